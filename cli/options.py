@@ -1,0 +1,31 @@
+"""The options that several commands share."""
+
+from datetime import date
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+DEFAULT_WORKSPACE = Path("plant")
+
+
+def parse_day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise typer.BadParameter(f'"{text}" is not a date. Write it as YYYY-MM-DD.') from None
+
+
+WorkspaceDir = Annotated[
+    Path, typer.Option("--workspace", metavar="DIR", help="The plant's folder.")
+]
+AsOf = Annotated[
+    date | None,
+    typer.Option(
+        "--as-of",
+        parser=parse_day,
+        metavar="YYYY-MM-DD",
+        help="Ignore what was not known by this day. Today by default.",
+    ),
+]
+OutDir = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the results.")]

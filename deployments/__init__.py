@@ -1,0 +1,1 @@
+"""Schedules, the drift trigger and serving."""

@@ -1,0 +1,1 @@
+"""The Python calls: tables in, tables out, and no server."""

@@ -1,0 +1,1 @@
+"""Replays of history, and the published comparison."""

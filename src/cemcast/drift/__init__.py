@@ -1,0 +1,1 @@
+"""Drift statistics, their Evidently tests and alert episodes."""

@@ -1,0 +1,23 @@
+"""What happened to a product. The domain returns these; only tasks send them anywhere."""
+
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    ALERT = "alert"
+    PROMOTED = "promoted"
+    REFUSED = "refused"
+    WAITING = "waiting"
+    ROLLED_BACK = "rolled_back"
+
+
+@dataclass(frozen=True)
+class Event:
+    """One row of `events.csv`. `detail` is in the lab's words; `product` is "" for a source."""
+
+    date: date
+    product: str
+    event: Kind
+    detail: str

@@ -1,0 +1,1 @@
+"""Features, the forecaster, its ranges and the promotion gate."""

@@ -1,0 +1,1 @@
+"""Learners, tuning, folds, metrics and SHAP."""

@@ -1,0 +1,1 @@
+"""The lab's records: sources, column names, cleaning, and what was known when."""

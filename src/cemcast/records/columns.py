@@ -1,0 +1,34 @@
+"""The records table: one row per sample, oldest first, under these names.
+
+Dates are `datetime64[ns]` at midnight, names and categories are text, and results are floats in
+MPa, %, m²/kg, g/cm³, minutes and mm. A column that the lab doesn't have is absent. A result that
+arrived late has its day in `<column>_known_at`; see `timeline`.
+"""
+
+import re
+from collections.abc import Iterable
+
+KEY = ["product", "sampled_at", "sample_id"]
+ORDER = ["sampled_at", "product", "sample_id"]
+IDENTITY = ["sampled_at", "cast_at", "sample_id", "product"]
+CATEGORIES = ["mill", "sample_type"]
+KNOWN_AT = "_known_at"
+
+# One line of the cleaning log, or one cell for the lab to fix. `place` is file, sheet and row.
+FINDING_COLUMNS = ["sampled_at", "sample_id", "product", "column", "value", "problem", "place"]
+
+
+def strength(age: int) -> str:
+    """The column of the compressive strength at an age in days."""
+    return f"strength_{age}d"
+
+
+def strength_age(column: str) -> int | None:
+    """The age in days of a strength column, and None for any other."""
+    match = re.fullmatch(r"strength_(\d+)d", column)
+    return int(match[1]) if match else None
+
+
+def value_columns(columns: Iterable[str]) -> list[str]:
+    """The columns that say something about a sample, rather than which one it is."""
+    return [c for c in columns if c not in IDENTITY and not c.endswith(KNOWN_AT)]

@@ -1,0 +1,182 @@
+"""`cemcast.toml`, validated. Every setting has a default, so an empty file is a valid one."""
+
+import tomllib
+from collections.abc import Mapping
+from datetime import date as Date
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from cemcast.errors import InputError, suggest
+
+FILE_NAME = "cemcast.toml"
+
+
+class Section(BaseModel):
+    """A table of settings that refuses a misspelt name."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown(cls, given: Any) -> Any:
+        for name in given if isinstance(given, Mapping) else ():
+            if name not in cls.model_fields:
+                raise ValueError(f'"{name}" is not a setting. {suggest(name, cls.model_fields)}')
+        return given
+
+
+class Source(Section):
+    """Where records come from: a file, folder or glob, or a query on a database."""
+
+    name: str = "lab"
+    path: str | None = None
+    url_env: str | None = None  # the variable that holds the address, which may hold a password
+    query: str | None = None
+    lookback_days: PositiveInt = 120
+    product: str = "cement"  # for records without a product column
+    date_format: str | None = None
+    decimal: Literal[".", ","] | None = None
+    columns: dict[str, str] = {}  # the lab's header -> our column, or "ignore"
+    units: dict[str, str] = {}  # our column -> the unit that the lab writes it in
+
+
+class Input(Section):
+    """An input of the user's own, and the day after casting on which it is known."""
+
+    day: NonNegativeInt
+    category: bool = False
+
+
+class Exclusion(Section):
+    """A sample, or with `column` one of its results, withdrawn for a reason."""
+
+    sample_id: str
+    reason: str = Field(min_length=1)
+    date: Date | None = None
+    product: str | None = None
+    column: str | None = None
+
+
+class Limits(Section):
+    """What the specification asks at one age, in MPa."""
+
+    lower: float | None = None
+    upper: float | None = None
+    single_lower: float | None = None
+    single_upper: float | None = None
+
+
+class Product(Section):
+    """What the plant steers one product to, and what its specification demands."""
+
+    stages: tuple[NonNegativeInt, ...] | None = None
+    target: float | None = None
+    band: tuple[float, float] | None = None
+    sample_type: str | None = None  # the samples that count toward the characteristic strength
+    spec: dict[PositiveInt, Limits] = {}  # by age in days
+
+    @field_validator("band")
+    @classmethod
+    def _lower_first(cls, band: tuple[float, float] | None) -> tuple[float, float] | None:
+        if band and band[0] >= band[1]:
+            raise ValueError("write the lower limit first, as in band = [55.0, 62.0].")
+        return band
+
+
+class Schedule(Section):
+    """When `cemcast serve` runs the flows, in cron's notation."""
+
+    nightly: str = "0 5 * * *"
+    weekly: str = "0 6 * * 0"
+    timezone: str | None = None  # the computer's own
+
+
+class Notify(Section):
+    """The variable that holds Apprise addresses, which carry tokens and so stay out of files."""
+
+    urls_env: str = "CEMCAST_NOTIFY"
+
+
+class Mlflow(Section):
+    """The variable that holds a shared server's address. Without it, MLflow is in the workspace."""
+
+    url_env: str | None = None
+
+
+class Settings(Section):
+    """All of `cemcast.toml`."""
+
+    plant: str | None = None  # starts the model names on a shared MLflow server
+    target_age: PositiveInt = 28
+    stages: tuple[NonNegativeInt, ...] | None = None  # chosen from the records
+    recipe: Literal["cemcast", "eyd-aibe"] = "cemcast"
+    seed: NonNegativeInt = 0
+    source: tuple[Source, ...] = ()  # where two disagree, the first wins
+    inputs: dict[str, Input] = {}
+    exclude: tuple[Exclusion, ...] = ()
+    products: dict[str, Product] = {}
+    schedule: Schedule = Schedule()
+    notify: Notify = Notify()
+    mlflow: Mlflow = Mlflow()
+
+    @field_validator("source", mode="before")
+    @classmethod
+    def _one_or_many(cls, given: Any) -> Any:
+        return [given] if isinstance(given, Mapping) else given
+
+    @model_validator(mode="after")
+    def _nothing_from_the_target_age_on(self) -> Self:
+        stages = [
+            *(self.stages or ()),
+            *(s for p in self.products.values() for s in p.stages or ()),
+        ]
+        if any(day >= self.target_age for day in [*stages, *self.delays.values()]):
+            raise ValueError(
+                f"a stage or an input's day is {self.target_age} or more, when the result itself "
+                "is in. Use earlier days only."
+            )
+        return self
+
+    @property
+    def target(self) -> str:
+        """The column that is forecast."""
+        return f"strength_{self.target_age}d"
+
+    @property
+    def delays(self) -> dict[str, int]:
+        """The day on which each of the user's own inputs is known."""
+        return {name: given.day for name, given in self.inputs.items()}
+
+    def product(self, name: str) -> Product:
+        """One product's settings, with defaults for a product that the file doesn't name."""
+        return self.products.get(name, Product())
+
+
+def parse_settings(given: Mapping[str, Any], place: str = FILE_NAME) -> Settings:
+    """Validate settings, and refuse the first wrong one by name."""
+    try:
+        return Settings.model_validate(given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(part for part in first["loc"] if isinstance(part, str))
+        cause = first["msg"].removeprefix("Value error, ")
+        raise InputError(f"{place}{', ' + where if where else ''}: {cause}") from None
+
+
+def load_settings(path: Path) -> Settings:
+    """Read a `cemcast.toml`."""
+    try:
+        return parse_settings(tomllib.loads(path.read_text(encoding="utf-8-sig")), str(path))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path}: {error}. Correct that line and save it as UTF-8.") from None

@@ -1,0 +1,1 @@
+"""Lab experiments without a time axis."""

@@ -1,0 +1,1 @@
+"""The plant's folder: its lock, records, issued forecasts and alerts."""

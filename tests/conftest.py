@@ -1,0 +1,54 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def lacking():
+    """Skip a test for want of something, except in CI, where that is a failure."""
+    return pytest.fail if os.environ.get("CI") else pytest.skip
+
+
+@pytest.fixture(scope="session")
+def reference_data(lacking):
+    folder = os.environ.get("CEMCAST_DATA")
+    if not folder or not Path(folder).is_dir():
+        lacking("set CEMCAST_DATA to the folder that holds the reference data")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def chromium(lacking):
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    return path or lacking("no chromium on PATH")
+
+
+@pytest.fixture(scope="session")
+def cemcast():
+    """Run the installed command as a user would: `cemcast("read", file, cwd=folder)`."""
+    program = shutil.which("cemcast", path=Path(sys.executable).parent)
+
+    def run(*arguments, code=0, **options):
+        done = subprocess.run(
+            [program, *map(str, arguments)], capture_output=True, encoding="utf-8", **options
+        )
+        assert done.returncode == code, done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
