@@ -1,0 +1,101 @@
+"""A plant's folder: where things are, which format they have, and who may write."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from uuid import uuid4
+
+from filelock import FileLock, Timeout
+
+from cemcast.errors import InputError
+from cemcast.settings import FILE_NAME, Settings, load_settings
+from cemcast.workspace.files import write_atomically
+
+FORMAT = 1
+LOCK_WAIT_MINUTES = 120
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """One plant's folder as of one day. It holds no absolute path, so it can be moved."""
+
+    root: Path
+    settings: Settings
+    day: date
+
+    @property
+    def report(self) -> Path:
+        return self.root / "report.html"
+
+    def recall(self, name: str) -> str | None:
+        """A small fact kept in `workspace.json`."""
+        return _read_facts(self.root).get(name)
+
+    def recall_day(self, name: str) -> date | None:
+        day = self.recall(name)
+        return date.fromisoformat(day) if day else None
+
+    def remember(self, name: str, value: str | date) -> None:
+        before = _read_facts(self.root)
+        facts = {"format": str(FORMAT), "id": uuid4().hex, **before, name: str(value)}
+        if facts != before:
+            write_atomically(self.root / "workspace.json", json.dumps(facts, indent=2) + "\n")
+
+    def require_forward(self) -> None:
+        """Refuse to write as of a day that is already history."""
+        last_run = self.recall_day("last_run")
+        if last_run and self.day < last_run:
+            raise InputError(
+                f"{self.root} last ran as of {last_run}, so it can't be changed as of {self.day}. "
+                "Give that day or a later one, or use `cemcast backtest` to replay the past."
+            )
+
+
+def open_workspace(root: Path, as_of: date | None = None) -> Workspace:
+    """Open a workspace to read it. Nothing is written."""
+    if not (root / FILE_NAME).is_file():
+        raise InputError(
+            f"{root} is not a workspace: it has no {FILE_NAME}. Start one with "
+            "`cemcast run FILE`, or name yours with --workspace."
+        )
+    written = int(_read_facts(root).get("format", FORMAT))
+    if written > FORMAT:
+        raise InputError(
+            f"{root} has format {written}, from a newer cemcast; this one reads format {FORMAT}. "
+            "Upgrade cemcast. Nothing was changed."
+        )
+    settings = load_settings(root / FILE_NAME)
+    return Workspace(root.resolve(), settings, as_of or settings.schedule.today())
+
+
+@contextmanager
+def locked_workspace(root: Path, as_of: date | None = None) -> Iterator[Workspace]:
+    """Open a workspace to write to it, after any other writer has finished."""
+    # The system drops the lock of a killed process, and one process may take it again.
+    lock = FileLock(open_workspace(root, as_of).root / ".lock", is_singleton=True)
+    try:
+        lock.acquire(timeout=LOCK_WAIT_MINUTES * 60)
+    except Timeout:
+        raise InputError(
+            f"Another cemcast has been writing to {root} for {LOCK_WAIT_MINUTES} minutes. "
+            "Stop it, and run this again."
+        ) from None
+    try:
+        workspace = open_workspace(root, as_of)
+        workspace.require_forward()
+        yield workspace
+    finally:
+        lock.release()
+
+
+def settings_if_any(root: Path) -> Settings:
+    """A workspace's settings, or the defaults where there is no workspace."""
+    return open_workspace(root).settings if (root / FILE_NAME).is_file() else Settings()
+
+
+def _read_facts(root: Path) -> dict[str, str]:
+    path = root / "workspace.json"
+    return json.loads(path.read_bytes()) if path.exists() else {}
