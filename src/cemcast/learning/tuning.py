@@ -1,0 +1,123 @@
+"""A seeded Optuna search for one booster's parameters, over given folds."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import optuna
+import pandas as pd
+from numpy.typing import ArrayLike
+from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
+
+from cemcast.learning.folds import Fold
+from cemcast.learning.learners import ROUNDS, Learner, Params, Quantised, as_matrix
+
+optuna.logging.set_verbosity(optuna.logging.ERROR)
+
+Split = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # X, y to learn; X, y to score
+
+
+@dataclass(frozen=True)
+class Range:
+    """The values that a parameter may take: whole numbers if both ends are."""
+
+    low: float
+    high: float
+    log: bool = False
+
+    @property
+    def distribution(self) -> BaseDistribution:
+        if isinstance(self.low, int) and isinstance(self.high, int):
+            return IntDistribution(self.low, self.high, log=self.log)
+        return FloatDistribution(self.low, self.high, log=self.log)
+
+
+@dataclass(frozen=True)
+class Search:
+    """What to try. `fixed` or `space` gives the most rounds; the folds choose how many to keep.
+
+    With `patience`, each fold stops early and the mean stopping round is kept. Without, the round
+    that is best over all folds together is, which is less flattering on small folds.
+    """
+
+    learner: Learner
+    space: Mapping[str, Range]
+    fixed: Params = field(default_factory=dict)
+    trials: int = 20
+    patience: int | None = None
+    prune: bool = True  # give a trial up after a fold that leaves it behind the median
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """The best parameters, ready for `fit_booster`, their RMSE, and a row for each trial."""
+
+    params: dict[str, Any]
+    rmse: float
+    trials: pd.DataFrame
+
+
+def split(inputs: ArrayLike, y: ArrayLike, folds: Iterable[Fold]) -> list[Split]:
+    """Cut one table by folds."""
+    matrix, target = as_matrix(inputs), np.asarray(y, dtype=float)
+    return [(matrix[a], target[a], matrix[b], target[b]) for a, b in folds]
+
+
+def tune(
+    search: Search, splits: Sequence[Split], seed: int = 0, start: Params | None = None
+) -> Tuned:
+    """Find the parameters of least RMSE, trying those of `start` first."""
+    binned = [Quantised(search.learner, x, y, search.fixed) for x, y, _, _ in splits]
+    study = optuna.create_study(
+        sampler=optuna.samplers.TPESampler(
+            seed=seed, n_startup_trials=min(10, max(3, search.trials // 2))
+        ),
+        pruner=optuna.pruners.MedianPruner(1) if search.prune else optuna.pruners.NopPruner(),
+    )
+    if start:
+        study.enqueue_trial(_within(search.space, start))
+    space = {name: values.distribution for name, values in search.space.items()}
+    for _ in range(search.trials):
+        _try(study, study.ask(space), search, list(zip(binned, splits, strict=True)), seed)
+    best = study.best_trial
+    params = {**search.fixed, **best.params, ROUNDS[search.learner]: best.user_attrs["rounds"]}
+    rows = [
+        {"learner": search.learner, "trial": t.number, "state": t.state.name.lower()}
+        | {"rmse": t.value, **t.params, **t.user_attrs}
+        for t in study.trials
+    ]
+    return Tuned(params, study.best_value, pd.DataFrame(rows))
+
+
+def _within(space: Mapping[str, Range], start: Params) -> dict[str, Any]:
+    """Optuna would use a value outside its range."""
+    return {k: min(max(start[k], r.low), r.high) for k, r in space.items() if k in start}
+
+
+def _try(
+    study: optuna.Study,
+    trial: optuna.Trial,
+    search: Search,
+    folds: Sequence[tuple[Quantised, Split]],
+    seed: int,
+) -> None:
+    params = {**search.fixed, **trial.params}
+    curves = []
+    for step, (rows, (_, _, inputs, y)) in enumerate(folds):
+        curves.append(rows.curve(params, inputs, y, seed, search.patience))
+        error, rounds = _best_round(curves, search.patience)
+        trial.report(error, step)
+        if step < len(folds) - 1 and trial.should_prune():
+            study.tell(trial, state=optuna.trial.TrialState.PRUNED)
+            return
+    trial.set_user_attr("rounds", rounds)
+    study.tell(trial, error)
+
+
+def _best_round(curves: Sequence[np.ndarray], patience: int | None) -> tuple[float, int]:
+    if patience:
+        stops = [curve.argmin() + 1 for curve in curves]
+        return float(np.mean([curve.min() for curve in curves])), round(float(np.mean(stops)))
+    pooled = np.sqrt(np.mean(np.square(curves), axis=0))
+    return float(pooled.min()), int(pooled.argmin()) + 1
