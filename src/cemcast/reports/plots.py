@@ -1,0 +1,227 @@
+"""The plots that several pages share. Users' text is drawn as typed, never as mathtext."""
+
+import re
+import warnings
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from io import BytesIO
+from typing import Any, Literal
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+INK, GREY, BLUE, ORANGE, GREEN, RED = (
+    "#1d2733",
+    "#8793a1",
+    "#1f66ad",
+    "#d9822b",
+    "#21774a",
+    "#b92d22",
+)
+HALF, WIDE = (5.0, 3.5), (10.0, 3.4)  # inches: two to a row, and the page's whole width
+MOST_POINTS = 3000
+LONGEST_LABEL = 34
+
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.fonttype": "none",  # the browser draws the text, and has fonts for every script
+    "svg.hashsalt": "cemcast",
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "axes.formatter.useoffset": False,
+    "axes.prop_cycle": matplotlib.cycler(color=[BLUE, ORANGE, GREEN, RED, GREY, "#7b52ab"]),
+    "legend.frameon": False,
+    "date.converter": "concise",
+}
+_NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A caption, and a function that paints one set of axes when the image is asked for."""
+
+    caption: str
+    paint: Callable[[Axes], object]
+    size: tuple[float, float] = HALF
+
+    @property
+    def wide(self) -> bool:
+        return self.size[0] > 1.5 * HALF[0]
+
+    @property
+    def uri(self) -> str:
+        svg = _NOT_IN_XML.sub(b" ", self.image("svg"))
+        return "data:image/svg+xml;base64," + b64encode(svg).decode()
+
+    def image(self, kind: Literal["png", "svg"] = "png") -> bytes:
+        with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
+            figure = Figure(self.size, dpi=144, layout="constrained")
+            self.paint(figure.add_subplot())
+            out = BytesIO()
+            figure.savefig(out, format=kind, metadata={"Date": None} if kind == "svg" else None)
+        return out.getvalue()
+
+
+def scatter(axes: Axes, x: ArrayLike, y: ArrayLike, **style: Any) -> Any:
+    """Points that stay small in the page however many there are."""
+    many = np.size(x) > 200
+    defaults = {"s": 9 if many else 22, "alpha": 0.65, "linewidths": 0, "rasterized": many}
+    return axes.scatter(x, y, **(defaults | style))
+
+
+def predicted_against_true(
+    true: ArrayLike, predicted: ArrayLike, caption: str, unit: str = ""
+) -> Plot:
+    def paint(axes: Axes) -> None:
+        scatter(axes, true, predicted)
+        ends = (*axes.get_xlim(), *axes.get_ylim())
+        span = min(ends), max(ends)
+        axes.plot(span, span, color=GREY, linewidth=1)
+        axes.set(xlim=span, ylim=span, xlabel=_in("Measured", unit), ylabel=_in("Predicted", unit))
+
+    return Plot(caption, paint)
+
+
+def residuals(true: ArrayLike, predicted: ArrayLike, caption: str, unit: str = "") -> Plot:
+    def paint(axes: Axes) -> None:
+        scatter(axes, predicted, np.asarray(true) - np.asarray(predicted))
+        axes.axhline(0, color=GREY, linewidth=1)
+        axes.set(xlabel=_in("Predicted", unit), ylabel=_in("Measured − predicted", unit))
+
+    return Plot(caption, paint)
+
+
+def histogram(values: ArrayLike, caption: str, label: str) -> Plot:
+    def paint(axes: Axes) -> None:
+        numbers = np.asarray(values, dtype=float)
+        numbers = numbers[np.isfinite(numbers)]
+        axes.hist(numbers, bins=int(np.clip(np.sqrt(len(numbers)), 5, 40)), edgecolor="white")
+        axes.set(xlabel=label, ylabel="Count")
+
+    return Plot(caption, paint)
+
+
+def bars(values: pd.Series | pd.DataFrame, caption: str, label: str, strong: str = "") -> Plot:
+    """A labelled bar per row, or with a frame a group of bars. `strong` names a row to colour."""
+    table = pd.DataFrame(values)
+    groups = table.shape[1]
+
+    def paint(axes: Axes) -> None:
+        drawn = []
+        for number in range(groups):
+            places = np.arange(len(table)) + (number - (groups - 1) / 2) * 0.8 / groups
+            colours = [BLUE if name == strong else GREY for name in table.index] if strong else None
+            drawn.append(axes.barh(places, table.iloc[:, number], 0.8 / groups, color=colours))
+            axes.bar_label(drawn[-1], fmt=_brief, padding=3, fontsize=8)
+        if groups > 1:
+            axes.figure.legend(drawn, _short(table.columns), loc="outside upper center", ncols=3)
+        _name_rows(axes, table.index)
+        axes.margins(x=0.15)
+        axes.set_xlabel(label)
+
+    return Plot(caption, paint, _rows_high(len(table) * max(1, groups * 0.6)))
+
+
+def correlation_map(table: pd.DataFrame, caption: str) -> Plot:
+    """Pearson's r between the numeric columns."""
+
+    def paint(axes: Axes) -> None:
+        r = table.corr(numeric_only=True)
+        shown = axes.imshow(r, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="none")
+        size = 9 if len(r) <= 12 else 7
+        axes.set_xticks(range(len(r)), _short(r.columns), rotation=90, fontsize=size)
+        axes.set_yticks(range(len(r)), _short(r.columns), fontsize=size)
+        for (row, column), value in np.ndenumerate(r if len(r) <= 10 else []):
+            colour = "white" if abs(value) > 0.6 else INK
+            text = "" if np.isnan(value) else f"{value:z.2f}"
+            axes.text(column, row, text, ha="center", va="center", fontsize=7, color=colour)
+        axes.figure.colorbar(shown, shrink=0.7, label="Pearson's r")
+
+    return Plot(caption, paint, (HALF[0], 4.4))
+
+
+def beeswarm(
+    shap: pd.DataFrame, values: pd.DataFrame, caption: str, label: str, top: int = 12
+) -> Plot:
+    """Each row's SHAP value for the inputs that matter most, coloured by the input's own rank.
+
+    Both frames have a row per sample and a column per input. Blank or text values are grey.
+    """
+    names = list(shap.abs().mean().nlargest(top).index)
+    rows = slice(None, None, 1 + len(shap) // MOST_POINTS)
+
+    def paint(axes: Axes) -> None:
+        colours = matplotlib.colormaps["coolwarm"].with_extremes(bad=GREY)
+        x = shap[names].iloc[rows].to_numpy(float).T
+        given = values.reindex(columns=names).iloc[rows].apply(pd.to_numeric, errors="coerce")
+        y = [place + _swarm(effects) for place, effects in enumerate(x)]
+        rank = given.rank(pct=True).to_numpy(float).T
+        style = {"cmap": colours, "vmin": 0, "vmax": 1, "plotnonfinite": True, "alpha": 0.9}
+        points = scatter(axes, x.ravel(), np.ravel(y), c=rank.ravel(), **style)
+        scale = axes.figure.colorbar(points, aspect=40, label="The input's value")
+        scale.set_ticks([0, 1], labels=["low", "high"])
+        axes.axvline(0, color=GREY, linewidth=1, zorder=0)
+        _name_rows(axes, names)
+        axes.set_xlabel(label)
+
+    return Plot(caption, paint, _rows_high(len(names)))
+
+
+def waterfall(base: float, parts: pd.Series, caption: str, label: str, top: int = 9) -> Plot:
+    """The steps from a base value to one prediction, largest first. `parts` is by input."""
+    steps = parts.sort_values(key=abs, ascending=False)
+    if len(steps) > top + 1:
+        rest = pd.Series({f"{len(steps) - top} others": steps.iloc[top:].sum()})
+        steps = pd.concat([steps.iloc[:top], rest])
+
+    def paint(axes: Axes) -> None:
+        axes.use_sticky_edges = False
+        starts = base + steps.cumsum() - steps
+        colours = [BLUE if step >= 0 else ORANGE for step in steps]
+        drawn = axes.barh(range(len(steps)), steps, left=starts, color=colours)
+        axes.bar_label(drawn, [f"{step:+.2f}" for step in steps], padding=3, fontsize=8)
+        axes.axvline(base, color=GREY, linewidth=1, linestyle=":")
+        axes.axvline(base + steps.sum(), color=INK, linewidth=1)
+        _name_rows(axes, steps.index)
+        axes.margins(x=0.2)
+        axes.set_xlabel(f"{label}: from {_brief(base)} to {_brief(base + steps.sum())}")
+
+    return Plot(caption, paint, _rows_high(len(steps)))
+
+
+def _swarm(values: np.ndarray) -> np.ndarray:
+    """Offsets that pile equal values up on both sides of their row."""
+    bins = pd.Series(pd.cut(np.nan_to_num(values), 40, labels=False))
+    place = bins.groupby(bins).cumcount().to_numpy()
+    return 0.38 * np.where(place % 2, place, -place) / max(place.max(), 6)
+
+
+def _name_rows(axes: Axes, names: Sequence[Any] | pd.Index) -> None:
+    axes.set_yticks(range(len(names)), _short(names))
+    axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+
+
+def _rows_high(rows: float) -> tuple[float, float]:
+    return HALF[0], max(2.0, 0.9 + 0.27 * rows)
+
+
+def _short(names: Iterable[Any]) -> list[str]:
+    texts = map(str, names)
+    return [t if len(t) <= LONGEST_LABEL else t[: LONGEST_LABEL - 1] + "…" for t in texts]
+
+
+def _brief(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+
+
+def _in(quantity: str, unit: str) -> str:
+    return f"{quantity}, {unit}" if unit else quantity
