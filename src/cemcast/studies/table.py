@@ -1,0 +1,178 @@
+"""A lab's own table: finding its columns, reading their numbers, and grouping its rows."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from cemcast.errors import InputError, suggest
+
+MAX_ROWS = 5000
+MAX_INPUTS = 60
+
+Names = str | Sequence[str]  # a list of headers, or the same with commas between them
+
+_TRAINING = {"train", "training", "tr", "calibration"}
+_TESTING = {"test", "testing", "te", "holdout", "val", "valid", "validation"}
+_TIME_UNIT = r"(h|hrs?|hours?|d|days?)"
+_AGE = re.compile(
+    rf"\b(age|edad|alter|idade|âge|возраст)\b|^(curing )?(time |t )?{_TIME_UNIT}$"
+    rf"|^(curing|hydration) (time|period|duration)\b|^time$"
+)
+
+
+def words(header: str) -> str:
+    """A header in lower case, with single spaces in place of its punctuation.
+
+    >>> words("Fly_Ash (kg/m3)"), words("WaterBinder")
+    ('fly ash kg m3', 'water binder')
+    """
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", header)
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def checked(table: pd.DataFrame, min_rows: int = 1, max_rows: int = MAX_ROWS) -> pd.DataFrame:
+    """The table with text headers and rows counted from 0, or the reason why it can't be used."""
+    if len(table) > max_rows:
+        raise InputError(
+            f"The table has {len(table):,} rows, and this study takes {max_rows:,} at most. "
+            "Give it a part of them."
+        )
+    if len(table) < min_rows:
+        raise InputError(f"The table has {len(table)} rows; this study needs {min_rows} or more.")
+    table = table.rename(columns=str).reset_index(drop=True)
+    if (twice := table.columns[table.columns.duplicated()]).size:
+        raise InputError(f'Two columns are headed "{twice[0]}". Rename or remove one.')
+    return table
+
+
+def _plain(text: str) -> str:
+    return re.sub(r" ?, ?", ",", " ".join(text.casefold().split()))
+
+
+def _matches(headers: Iterable[str], name: str) -> list[str]:
+    known, wanted = list(headers), _plain(name)
+    return (
+        [h for h in known if h == name]
+        or [h for h in known if _plain(h) == wanted]
+        or [h for h in known if wanted and _plain(h).startswith(wanted)]
+    )
+
+
+def find_column(headers: Iterable[str], name: str, option: str) -> str:
+    """The header that `name` spells or starts, in any letter case. `option` is for messages.
+
+    >>> find_column(["Cement (kg)", "Age (day)"], "age", "--age")
+    'Age (day)'
+    """
+    known = list(headers)
+    found = _matches(known, name)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        listed = " or ".join(f'"{header}"' for header in found)
+        raise InputError(f'{option}: "{name}" could be {listed}. Type more of the header.')
+    raise InputError(f'{option}: no column starts with "{name}". {suggest(name, known)}')
+
+
+def find_columns(headers: Iterable[str], names: Names, option: str) -> list[str]:
+    """The headers for a list of names. A comma separates two names unless a header has it.
+
+    >>> find_columns(["Water", "Strength (MPa, cube)"], "strength (mpa, cube),water", "--targets")
+    ['Strength (MPa, cube)', 'Water']
+    """
+    known = list(headers)
+    wanted = split_names(known, names) if isinstance(names, str) else list(names)
+    if not wanted:
+        raise InputError(f"{option} names no column. {suggest('', known)}")
+    return list(dict.fromkeys(find_column(known, name, option) for name in wanted))
+
+
+def split_names(headers: Sequence[str], text: str) -> list[str]:
+    """Cut at the commas, keeping together the longest stretches that start a header."""
+    pieces, names = [piece for piece in text.split(",") if piece.strip()], []
+    while pieces:
+        joined = (n for n in range(len(pieces), 1, -1) if _matches(headers, ",".join(pieces[:n])))
+        count = next(joined, 1)
+        names.append(",".join(pieces[:count]).strip())
+        pieces = pieces[count:]
+    return names
+
+
+def blank(cells: pd.Series) -> pd.Series:
+    """Which cells hold nothing."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return cells.isna()
+    return cells.isna() | cells.astype(str).str.strip().eq("")
+
+
+def parsed(cells: pd.Series) -> pd.Series:
+    """The cells as floats, with NaN for whatever is not a finite number."""
+    if cells.dtype.kind in "mM":
+        return pd.Series(np.nan, index=cells.index, name=cells.name)
+    values = pd.to_numeric(cells, errors="coerce").astype(float)
+    return values.where(np.isfinite(values))
+
+
+def numbers(table: pd.DataFrame, column: str) -> pd.Series:
+    """A column as floats, with NaN for a blank cell. Any other text is refused."""
+    values = parsed(table[column])
+    if (bad := values.isna() & ~blank(table[column])).any():
+        row = bad.idxmax()
+        raise InputError(
+            f'{place(column, row)}: "{table[column][row]}" is not a number. '
+            "Correct the cell or leave it blank."
+        )
+    return values
+
+
+def place(column: str, row: int) -> str:
+    """Where a cell is, for a message. `row` is its label in a `checked` table."""
+    return f'Column "{column}", data row {row + 1}'
+
+
+def split_column(table: pd.DataFrame) -> str | None:
+    """The column that marks rows as "train" or "test", if there is one."""
+    for column in table.columns:
+        marks = _marks(table[column][~blank(table[column])])
+        if len(marks) and marks.isin(_TRAINING | _TESTING).all():
+            return column
+    return None
+
+
+def marked_as_test(table: pd.DataFrame) -> np.ndarray:
+    """Which rows the table itself sets aside for testing."""
+    column = split_column(table)
+    if column is None:
+        return np.zeros(len(table), dtype=bool)
+    return _marks(table[column]).isin(_TESTING).to_numpy()
+
+
+def _marks(cells: pd.Series) -> pd.Series:
+    return cells.astype(str).str.strip().str.casefold()
+
+
+def age_column(table: pd.DataFrame, named: str | None, among: Iterable[str]) -> str | None:
+    """The column that `--age` names, or else the only one of `among` that is headed as an age."""
+    if named:
+        return find_column(table.columns, named, "--age")
+    found = [c for c in among if _AGE.search(words(c)) and parsed(table[c]).notna().any()]
+    if len(found) > 1:
+        listed = " and ".join(f'"{column}"' for column in found)
+        raise InputError(f"{listed} are headed as ages. Name the specimen's age with --age.")
+    return found[0] if found else None
+
+
+def mixes(table: pd.DataFrame, inputs: Iterable[str], age: str | None = None) -> np.ndarray:
+    """A number for each row, the same for rows whose inputs differ only in age, or not at all.
+
+    Such rows must share a fold: a model that has seen a mix at 7 days nearly knows it at 28.
+
+    >>> mixes(pd.DataFrame({"water": [180, 180, 160], "age": [7, 28, 7]}), ["water", "age"], "age")
+    array([0, 0, 1])
+    """
+    recipe = [column for column in inputs if column != age]
+    if not recipe:
+        return mixes(table, [age]) if age else np.arange(len(table))
+    return table.groupby(recipe, dropna=False, sort=False).ngroup().to_numpy()
