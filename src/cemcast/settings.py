@@ -1,6 +1,9 @@
 """`cemcast.toml`, validated. Every setting has a default, so an empty file is a valid one."""
 
+import codecs
+import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from datetime import date as Date
 from pathlib import Path
@@ -20,6 +23,25 @@ from pydantic import (
 from cemcast.errors import InputError, suggest
 
 FILE_NAME = "cemcast.toml"
+IGNORE = "ignore"
+
+# Cyrillic letters that look Latin, and are typed for them: СаО for CaO.
+LOOKALIKES = str.maketrans("авсекмнорхтіı", "abcekmhopxtii")
+
+
+def product_key(name: str) -> str:
+    """The same text for every spelling of one product.
+
+    >>> product_key("CEM I 42,5 R") == product_key("cem i 42.5R")
+    True
+    >>> product_key("Type I/II") == product_key("Type III")
+    False
+    """
+    text = unicodedata.normalize("NFKC", name).casefold().replace("\u0307", "")
+    text = re.sub(r"(?<=\d),(?=\d)", ".", text.translate(LOOKALIKES).strip())
+    gap = r"[\s_/·•‐-―-]+"
+    text = re.sub(rf"(?<=\d){gap}(?=\d)|(?<=[iv]){gap}(?=[iv])", "|", text)
+    return re.sub(rf"(?<=\w){gap}(?=[\w(])|(?<=[^\W\d])\.(?=\w)|\s", "", text)
 
 
 class Section(BaseModel):
@@ -47,8 +69,25 @@ class Source(Section):
     product: str = "cement"  # for records without a product column
     date_format: str | None = None
     decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
     columns: dict[str, str] = {}  # the lab's header -> our column, or "ignore"
-    units: dict[str, str] = {}  # our column -> the unit that the lab writes it in
+    units: dict[str, str] = {}  # a header, our column or "strength" -> the lab's unit
+    sheets: dict[str, str] = {}  # a sheet's name -> its product, or "ignore"
+
+    @field_validator("date_format")
+    @classmethod
+    def _whole_date(cls, given: str | None) -> str | None:
+        if given is not None and not all(re.search(p, given) for p in ("%d", "%[mbB]", "%[yY]")):
+            raise ValueError('give the day, month and year, as in date_format = "%d/%m/%Y".')
+        return given
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, given: str | None) -> str | None:
+        try:
+            return given and codecs.lookup(given).name.removesuffix("-sig")
+        except LookupError:
+            raise ValueError(f'"{given}" is unknown. Use a name such as "cp1250".') from None
 
 
 class Input(Section):
@@ -66,6 +105,10 @@ class Exclusion(Section):
     date: Date | None = None
     product: str | None = None
     column: str | None = None
+
+    def covers(self, product: str) -> bool:
+        """Whether it applies to a product, however that is spelt."""
+        return self.product is None or product_key(self.product) == product_key(product)
 
 
 class Limits(Section):
@@ -159,8 +202,9 @@ class Settings(Section):
         return {name: given.day for name, given in self.inputs.items()}
 
     def product(self, name: str) -> Product:
-        """One product's settings, with defaults for a product that the file doesn't name."""
-        return self.products.get(name, Product())
+        """One product's settings under any spelling, or defaults if the file doesn't name it."""
+        key = product_key(name)
+        return next((p for n, p in self.products.items() if product_key(n) == key), Product())
 
 
 def parse_settings(given: Mapping[str, Any], place: str = FILE_NAME) -> Settings:

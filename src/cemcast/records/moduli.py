@@ -1,0 +1,34 @@
+"""The lime saturation factor and the silica and alumina moduli, from the oxides."""
+
+import numpy as np
+import pandas as pd
+
+from cemcast.records.columns import KNOWN_AT
+
+OXIDES_OF = {
+    "lsf": ["cao", "so3", "sio2", "al2o3", "fe2o3"],
+    "sm": ["sio2", "al2o3", "fe2o3"],
+    "am": ["al2o3", "fe2o3"],
+}
+_FORMULAS = {
+    # The lime bound in gypsum, 0.7 SO3, forms no clinker phase.
+    "lsf": lambda c, so3, s, a, f: 100 * (c - 0.7 * so3) / (2.8 * s + 1.2 * a + 0.65 * f),
+    "sm": lambda s, a, f: s / (a + f),
+    "am": lambda a, f: a / f,
+}
+
+
+def add_moduli(records: pd.DataFrame) -> pd.DataFrame:
+    """Fill `lsf` (in %), `sm` and `am` where the lab gave none. Each is known with its oxides."""
+    records = records.copy(deep=False)
+    for modulus, oxides in OXIDES_OF.items():
+        if not set(oxides) <= set(records.columns):
+            continue
+        derived = _FORMULAS[modulus](*(records[oxide] for oxide in oxides))
+        given = records.get(modulus, pd.Series(np.nan, records.index))
+        filled = given.isna() & np.isfinite(derived)
+        records[modulus] = given.mask(filled, derived)
+        if late := [oxide + KNOWN_AT for oxide in oxides if oxide + KNOWN_AT in records]:
+            arrived = records[late].max(axis=1).astype("datetime64[ns]")
+            records[modulus + KNOWN_AT] = arrived.where(filled, records.get(modulus + KNOWN_AT))
+    return records

@@ -1,0 +1,87 @@
+"""The `cemcast.toml` that `init` writes: short, commented, and for the user to correct."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from cemcast.records.products import strength_class
+from cemcast.records.screening import screen
+from cemcast.records.stages import stages_of
+from cemcast.settings import IGNORE, Settings, Source
+
+MIN_RESULTS = 10  # fewer say little about where a plant steers
+BAND_SDS = 2
+
+
+def propose_settings(
+    records: pd.DataFrame, source: Source, mapping: Mapping[str, str], ignored: Iterable[str]
+) -> str:
+    """Settings for a source, from its first records and the headers that were and weren't read."""
+    lines = ["# cemcast's settings for this plant. docs/records.md describes them all.", ""]
+    lines += _source(source, mapping, ignored)
+    screened = screen(records, {})
+    for product in sorted(records["product"].unique()):
+        lines += ["", *_product(screened[screened["product"] == product], product)]
+    return "\n".join(lines) + "\n"
+
+
+def _source(source: Source, mapping: Mapping[str, str], ignored: Iterable[str]) -> list[str]:
+    given = source.model_dump(exclude_defaults=True)
+    tables = {name: given.pop(name, {}) for name in ("units", "sheets", "columns")}
+    tables["columns"] = {**mapping, **tables["columns"]}
+    lines = ["[[source]]", *(_line(name, value) for name, value in given.items())]
+    if "product" not in {*mapping.values(), *given}:
+        lines.append('# product = "CEM I 42.5 R"  # names the cement; set it before the first run')
+    for name, table in tables.items():
+        if table:
+            lines += ["", f"[source.{name}]", *(_line(*pair) for pair in table.items())]
+    if unread := [header for header in ignored if header not in tables["columns"]]:
+        lines.append("# Not read. To use one, remove its # and name its column:")
+        lines += [f"# {_line(header, IGNORE)}" for header in unread]
+    return lines
+
+
+def _product(records: pd.DataFrame, name: str) -> list[str]:
+    settings = Settings()
+    lines = [f"[products.{_toml(name)}]"]
+    results = records.reindex(columns=["sampled_at", settings.target]).dropna()
+    last_year = results["sampled_at"] > results["sampled_at"].max() - pd.Timedelta(days=365)
+    recent = results.loc[last_year, settings.target]
+    if len(recent) >= MIN_RESULTS:
+        stages = list(stages_of(records, name, settings))
+        lines.append(f"{_line('stages', stages)}  # the ages in days at which to forecast")
+        lines += _steering(recent)
+    else:
+        lines.append("# There are too few results to propose these. Enter your own, in MPa:")
+        lines += ["# target = 55.0", "# band = [51.0, 59.0]"]
+    if lower := strength_class(name):
+        lines.append(f"spec.28.lower = {lower}  # the class that the name states")
+    else:
+        lines.append("# spec.28.lower = 42.5  # the characteristic strength that is specified")
+    lines.append("# Likewise upper, single_lower and single_upper, and early ages: spec.2.lower")
+    return lines
+
+
+def _steering(results: pd.Series) -> list[str]:
+    """A target and a band that one failed batch doesn't widen."""
+    middle = results.median()
+    reach = max(6 * (results - middle).abs().median(), 1.0)
+    usual = results.clip(middle - reach, middle + reach)
+    target, half = float(usual.mean()), max(BAND_SDS * float(usual.std()), 1.0)
+    band = [round(target - half, 1), round(target + half, 1)]
+    return [
+        f"{_line('target', round(target, 1))}  # MPa: the mean of the last year's results",
+        f"{_line('band', band)}  # ± {BAND_SDS} SD; risk is the chance of ending outside it",
+    ]
+
+
+def _line(name: str, value: Any) -> str:
+    key = name if name.isascii() and name.isidentifier() else _toml(name)
+    return f"{key} = {_toml(value)}"
+
+
+def _toml(value: Any) -> str:
+    """A text, number or list as TOML, which writes these as JSON does."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,0 +1,135 @@
+"""Keeps typing slips out of forecasts and training, without touching what is really unusual.
+
+Each result is compared with the same product's results that were known before it, so a cell's
+fate never changes when more results arrive.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+
+from cemcast.records.columns import KNOWN_AT, strength_age, value_columns
+from cemcast.records.moduli import OXIDES_OF
+from cemcast.records.timeline import age_of
+
+WINDOW = 15  # earlier results that say what is usual
+MIN_EARLIER = 3
+SLIP = np.log(6.0)  # this far from the usual value, a decimal point has moved
+WILD = np.log(2.5)  # and this far is too far for what a kiln and a mill hold steady
+SPREADS = 6  # either way, it must be well outside the column's own scatter
+STEADY = {"cao", "sio2", "al2o3", "fe2o3", "mgo", "so3", "k2o", "blaine", "water_demand"}
+
+
+@dataclass(frozen=True)
+class Slips:
+    """A column's suspect cells by position, and the usual value at each."""
+
+    column: str
+    rows: np.ndarray
+    usual: np.ndarray
+
+
+def screen(records: pd.DataFrame, delays: Mapping[str, int]) -> pd.DataFrame:
+    """The records with suspect cells blanked, along with the moduli made from them."""
+    if records.attrs.get("screened"):  # a second look would lack the evidence that the first had
+        return records
+    screened = records.copy(deep=False)
+    for slips in find_slips(records, delays):
+        _blank(screened, slips.column, slips.rows)
+        day = _known_days(records, slips.column, delays)[slips.rows]
+        for modulus, oxides in OXIDES_OF.items():
+            if slips.column in oxides and modulus in records:
+                made_from_it = _known_days(records, modulus, delays)[slips.rows] >= day
+                _blank(screened, modulus, slips.rows[made_from_it])
+    screened.attrs = {**records.attrs, "screened": True}
+    return screened
+
+
+def find_slips(records: pd.DataFrame, delays: Mapping[str, int]) -> Iterator[Slips]:
+    """The cells that `screen` blanks, column by column."""
+    products = pd.factorize(records["product"])[0]
+    for column in value_columns(records.columns):
+        values = records[column].to_numpy() if records[column].dtype.kind == "f" else np.empty(0)
+        rows = np.flatnonzero(values > 0)
+        limit = WILD if column in STEADY else SLIP
+        if len(rows) <= MIN_EARLIER or np.ptp(np.log(values[rows])) < limit:
+            continue
+        days = _known_days(records, column, delays)
+        rows = rows[np.lexsort((days[rows], products[rows]))]
+        far, gaps = _far_from_earlier(np.log(values[rows]), products[rows], limit, column)
+        rows = rows[far]
+        if strength_age(column) and len(rows):
+            slipped = _slipped_strength(records, column, rows, gaps, delays)
+            rows, gaps = rows[slipped], gaps[slipped]
+        if len(rows):
+            yield Slips(column, rows, values[rows] / np.exp(gaps))
+
+
+def _far_from_earlier(
+    logs: np.ndarray, products: np.ndarray, limit: float, column: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the isolated values, and their log ratios to the usual one."""
+    earlier = sliding_window_view(np.r_[np.full(WINDOW, np.nan), logs[:-1]], WINDOW)
+    count = np.minimum(np.arange(len(logs)) - np.searchsorted(products, products), WINDOW)
+    own = np.arange(WINDOW, 0, -1) <= count[:, None]
+    distant = own & (np.abs(earlier - logs[:, None]) > limit)
+    at = np.flatnonzero((count >= MIN_EARLIER) & (2 * distant.sum(axis=1) > count))
+    window = np.where(own[at], earlier[at], np.nan)
+    usual = _median(window, count[at])
+    scatter = 1.48 * _median(np.abs(window - usual[:, None]), count[at])
+    gaps = logs[at] - usual
+    # A value like one of the last few is a new level, unless no cement could be at that level.
+    repeated = (np.abs(window[:, -3:] - logs[at, None]) < np.abs(gaps)[:, None] / 3).any(axis=1)
+    if column in STEADY or strength_age(column):
+        repeated &= np.abs(gaps) < SLIP
+    far = (np.abs(gaps) > SPREADS * scatter) & ~repeated
+    return at[far], gaps[far]
+
+
+def _median(windows: np.ndarray, count: np.ndarray) -> np.ndarray:
+    """Row medians that skip blanks, many times faster than `np.nanmedian`."""
+    return np.sort(windows, axis=1)[np.arange(len(windows)), count // 2]
+
+
+def _slipped_strength(
+    records: pd.DataFrame,
+    column: str,
+    rows: np.ndarray,
+    gaps: np.ndarray,
+    delays: Mapping[str, int],
+) -> np.ndarray:
+    """Tell a slip from a really weak result, which is what the lab most needs to see."""
+    age = age_of(column, delays)
+    values, day = records[column].to_numpy()[rows], _known_days(records, column, delays)[rows]
+    before = np.full(len(rows), np.nan)  # the sample's best strength at an earlier age
+    for other in records.columns:
+        if 0 < (strength_age(other) or 0) < age:
+            known = _known_days(records, other, delays)[rows] <= day
+            before = np.fmax(before, np.where(known, records[other].to_numpy()[rows], np.nan))
+    a_tenth = np.abs(gaps + np.log(10)) < np.log(1.35)
+    alone = np.isnan(before) & a_tenth & (age < 28)
+    return (gaps > 0) | (before > 1.5 * values) | alone
+
+
+def _known_days(records: pd.DataFrame, column: str, delays: Mapping[str, int]) -> np.ndarray:
+    """`timeline.known_on` as a bare array, which costs a tenth as much on a small table."""
+    age = age_of(column, delays)
+    days = records["sampled_at"].to_numpy()
+    if age and "cast_at" in records:
+        days = _first_of(records["cast_at"], days)
+    days = days + np.timedelta64(age, "D")
+    return _first_of(records[column + KNOWN_AT], days) if column + KNOWN_AT in records else days
+
+
+def _first_of(given: pd.Series, otherwise: np.ndarray) -> np.ndarray:
+    days = given.to_numpy("datetime64[ns]")
+    return np.where(np.isnat(days), otherwise, days)
+
+
+def _blank(records: pd.DataFrame, column: str, rows: np.ndarray) -> None:
+    values = records[column].to_numpy(copy=True)
+    values[rows] = np.nan
+    records[column] = values
