@@ -4,10 +4,12 @@ import codecs
 import re
 import tomllib
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date as Date
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import (
     BaseModel,
@@ -24,6 +26,10 @@ from cemcast.errors import InputError, suggest
 
 FILE_NAME = "cemcast.toml"
 IGNORE = "ignore"
+_RESERVED = re.compile(
+    r"sampled_at|cast_at|sample_id|product|mill|sample_type|(strength|flexural)_\d+d|.*_known_at"
+    r"|ignore|test|result|unit|age|place|stage|forecast|actual|lower|upper|risk|_.*"
+)
 
 # Cyrillic letters that look Latin, and are typed for them: СаО for CaO.
 LOOKALIKES = str.maketrans("авсекмнорхтіı", "abcekmhopxtii")
@@ -47,7 +53,9 @@ def product_key(name: str) -> str:
 class Section(BaseModel):
     """A table of settings that refuses a misspelt name."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -144,6 +152,20 @@ class Schedule(Section):
     weekly: str = "0 6 * * 0"
     timezone: str | None = None  # the computer's own
 
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, given: str | None) -> str | None:
+        try:
+            return given and ZoneInfo(given).key
+        except (KeyError, ValueError, OSError):
+            raise ValueError(
+                f'"{given}" is no time zone. Use a name such as "Europe/Istanbul".'
+            ) from None
+
+    def today(self) -> Date:
+        """The date at the plant."""
+        return datetime.now(ZoneInfo(self.timezone) if self.timezone else None).date()
+
 
 class Notify(Section):
     """The variable that holds Apprise addresses, which carry tokens and so stay out of files."""
@@ -178,6 +200,36 @@ class Settings(Section):
     def _one_or_many(cls, given: Any) -> Any:
         return [given] if isinstance(given, Mapping) else given
 
+    @field_validator("source")
+    @classmethod
+    def _named_apart(cls, sources: tuple[Source, ...]) -> tuple[Source, ...]:
+        if twice := _repeated([source.name for source in sources], str):
+            raise ValueError(f'two are named "{twice}". Give each [[source]] a name of its own.')
+        return sources
+
+    @field_validator("products")
+    @classmethod
+    def _each_once(cls, products: dict[str, Product]) -> dict[str, Product]:
+        if twice := _repeated(list(products), product_key):
+            raise ValueError(f'"{twice}" is another spelling of a product above it. Keep one.')
+        return products
+
+    @field_validator("inputs")
+    @classmethod
+    def _own_names(cls, inputs: dict[str, Input]) -> dict[str, Input]:
+        for name in inputs:
+            if not name.strip() or _RESERVED.fullmatch(name):
+                raise ValueError(f'"{name}" is a name that cemcast uses. Give the input another.')
+        return inputs
+
+    @model_validator(mode="after")
+    def _plant_named_on_a_shared_server(self) -> Self:
+        if self.mlflow.url_env and not self.plant:
+            raise ValueError(
+                'plants that share an MLflow server need names. Add plant = "north" at the top.'
+            )
+        return self
+
     @model_validator(mode="after")
     def _nothing_from_the_target_age_on(self) -> Self:
         stages = [
@@ -205,6 +257,11 @@ class Settings(Section):
         """One product's settings under any spelling, or defaults if the file doesn't name it."""
         key = product_key(name)
         return next((p for n, p in self.products.items() if product_key(n) == key), Product())
+
+
+def _repeated(names: list[str], key: Callable[[str], str]) -> str | None:
+    keys = [key(name) for name in names]
+    return next((name for i, name in enumerate(names) if keys[i] in keys[:i]), None)
 
 
 def parse_settings(given: Mapping[str, Any], place: str = FILE_NAME) -> Settings:

@@ -1,0 +1,128 @@
+"""Which of a table's columns are read, and as what: by the user's mapping, or else by synonyms."""
+
+import re
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from cemcast.errors import InputError, suggest
+from cemcast.records.columns import CATEGORIES, IDENTITY
+from cemcast.records.headers import FLEXURAL, LONG_FORM, Meaning, is_ours, recognise, unit_in
+from cemcast.records.layout import Table, text_of
+from cemcast.records.quantities import RESULTS
+from cemcast.records.vocabulary import fold
+from cemcast.settings import IGNORE, Settings, Source
+
+MAX_TESTS = 500
+BY_HAND = -1000  # added to a rank, so that the user's mapping beats every synonym
+
+
+@dataclass(frozen=True)
+class Field:
+    """The cells under one header, or those of one test in a table with a row per result."""
+
+    header: str
+    column: str
+    rank: int
+    cells: pd.Series
+    place: str
+    is_test: bool = False
+
+    @property
+    def unit(self) -> str | None:
+        return unit_in(self.header)
+
+    @property
+    def is_read(self) -> bool:
+        return self.column != IGNORE and not self.column.startswith(FLEXURAL)
+
+    def only(self, rows: pd.Index) -> "Field":
+        return replace(self, cells=self.cells[self.cells.index.isin(rows)])
+
+
+class Mapper:
+    """Gives a header's meaning under one source's settings."""
+
+    def __init__(self, source: Source, settings: Settings) -> None:
+        self._exact = source.columns
+        self._folded = {fold(name): name for name in settings.inputs if fold(name)}
+        self._folded |= {fold(h): column for h, column in source.columns.items() if fold(h)}
+        self._own = set(settings.inputs)
+        for header, column in source.columns.items():
+            if not (column == IGNORE or column in settings.inputs or is_ours(column)):
+                ours = [*IDENTITY, *CATEGORIES, *RESULTS, "residue_45", settings.target, IGNORE]
+                raise InputError(
+                    f'cemcast.toml, [source.columns]: "{header}" is mapped to "{column}", which '
+                    f"is no column. {suggest(column, [*ours, *settings.inputs])} For an input "
+                    f"of your own, add [inputs.{column}] with the day on which it is known."
+                )
+
+    def __call__(self, header: str) -> Meaning | None:
+        plain = re.sub(r" \[\d+\]$", "", header)
+        usual = Meaning(plain) if plain in self._own else recognise(plain)
+        column = self._exact.get(header)
+        if not column and not is_ours(plain):
+            without_unit = re.sub(r"\s*[(\[].*[)\]]$", "", plain) if not usual else plain
+            column = self._folded.get(fold(plain)) or self._folded.get(fold(without_unit))
+        if not column:
+            return Meaning(usual.column, usual.rank + BY_HAND * is_ours(plain)) if usual else None
+        return Meaning(column, BY_HAND + (usual.rank if usual and usual.column == column else -2))
+
+
+def fields_of(table: Table, mapper: Mapper) -> list[Field]:
+    """A field per header, and in a table with a row per result also one per test."""
+    fields = [
+        _field(header, table.cells[position], table.place(position), mapper)
+        for position, header in table.headers.items()
+    ]
+    parts = {f.column: f for f in sorted(fields, key=lambda f: -f.rank) if f.column in LONG_FORM}
+    if not {"test", "result"} <= set(parts):
+        parts = {}
+    fields = [
+        f if f.column not in LONG_FORM or parts.get(f.column) is f else _ignored(f) for f in fields
+    ]
+    return [*fields, *(_tests(parts, table, mapper) if parts else ())]
+
+
+def _ignored(field: Field) -> Field:
+    return replace(field, column=IGNORE)
+
+
+def _field(header: str, cells: pd.Series, place: str, mapper: Mapper) -> Field:
+    found = mapper(header) or Meaning(IGNORE)
+    return Field(header, found.column, found.rank, cells, place)
+
+
+def _tests(parts: dict[str, Field], table: Table, mapper: Mapper) -> list[Field]:
+    """Each test under a header like "Strength 28 d (MPa)", made of its name, age and unit."""
+    labels = pd.DataFrame({p: texts(parts[p].cells) for p in ("test", "age", "unit") if p in parts})
+    groups = (
+        labels.reindex(columns=["test", "age", "unit"]).fillna("").groupby(["test", "age", "unit"])
+    )
+    if groups.ngroups > MAX_TESTS:
+        raise InputError(
+            f"{parts['test'].place}: it names {groups.ngroups:,} tests, and the limit is "
+            f"{MAX_TESTS}. Export only the cement's tests."
+        )
+    fields = []
+    for (test, age, unit), rows in groups.groups.items():
+        name = test if age in ("", "0") else f"{test} {age}{' d' * age.isdecimal()}"
+        if not mapper(name) and mapper(test):
+            name = test
+        header = f"{name} ({unit})" if unit else name
+        if test and test != parts["test"].header:
+            cells = parts["result"].cells.loc[rows]
+            field = _field(header, cells, f'{table.sheet.place}, test "{header}"', mapper)
+            field = replace(field, is_test=True)
+            fields.append(_ignored(field) if field.column in (*IDENTITY, *LONG_FORM) else field)
+    return fields
+
+
+def texts(cells: pd.Series) -> pd.Series:
+    """A column as text, blank where it has nothing or only a dash."""
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    shown = pd.Series([c if isinstance(c, str) else text_of(c) for c in distinct], dtype="str")
+    untidy = ~shown.str.fullmatch(r"[A-Za-z0-9][!-^`-~]*")
+    shown[untidy] = shown[untidy].map(text_of)
+    nothing = shown.str.fullmatch(r"(?i)[-–—]*|n/a|#n/a|null|nan|none")
+    return shown.mask(nothing).take(codes).set_axis(cells.index)

@@ -1,0 +1,35 @@
+"""The cleaning log: what was set aside or looks wrong, and where."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from cemcast.records.columns import FINDING_COLUMNS, KEY
+
+
+def findings(
+    samples: pd.DataFrame,
+    problem: str | Iterable[str],
+    column: str = "",
+    values: Iterable[object] | None = None,
+) -> pd.DataFrame:
+    """One line for each of these rows, which have what is known of KEY and `place`."""
+    lines = samples.reindex(columns=[*KEY, "place"]).reset_index(drop=True)
+    lines["column"] = column
+    lines["value"] = "" if values is None else [_shown(value) for value in values]
+    lines["problem"] = problem if isinstance(problem, str) else list(problem)
+    return lines
+
+
+def gather(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """One log, oldest sample first, with the same types even when it is empty."""
+    filled = [part for part in parts if len(part)]
+    log = pd.concat(filled) if filled else pd.DataFrame()
+    log = log.reindex(columns=FINDING_COLUMNS)
+    text = {name: log[name].astype("str").fillna("") for name in FINDING_COLUMNS[1:]}
+    log = log.assign(sampled_at=pd.to_datetime(log["sampled_at"]).dt.as_unit("ns"), **text)
+    return log.sort_values("sampled_at", kind="stable", ignore_index=True)
+
+
+def _shown(value: object) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)[:80]

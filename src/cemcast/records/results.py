@@ -1,0 +1,142 @@
+"""A field's cells as results in our units, with what is impossible set aside."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cemcast.errors import InputError, suggest
+from cemcast.records.columns import strength_age
+from cemcast.records.fields import Field
+from cemcast.records.numbers import values_with
+from cemcast.records.quantities import STRENGTH, Quantity, quantity_of
+from cemcast.records.vocabulary import fold, meaning
+from cemcast.settings import Source
+
+MIN_FOR_A_PATTERN = 3  # fewer impossible values are slips; this many may be another unit
+_ANYTHING = Quantity({"": 1}, -np.inf, np.inf)  # an input of the user's own
+
+
+@dataclass(frozen=True)
+class Results:
+    """A field's values by row, and the problem with each cell that has one."""
+
+    field: Field
+    values: pd.Series
+    problems: pd.Series
+    converted: bool
+
+
+def read_results(
+    field: Field, codes: np.ndarray, numbers: pd.DataFrame, mark: str | None, source: Source
+) -> Results:
+    """Convert the cells that `parse_numbers` read. `mark` is the decimal mark, if known."""
+    quantity = quantity_of(field.column) or _ANYTHING
+    unit = _unit(field, quantity, source)
+    given = values_with(numbers, mark) if mark else _by_size(field, codes, numbers, quantity, unit)
+    values = _in_our_unit(given, numbers["unit"], quantity, unit)
+    untested = (given == 0) & (quantity.low > 0)
+    impossible = given.notna() & ~untested & ~values.between(quantity.low, quantity.high)
+    _refuse_other_unit(field, quantity, unit, given.where(impossible), values.mask(untested), codes)
+
+    problems = pd.Series(None, numbers.index, dtype=object)
+    if quantity.evident and not unit:
+        rescaled = (values != given) & values.notna()
+        if rescaled.to_numpy()[codes].sum() < (values == given).to_numpy()[codes].sum():
+            problems[rescaled] = f"unlike the rest of its column, so read as {quantity.evident}"
+    limits = f"{quantity.low:g} to {quantity.high:g} {quantity.unit}".strip()
+    problems[impossible] = f"impossible (outside {limits}), so set aside"
+    problems[numbers["unreadable"]] = "not an exact number, so left blank"
+    kept = values.mask(impossible | untested).to_numpy()[codes]
+    troubled = problems.notna().to_numpy()[codes]
+    return Results(
+        field,
+        pd.Series(kept, field.cells.index),
+        pd.Series(problems.to_numpy()[codes[troubled]], field.cells.index[troubled]),
+        converted=quantity.units.get(unit or "", 1) != 1,
+    )
+
+
+def _unit(field: Field, quantity: Quantity, source: Source) -> str | None:
+    """The setting for this very header, else the header's own unit, else the column's setting."""
+    if quantity is _ANYTHING:
+        return None
+    by_header = {fold(key): unit for key, unit in source.units.items()}.get(fold(field.header))
+    family = "strength" if strength_age(field.column) else field.column
+    stated = field.unit if field.unit in quantity.units else None
+    given = by_header or stated or source.units.get(field.column) or source.units.get(family)
+    unit = given and meaning(given, "units")
+    if given and unit not in quantity.units:
+        raise InputError(
+            f'cemcast.toml, [source.units]: "{given}" is no unit of {field.column}. '
+            f"{suggest(given, quantity.units)}"
+        )
+    return unit
+
+
+def _in_our_unit(
+    given: pd.Series, cell_units: pd.Series, quantity: Quantity, unit: str | None
+) -> pd.Series:
+    if quantity is _ANYTHING:
+        return given
+    factors = pd.Series(float(quantity.units[unit]) if unit else 1.0, given.index)
+    if quantity.evident and unit in (None, "%"):
+        other = quantity.units[quantity.evident]
+        factors[(given * other).between(quantity.low, quantity.high)] = other
+    if (own := cell_units != "").any():
+        factors[own] = cell_units[own].map(quantity.units).astype(float)
+    return given.where(factors == 1, (given * factors).round(6))
+
+
+def _by_size(
+    field: Field, codes: np.ndarray, numbers: pd.DataFrame, quantity: Quantity, unit: str | None
+) -> pd.Series:
+    """With no decimal mark known, read 4,120 in the one way that a cement can be."""
+    if numbers["grouped"].isna().all():
+        return numbers["value"]
+    small, large = (
+        _in_our_unit(numbers[reading], numbers["unit"], quantity, unit)
+        for reading in ("value", "grouped")
+    )
+    small_fits, large_fits = (v.between(quantity.low, quantity.high) for v in (small, large))
+    if quantity is STRENGTH and not unit:  # it may be psi
+        large_fits = numbers["grouped"].between(1000, 15000)
+    doubtful = (small_fits & large_fits & (small != large)).to_numpy()[codes]
+    if doubtful.any():
+        first = int(np.argmax(doubtful))
+        number = numbers.iloc[codes[first]]
+        raise InputError(
+            f"{field.place}, row {field.cells.index[first]}: {field.cells.iloc[first]} could be "
+            f"{number['value']:g} or {number['grouped']:g}, and no other cell settles it. "
+            'Set decimal = "." or "," under [[source]] in cemcast.toml.'
+        )
+    return numbers["value"].mask(large_fits, numbers["grouped"])
+
+
+def _refuse_other_unit(
+    field: Field,
+    quantity: Quantity,
+    unit: str | None,
+    impossible: pd.Series,
+    values: pd.Series,
+    codes: np.ndarray,
+) -> None:
+    wrong = impossible.notna().to_numpy()[codes]
+    if wrong.sum() < MIN_FOR_A_PATTERN or 2 * wrong.sum() <= values.notna().to_numpy()[codes].sum():
+        return
+    typical = np.median(impossible.to_numpy()[codes][wrong])
+    fits = [u for u, by in quantity.units.items() if quantity.low <= typical * by <= quantity.high]
+    likely = max(fits, key=quantity.units.__getitem__, default=None)
+    key = "strength" if quantity is STRENGTH and not unit else f'"{field.header}"'
+    remedy = (
+        f'If they are in {likely}, set {key} = "{likely}" under [source.units]; if'
+        if likely
+        else "If"
+    )
+    first = int(np.argmax(wrong))
+    raise InputError(
+        f"{field.place}, row {field.cells.index[first]}: {field.cells.iloc[first]}, like most of "
+        f"the column, is impossible for {field.column} in {unit or quantity.unit or 'a cement'}. "
+        f'{remedy} it is something else, set "{field.header}" = "ignore" under [source.columns] '
+        "in cemcast.toml."
+    )

@@ -1,0 +1,202 @@
+"""One table's rows in our columns and units, each still under its row number."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cemcast.errors import InputError
+from cemcast.records.columns import CATEGORIES, IDENTITY
+from cemcast.records.dates import DateColumn, parse_dates, settle
+from cemcast.records.fields import BY_HAND, Field, Mapper, fields_of, texts
+from cemcast.records.headers import FLEXURAL, LONG_FORM
+from cemcast.records.layout import Table, text_of
+from cemcast.records.numbers import decimal_mark, parse_numbers
+from cemcast.records.results import MIN_FOR_A_PATTERN, Results, read_results
+from cemcast.records.vocabulary import meaning, words
+from cemcast.settings import Settings, Source
+
+DATES = ["sampled_at", "cast_at"]
+MAX_DAYS_TO_CAST = 90
+
+
+@dataclass(frozen=True)
+class Note:
+    """Problems by row number, with one column or with whole rows."""
+
+    problems: pd.Series
+    column: str = ""
+    cells: pd.Series | None = None
+
+
+class Rows:
+    """Reads one table. Its dates wait for `read`, since another sheet may settle their order."""
+
+    def __init__(self, table: Table, mapper: Mapper, source: Source, settings: Settings) -> None:
+        self.sheet, self.source = table.sheet, source
+        self.notes: list[Note] = []
+        self.mark: str | None = None
+        self._names = [
+            *IDENTITY,
+            *CATEGORIES,
+            *(n for n, i in settings.inputs.items() if i.category),
+        ]
+        self.all_fields = fields_of(self._without_cut_end(table, mapper), mapper)
+        self.fields = self._surest([field for field in self.all_fields if field.is_read])
+        self.is_long = any(field.column == "test" for field in self.fields)
+        self.dates: dict[str, DateColumn] = {
+            f.column: parse_dates(f.cells, f.place, source.date_format)
+            for f in reversed(self.fields)
+            if f.column in DATES
+        }
+
+    @property
+    def columns(self) -> set[str]:
+        return {field.column for field in self.fields}
+
+    @property
+    def results(self) -> list[Field]:
+        return [f for f in self.fields if f.column not in (*self._names, *LONG_FORM)]
+
+    def read(self, orders: set[str]) -> pd.DataFrame:
+        """The rows that are samples. `orders` are the date orders that the whole file shows."""
+        rows = pd.DataFrame(
+            {name: settle(c, self.source.date_format, orders) for name, c in self.dates.items()}
+        )
+        for field in reversed(self.fields):
+            if field.column in self._names and field.column not in DATES:
+                rows[field.column] = texts(field.cells)
+            elif field.column == "test":
+                rows["test"] = self._test_of_each_row()
+        rows = rows[self._are_samples(rows)]
+        if "cast_at" in rows:
+            rows["cast_at"] = self._casting_days(rows)
+        return rows.assign(**self._read_results(rows.index))
+
+    def _surest(self, fields: list[Field]) -> list[Field]:
+        """Of two columns for a date or name, the surer; its twin only if they are the same."""
+        best: dict[str, Field] = {}
+        for field in sorted(fields, key=lambda f: f.rank):
+            best.setdefault(field.column, field)
+        kept = []
+        for field in fields:
+            first = best[field.column]
+            if field.column in self._names:
+                if field is first or field.cells.equals(first.cells):
+                    kept.append(field)
+            elif field.rank < BY_HAND / 2 or first.rank > BY_HAND / 2 or field.is_test:
+                kept.append(field)
+        return kept
+
+    def _test_of_each_row(self) -> pd.Series:
+        tests = [pd.Series(f.header, f.cells.index) for f in self.all_fields if f.is_test]
+        return pd.concat(tests) if tests else pd.Series(dtype="str")
+
+    def _without_cut_end(self, table: Table, mapper: Mapper) -> Table:
+        """Leave out what may be the start of a longer value: 5 of 58.3, in a half-written file."""
+        last, cells = table.sheet.open_end - 1, table.cells
+        if last < 0 or cells.empty:
+            return table
+        named = mapper(table.headers.get(last, ""))
+        is_short = last < max(table.headers)
+        if not is_short and not (named and _looks_cut(cells[last])):
+            return table
+        problem = "the file stops in mid-line, so left out; if it is complete, end the line"
+        whole_row = is_short or not named or named.column in (*self._names, "test", "unit", "age")
+        column = "" if whole_row or not named else named.column
+        self.notes.append(Note(pd.Series(problem, cells.index[-1:]), column, cells[last]))
+        if whole_row:
+            return Table(table.sheet, table.headers, cells.iloc[:-1])
+        cells = cells.copy(deep=False)
+        cells.iloc[-1, last] = ""
+        return Table(table.sheet, table.headers, cells)
+
+    def _are_samples(self, rows: pd.DataFrame) -> pd.Series:
+        """Rows with a date, but for rows of averages. Any other row with results is logged."""
+        dated = rows["sampled_at"].notna()
+        if "sample_id" in rows:
+            names = rows["sample_id"].dropna()
+            worded = names[~names.str.contains(r"\d")].unique()
+            dated &= ~rows["sample_id"].isin(
+                [n for n in worded if meaning(n, "cells") == "summary"]
+            )
+        dates = self.dates["sampled_at"]
+        others = self.sheet.cells.loc[rows.index[~dated]]
+        others = others[(others.notna() & others.ne("")).sum(axis=1) > 1]
+        lost = [row for row, *cells in others.itertuples(name=None) if _may_be_sample(cells)]
+        if len(lost) > dated.sum():
+            raise InputError(
+                f'{dates.place}, row {lost[0]}: "{text_of(dates.cells[lost[0]])}" is no date, and '
+                "neither is most of the column. Give every sample a date; if they have one, set "
+                'its pattern, such as date_format = "%d%m%Y", under [[source]] in cemcast.toml.'
+            )
+        problem = "no date that can be read, so the row is left out"
+        self.notes.append(Note(pd.Series(problem, lost), "sampled_at", dates.cells))
+        return dated
+
+    def _casting_days(self, rows: pd.DataFrame) -> pd.Series:
+        cast = rows["cast_at"].dt.normalize()
+        wait = (cast - rows["sampled_at"].dt.normalize()).dt.days
+        cells = self.dates["cast_at"].cells
+        wrong = texts(cells[rows.index]).notna() & ~wait.between(0, MAX_DAYS_TO_CAST)
+        problem = f"no date within {MAX_DAYS_TO_CAST} days after sampling, so left blank"
+        self.notes.append(Note(pd.Series(problem, rows.index[wrong]), "cast_at", cells))
+        return cast.mask(wrong)
+
+    def _read_results(self, samples: pd.Index) -> dict[str, pd.Series]:
+        flexural = [f for f in self.all_fields if f.column.startswith(FLEXURAL)]
+        fields = [field.only(samples) for field in (*self.results, *flexural)]
+        parsed = [parse_numbers(field.cells) for field in fields]
+        self.mark = decimal_mark(numbers for _, numbers in parsed)
+        twins = defaultdict(list)
+        for field, (codes, numbers) in zip(fields, parsed, strict=True):
+            mark = decimal_mark([numbers]) or self.mark or self.source.decimal
+            if not mark and self.sheet.delimiter == "," and not (numbers["mark"] == ",").any():
+                mark = "."
+            results = read_results(field, codes, numbers, mark, self.source)
+            twins[field.column].append(results)
+            if field.is_read:
+                self.notes.append(Note(results.problems, field.column, field.cells))
+        return {column: self._as_one(found, samples) for column, found in twins.items()}
+
+    def _as_one(self, twins: Sequence[Results], samples: pd.Index) -> pd.Series:
+        """Two columns for one result fill each other's gaps, and must agree but for rounding."""
+        first, *others = sorted(twins, key=lambda results: results.converted)
+        values = first.values.reindex(samples)
+        for other in others:
+            theirs = other.values.reindex(samples)
+            both = values.notna() & theirs.notna()
+            differ = both & ~np.isclose(values, theirs, rtol=0.02 if other.converted else 0.002)
+            column = other.field.column
+            if other.field.is_read and differ.sum() >= max(MIN_FOR_A_PATTERN, both.sum() / 2):
+                raise InputError(
+                    f"{other.field.place}, row {differ.idxmax()}: this column and "
+                    f'"{first.field.header}" both look like {column}, but they differ. Set one of '
+                    'them to "ignore" under [source.columns] in cemcast.toml.'
+                )
+            problem = f'differs from the column "{first.field.header}", so both are set aside'
+            self.notes.append(Note(pd.Series(problem, samples[differ]), column, other.field.cells))
+            values = values.fillna(theirs).mask(differ)
+        return values
+
+
+def _looks_cut(cells: pd.Series) -> bool:
+    """Whether the last cell is shaped like the start of those above it, and like none in full."""
+    *above, last = (re.sub(r"\d", "9", text_of(cell)) for cell in cells.tail(2000))
+    shapes = {shape for shape in above if re.search(r"\w", shape)}
+    if not last or last in shapes:
+        return False
+    if not shapes:
+        return bool(re.fullmatch(r"9{1,2}[.,]?", last))
+    return any(shape.startswith(last) for shape in shapes) or last in ("9", "99.", "99,")
+
+
+def _may_be_sample(cells: list[object]) -> bool:
+    """Whether an undated row has numbers, and is neither a row of averages nor a repeated header."""
+    shown = [text for cell in cells if (text := text_of(cell))]
+    numbers = [text for text in shown if re.fullmatch(r"[-+]?[\d.,]*[1-9][\d.,]*", text)]
+    labels = {word.meaning for text in shown[:3] for word in words(text, "cells") if word.table}
+    return bool(numbers) and "summary" not in labels

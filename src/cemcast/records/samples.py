@@ -1,0 +1,52 @@
+"""Rows become samples: each gets a number, and the rows of one sample are merged."""
+
+import pandas as pd
+
+from cemcast.records.columns import KEY
+from cemcast.records.findings import findings
+
+MIN_RESULTS_ALIKE = 3  # two samples of one day may well share fewer
+
+
+def drop_repeats(
+    rows: pd.DataFrame, values: list[str], target: str
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows without true duplicates, and the log of those."""
+    shared = rows[rows.duplicated(KEY, keep=False)]
+    telling = shared[values].select_dtypes(float).count(axis=1) >= MIN_RESULTS_ALIKE
+    certain = shared["sample_id"].notna() | telling | shared[target].notna()
+    repeats = shared[shared.duplicated([*KEY, *values]) & certain]
+    return rows.drop(repeats.index), findings(repeats, "the same as an earlier row, so left out")
+
+
+def numbered(rows: pd.DataFrame) -> pd.Series:
+    """Sample numbers. Where the lab gave none: the date, the mill and the order within that day.
+
+    Rows are counted apart for each `part`, which tells of the same samples as the other parts do.
+    """
+    lacking = rows[rows["sample_id"].isna()].sort_values("sampled_at", kind="stable")
+    if lacking.empty:
+        return rows["sample_id"]
+    stem = lacking["sampled_at"].dt.date.astype("str")
+    if "mill" in lacking:
+        stem += ("-" + lacking["mill"]).fillna("")
+    order = lacking.groupby([lacking["product"], stem, lacking["part"]]).cumcount() + 1
+    return rows["sample_id"].fillna(stem + "-" + order.astype("str"))
+
+
+def merge_rows(rows: pd.DataFrame, values: list[str]) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
+    """One row per sample. Where two rows differ the lower wins, as a correction would."""
+    is_shared = rows.duplicated(KEY, keep=False)
+    shared = rows[is_shared]
+    if shared.empty:
+        return rows, []
+    groups = shared.groupby(KEY, sort=False)
+    log = []
+    for column in values:
+        final = groups[column].transform("last")
+        lost = shared[column].notna() & (shared[column] != final)
+        problems = [
+            f"a later row of this sample says {value}, which is kept" for value in final[lost]
+        ]
+        log.append(findings(shared[lost], problems, column, shared.loc[lost, column]))
+    return pd.concat([rows[~is_shared], groups.last().reset_index()], ignore_index=True), log

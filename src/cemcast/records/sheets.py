@@ -1,0 +1,202 @@
+"""Files as grids of cells, within the limits. Nothing here knows what a cell means."""
+
+import csv
+import io
+import re
+import zipfile
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+)
+
+from cemcast.errors import InputError
+
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 500
+MAX_CELLS = 60_000_000
+MAX_BYTES = 500_000_000  # of a file, and of a workbook once unpacked
+
+# What Windows saves in the eight languages. cp1254 has all of cp1252's letters that they use.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1254", "cp1251", "gb18030"]
+_FAR_CELL = re.compile(rb'c r="([A-Z]{2,3}|[A-Z](?=\d{6}))(\d+)"[^>]*(?<!/)>')
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Cells under the row numbers that the user sees. A blank cell is "" or missing.
+
+    `names` holds the headers of a Parquet file or a query, which are not among the cells.
+    `open_end` counts the cells of a last line that has no line end, and so may be cut short.
+    """
+
+    place: str
+    cells: pd.DataFrame
+    name: str = ""
+    names: tuple[str, ...] = ()
+    delimiter: str = ""
+    open_end: int = 0
+
+
+def read_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
+    """The sheets of a workbook, or a CSV or Parquet file as one. Content decides, not the name."""
+    try:
+        _check(path.name, "bytes", path.stat().st_size, MAX_BYTES)
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(
+            f"{path}: {error.strerror}. Check the path, and that no program has the file locked."
+        ) from None
+    try:
+        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            return _workbook(data, path.name)
+        if data.startswith(b"PAR1"):
+            return [_parquet(data, path.name)]
+    except InputError:
+        raise
+    except (CalamineError, zipfile.BadZipFile, pa.ArrowException, OSError, EOFError) as error:
+        raise InputError(
+            f"{path.name}: it is damaged, locked by a password or still being written ({error}). "
+            "Save or export it again."
+        ) from None
+    return [_delimited(data, path.name, encoding)]
+
+
+def as_sheet(table: pd.DataFrame, place: str) -> Sheet:
+    """A table that already has headers and typed cells."""
+    check_size(place, *table.shape)
+    cells = table.set_axis(range(table.shape[1]), axis=1).set_axis(range(1, len(table) + 1))
+    return Sheet(place, cells, names=tuple(map(str, table.columns)))
+
+
+def check_size(place: str, rows: int, columns: int) -> None:
+    """Refuse a table that is past the limits."""
+    _check(place, "rows", rows - 1, MAX_ROWS)
+    _check(place, "columns", columns, MAX_COLUMNS)
+    _check(place, "cells", rows * columns, MAX_CELLS)
+
+
+def _check(place: str, what: str, count: int, limit: int) -> None:
+    if count > limit:
+        raise InputError(
+            f"{place}: it has {count:,} {what}, and the limit is {limit:,}. "
+            "Delete what isn't needed, or export it in parts."
+        )
+
+
+def _parquet(data: bytes, place: str) -> Sheet:
+    file = pq.ParquetFile(pa.BufferReader(data))
+    check_size(place, file.metadata.num_rows, file.metadata.num_columns)
+    table = file.read()
+    nested = [field.name for field in table.schema if pa.types.is_nested(field.type)]
+    frame = table.drop_columns(nested).to_pandas(ignore_metadata=True)
+    for name in frame.select_dtypes("float32"):  # so that 58.3 doesn't become 58.299999
+        frame[name] = frame[name].astype("str").astype(float)
+    return as_sheet(frame, place)
+
+
+def _workbook(data: bytes, place: str) -> list[Sheet]:
+    if data.startswith(b"PK"):
+        _check_unpacked(zipfile.ZipFile(io.BytesIO(data)), place)
+    with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
+        names = [
+            sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet
+        ]
+        return [_worksheet(book, name, f'{place}, sheet "{name}"') for name in names]
+
+
+def _check_unpacked(archive: zipfile.ZipFile, place: str) -> None:
+    """Refuse before loading, which takes memory for every cell up to the farthest filled one."""
+    _check(place, "bytes once unpacked", sum(e.file_size for e in archive.infolist()), MAX_BYTES)
+    for name in archive.namelist():
+        if "worksheets/" in name and name.endswith(".xml"):
+            if far := _FAR_CELL.findall(archive.read(name)):
+                letters = max({column for column, _ in far}, key=lambda c: (len(c), c))
+                width = sum(26**i * (letter - 64) for i, letter in enumerate(reversed(letters)))
+                check_size(place, max(int(row) for _, row in far), width)
+
+
+def _worksheet(book: CalamineWorkbook, name: str, place: str) -> Sheet:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    check_size(place, sheet.height, sheet.width)
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in _merged(sheet):
+        for row in rows[top + 1 : bottom + 1]:  # a date merged over the day's samples is each one's
+            if left < len(row):
+                row[left] = rows[top][left]
+    return Sheet(place, pd.DataFrame(rows, range(1, len(rows) + 1), dtype=object), sheet.name)
+
+
+def _merged(sheet: CalamineSheet) -> list:
+    try:
+        return sheet.merged_cell_ranges or []
+    except MergedCellsNotSupported:  # OpenDocument files don't give them
+        return []
+
+
+def _delimited(data: bytes, place: str, encoding: str | None) -> Sheet:
+    _check(place, "rows", max(data.count(b"\n"), data.count(b"\r")) - 1, MAX_ROWS)
+    decoded = charset_normalizer.from_bytes(
+        data, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=1.0
+    ).best()
+    text = "\0" if decoded is None else str(decoded).lstrip("\ufeff").rstrip("\x1a")
+    if "\0" in text or text.lstrip()[:5].lower() in ("<html", "<!doc", "<?xml", "%pdf-"):
+        raise InputError(
+            f"{place}: it isn't a CSV, Excel or Parquet file, or isn't fully written. Save it "
+            'again as xlsx or as "CSV UTF-8", or set encoding under [[source]] in cemcast.toml.'
+        )
+    if not text.strip():
+        raise InputError(f"{place}: the file is empty. Export the records again.")
+    try:
+        return _split(text, place)
+    except (csv.Error, pd.errors.ParserError) as error:
+        cause = str(error).rpartition("error: ")[2].strip()
+        raise InputError(
+            f"{place}: its rows don't split into columns ({cause}). Look for a stray quote or "
+            "separator there, or export it again if it was cut short."
+        ) from None
+
+
+def _split(text: str, place: str) -> Sheet:
+    start = text[:200_000]
+    delimiter = max("\t;|,", key=lambda mark: _regularity(_rows(start, mark)))
+    width = max(map(len, _rows(start, delimiter)))
+    check_size(place, text.count("\n"), width)
+    cells = pd.read_csv(
+        io.BytesIO(text.encode()),
+        sep=delimiter,
+        names=range(width + 4),  # room for a row that is too long, which is refused by its number
+        dtype=object,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        index_col=False,
+    )
+    cells.index += 1
+    last_line = re.split(r"[\r\n]", text[-50_000:])[-1]
+    open_end = len(_rows(last_line, delimiter)[0]) if last_line.strip() else 0
+    return Sheet(place, cells, delimiter=delimiter, open_end=open_end)
+
+
+def _rows(text: str, delimiter: str) -> list[list[str]]:
+    lines = io.StringIO(text, newline="")
+    return list(islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 200))
+
+
+def _regularity(rows: list[list[str]]) -> tuple[bool, int]:
+    """How well a delimiter fits: whether it splits a row of words, and the cells in like rows."""
+    worded = [len(row) for row in rows if sum(bool(re.search(r"[^\W\d]", c)) for c in row) > 1]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    fits = [count * min(width, 3) for width, count in widths.items() if width <= max(worded or [0])]
+    return bool(worded), sum(fits)

@@ -1,0 +1,71 @@
+"""The words in `synonyms.toml`, and how a lab's text is matched against them."""
+
+import re
+import tomllib
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from cemcast.settings import LOOKALIKES
+
+_TOKEN = re.compile(r"0[.,]\d+|\d+|[\u3400-\u9fff%]|μ|[^\W\d_\u3400-\u9fffμ]+")
+_LONGEST = 9  # tokens in one entry
+
+
+@dataclass(frozen=True)
+class Word:
+    """An entry of a table, or with no table a number or a word that isn't listed."""
+
+    table: str | None
+    meaning: str
+    rank: int = 0
+
+
+def tokens(text: str) -> list[str]:
+    """Words and numbers without case, accents or punctuation.
+
+    >>> tokens("Résistance_28j (N/mm²)")
+    ['resistance', '28', 'j', 'n', 'mm', '2']
+    """
+    plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    parted = re.sub(r"(?<=[a-zа-я])(?=[A-ZА-Я])", " ", plain)
+    return _TOKEN.findall(parted.casefold().translate(LOOKALIKES))
+
+
+def fold(text: str) -> str:
+    """The same text for every way of writing one word or header."""
+    return "".join(tokens(text))
+
+
+@cache
+def entries(*tables: str) -> dict[str, Word]:
+    """Some tables' entries by their folded text. Of two equal entries the first counts."""
+    found: dict[str, Word] = {}
+    for table in tables:
+        for meaning, listed in _synonyms()[table].items():
+            for rank, entry in enumerate(listed.split(",")):
+                found.setdefault(fold(entry), Word(table, meaning, rank))
+    return found
+
+
+def meaning(text: str, table: str) -> str | None:
+    """What a whole text means according to one table."""
+    word = entries(table).get(fold(text))
+    return word.meaning if word else None
+
+
+def words(text: str, *tables: str) -> list[Word]:
+    """A text cut into the longest entries that fit."""
+    known, rest, found = entries(*tables), tokens(text), []
+    while rest:
+        sizes = range(min(len(rest), _LONGEST), 0, -1)
+        size = next((n for n in sizes if "".join(rest[:n]) in known), 1)
+        found.append(known.get("".join(rest[:size]), Word(None, rest[0])))
+        rest = rest[size:]
+    return found
+
+
+@cache
+def _synonyms() -> dict[str, dict[str, str]]:
+    return tomllib.loads(files(__package__).joinpath("synonyms.toml").read_text(encoding="utf-8"))
