@@ -1,0 +1,95 @@
+"""Which findings share a cause, so that one cause raises one alert and a new cause another."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date, timedelta
+
+from cemcast.drift.chemistry import related
+from cemcast.drift.daily import Samples
+from cemcast.drift.episodes import Check, Episode
+from cemcast.drift.signals import Finding
+from cemcast.drift.statistics import Statistic
+
+_SAME_TIME = timedelta(days=7)  # how well the day of a step can be told
+_ECHO = timedelta(days=60)  # how long after an episode its change can surface in slower checks
+_ACCEPTED = timedelta(days=90)  # a fault of the feed that lasts this long is the lab's new way
+
+
+def explains(episode: Episode, finding: Finding, samples: Samples, as_of: date) -> bool:
+    """Whether a finding is the same news as an episode, open or closed."""
+    signal, since = finding.signal, finding.move.since
+    if signal.check != episode.check:
+        return False
+    together = abs(since - episode.since) <= _SAME_TIME
+    if not episode.retrains:
+        return together or (signal.column in episode.columns and since <= episode.opened_on)
+    if (episode.closed_on or as_of) + _ECHO < as_of or _opposes(episode, finding):
+        return False
+    if signal.check == Check.STRENGTH or signal.column in episode.columns:
+        return finding.gradual or since <= episode.opened_on + _SAME_TIME
+    return (finding.gradual or together) and any(
+        related(samples, signal.column, column) for column in episode.columns
+    )
+
+
+def lasts(episode: Episode, findings: Sequence[Finding], as_of: date) -> bool:
+    """Whether an episode's cause still shows."""
+    if not episode.retrains and episode.opened_on + _ACCEPTED < as_of:
+        return False
+    return any(
+        finding.signal.check == episode.check
+        and (episode.check == Check.STRENGTH or finding.signal.column in episode.columns)
+        and not _opposes(episode, finding)
+        for finding in findings
+    )
+
+
+def is_news(finding: Finding, last_checked: date) -> bool:
+    """False for a fault of the feed that was long established before anyone was watching."""
+    if finding.signal.check not in (Check.STOPPED, Check.UNIT):
+        return True
+    return _tested_on(finding) + _ACCEPTED >= last_checked
+
+
+def companions(lead: Finding, findings: Sequence[Finding]) -> list[Finding]:
+    """The lead, then each other column that moved at the same time or in the same slow way."""
+    chosen = {lead.signal.column: lead}
+    for finding in findings:
+        if finding.signal.check != lead.signal.check or finding.gradual != lead.gradual:
+            continue
+        if lead.signal.check == Check.STRENGTH and finding.direction != lead.direction:
+            continue
+        if lead.gradual or _coincide(lead, finding):
+            chosen.setdefault(finding.signal.column, finding)
+    return list(chosen.values())
+
+
+def in_every_product(lead: Finding, findings: Mapping[str, Sequence[Finding]]) -> bool:
+    """Whether several products are being made, and all show this step on the same test dates."""
+
+    def alike(finding: Finding) -> bool:
+        return (
+            finding.signal.check == lead.signal.check
+            and (lead.signal.check == Check.STRENGTH or finding.signal.column == lead.signal.column)
+            and finding.direction == lead.direction
+            and not (finding.gradual or lead.gradual)
+            and abs(_tested_on(finding) - _tested_on(lead)) <= _SAME_TIME
+        )
+
+    return len(findings) > 1 and all(any(map(alike, own)) for own in findings.values())
+
+
+def _opposes(episode: Episode, finding: Finding) -> bool:
+    """Whether the episode's own series has turned the other way."""
+    if not episode.retrains or finding.signal.statistic == Statistic.MISSES:
+        return False
+    same = episode.check == Check.STRENGTH or finding.signal.column == episode.columns[0]
+    return same and finding.direction == -episode.direction
+
+
+def _coincide(one: Finding, other: Finding) -> bool:
+    apart = abs(one.move.since - other.move.since), abs(_tested_on(one) - _tested_on(other))
+    return min(apart) <= _SAME_TIME
+
+
+def _tested_on(finding: Finding) -> date:
+    return finding.move.since + timedelta(days=finding.signal.age)

@@ -1,0 +1,186 @@
+"""Signals about the cement: its inputs, its early strengths, and the errors of its forecasts."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date, timedelta
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from cemcast.drift.chemistry import design, unexplained
+from cemcast.drift.daily import Daily, Samples, by_day, sampling_days
+from cemcast.drift.episodes import Check
+from cemcast.drift.signals import Move, Signal
+from cemcast.drift.statistics import (
+    CURRENT,
+    NOMINAL_MISSES,
+    WINDOWS,
+    Statistic,
+    days_since_change,
+    threshold,
+)
+from cemcast.records.columns import strength_age
+from cemcast.records.timeline import age_of
+from cemcast.settings import Settings
+
+MIN_DAYS = CURRENT + 26  # with results, before a series is judged
+STALE = timedelta(days=45)  # a series with nothing newer is history, not news
+
+# The chance a night of a false finding, from which each threshold follows.
+_INPUT_CHANCE = 0.003
+_STRENGTH_CHANCE = 0.002
+_SLIDE_CHANCE = 0.002
+_MISSES_THRESHOLD = 3.8
+_LEAST_MPA = 1.0  # about the repeatability of one strength test
+
+
+def cement_signals(
+    samples: Samples, as_of: date, settings: Settings, trained_through: date | None
+) -> Iterator[Signal]:
+    """Steps and slides in the inputs, and in what they leave unexplained of the early strengths."""
+    series = {column: samples.daily(column) for column in samples.results}
+    known = [c for c, daily in series.items() if len(daily) >= MIN_DAYS and c != settings.target]
+    live = [c for c in known if _is_live(series[c], age_of(c, settings.delays), as_of)]
+    inputs = [column for column in live if not strength_age(column)]
+    early = [column for column in live if strength_age(column)]
+    for column in inputs:
+        daily, least = series[column], 1.5 * _last_digit(samples.results[column])
+        limit = threshold(_INPUT_CHANCE, len(inputs), len(daily))
+        measure = partial(_measure_step, daily, least)
+        step = _signal(Check.INPUT, column, Statistic.STEP, daily, limit, measure)
+        yield step
+        yield from _slide(step, daily, least, len(inputs), trained_through)
+    table = design(samples, [column for column in known if not strength_age(column)])
+    for column in early:
+        daily = by_day(samples.days, unexplained(samples.days, table, samples.results[column]))
+        limit = threshold(_STRENGTH_CHANCE, len(early), len(daily))
+        measure = partial(_measure_unexplained, daily, series[column])
+        step = _signal(Check.STRENGTH, column, Statistic.LOCAL_STEP, daily, limit, measure)
+        step = replace(step, age=age_of(column, settings.delays))
+        yield step
+        if _strays(series[column], trained_through):
+            yield from _slide(step, daily, _LEAST_MPA, len(early), trained_through)
+
+
+def error_signals(scored: pd.DataFrame, as_of: date, settings: Settings) -> Iterator[Signal]:
+    """A bias in one product's issued forecasts, and too many results outside their ranges."""
+    days = sampling_days(scored)
+    order = np.argsort(days, kind="stable")
+    actual, forecast, lower, upper = (
+        scored[name].to_numpy(float)[order] for name in ("actual", "forecast", "lower", "upper")
+    )
+    errors = by_day(days[order], actual - forecast)
+    if len(errors) <= CURRENT or not _is_live(errors, settings.target_age, as_of):
+        return
+    missed = by_day(
+        days[order], np.where(np.isnan(actual), np.nan, (actual < lower) | (actual > upper))
+    )
+    measure = partial(_measure_misses, missed)
+    signal = _signal(
+        Check.STRENGTH, settings.target, Statistic.MISSES, missed, _MISSES_THRESHOLD, measure
+    )
+    yield replace(signal, age=settings.target_age)
+    if len(errors) >= MIN_DAYS:
+        limit = threshold(_STRENGTH_CHANCE / 2, 1, len(errors))
+        measure = partial(_measure_bias, errors)
+        signal = _signal(Check.STRENGTH, settings.target, Statistic.STEP, errors, limit, measure)
+        yield replace(signal, age=settings.target_age)
+
+
+def _signal(
+    check: Check,
+    column: str,
+    statistic: Statistic,
+    daily: Daily,
+    limit: float,
+    measure: partial[Move | None],
+) -> Signal:
+    reference, current = daily.values[:-CURRENT], daily.values[-CURRENT:]
+    return Signal(check, column, statistic, reference, current, limit, measure)
+
+
+def _is_live(daily: Daily, age: int, as_of: date) -> bool:
+    return daily.day(-1) + timedelta(days=age) + STALE >= as_of
+
+
+def _last_digit(values: np.ndarray) -> float:
+    """The step in which the lab writes a result. A move of one such step may be rounding."""
+    recent = values[np.isfinite(values)][-100:]
+    return next((10.0**-n for n in range(4) if (recent.round(n) == recent).all()), 1e-4)
+
+
+def _slide(
+    step: Signal, daily: Daily, least: float, columns: int, trained_through: date | None
+) -> Iterator[Signal]:
+    """The test for a slide, if the series has left the range that the champion learned from."""
+    trained, current = _split_at(daily, trained_through)
+    if not len(trained):
+        return
+    ranked, level = np.sort(trained), current.mean()
+    edge = len(ranked) // 20
+    if ranked[edge] <= level <= ranked[-1 - edge]:
+        return
+    before = float(ranked[len(ranked) // 2])
+
+    def measure(direction: int) -> Move | None:
+        after = float(np.median(current[-WINDOWS[1] :]))
+        move = Move(daily.day(-len(current)), before, after)
+        return move if _holds(daily, move, direction, least) else None
+
+    yield replace(
+        step,
+        statistic=Statistic.SLIDE,
+        reference=trained,
+        current=current,
+        threshold=threshold(_SLIDE_CHANCE, columns, len(trained)),
+        measure=measure,
+    )
+
+
+def _split_at(daily: Daily, trained_through: date | None) -> tuple[np.ndarray, np.ndarray]:
+    """The days that the champion learned from and the latest after them; none if too few."""
+    count = daily.count_through(trained_through) if trained_through else 0
+    if count < MIN_DAYS or len(daily) - count < WINDOWS[1]:
+        return daily.values[:0], daily.values[:0]
+    return daily.values[:count], daily.values[count:][-CURRENT:]
+
+
+def _strays(strength: Daily, trained_through: date | None) -> bool:
+    trained, current = _split_at(strength, trained_through)
+    return bool(len(trained)) and abs(current.mean() - trained.mean()) >= _LEAST_MPA
+
+
+def _holds(daily: Daily, move: Move, direction: int, least: float) -> bool:
+    """Whether a move is large enough to matter, and the latest days have not come back."""
+    size = direction * (move.after - move.before)
+    latest = direction * (np.median(daily.values[-WINDOWS[0] :]) - move.before)
+    return bool(size >= least and latest >= size / 2)
+
+
+def _move(daily: Daily, count: int) -> Move:
+    before, after = daily.values[:-count][-CURRENT:], daily.values[-count:]
+    return Move(daily.day(-count), float(np.median(before)), float(np.median(after)))
+
+
+def _measure_step(daily: Daily, least: float, direction: int) -> Move | None:
+    move = _move(daily, days_since_change(daily.values, direction))
+    return move if _holds(daily, move, direction, least) else None
+
+
+def _measure_unexplained(left: Daily, strength: Daily, direction: int) -> Move | None:
+    """A strength that stayed put while an input moved is the input's alert, not a second one."""
+    count = days_since_change(left.values, direction)
+    move, seen = _move(left, count), _move(strength, count)
+    moved = direction * (seen.after - seen.before) >= _LEAST_MPA / 2
+    return move if moved and _holds(left, move, direction, _LEAST_MPA) else None
+
+
+def _measure_bias(errors: Daily, direction: int) -> Move | None:
+    """Errors are measured from zero: a bias that ends is no cause for alarm."""
+    move = replace(_move(errors, days_since_change(errors.values, direction)), before=0.0)
+    return move if _holds(errors, move, direction, _LEAST_MPA) else None
+
+
+def _measure_misses(missed: Daily, _: int) -> Move:
+    return Move(missed.day(-CURRENT), NOMINAL_MISSES, float(missed.values[-CURRENT:].mean()))

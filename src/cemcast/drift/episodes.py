@@ -1,0 +1,52 @@
+"""An alert, from the night on which it is raised to the night on which its cause is over."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+
+from cemcast.events import Event, Kind
+
+
+class Check(StrEnum):
+    """What an episode is about. The last three concern the feed, not the cement."""
+
+    INPUT = "input"
+    STRENGTH = "strength"
+    STOPPED = "stopped"
+    UNIT = "unit"
+    SILENCE = "silence"
+
+
+@dataclass(frozen=True)
+class Episode:
+    """One cause of alarm. Only `closed_on` changes once it is open.
+
+    `columns` are those that `detail` names, the clearest first; for a silence, whose `product` is
+    "", it holds the source's name. `since` is the sampling date on which the change seems to have
+    begun, and `direction` is 1 for a rise of the first column and -1 for a fall.
+    """
+
+    product: str
+    check: Check
+    columns: tuple[str, ...]
+    direction: int
+    since: date
+    opened_on: date
+    detail: str
+    closed_on: date | None = None
+
+    @property
+    def id(self) -> str:
+        """A name that never changes and is safe in a path, whatever the lab calls things."""
+        cause = repr((self.product, list(self.columns), str(self.since)))
+        return f"{self.opened_on}-{self.check}-{hashlib.sha256(cause.encode()).hexdigest()[:8]}"
+
+    @property
+    def retrains(self) -> bool:
+        """Whether a new model could help. None mends a feed."""
+        return self.check in (Check.INPUT, Check.STRENGTH)
+
+    @property
+    def event(self) -> Event:
+        return Event(self.opened_on, self.product, Kind.ALERT, self.detail)

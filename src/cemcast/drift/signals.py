@@ -1,0 +1,78 @@
+"""One question put to one series of a product, and its answer."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from cemcast.drift.episodes import Check
+from cemcast.drift.statistics import FUNCTIONS, Statistic
+
+
+@dataclass(frozen=True)
+class Move:
+    """What a series did: from the level `before` to the level `after`, beginning on `since`."""
+
+    since: date
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A series split in two for a statistic, with the score at which it has drifted.
+
+    `measure` takes the direction of the score and gives the move, or None if that is too small
+    or too long past to matter to anyone. `age` is the days from sampling to test.
+    """
+
+    check: Check
+    column: str
+    statistic: Statistic
+    reference: np.ndarray
+    current: np.ndarray
+    threshold: float
+    measure: Callable[[int], Move | None]
+    age: int = 0
+    mill: str | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    score: float
+    drifted: bool
+
+
+Judge = Callable[[Sequence[Signal]], list[Verdict]]
+
+
+def judge_plainly(signals: Sequence[Signal]) -> list[Verdict]:
+    """Call each signal's statistic."""
+    scores = [FUNCTIONS[s.statistic](s.reference, s.current) for s in signals]
+    return [Verdict(x, abs(x) >= s.threshold) for s, x in zip(signals, scores, strict=True)]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A signal that has drifted, or that leans far enough to keep an episode open."""
+
+    signal: Signal
+    verdict: Verdict
+    direction: int
+    move: Move
+
+    @property
+    def gradual(self) -> bool:
+        """Whether `move.since` says little, because the change has no one day."""
+        return self.signal.statistic in (Statistic.SLIDE, Statistic.MISSES)
+
+
+def find(signals: Sequence[Signal], judge: Judge) -> list[Finding]:
+    """The signals that drifted or are over half way there, the clearest first."""
+    findings = []
+    for signal, verdict in zip(signals, judge(signals), strict=True):
+        direction = 1 if verdict.score > 0 else -1
+        if abs(verdict.score) >= signal.threshold / 2 and (move := signal.measure(direction)):
+            findings.append(Finding(signal, verdict, direction, move))
+    return sorted(findings, key=lambda f: -abs(f.verdict.score) / f.signal.threshold)

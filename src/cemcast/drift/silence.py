@@ -1,0 +1,57 @@
+"""A source that has sent no new sample for longer than it ever pauses."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+
+from cemcast.drift.episodes import Check, Episode
+
+_MIN_DAYS = 10  # with samples, to know a source's pace
+_SHORTEST_LIMIT = 5  # days: a long weekend is never a silence
+_LOOK_BACK = np.timedelta64(730, "D")
+_NEWS = timedelta(days=30)
+
+
+def watch_source(
+    episodes: Sequence[Episode],
+    source: str,
+    sampled_at: pd.Series,
+    as_of: date,
+    last_checked: date | None = None,
+) -> tuple[Episode, ...]:
+    """The episodes, with this source's silence opened or closed.
+
+    `source` is "" for the records as a whole. A silence that was already old at the last check,
+    or at the first, opens nothing: that is an archive, not a feed that broke.
+    """
+    days = np.unique(sampled_at.dropna().to_numpy().astype("datetime64[D]"))
+    days = days[days <= np.datetime64(as_of)]
+    if not len(days):
+        return tuple(episodes)
+    latest = days[-1].item()
+    own = [e for e in episodes if e.check == Check.SILENCE and e.columns[0] == source]
+    ended = [e for e in own if e.closed_on is None and e.since < latest]
+    updated = tuple(replace(e, closed_on=as_of) if e in ended else e for e in episodes)
+    if len(days) < _MIN_DAYS or any(e.since >= latest for e in own):
+        return updated
+    usual = _longest_pause(days[days >= days[-1] - _LOOK_BACK], {e.since for e in own})
+    overdue_on = latest + timedelta(days=max(1.5 * usual, _SHORTEST_LIMIT) + 1)
+    if not (last_checked or as_of) - _NEWS <= overdue_on <= as_of:
+        return updated
+    origin = f' from the source "{source}"' if source else ""
+    detail = (
+        f"No new sample has come{origin} since {latest}, {(as_of - latest).days} days ago; the "
+        f"usual wait is at most {usual} day{'s' * (usual != 1)}. Check that the export still runs."
+    )
+    return (*updated, Episode("", Check.SILENCE, (source,), -1, latest, as_of, detail))
+
+
+def _longest_pause(days: np.ndarray, silences: set[date]) -> int:
+    """The longest wait between samples, but for one that raised an alert and never recurred."""
+    waits = np.diff(days).astype(int)
+    alerted = np.isin(days[:-1], np.array(list(silences), dtype="datetime64[D]"))
+    recurring = np.sort(waits)[-2:-1]
+    return int(max(waits[~alerted].max(initial=1), recurring.max(initial=1)))

@@ -1,0 +1,78 @@
+"""Everything that is watched in each product on one night."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date
+
+import pandas as pd
+
+from cemcast.drift.cement import STALE, cement_signals, error_signals
+from cemcast.drift.daily import Samples
+from cemcast.drift.feed import stopped_signals, unit_signals
+from cemcast.drift.signals import Finding, Signal
+from cemcast.records.columns import value_columns
+from cemcast.records.moduli import OXIDES_OF
+from cemcast.records.screening import screen
+from cemcast.records.timeline import age_of
+from cemcast.settings import Settings
+
+LOOK_BACK = pd.Timedelta(days=730)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """One product's screened samples, and the signals made from them."""
+
+    product: str
+    samples: Samples
+    signals: list[Signal]
+
+    def witnesses(self, finding: Finding) -> bool:
+        """Whether it has been tested enough since a change elsewhere to show the change too."""
+        since, column = finding.move.since, finding.signal.column
+        if column not in self.samples.results or all(s.column != column for s in self.signals):
+            return False
+        daily = self.samples.daily(column)
+        return len(daily) - daily.count_through(since) >= 2
+
+
+def survey(
+    records: pd.DataFrame,
+    scored: pd.DataFrame,
+    as_of: date,
+    settings: Settings,
+    trained_through: Mapping[str, date],
+) -> Iterator[Survey]:
+    """A survey of each product that is still being sampled or tested."""
+    if records.empty:
+        return
+    today = pd.Timestamp(as_of)
+    columns = [
+        column
+        for column in value_columns(records.columns)
+        if age_of(column, settings.delays) <= settings.target_age
+    ]
+    for product, own in _recent(records, today).groupby("product"):
+        if own["sampled_at"].iloc[-1] + STALE + pd.Timedelta(days=settings.target_age) < today:
+            continue
+        raw = Samples.of(own, [c for c in columns if c not in OXIDES_OF])
+        rescaled = list(unit_signals(raw, settings))
+        unfit = _with_moduli({signal.column for signal in rescaled})
+        samples = Samples.of(screen(own, settings.delays), [c for c in columns if c not in unfit])
+        signals = [
+            *rescaled,
+            *stopped_signals(own, raw, as_of, settings),
+            *cement_signals(samples, as_of, settings, trained_through.get(product)),
+        ]
+        if len(scored) and settings.target not in unfit:
+            issued = _recent(scored, today)
+            signals += error_signals(issued[issued["product"] == product], as_of, settings)
+        yield Survey(product, samples, signals)
+
+
+def _recent(table: pd.DataFrame, today: pd.Timestamp) -> pd.DataFrame:
+    return table[table["sampled_at"].between(today - LOOK_BACK, today)]
+
+
+def _with_moduli(columns: set[str]) -> set[str]:
+    return columns | {name for name, oxides in OXIDES_OF.items() if columns.intersection(oxides)}

@@ -1,0 +1,101 @@
+"""The nightly drift check: open an episode for each new cause, and close those that are over."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+
+import pandas as pd
+
+from cemcast.drift import causes
+from cemcast.drift.episodes import Check, Episode
+from cemcast.drift.signals import Finding, Judge, find, judge_plainly
+from cemcast.drift.silence import watch_source
+from cemcast.drift.statistics import Statistic
+from cemcast.drift.survey import Survey, survey
+from cemcast.drift.wording import LAB_NOTE, describe
+from cemcast.settings import Settings
+
+
+def watch(
+    records: pd.DataFrame,
+    scored: pd.DataFrame,
+    episodes: Sequence[Episode],
+    as_of: date,
+    settings: Settings,
+    trained_through: Mapping[str, date],
+    last_checked: date | None = None,
+    *,
+    feeds: Mapping[str, pd.Series] | None = None,
+    judge: Judge = judge_plainly,
+) -> tuple[Episode, ...]:
+    """All episodes as they stand after a night: the given ones in order, then the new ones.
+
+    `records` and `scored` hold what was known by `as_of`, and `trained_through` each champion's
+    last training day. `feeds` has each source's sampling dates; without it the records count as
+    one source. Only what is amiss tonight is reported, so a first import or a long break raises
+    no stale alerts, and a second call on the same records changes nothing.
+    """
+    surveys = list(survey(records, scored, as_of, settings, trained_through))
+    findings = {own.product: find(own.signals, judge) for own in surveys}
+    updated = [_close(episode, findings.get(episode.product, ()), as_of) for episode in episodes]
+    for own in surveys:
+        known = [episode for episode in updated if episode.product == own.product]
+        for lead in sorted(findings[own.product], key=lambda finding: finding.gradual):
+            if (
+                lead.verdict.drifted
+                and causes.is_news(lead, last_checked or as_of)
+                and not any(causes.explains(e, lead, own.samples, as_of) for e in known)
+            ):
+                known.append(_open(own.product, lead, findings, surveys, as_of, settings))
+                updated.append(known[-1])
+    if feeds is None:
+        feeds = {} if records.empty else {"": records["sampled_at"]}
+    return _watch_sources(updated, feeds, as_of, last_checked)
+
+
+def _close(episode: Episode, findings: Sequence[Finding], as_of: date) -> Episode:
+    if episode.closed_on or episode.check == Check.SILENCE or episode.opened_on >= as_of:
+        return episode
+    return episode if causes.lasts(episode, findings, as_of) else replace(episode, closed_on=as_of)
+
+
+def _open(
+    product: str,
+    lead: Finding,
+    findings: Mapping[str, Sequence[Finding]],
+    surveys: Sequence[Survey],
+    as_of: date,
+    settings: Settings,
+) -> Episode:
+    named = causes.companions(lead, findings[product])
+    episode = Episode(
+        product=product,
+        check=lead.signal.check,
+        columns=tuple(finding.signal.column for finding in named),
+        direction=0 if lead.signal.statistic == Statistic.MISSES else lead.direction,
+        since=lead.move.since,
+        opened_on=as_of,
+        detail=describe(named, settings.target),
+    )
+    witnesses = {own.product: findings[own.product] for own in surveys if own.witnesses(lead)}
+    if episode.retrains and causes.in_every_product(lead, witnesses):
+        return replace(episode, detail=f"{episode.detail} {LAB_NOTE}")
+    return episode
+
+
+def _watch_sources(
+    episodes: Sequence[Episode],
+    feeds: Mapping[str, pd.Series],
+    as_of: date,
+    last_checked: date | None,
+) -> tuple[Episode, ...]:
+    """Judge each source's silence, and end that of a source which is no longer configured."""
+    updated = tuple(
+        replace(e, closed_on=as_of)
+        if e.check == Check.SILENCE and not e.closed_on and e.columns[0] not in feeds
+        else e
+        for e in episodes
+    )
+    for source, sampled_at in feeds.items():
+        updated = watch_source(updated, source, sampled_at, as_of, last_checked)
+    return updated
