@@ -12,10 +12,12 @@ from numpy.typing import ArrayLike
 from scipy.linalg import cho_solve, cholesky, lapack, solve_triangular
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
+from threadpoolctl import ThreadpoolController
 
 MOST_ROWS_TO_TUNE = 500  # each step of the search costs the cube of this
 ROWS_AT_ONCE = 2000
 _PRIOR_SD = 1.5  # of each setting's logarithm
+_THREADS = ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class GaussianProcess:
         return np.array_split(x, 1 + len(x) // ROWS_AT_ONCE)
 
 
+@_THREADS.wrap(limits=1, user_api="blas")  # more threads round differently, and are no faster
 def fit_gaussian(inputs: ArrayLike, y: ArrayLike) -> GaussianProcess:
     """Fit a process, the same on every call. A missing input counts as its column's mean."""
     given, target = np.ma.masked_invalid(np.asarray(inputs, dtype=float)), np.asarray(y, float)

@@ -28,6 +28,10 @@ _LABEL = re.compile(
     r"|.* id|fold|split|set|subset|is (test|train)|train|rep|replicate"
 )
 _REMARK = re.compile(r"(notes?|comments?|remarks?|source|ref|references?)")
+_RESULT = re.compile(r"\b(strength|heat|peak rate|porosity|slump|shrinkage|mpa)\b")
+_OF_AN_INGREDIENT = re.compile(r"\b(cement|aggregate|fib(re|er)|class|grade|treat\w*|reduc\w*)\b")
+_AT_AN_AGE = re.compile(r"\d+ ?(d|days?|h|hours?)\b")
+_MEASURED = "a measured result, it seems"
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,8 @@ class Inputs:
         if self.left_out:
             reasons = (f"{column.strip()} ({why})" for column, why in self.left_out.items())
             lines.append(f"Left out: {'; '.join(reasons)}.")
+        if _MEASURED in self.left_out.values():
+            lines.append("To learn from a measured result, name the inputs yourself.")
         return lines
 
 
@@ -74,8 +80,8 @@ def choose_inputs(
 ) -> Inputs:
     """The named columns, or else every column that describes the experiment.
 
-    The default is never one of `outputs`, a copy of one in other units, a row number, a label, a
-    date or a train/test marker.
+    The default is never one of `outputs`, a copy of one in other units, another measured result, a
+    row number, a label, a date or a train/test marker.
     """
     left_out: dict[str, str] = {}
     if named is not None:
@@ -134,7 +140,19 @@ def _why_not(table: pd.DataFrame, column: str, outputs: Sequence[str]) -> str | 
     if _is_label(column, values):
         return "a row number or label"
     copied = [output for output in outputs if _is_copy(values, parsed(table[output]))]
-    return f"{copied[0].strip()} in other units" if copied else None
+    if copied:
+        return f"{copied[0].strip()} in other units"
+    return _MEASURED if _is_result(column, outputs) else None
+
+
+def _is_result(column: str, outputs: Sequence[str]) -> bool:
+    """A new mix has no results yet, and a later one would give the target away."""
+    name = words(column)
+    if _AT_AN_AGE.search(name) and _AT_AN_AGE.sub("", name) in (
+        _AT_AN_AGE.sub("", words(output)) for output in outputs
+    ):
+        return True
+    return bool(_RESULT.search(name) and not _OF_AN_INGREDIENT.search(name))
 
 
 def _is_label(column: str, values: pd.Series) -> bool:

@@ -1,7 +1,7 @@
 """A lab's own table: finding its columns, reading their numbers, and grouping its rows."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,9 @@ MAX_ROWS = 5000
 MAX_INPUTS = 60
 
 Names = str | Sequence[str]  # a list of headers, or the same with commas between them
+Assignments = Mapping[str, object] | Names  # the texts are NAME=VALUE
 
+_PAIR = re.compile(r"([^=]+)=([^=,]+)(?:,|$)")
 _TRAINING = {"train", "training", "tr", "calibration"}
 _TESTING = {"test", "testing", "te", "holdout", "val", "valid", "validation"}
 _TIME_UNIT = r"(h|hrs?|hours?|d|days?)"
@@ -98,6 +100,43 @@ def split_names(headers: Sequence[str], text: str) -> list[str]:
         names.append(",".join(pieces[:count]).strip())
         pieces = pieces[count:]
     return names
+
+
+def with_columns(table: pd.DataFrame, headers: Sequence[str]) -> pd.DataFrame:
+    """The columns that another table has under these headers, in any letter case and order."""
+    found = {}
+    for header in headers:
+        same = [h for h in _matches(table.columns, header) if _plain(h) == _plain(header)]
+        if len(same) != 1:
+            listed = ", ".join(f'"{name}"' for name in headers)
+            raise InputError(f'The table needs one column headed "{header}". It needs: {listed}.')
+        found[header] = table[same[0]]
+    return pd.DataFrame(found)
+
+
+def assignments(given: Assignments | None, option: str) -> dict[str, object]:
+    """Names and their values, from a mapping or from texts such as "cement=0.9,slag=0.1".
+
+    >>> assignments(["Strength (MPa, cube)=40, slump=80", "age=28"], "--fix")
+    {'Strength (MPa, cube)': '40', 'slump': '80', 'age': '28'}
+    """
+    if isinstance(given, Mapping):
+        return dict(given)
+    text = given if isinstance(given, str) else ",".join(given or [])
+    if re.search(r"=\s*-?\d+,\d+\s*([,:]|$)", text) or _PAIR.sub("", text).strip():
+        raise InputError(
+            f'{option}: can\'t read "{text}". Write NAME=VALUE, with a point for decimals and a '
+            "comma before the next name."
+        )
+    return {name.strip(): value.strip() for name, value in _PAIR.findall(text)}
+
+
+def number(value: object, what: str) -> float:
+    """One finite number that the user gave; `what` names it in the message."""
+    found = parsed(pd.Series([value])).iloc[0]
+    if np.isnan(found):
+        raise InputError(f'{what}: "{value}" is not a number. Write decimals with a point.')
+    return float(found)
 
 
 def blank(cells: pd.Series) -> pd.Series:

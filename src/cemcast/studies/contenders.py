@@ -1,0 +1,115 @@
+"""The learners that a study compares, and the blend that it uses unless one is clearly better."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cemcast.learning.extra_trees import fit_extra_trees
+from cemcast.learning.folds import Fold
+from cemcast.learning.gaussian import fit_gaussian
+from cemcast.learning.learners import Learner, Params, fit_booster
+from cemcast.learning.tuning import Range, Search, split, tune
+
+BLEND = "blend"
+PROCESS, LOG_PROCESS, EXTRA_TREES = "gaussian_process", "gaussian_process_log", "extra_trees"
+
+# Shown for comparison and never chosen: their tuned forms stand for them, at a fifth of the cost.
+PAPERS: dict[str, tuple[Learner, Params]] = {
+    "catboost": (
+        "catboost",
+        {"iterations": 1500, "learning_rate": 0.03, "depth": 6, "l2_leaf_reg": 3.0},
+    ),
+    "xgboost": (
+        "xgboost",
+        {"n_estimators": 2000, "learning_rate": 0.03, "max_depth": 4, "min_child_weight": 2}
+        | {"subsample": 0.85, "colsample_bytree": 0.85, "reg_alpha": 0.5, "reg_lambda": 1.0},
+    ),
+    "xgboost_aluminate": ("xgboost", {"n_estimators": 300, "learning_rate": 0.2}),
+}
+_RATE = Range(0.04, 0.25, log=True)
+SEARCHES = {
+    "catboost_tuned": Search(
+        "catboost",
+        {"depth": Range(2, 6), "learning_rate": _RATE, "l2_leaf_reg": Range(1.0, 10.0)},
+        {"iterations": 400, "border_count": 32},
+        trials=8,
+    ),
+    "xgboost_tuned": Search(
+        "xgboost",
+        {"max_depth": Range(2, 5), "learning_rate": _RATE, "min_child_weight": Range(1, 8)},
+        {"n_estimators": 250, "subsample": 0.8},
+        trials=8,
+    ),
+}
+# A third each for effects that add up, effects that multiply, and steps.
+WEIGHTS = {PROCESS: 1 / 3, LOG_PROCESS: 1 / 3} | dict.fromkeys([EXTRA_TREES, *SEARCHES], 1 / 9)
+
+Tuning = Mapping[str, Params]
+
+
+@dataclass(frozen=True)
+class Rescaled:
+    """A model of the logarithm of a target, or of the target in standard deviations."""
+
+    model: Any
+    level: float = 0.0
+    scale: float = 1.0
+    log: bool = False
+
+    def predict(self, inputs: np.ndarray) -> np.ndarray:
+        raw = self.level + self.scale * self.model.predict(inputs)
+        return np.exp(np.minimum(raw, 50)) if self.log else raw
+
+    def deviation(self, inputs: np.ndarray) -> np.ndarray:
+        return self.model.deviation(inputs) * (self.predict(inputs) if self.log else self.scale)
+
+
+@dataclass(frozen=True)
+class Contenders:
+    """Learners fitted to the same rows, by name."""
+
+    fitted: dict[str, Any]
+
+    def predict_all(self, inputs: np.ndarray) -> pd.DataFrame:
+        """A column for each learner and for the blend."""
+        each = pd.DataFrame({name: model.predict(inputs) for name, model in self.fitted.items()})
+        return each.assign(**{BLEND: sum(each[name] * share for name, share in WEIGHTS.items())})
+
+    def predict(self, name: str, inputs: np.ndarray) -> np.ndarray:
+        if name == BLEND:
+            return self.predict_all(inputs)[BLEND].to_numpy()
+        return self.fitted[name].predict(inputs)
+
+    def doubt(self, inputs: np.ndarray) -> np.ndarray:
+        """How hard each row is to predict, to which its range is in proportion."""
+        return sum(self.fitted[name].deviation(inputs) for name in (PROCESS, LOG_PROCESS)) / 2
+
+
+def tune_boosters(inputs: np.ndarray, y: np.ndarray, folds: Iterable[Fold]) -> Tuning:
+    """The settings of each tuned booster."""
+    splits = split(inputs, (y - y.mean()) / (y.std() or 1), folds)
+    return {name: tune(search, splits).params for name, search in SEARCHES.items()}
+
+
+def fit_contenders(
+    inputs: np.ndarray, y: np.ndarray, tuning: Tuning, papers: bool = False
+) -> Contenders:
+    """Fit the blend's members, and with `papers` the published boosters too.
+
+    A target that reaches zero has no logarithm, so the plain process takes that share as well.
+    """
+    published = PAPERS.items() if papers else ()
+    fitted: dict[str, Any] = {n: fit_booster(kind, inputs, y, p) for n, (kind, p) in published}
+    level, scale = float(y.mean()), float(y.std()) or 1.0
+    standard = (y - level) / scale  # tree libraries take a gain below a fixed size for none
+    fitted[EXTRA_TREES] = Rescaled(fit_extra_trees(inputs, standard), level, scale)
+    for name, search in SEARCHES.items():
+        booster = fit_booster(search.learner, inputs, standard, tuning[name])
+        fitted[name] = Rescaled(booster, level, scale)
+    fitted[PROCESS] = fitted[LOG_PROCESS] = fit_gaussian(inputs, y)
+    if y.min() > 0:
+        fitted[LOG_PROCESS] = Rescaled(fit_gaussian(inputs, np.log(y)), log=True)
+    return Contenders(fitted)
