@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from cemcast.learning.cores import on_all_cores
 from cemcast.learning.folds import Fold
 from cemcast.learning.learners import Booster, Learner, Params, fit_booster
-from cemcast.learning.tuning import Range, Search, Tuned, split, tune
+from cemcast.learning.tuning import Range, Search, Split, Tuned, split, tune
 
 WEIGHTS: dict[Learner, float] = {"catboost": 0.8, "xgboost": 0.2}
 FOLDS = 5
@@ -60,7 +60,11 @@ def tune_published(
     inputs: ArrayLike, y: ArrayLike, folds: Sequence[Fold], seed: int = 0, trials: int = TRIALS
 ) -> dict[Learner, Tuned]:
     """Tune each booster by itself, stopping each fold after 50 rounds without gain."""
-    splits = split(inputs, y, folds)
+    return tune_on_splits(split(inputs, y, folds), seed, trials)
+
+
+def tune_on_splits(splits: Sequence[Split], seed: int, trials: int) -> dict[Learner, Tuned]:
+    """The same, on folds that are already cut."""
     tuned = on_all_cores(lambda s: tune(replace(s, trials=trials), splits, seed), _SEARCHES)
     return dict(zip(_SPACES, tuned, strict=True))
 

@@ -1,0 +1,43 @@
+"""How good the issued forecasts turned out to be."""
+
+import pandas as pd
+
+from cemcast.forecast.issuing import nothing_issued
+from cemcast.records.columns import KEY, ORDER
+from cemcast.records.timeline import due_on
+from cemcast.settings import Settings
+
+
+def score_issued(issued: pd.DataFrame, records: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """The last forecast issued for each sample and stage before its result was due, and `actual`.
+
+    A sample that has no result in `records` is left out.
+    """
+    if issued.empty or settings.target not in records:
+        return nothing_issued().assign(actual=0.0)
+    due = due_on(records, settings.target_age)
+    results = records[KEY].assign(actual=records[settings.target], due=due).dropna()
+    scored = issued.merge(results, on=KEY)
+    scored = scored[scored["issued_on"] <= scored["due"]].drop(columns="due")
+    last = scored.drop_duplicates([*KEY, "stage"], keep="last")
+    return last.sort_values([*ORDER, "stage"], ignore_index=True)
+
+
+def summarise(scored: pd.DataFrame) -> pd.DataFrame:
+    """Per product and stage: RMSE, bias (forecast less result), coverage, and the rules' RMSE."""
+    actual = scored["actual"]
+    errors = {
+        "rmse": "forecast",
+        "spreadsheet_rmse": "spreadsheet",
+        "recent_mean_rmse": "recent_mean",
+    }
+    groups = pd.DataFrame(
+        {
+            **{name: (scored[column] - actual) ** 2 for name, column in errors.items()},
+            "bias": scored["forecast"] - actual,
+            "coverage": actual.between(scored["lower"], scored["upper"]),
+        }
+    ).groupby([scored["product"], scored["stage"]])
+    summary = groups.mean().assign(samples=groups.size())
+    summary[list(errors)] **= 0.5
+    return summary[["samples", "rmse", "bias", "coverage", *list(errors)[1:]]].reset_index()

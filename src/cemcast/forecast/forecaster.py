@@ -1,0 +1,141 @@
+"""One product's forecaster: what is registered, loaded and asked each night."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cemcast.forecast import storage
+from cemcast.forecast.backbone import Backbone
+from cemcast.forecast.decay import HORIZON
+from cemcast.forecast.explanation import EXPLANATION_COLUMNS, explanation
+from cemcast.forecast.filling import Scaler
+from cemcast.forecast.hybrid import Hybrid, Member
+from cemcast.forecast.issuing import FORECAST_TYPES
+from cemcast.forecast.level import LOOKBACK, PERIOD
+from cemcast.forecast.limits import chance_outside
+from cemcast.forecast.model import Model
+from cemcast.forecast.ranges import HALF_WIDTH, Ranges, sizes
+from cemcast.forecast.reading import visible
+from cemcast.forecast.rules import Line
+from cemcast.forecast.samples import Asked, Layout, Samples, day_number
+from cemcast.forecast.staged import Blend, Staged
+from cemcast.learning.cores import serial_algebra
+
+LATE = 30  # days; a result that is later than this no longer adapts the ranges
+DECIMALS = 2  # so that rounding in the last bit never makes a forecast look new
+
+Band = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    """A forecast depends on this, on the records and on the date, and on nothing else.
+
+    It reads the other samples as they were known on its stage's day, and its own values up to its
+    stage as known on the date. So it stands until its stage, its model or its own inputs change.
+    """
+
+    product: str
+    stages: tuple[int, ...]
+    trained_through: date  # the sampling day of the last result that it learned from
+    description: str
+    params: dict[str, Any]
+    layout: Layout
+    model: Model
+    rules: dict[str, Line]
+    ranges: Ranges
+
+    @property
+    def target_age(self) -> int:
+        return self.layout.ages[-1]
+
+    @property
+    def known_through(self) -> date:
+        """The day on which its last result was due. Only later samples can test it."""
+        return self.trained_through + timedelta(days=self.target_age)
+
+    @property
+    def input_columns(self) -> list[str]:
+        """The columns that it reads, the target among them: neighbours' results set the level."""
+        return self.layout.columns
+
+    def save(self, folder: Path) -> None:
+        storage.save(self, Path(folder))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Forecaster":
+        parts = Layout, Hybrid, Member, Backbone, Scaler, Staged, Blend, Line, Ranges
+        return storage.load(Path(folder), [cls, *parts])
+
+    def forecast(
+        self, records: pd.DataFrame, as_of: date, band: Band | None = None
+    ) -> pd.DataFrame:
+        """The samples still curing on a day, each at the latest stage that it has reached."""
+        with serial_algebra():
+            return self._table(*self._curing(records, as_of), band)
+
+    def explain(self, records: pd.DataFrame, as_of: date) -> pd.DataFrame:
+        """The same forecasts taken apart, in MPa: each sample's rows add up to its forecast."""
+        with serial_algebra():
+            return self.take_apart(*self._curing(records, as_of))
+
+    def at_stages(self, records: pd.DataFrame, band: Band | None = None) -> pd.DataFrame:
+        """Every sample at every stage, each as of that stage's day, beside its `actual` result."""
+        own = visible(records, self.product, None, self.layout.delays)
+        samples = Samples.of(own, self.layout)
+        asked = samples.ask_all(np.arange(len(samples)), self.stages)
+        with serial_algebra():
+            table = self._table(samples, asked, band)
+        actual = own.reindex(columns=self.layout.strengths[-1:]).to_numpy(float)
+        return table.assign(actual=actual[asked.rows, 0])
+
+    def take_apart(self, samples: Samples, asked: Asked) -> pd.DataFrame:
+        if not len(asked.rows):
+            return pd.DataFrame(columns=EXPLANATION_COLUMNS)
+        forecast = self.model.predict(samples, asked).mean.round(DECIMALS)
+        return explanation(samples, asked, forecast, self.model.shares(samples, asked))
+
+    def _curing(self, records: pd.DataFrame, as_of: date) -> tuple[Samples, Asked]:
+        reach = 3 * self.target_age + 2 * LATE + HORIZON + PERIOD + LOOKBACK
+        since = as_of - timedelta(days=reach)
+        own = visible(records, self.product, as_of, self.layout.delays, since)
+        samples, today = Samples.of(own, self.layout), day_number(as_of)
+        measured = own.reindex(columns=self.layout.strengths[-1:]).notna().to_numpy()[:, 0]
+        rows = np.flatnonzero(~measured & (samples.cast + self.target_age >= today))
+        reached = samples.ask_all(rows, self.stages).day.reshape(-1, len(self.stages)) <= today
+        count = reached.sum(axis=1)
+        stage = np.array(self.stages)[count - 1]
+        return samples, samples.ask(rows[count > 0], stage[count > 0], today)
+
+    def _table(self, samples: Samples, asked: Asked, band: Band | None) -> pd.DataFrame:
+        if not len(asked.rows):
+            return pd.DataFrame(columns=list(FORECAST_TYPES)).astype(FORECAST_TYPES)
+        mean, deviation = self._predict(samples, asked)
+        numbers = {
+            "forecast": mean,
+            "lower": (mean - HALF_WIDTH * deviation).clip(0),
+            "upper": mean + HALF_WIDTH * deviation,
+            **{name: rule.predict(samples, asked).mean for name, rule in self.rules.items()},
+        }
+        table = samples.keys.iloc[asked.rows].reset_index(drop=True)
+        table = table.assign(
+            stage=asked.stage, **{k: v.round(DECIMALS) for k, v in numbers.items()}
+        )
+        table["risk"] = chance_outside(table, band).round(3) if band else np.nan
+        return table[list(FORECAST_TYPES)]
+
+    def _predict(self, samples: Samples, asked: Asked) -> tuple[np.ndarray, np.ndarray]:
+        """Its errors since training set the ranges, so those forecasts are made again too."""
+        known = samples.actual_known
+        unseen = samples.day > day_number(self.trained_through)
+        recent = (known >= asked.day.min() - HORIZON) & (known <= asked.day.max())
+        in_time = known <= samples.day + self.target_age + LATE
+        past = samples.ask_all(np.flatnonzero(unseen & recent & in_time), self.stages)
+        both, count = self.model.predict(samples, asked + past), len(asked.rows)
+        size = sizes(both.mean[count:] - samples.actual[past.rows], both.spread[count:])
+        deviation = self.ranges.deviation(asked, both.spread[:count], past, known[past.rows], size)
+        return both.mean[:count], deviation

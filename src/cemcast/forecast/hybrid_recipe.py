@@ -1,0 +1,162 @@
+"""Tuning and fitting the hybrid."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cemcast.forecast.backbone import Backbone, fit_backbone
+from cemcast.forecast.covariance import blocks, estimate
+from cemcast.forecast.hybrid import Hybrid, Member
+from cemcast.forecast.model import TimeFold, Tuning
+from cemcast.forecast.samples import Results, Samples, thin
+from cemcast.learning.cores import on_all_cores
+from cemcast.learning.learners import LEARNERS, Learner, fit_booster
+from cemcast.learning.tuning import Range, Search, Split, tune
+
+FOLDS = 3
+MIN_TO_BOOST = 40  # results of one age
+MIN_SHARE_TO_BOOST = 0.4  # of the samples; an occasional test is not worth the time
+MOST_TO_ESTIMATE = 200  # samples a fold, for the covariance
+
+_SEARCHES = [
+    Search(
+        "catboost",
+        {
+            "depth": Range(2, 5),
+            "learning_rate": Range(0.03, 0.2, log=True),
+            "l2_leaf_reg": Range(3.0, 40.0, log=True),
+        },
+        {"iterations": 200, "border_count": 16, "bootstrap_type": "No"},
+        trials=6,
+    ),
+    Search(
+        "xgboost",
+        {
+            "max_depth": Range(1, 4),
+            "learning_rate": Range(0.02, 0.2, log=True),
+            "min_child_weight": Range(3, 30, log=True),
+        },
+        {"n_estimators": 120, "max_bin": 16, "subsample": 0.7, "reg_lambda": 10.0},
+        trials=6,
+    ),
+]
+_FIRST_TRIAL = {
+    "catboost": {"depth": 3, "learning_rate": 0.08, "l2_leaf_reg": 10.0},
+    "xgboost": {"max_depth": 3, "learning_rate": 0.06, "min_child_weight": 8},
+}
+
+
+@dataclass(frozen=True)
+class _Leftover:
+    """Results with what a backbone leaves of them."""
+
+    results: Results
+    left: np.ndarray
+
+    @classmethod
+    def of(cls, backbone: Backbone, samples: Samples) -> "_Leftover":
+        results = backbone.usable(samples.results())
+        return cls(results, backbone.leftover(results))
+
+    def at(self, age: int) -> tuple[np.ndarray, np.ndarray]:
+        own = self.results.age == age
+        return self.results.inputs[own], self.left[own]
+
+
+def fit(training: Samples, stages: Sequence[int], params: Mapping[str, Any], seed: int) -> Hybrid:
+    """Fit with tuned parameters; with none, only the backbone under the prior covariance."""
+    tuned = params.get("ages") == list(training.layout.ages)
+    backbone = fit_backbone(training, np.array(params["covariance"]) if tuned else None)
+    if "catboost_weight" not in params:
+        return Hybrid(backbone)
+    members = _boost(_Leftover.of(backbone, training), params, seed)
+    return Hybrid(backbone, _blend(members, params["catboost_weight"]))
+
+
+def tune_on(
+    samples: Samples,
+    folds: Sequence[TimeFold],
+    stages: Sequence[int],
+    start: Mapping[str, Any],
+    seed: int,
+) -> Tuning:
+    """Tune the boosters on the target age, then their blend, then the covariance of the rest."""
+    backbones = on_all_cores(lambda fold: fit_backbone(fold.training), folds)
+    learned = [_Leftover.of(b, f.training) for b, f in zip(backbones, folds, strict=True)]
+    scored = [_Leftover.of(b, samples[f.rows]) for b, f in zip(backbones, folds, strict=True)]
+    target = len(samples.layout.ages) - 1
+    splits = [(*a.at(target), *b.at(target)) for a, b in zip(learned, scored, strict=True)]
+    splits = [split for split in splits if len(split[1]) >= MIN_TO_BOOST]
+
+    params: dict[str, Any] = {}
+    models, trials = [Hybrid(backbone) for backbone in backbones], pd.DataFrame()
+    if splits and samples.layout.inputs:
+        params, trials = _search(splits, start, seed)
+        members = [_boost(leftover, params, seed) for leftover in learned]
+        weight = params["catboost_weight"] = _catboost_weight(members, scored, target)
+        models = [Hybrid(b, _blend(m, weight)) for b, m in zip(backbones, members, strict=True)]
+
+    covariance = _covariance(samples, folds, models)
+    params |= {"ages": list(samples.layout.ages), "covariance": covariance.tolist()}
+    tuned = [replace(m, backbone=replace(m.backbone, covariance=covariance)) for m in models]
+    return Tuning(params, trials, tuple(tuned))
+
+
+def _search(
+    splits: Sequence[Split], start: Mapping[str, Any], seed: int
+) -> tuple[dict[str, Any], pd.DataFrame]:
+    def run(search: Search) -> Any:
+        first = start.get(search.learner, _FIRST_TRIAL[search.learner])
+        return tune(search, splits[::-1], seed, first)  # the largest fold prunes best
+
+    found = on_all_cores(run, _SEARCHES)
+    params = {search.learner: t.params for search, t in zip(_SEARCHES, found, strict=True)}
+    return params, pd.concat([t.trials for t in found], ignore_index=True)
+
+
+def _boost(leftover: _Leftover, params: Mapping[str, Any], seed: int) -> list[Member]:
+    counts = np.bincount(leftover.results.age)
+    ages = np.flatnonzero(counts >= max(MIN_TO_BOOST, MIN_SHARE_TO_BOOST * counts.max()))
+
+    def one(job: tuple[Learner, int]) -> Member:
+        learner, age = job
+        return Member(age, 1.0, fit_booster(learner, *leftover.at(age), params[learner], seed))
+
+    return on_all_cores(one, product(LEARNERS, ages.tolist()))
+
+
+def _blend(members: Sequence[Member], catboost: float) -> tuple[Member, ...]:
+    weights = {"catboost": catboost, "xgboost": 1 - catboost}
+    return tuple(replace(member, weight=weights[member.booster.learner]) for member in members)
+
+
+def _catboost_weight(
+    members: Sequence[Sequence[Member]], scored: Sequence[_Leftover], target: int
+) -> float:
+    """The least-squares weight, kept off the ends: small folds overstate the better learner."""
+    along = size = 0.0
+    for fold, leftover in zip(members, scored, strict=True):
+        inputs, left = leftover.at(target)
+        if found := [member.booster.predict(inputs) for member in fold if member.age == target]:
+            catboost, xgboost = found
+            along += (left - xgboost) @ (catboost - xgboost)
+            size += (catboost - xgboost) @ (catboost - xgboost)
+    return round(float(np.clip(along / size, 0.2, 0.8)), 2) if size else 0.5
+
+
+def _covariance(
+    samples: Samples, folds: Sequence[TimeFold], models: Sequence[Hybrid]
+) -> np.ndarray:
+    """Estimated on out-of-time residuals: boosters leave too little of the rows that they saw."""
+    runs, residuals = [], []
+    for fold, model in zip(folds, models, strict=True):
+        results = model.backbone.usable(samples[thin(fold.rows, MOST_TO_ESTIMATE)].results())
+        before = sum(map(len, residuals))
+        found = blocks(results.rows, results.age, results.day, results.inputs)
+        runs += [replace(run, chosen=run.chosen + before) for run in found]
+        residuals.append(model.residual(results))
+    return estimate(models[-1].backbone.covariance, runs, np.concatenate(residuals))

@@ -1,0 +1,36 @@
+"""Which of tonight's forecasts are news."""
+
+from datetime import date
+
+import pandas as pd
+
+from cemcast.records.columns import KEY
+
+FORECAST_TYPES = {
+    "sampled_at": "datetime64[ns]",
+    "sample_id": "str",
+    "product": "str",
+    "stage": "int64",
+    **dict.fromkeys(
+        ["forecast", "lower", "upper", "risk", "spreadsheet", "recent_mean"], "float64"
+    ),
+}
+ISSUED_TYPES = {**FORECAST_TYPES, "model_version": "int64", "issued_on": "datetime64[ns]"}
+
+_TOLD = [*KEY, "stage", "forecast", "lower", "upper", "risk", "model_version"]
+
+
+def nothing_issued() -> pd.DataFrame:
+    return pd.DataFrame(columns=list(ISSUED_TYPES)).astype(ISSUED_TYPES)
+
+
+def to_issue(
+    forecasts: pd.DataFrame, issued: pd.DataFrame, version: int, as_of: date
+) -> pd.DataFrame:
+    """The rows to append to `issued`: the forecasts that differ from their sample's last one."""
+    new = forecasts.assign(model_version=version, issued_on=pd.Timestamp(as_of).as_unit("ns"))
+    if new.empty or issued.empty:
+        return new
+    last = issued[issued["sampled_at"] >= new["sampled_at"].min()].drop_duplicates(KEY, keep="last")
+    repeated = pd.concat([last[_TOLD], new[_TOLD]]).duplicated().to_numpy()[len(last) :]
+    return new[~repeated].reset_index(drop=True)

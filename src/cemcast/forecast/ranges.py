@@ -1,0 +1,50 @@
+"""How wide a 90% range is: a model's own spread, scaled by the size of its out-of-time errors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from cemcast.forecast.decay import decayed
+from cemcast.forecast.samples import Asked
+
+HALF_WIDTH = NormalDist().inv_cdf(0.95)  # in standard deviations
+HALF_LIFE = 45  # days
+LATEST = 150  # errors at a stage that set its starting scale
+MOST_WEIGHT = 60  # errors that the starting scale counts for, beside the ones that come later
+MIN_DEVIATION = 0.05  # MPa
+
+
+def sizes(errors: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """Errors in spreads, such that the mean of normal ones is 1. A wild one counts as 6."""
+    return np.abs(errors / spread).clip(max=6) * np.sqrt(np.pi / 2)
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """For each stage, the mean size of the errors seen in training and how many it counts for."""
+
+    stages: tuple[int, ...]
+    scale: np.ndarray
+    weight: np.ndarray
+
+    @classmethod
+    def fit(cls, stages: Sequence[int], stage: np.ndarray, size: np.ndarray) -> "Ranges":
+        """From the sizes of errors, oldest first."""
+        latest = [size[stage == s][-LATEST:] for s in stages]
+        weight = np.array([min(len(found), MOST_WEIGHT) for found in latest], dtype=float)
+        return cls(tuple(stages), np.array([found.mean() for found in latest]), weight)
+
+    def deviation(
+        self, asked: Asked, spread: np.ndarray, past: Asked, known: np.ndarray, size: np.ndarray
+    ) -> np.ndarray:
+        """Each forecast's standard deviation, given past errors and the days that they came."""
+        deviation = np.zeros(len(spread))
+        for stage, scale, weight in zip(self.stages, self.scale, self.weight, strict=True):
+            now, then = asked.stage == stage, past.stage == stage
+            total, count = decayed(asked.day[now], known[then], size[then], HALF_LIFE)
+            count += weight
+            unsure = 1 + 1.5 / count  # as Student's t is wider than the normal
+            deviation[now] = spread[now] * (total + weight * scale) / count * unsure
+        return deviation.clip(MIN_DEVIATION)

@@ -1,0 +1,108 @@
+"""Whether a product has enough history for a model, and whether a new one is due."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from hashlib import sha256
+from typing import Literal
+
+import pandas as pd
+
+from cemcast.events import Kind
+from cemcast.forecast.gate import labelled, why_wait, window
+from cemcast.forecast.history import History
+from cemcast.records.columns import ORDER, value_columns
+from cemcast.records.timeline import age_of, known_by, known_on
+from cemcast.settings import Settings
+
+MIN_LABELLED = 30
+DORMANT_AFTER = timedelta(days=90)
+RETRAIN_EVERY = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Readiness:
+    """A product's samples, those with a result, and the results that a first model needs in all."""
+
+    state: Literal["collecting", "active", "dormant"]
+    samples: int
+    labelled: int
+    needed: int
+
+
+def readiness(records: pd.DataFrame, product: str, as_of: date, settings: Settings) -> Readiness:
+    """Collecting below 30 results, dormant after 90 days without a sample, and else active."""
+    days = records["sampled_at"][records["product"] == product]
+    days = days[days <= pd.Timestamp(as_of)]
+    results = int(labelled(records, product, as_of, settings).sum())
+    if results < MIN_LABELLED:
+        return Readiness("collecting", len(days), results, MIN_LABELLED)
+    dormant = as_of - days.max().date() > DORMANT_AFTER
+    return Readiness("dormant" if dormant else "active", len(days), results, MIN_LABELLED)
+
+
+def labelled_hash(records: pd.DataFrame, product: str, settings: Settings) -> str:
+    """A fingerprint of all that a candidate learns from: samples with a result, and settings."""
+    has_result = records.reindex(columns=[settings.target]).notna().to_numpy()[:, 0]
+    rows = records[has_result & (records["product"] == product)].sort_values(ORDER)
+    table = {name: rows[name] for name in ORDER}
+    for column in sorted(value_columns(rows.columns)):
+        early = age_of(column, settings.delays) < settings.target_age
+        if (early or column == settings.target) and rows[column].notna().any():
+            table |= {column: rows[column], f"{column} on": known_on(rows, column, settings.delays)}
+    shaping = settings.model_dump(include={"target_age", "recipe", "seed", "inputs"})
+    stages = sorted(set(settings.product(product).stages or settings.stages or ()))
+    digest = sha256(json.dumps([shaping, stages, list(table)], sort_keys=True).encode())
+    digest.update(pd.util.hash_pandas_object(pd.DataFrame(table), index=False).to_numpy().tobytes())
+    return digest.hexdigest()[:16]
+
+
+def retrain_reason(
+    records: pd.DataFrame,
+    history: History,
+    alerts: Sequence[date],
+    known_through: date | None,
+    as_of: date,
+    settings: Settings,
+) -> str | None:
+    """Why a candidate is due today, if one is. `known_through` is None without a champion."""
+    reason = _occasion(records, history, alerts, known_through, as_of, settings)
+    if not reason or readiness(records, history.product, as_of, settings).state != "active":
+        return None
+    data = labelled_hash(known_by(records, as_of, settings.delays), history.product, settings)
+    return None if any(tried.data_hash == data for tried in history.candidates) else reason
+
+
+def must_wait(
+    records: pd.DataFrame,
+    history: History,
+    known_through: date | None,
+    as_of: date,
+    settings: Settings,
+) -> str | None:
+    """The verdict's words if any candidate of today must be `waiting`, however good it is."""
+    if known_through is None:
+        return None
+    return why_wait(len(window(records, history, known_through, as_of, settings)))
+
+
+def _occasion(
+    records: pd.DataFrame,
+    history: History,
+    alerts: Sequence[date],
+    known_through: date | None,
+    as_of: date,
+    settings: Settings,
+) -> str | None:
+    if known_through is None or not history.candidates:
+        return "there is no model yet"
+    last = history.candidates[-1].day
+    judged = [d.day for d in history.candidates if d.outcome is not Kind.WAITING]
+    alert = max((day for day in alerts if day <= as_of), default=date.min)
+    if alert > last:
+        return f"the alert of {alert}"
+    pending = alert > max(judged, default=date.min)
+    if pending and not must_wait(records, history, known_through, as_of, settings):
+        return f"enough results are in to answer the alert of {alert}"
+    return "a week has passed" if as_of - last >= RETRAIN_EVERY else None

@@ -1,0 +1,229 @@
+"""One product's records as arrays, each value beside the day on which it became known."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from cemcast.learning.folds import day_numbers
+from cemcast.records.columns import CATEGORIES, KEY, strength, strength_age, value_columns
+from cemcast.records.timeline import age_of, due_on, known_on
+from cemcast.settings import Settings
+
+MIN_PER_CATEGORY = 5
+MOST_CATEGORIES = 12
+MOST_TRAINING_ROWS = 3000
+SLIP = 4  # a result this many times off the usual one is a slipped decimal point, not a cement
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The columns that a model reads. A category has an entry in `inputs` for each of `levels`."""
+
+    inputs: tuple[str, ...]
+    levels: tuple[str | None, ...]
+    ages: tuple[int, ...]  # of the strengths; the last is the one that is forecast
+    delays: dict[str, int]
+    usual: float
+
+    @classmethod
+    def of(cls, records: pd.DataFrame, settings: Settings) -> "Layout":
+        """Every column that varies among the samples with a result."""
+        labelled = records[records[settings.target].notna()]
+        categories = {*CATEGORIES, *(n for n, given in settings.inputs.items() if given.category)}
+        entries: list[tuple[str, str | None]] = []
+        ages = [settings.target_age]
+        for column in sorted(value_columns(labelled.columns)):
+            age = age_of(column, settings.delays)
+            if age >= settings.target_age or labelled[column].nunique() < 2:
+                continue
+            if strength_age(column):
+                ages.append(age)
+            elif column in categories:
+                counts = _names(labelled[column]).value_counts().head(MOST_CATEGORIES)
+                entries += [(column, n) for n in sorted(counts.index[counts >= MIN_PER_CATEGORY])]
+            else:
+                entries.append((column, None))
+        return cls(
+            tuple(column for column, _ in entries),
+            tuple(level for _, level in entries),
+            tuple(sorted(ages)),
+            settings.delays,
+            float(labelled[settings.target].median()),
+        )
+
+    @property
+    def strengths(self) -> list[str]:
+        return [strength(age) for age in self.ages]
+
+    @property
+    def columns(self) -> list[str]:
+        return [*dict.fromkeys(self.inputs), *self.strengths]
+
+    @property
+    def is_category(self) -> np.ndarray:
+        return np.array([level is not None for level in self.levels], dtype=bool)
+
+
+@dataclass(frozen=True)
+class Asked:
+    """Forecasts to make: a row of the samples, its stage, that stage's day, and what it has."""
+
+    rows: np.ndarray
+    stage: np.ndarray
+    day: np.ndarray
+    inputs: np.ndarray
+    strengths: np.ndarray
+
+    def __getitem__(self, chosen: np.ndarray) -> "Asked":
+        return Asked(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+    def __add__(self, other: "Asked") -> "Asked":
+        pairs = ((getattr(self, f.name), getattr(other, f.name)) for f in fields(self))
+        return Asked(*map(np.concatenate, pairs))
+
+
+@dataclass(frozen=True)
+class Results:
+    """Strength results one to a row, each with its sample's inputs as they stood when it came."""
+
+    rows: np.ndarray
+    age: np.ndarray  # a position in `Layout.ages`
+    day: np.ndarray  # of sampling
+    known: np.ndarray
+    value: np.ndarray
+    inputs: np.ndarray
+
+    def __getitem__(self, chosen: np.ndarray) -> "Results":
+        return Results(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Oldest first. Days are numbers, and a value that never came is NaN, known at infinity."""
+
+    layout: Layout
+    keys: pd.DataFrame
+    day: np.ndarray
+    cast: np.ndarray
+    inputs: np.ndarray
+    inputs_known: np.ndarray
+    strengths: np.ndarray
+    strengths_known: np.ndarray
+
+    @classmethod
+    def of(cls, records: pd.DataFrame, layout: Layout) -> "Samples":
+        """Read sorted records, which may lack any of the layout's columns."""
+        records = records.assign(**{c: np.nan for c in layout.columns if c not in records})
+        known = {c: day_numbers(known_on(records, c, layout.delays)) for c in layout.columns}
+
+        def table(columns: Sequence[np.ndarray]) -> np.ndarray:
+            return np.array(columns, dtype=float).reshape(len(columns), len(records)).T
+
+        entries = zip(layout.inputs, layout.levels, strict=True)
+        inputs = table([_encode(records[name], level, layout) for name, level in entries])
+        strengths = table([records[name].to_numpy(float) for name in layout.strengths])
+        result = strengths[:, -1]
+        result[(result > layout.usual * SLIP) | (result < layout.usual / SLIP)] = np.nan
+        return cls(
+            layout,
+            records[KEY],
+            day_numbers(records["sampled_at"]),
+            day_numbers(due_on(records, 1)) - 1,
+            inputs,
+            table([known[name] for name in layout.inputs]),
+            strengths,
+            np.where(np.isnan(strengths), np.inf, table([known[c] for c in layout.strengths])),
+        )
+
+    def __len__(self) -> int:
+        return len(self.day)
+
+    def __getitem__(self, rows: np.ndarray) -> "Samples":
+        arrays = {field.name: getattr(self, field.name)[rows] for field in fields(self)[2:]}
+        return Samples(self.layout, self.keys.iloc[rows], **arrays)
+
+    @property
+    def actual(self) -> np.ndarray:
+        return self.strengths[:, -1]
+
+    @property
+    def actual_known(self) -> np.ndarray:
+        return self.strengths_known[:, -1]
+
+    def known_by(self, day: float) -> "Samples":
+        """The same rows without the values that came after a day."""
+        return replace(
+            self,
+            inputs=np.where(self.inputs_known <= day, self.inputs, np.nan),
+            strengths=np.where(self.strengths_known <= day, self.strengths, np.nan),
+            strengths_known=np.where(self.strengths_known <= day, self.strengths_known, np.inf),
+        )
+
+    def training_rows(self) -> np.ndarray:
+        """The latest samples with a result. A busy product's are thinned, to still span a year."""
+        rows = np.flatnonzero(~np.isnan(self.actual))
+        if len(rows) <= MOST_TRAINING_ROWS:
+            return rows
+        last_year = rows[self.day[rows] > self.day[rows[-1]] - 365]
+        return thin(max(last_year, rows[-MOST_TRAINING_ROWS:], key=len), MOST_TRAINING_ROWS)
+
+    def training(self, day: float = np.inf) -> "Samples":
+        """What a model fitted on a day learns from."""
+        known = self.known_by(day)
+        return known[known.training_rows()]
+
+    def stage_day(self, rows: np.ndarray, stage: np.ndarray) -> np.ndarray:
+        return np.maximum(self.day[rows], np.where(stage > 0, self.cast[rows] + stage, -np.inf))
+
+    def ask(self, rows: np.ndarray, stage: np.ndarray, today: float | None = None) -> Asked:
+        """Each row with its own values up to its stage, as known today or on that stage's day."""
+        day = self.stage_day(rows, stage)
+        by = day[:, None] if today is None else today
+        input_ages = np.array([age_of(name, self.layout.delays) for name in self.layout.inputs])
+        has_input = (self.inputs_known[rows] <= by) & (input_ages <= stage[:, None])
+        has_strength = (self.strengths_known[rows] <= by) & (self.layout.ages <= stage[:, None])
+        inputs = np.where(has_input, self.inputs[rows], np.nan)
+        return Asked(rows, stage, day, inputs, np.where(has_strength, self.strengths[rows], np.nan))
+
+    def ask_all(self, rows: np.ndarray, stages: Sequence[int]) -> Asked:
+        """Each row at every stage, as of that stage's day."""
+        return self.ask(np.repeat(rows, len(stages)), np.tile(stages, len(rows)))
+
+    def results(self, since: float = -np.inf, known_by: float = np.inf) -> Results:
+        """The strengths of the samples taken since one day, as known by another."""
+        there = ~np.isnan(self.strengths) & (self.strengths_known <= known_by)
+        rows, age = np.nonzero(there & (self.day >= since)[:, None])
+        known = self.strengths_known[rows, age]
+        inputs = np.where(self.inputs_known[rows] <= known[:, None], self.inputs[rows], np.nan)
+        return Results(rows, age, self.day[rows], known, self.strengths[rows, age], inputs)
+
+
+def thin(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most so many, evenly spread and ending with the last."""
+    if len(rows) <= most:
+        return rows
+    return rows[np.linspace(0, len(rows) - 1, most).round().astype(int)]
+
+
+def _encode(column: pd.Series, level: str | None, layout: Layout) -> np.ndarray:
+    if level is None:
+        return column.to_numpy(float, na_value=np.nan)
+    names = _names(column)
+    seen = [n for c, n in zip(layout.inputs, layout.levels, strict=True) if c == column.name]
+    return np.where(names.isin(seen), names == level, np.nan)  # a new mill counts as unknown
+
+
+def _names(column: pd.Series) -> pd.Series:
+    """Categories as text. Another program's CSV reader may have made 2.0 of mill "02"."""
+    found = column.dropna().unique()
+    numbers = pd.to_numeric(pd.Series(found, dtype=object), errors="coerce")
+    names = [str(v) if pd.isna(n) else f"{n:.15g}" for v, n in zip(found, numbers, strict=True)]
+    return column.map(dict(zip(found, names, strict=True)))
+
+
+def day_number(day: date) -> float:
+    """A date as `Samples` holds it."""
+    return float(day_numbers(np.datetime64(day, "D")))

@@ -1,0 +1,147 @@
+"""From a product's samples to a forecaster: tune, validate, fit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cemcast.errors import InputError
+from cemcast.forecast import hybrid_recipe, staged_recipe
+from cemcast.forecast.forecaster import Forecaster
+from cemcast.forecast.hybrid import Hybrid
+from cemcast.forecast.model import Model
+from cemcast.forecast.ranges import Ranges, sizes
+from cemcast.forecast.readiness import readiness
+from cemcast.forecast.reading import visible
+from cemcast.forecast.rules import fit_rules
+from cemcast.forecast.samples import Layout, Samples
+from cemcast.forecast.validation import errors_of, fold_errors, folds_of
+from cemcast.learning.cores import serial_algebra
+from cemcast.learning.metrics import rmse
+from cemcast.records.stages import stages_of
+from cemcast.settings import Settings
+
+MIN_FOR_MODEL = 50  # results; with fewer, a simple rule is all that can be trusted
+IN_SAMPLE = 1.15  # how much larger errors are on new samples than on the few that were fitted
+
+_RECIPES = {"cemcast": hybrid_recipe, "eyd-aibe": staged_recipe}
+_RULES = {
+    "spreadsheet": "a line on the early strengths, plus the recent level",
+    "recent_mean": "the mean of the recent results",
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to fit: a recipe or a simple rule by name, and the evidence gathered for it."""
+
+    name: str
+    params: dict[str, Any] = field(default_factory=dict)
+    trials: pd.DataFrame = field(default_factory=pd.DataFrame)
+    errors: pd.DataFrame = field(default_factory=pd.DataFrame)  # out of time
+    metrics: dict[str, float] = field(default_factory=dict)
+    why: str = ""  # for a simple rule
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """One product's samples as known on the day of training."""
+
+    product: str
+    stages: tuple[int, ...]
+    samples: Samples
+    settings: Settings
+
+    @classmethod
+    def of(cls, records: pd.DataFrame, product: str, as_of: date, settings: Settings) -> "Trainer":
+        own = visible(records, product, as_of, settings.delays)
+        if (ready := readiness(records, product, as_of, settings)).state == "collecting":
+            raise InputError(
+                f"{product} has {ready.labelled} samples with a {settings.target_age}-day result, "
+                f"and a first model needs {ready.needed}. Add older records, or wait for more."
+            )
+        samples = Samples.of(own, Layout.of(own, settings))
+        return cls(product, stages_of(own, product, settings), samples, settings)
+
+    def tune(self, start: Mapping[str, Any], day: float = np.inf) -> Plan:
+        """Tune the recipe, from the parameters of `start`, on what was known by a day."""
+        name, samples = self.settings.recipe, self.samples.known_by(day)
+        recipe = _RECIPES[name]
+        if not (folds := folds_of(samples, recipe.FOLDS)):
+            return Plan(name)
+        tuning = recipe.tune_on(samples, folds, self.stages, start, self.settings.seed)
+        errors = fold_errors(tuning.models, samples, folds, self.stages)
+        return Plan(name, tuning.params, tuning.trials, errors, _fold_scores(errors))
+
+    def first_plan(self) -> Plan:
+        """The recipe or a simple rule, whichever is better in time-ordered validation."""
+        folds = folds_of(self.samples, _RECIPES[self.settings.recipe].FOLDS)
+        if not folds or len(self.samples.training_rows()) < MIN_FOR_MODEL:
+            return Plan("spreadsheet", why="there is too little history for more")
+        plans = [self.tune({})]
+        rules = [fit_rules(fold.training) for fold in folds]
+        for name in _RULES:
+            errors = fold_errors([r[name] for r in rules], self.samples, folds, self.stages)
+            why = "it did better than the full model on past samples"
+            plans.append(Plan(name, {}, plans[0].trials, errors, _fold_scores(errors), why))
+        best = min(plans, key=lambda plan: plan.metrics["validation_rmse"])
+        best.metrics.update(
+            {f"validation_rmse_{p.name}": p.metrics["validation_rmse"] for p in plans}
+        )
+        return best
+
+    def fit(self, plan: Plan, day: float = np.inf) -> Model:
+        """Fit on the results known by a day."""
+        training = self.samples.training(day)
+        if plan.name in _RULES:
+            return fit_rules(training)[plan.name]
+        return _RECIPES[plan.name].fit(training, self.stages, plan.params, self.settings.seed)
+
+    def finish(self, plan: Plan) -> Forecaster:
+        """Fit on everything known, and set the ranges by the plan's errors."""
+        model, training = self.fit(plan), self.samples.training()
+        errors, allowance = plan.errors, 1.0
+        if errors.empty:
+            latest = self.samples.ask_all(self.samples.training_rows()[-100:], self.stages)
+            errors, allowance = errors_of(model, self.samples, latest), IN_SAMPLE
+        missed = (errors["forecast"] - errors["actual"]).to_numpy()
+        size = allowance * sizes(missed, errors["spread"].to_numpy())
+        return Forecaster(
+            self.product,
+            self.stages,
+            training.keys["sampled_at"].max().date(),
+            _describe(plan, model, len(training)),
+            plan.params,
+            self.samples.layout,
+            model,
+            fit_rules(training),
+            Ranges.fit(self.stages, errors["stage"].to_numpy(), size),
+        )
+
+
+def train(records: pd.DataFrame, product: str, as_of: date, settings: Settings) -> Forecaster:
+    """A tuned forecaster from the results known by a day, as a first champion is made."""
+    with serial_algebra():
+        trainer = Trainer.of(records, product, as_of, settings)
+        return trainer.finish(trainer.first_plan())
+
+
+def _fold_scores(errors: pd.DataFrame) -> dict[str, float]:
+    groups = {
+        "validation_rmse": errors,
+        **{f"validation_rmse_day_{stage}": rows for stage, rows in errors.groupby("stage")},
+        **{f"validation_rmse_fold_{fold}": rows for fold, rows in errors.groupby("fold")},
+    }
+    return {name: rmse(rows["actual"], rows["forecast"]) for name, rows in groups.items()}
+
+
+def _describe(plan: Plan, model: Model, results: int) -> str:
+    if plan.name in _RULES:
+        return f"A simple rule from {results} results ({_RULES[plan.name]}), since {plan.why}."
+    if not isinstance(model, Hybrid):
+        return f"The published recipe (0.8 CatBoost + 0.2 XGBoost), from {results} results."
+    boosters = ", CatBoost, XGBoost" if model.members else ""
+    return f"A linear backbone{boosters} and the recent level, from {results} results."

@@ -1,0 +1,47 @@
+"""Forecasts of samples that the model making them had not seen."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from cemcast.forecast.model import Model, TimeFold
+from cemcast.forecast.samples import Asked, Samples
+from cemcast.learning.folds import time_folds
+
+MIN_TO_LEARN = 15  # samples in a fold
+
+
+def folds_of(samples: Samples, count: int) -> list[TimeFold]:
+    """Successive blocks of the training rows, each with what was known when it began."""
+    rows = samples.training_rows()
+    labelled, folds = samples[rows], []
+    for _, scored in time_folds(labelled.day, count, samples.layout.ages[-1], MIN_TO_LEARN):
+        folds.append(TimeFold(labelled.training(labelled.day[scored[0]]), rows[scored]))
+    return [fold for fold in folds if len(fold.training) >= MIN_TO_LEARN]
+
+
+def errors_of(model: Model, samples: Samples, asked: Asked) -> pd.DataFrame:
+    """A row for each forecast: the sample's key, `stage`, `forecast`, `spread` and `actual`."""
+    prediction = model.predict(samples, asked)
+    return samples.keys.iloc[asked.rows].assign(
+        stage=asked.stage,
+        forecast=prediction.mean,
+        spread=prediction.spread,
+        actual=samples.actual[asked.rows],
+    )
+
+
+def fold_errors(
+    models: Sequence[Model], samples: Samples, folds: Sequence[TimeFold], stages: Sequence[int]
+) -> pd.DataFrame:
+    """Each fold's forecasts by its own model, with the number of the `fold`."""
+    return pd.concat(
+        errors_of(model, samples, samples.ask_all(fold.rows, stages)).assign(fold=number)
+        for number, (model, fold) in enumerate(zip(models, folds, strict=True), 1)
+    )
+
+
+def by_sample(errors: pd.DataFrame, column: str) -> np.ndarray:
+    """One column as a table with a row for each sample and a column for each stage."""
+    return errors.set_index("stage", append=True)[column].unstack().to_numpy()
