@@ -8,10 +8,11 @@ from collections.abc import Callable, Mapping
 from datetime import date as Date
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -50,6 +51,18 @@ def product_key(name: str) -> str:
     return re.sub(rf"(?<=\w){gap}(?=[\w(])|(?<=[^\W\d])\.(?=\w)|\s", "", text)
 
 
+def _variable_name(given: str) -> str:
+    if not given.isidentifier():  # and not repeated, since it may be the secret itself
+        raise ValueError(
+            'give the name of an environment variable, such as "LIMS_URL", and set that variable '
+            "to the address."
+        )
+    return given
+
+
+Variable = Annotated[str, AfterValidator(_variable_name)]
+
+
 class Section(BaseModel):
     """A table of settings that refuses a misspelt name."""
 
@@ -71,10 +84,12 @@ class Source(Section):
 
     name: str = "lab"
     path: str | None = None
-    url_env: str | None = None  # the variable that holds the address, which may hold a password
+    url_env: Variable | None = (
+        None  # the variable that holds the address, which may hold a password
+    )
     query: str | None = None
-    lookback_days: PositiveInt = 120
-    product: str = "cement"  # for records without a product column
+    lookback_days: int = Field(default=120, gt=0, le=36_500)
+    product: str = Field(default="cement", min_length=1)  # for records without a product column
     date_format: str | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
@@ -170,13 +185,13 @@ class Schedule(Section):
 class Notify(Section):
     """The variable that holds Apprise addresses, which carry tokens and so stay out of files."""
 
-    urls_env: str = "CEMCAST_NOTIFY"
+    urls_env: Variable = "CEMCAST_NOTIFY"
 
 
 class Mlflow(Section):
     """The variable that holds a shared server's address. Without it, MLflow is in the workspace."""
 
-    url_env: str | None = None
+    url_env: Variable | None = None
 
 
 class Settings(Section):

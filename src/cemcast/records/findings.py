@@ -1,10 +1,20 @@
 """The cleaning log: what was set aside or looks wrong, and where."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import pandas as pd
 
 from cemcast.records.columns import FINDING_COLUMNS, KEY
+
+
+@dataclass(frozen=True)
+class Note:
+    """Problems by row number, with one column or with whole rows."""
+
+    problems: pd.Series
+    column: str = ""
+    cells: pd.Series | None = None
 
 
 def findings(

@@ -21,18 +21,19 @@ MIN_RESULTS = 3  # one or two may be really weak, and must then be seen
 
 def refuse_flexural(rows: pd.DataFrame, fields: Mapping[str, Field], settings: Settings) -> None:
     """Refuse a sheet in which a product's compressive strengths are the size of flexural ones."""
-    for product, own in rows.groupby("product", sort=False):
-        for column in filter(strength_age, own.columns):
-            results = own[column].dropna()
-            if len(results) and results.quantile(0.8) < MAX_FLEXURAL:
-                if reason := _why_flexural(own, column, str(product), settings):
-                    field = fields[column]
-                    raise InputError(
-                        f"{field.place}, row {results.index[0]}: the results of {product} are "
-                        f"near {results.median():.0f} MPa, {reason}. That is flexural strength, "
-                        f'not compressive. Under [source.columns] in cemcast.toml, set "'
-                        f'{field.header}" = "ignore" and map the compressive column to "{column}".'
-                    )
+    strengths = [column for column in rows if strength_age(column)]
+    low = rows.groupby("product")[strengths].quantile(0.8).stack().dropna() if strengths else []
+    for (product, column), level in dict(low).items():
+        if level >= MAX_FLEXURAL:
+            continue
+        own, field = rows[rows["product"] == product], fields[column]
+        if reason := _why_flexural(own, column, product, settings):
+            raise InputError(
+                f"{field.place}, row {own[column].first_valid_index()}: the results of {product} "
+                f"are near {own[column].median():.0f} MPa, {reason}. That looks like flexural "
+                "strength, not compressive. Under [source.columns] in cemcast.toml, set "
+                f'"{field.header}" = "ignore" and map the compressive column to "{column}".'
+            )
 
 
 def _why_flexural(rows: pd.DataFrame, column: str, product: str, settings: Settings) -> str | None:
@@ -47,10 +48,9 @@ def _why_flexural(rows: pd.DataFrame, column: str, product: str, settings: Setti
         masonry = re.search(r"(?i)\bMC\b|masonry|albañil|maçonner|Mauer", product)
         if (masonry and not strength_class(product)) or (own.target or np.inf) < 2 * MAX_FLEXURAL:
             return None
-        weaker_early = all(rows[c].median() < 2 * results.median() for c in _earlier(rows, age))
-        return f"far too low at {age} days" if weaker_early or results.std() < 3 else None
+        return f"far too low at {age} days" if results.std() < MAX_FLEXURAL / 2 else None
     share = (results / rows.get(strength(28), np.nan)).dropna()
-    if len(share) >= MIN_RESULTS and share.median() < (0.25 if age >= 7 else 0):
+    if age >= 2 and len(share) >= MIN_RESULTS and share.median() < (0.25 if age >= 7 else 0.12):
         return "far too low beside the 28-day ones"
     return None
 
@@ -66,13 +66,13 @@ def refuse_leaks(records: pd.DataFrame, fields: Mapping[str, Field], settings: S
         by_hand = column in settings.inputs or (
             quantity_of(column) and not (usual and usual.column == column)
         )
-        if by_hand and age_of(column, settings.delays) < settings.target_age:
-            if reason := _why_leak(records, column, settings):
-                raise InputError(
-                    f"{field.place}: {reason}, so it would give the answer away in training and "
-                    f'be missing in a forecast. In cemcast.toml, set "{field.header}" = "ignore" '
-                    "under [source.columns], and remove it from [inputs]."
-                )
+        is_input = age_of(column, settings.delays) < settings.target_age
+        if by_hand and is_input and (reason := _why_leak(records, column, settings)):
+            raise InputError(
+                f"{field.place}: {reason}, so it would give the answer away in training and be "
+                f'missing in a forecast. In cemcast.toml, set "{field.header}" = "ignore" under '
+                "[source.columns], and remove it from [inputs]."
+            )
 
 
 def _why_leak(records: pd.DataFrame, column: str, settings: Settings) -> str | None:
@@ -95,9 +95,12 @@ def _why_leak(records: pd.DataFrame, column: str, settings: Settings) -> str | N
     made = [result]
     for early in (records[c] for c in _earlier(records, days) if c != column):
         made += [result / early, early / result, result - early]
-    for formula in made:
-        pair = pd.concat([values, formula], axis=1).dropna().to_numpy()
-        if len(pair) >= 20 and pair.std(axis=0).min() > 1e-9:
-            if abs(np.corrcoef(pair.T)[0, 1]) > 0.998:
-                return f"it is calculated from the {days}-day result"
+    if any(_moves_with(values, formula) for formula in made):
+        return f"it is calculated from the {days}-day result"
     return None
+
+
+def _moves_with(one: pd.Series, other: pd.Series) -> bool:
+    pair = pd.concat([one, other], axis=1).dropna().to_numpy()
+    varies = len(pair) >= 20 and pair.std(axis=0).min() > 1e-9
+    return varies and abs(np.corrcoef(pair.T)[0, 1]) > 0.998

@@ -1,5 +1,7 @@
 """The lime saturation factor and the silica and alumina moduli, from the oxides."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -10,7 +12,7 @@ OXIDES_OF = {
     "sm": ["sio2", "al2o3", "fe2o3"],
     "am": ["al2o3", "fe2o3"],
 }
-_FORMULAS = {
+_FORMULAS: dict[str, Callable[..., pd.Series]] = {
     # The lime bound in gypsum, 0.7 SO3, forms no clinker phase.
     "lsf": lambda c, so3, s, a, f: 100 * (c - 0.7 * so3) / (2.8 * s + 1.2 * a + 0.65 * f),
     "sm": lambda s, a, f: s / (a + f),

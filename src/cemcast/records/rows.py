@@ -2,16 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.records.columns import CATEGORIES, IDENTITY
+from cemcast.records.cut_files import without_cut_end
 from cemcast.records.dates import DateColumn, parse_dates, settle
 from cemcast.records.fields import BY_HAND, Field, Mapper, fields_of, texts
+from cemcast.records.findings import Note
 from cemcast.records.headers import FLEXURAL, LONG_FORM
 from cemcast.records.layout import Table, text_of
 from cemcast.records.numbers import decimal_mark, parse_numbers
@@ -23,28 +24,20 @@ DATES = ["sampled_at", "cast_at"]
 MAX_DAYS_TO_CAST = 90
 
 
-@dataclass(frozen=True)
-class Note:
-    """Problems by row number, with one column or with whole rows."""
-
-    problems: pd.Series
-    column: str = ""
-    cells: pd.Series | None = None
-
-
 class Rows:
     """Reads one table. Its dates wait for `read`, since another sheet may settle their order."""
 
     def __init__(self, table: Table, mapper: Mapper, source: Source, settings: Settings) -> None:
         self.sheet, self.source = table.sheet, source
-        self.notes: list[Note] = []
+        table, self.notes = without_cut_end(table, mapper)
+        self._row_numbers = table.cells.index
         self.mark: str | None = None
         self._names = [
             *IDENTITY,
             *CATEGORIES,
             *(n for n, i in settings.inputs.items() if i.category),
         ]
-        self.all_fields = fields_of(self._without_cut_end(table, mapper), mapper)
+        self.all_fields = fields_of(table, mapper)
         self.fields = self._surest([field for field in self.all_fields if field.is_read])
         self.is_long = any(field.column == "test" for field in self.fields)
         self.dates: dict[str, DateColumn] = {
@@ -64,7 +57,8 @@ class Rows:
     def read(self, orders: set[str]) -> pd.DataFrame:
         """The rows that are samples. `orders` are the date orders that the whole file shows."""
         rows = pd.DataFrame(
-            {name: settle(c, self.source.date_format, orders) for name, c in self.dates.items()}
+            {name: settle(c, self.source.date_format, orders) for name, c in self.dates.items()},
+            self._row_numbers,
         )
         for field in reversed(self.fields):
             if field.column in self._names and field.column not in DATES:
@@ -72,7 +66,7 @@ class Rows:
             elif field.column == "test":
                 rows["test"] = self._test_of_each_row()
         rows = rows[self._are_samples(rows)]
-        if "cast_at" in rows:
+        if set(DATES) <= set(rows):
             rows["cast_at"] = self._casting_days(rows)
         return rows.assign(**self._read_results(rows.index))
 
@@ -95,34 +89,17 @@ class Rows:
         tests = [pd.Series(f.header, f.cells.index) for f in self.all_fields if f.is_test]
         return pd.concat(tests) if tests else pd.Series(dtype="str")
 
-    def _without_cut_end(self, table: Table, mapper: Mapper) -> Table:
-        """Leave out what may be the start of a longer value: 5 of 58.3, in a half-written file."""
-        last, cells = table.sheet.open_end - 1, table.cells
-        if last < 0 or cells.empty:
-            return table
-        named = mapper(table.headers.get(last, ""))
-        is_short = last < max(table.headers)
-        if not is_short and not (named and _looks_cut(cells[last])):
-            return table
-        problem = "the file stops in mid-line, so left out; if it is complete, end the line"
-        whole_row = is_short or not named or named.column in (*self._names, "test", "unit", "age")
-        column = "" if whole_row or not named else named.column
-        self.notes.append(Note(pd.Series(problem, cells.index[-1:]), column, cells[last]))
-        if whole_row:
-            return Table(table.sheet, table.headers, cells.iloc[:-1])
-        cells = cells.copy(deep=False)
-        cells.iloc[-1, last] = ""
-        return Table(table.sheet, table.headers, cells)
-
     def _are_samples(self, rows: pd.DataFrame) -> pd.Series:
         """Rows with a date, but for rows of averages. Any other row with results is logged."""
+        if "sampled_at" not in rows:
+            cells = self.sheet.cells.loc[rows.index].itertuples(index=False)
+            return pd.Series(map(_may_be_sample, cells), rows.index, dtype=bool)
         dated = rows["sampled_at"].notna()
         if "sample_id" in rows:
             names = rows["sample_id"].dropna()
             worded = names[~names.str.contains(r"\d")].unique()
-            dated &= ~rows["sample_id"].isin(
-                [n for n in worded if meaning(n, "cells") == "summary"]
-            )
+            labels = [name for name in worded if meaning(name, "cells") == "summary"]
+            dated &= ~rows["sample_id"].isin(labels)
         dates = self.dates["sampled_at"]
         others = self.sheet.cells.loc[rows.index[~dated]]
         others = others[(others.notna() & others.ne("")).sum(axis=1) > 1]
@@ -183,19 +160,8 @@ class Rows:
         return values
 
 
-def _looks_cut(cells: pd.Series) -> bool:
-    """Whether the last cell is shaped like the start of those above it, and like none in full."""
-    *above, last = (re.sub(r"\d", "9", text_of(cell)) for cell in cells.tail(2000))
-    shapes = {shape for shape in above if re.search(r"\w", shape)}
-    if not last or last in shapes:
-        return False
-    if not shapes:
-        return bool(re.fullmatch(r"9{1,2}[.,]?", last))
-    return any(shape.startswith(last) for shape in shapes) or last in ("9", "99.", "99,")
-
-
-def _may_be_sample(cells: list[object]) -> bool:
-    """Whether an undated row has numbers, and is neither a row of averages nor a repeated header."""
+def _may_be_sample(cells: Iterable[object]) -> bool:
+    """Whether a row has numbers, and is neither a row of averages nor a repeated header."""
     shown = [text for cell in cells if (text := text_of(cell))]
     numbers = [text for text in shown if re.fullmatch(r"[-+]?[\d.,]*[1-9][\d.,]*", text)]
     labels = {word.meaning for text in shown[:3] for word in words(text, "cells") if word.table}

@@ -2,13 +2,24 @@
 
 import pandas as pd
 
-from cemcast.records.columns import KEY
+from cemcast.records.columns import KEY, ORDER
 from cemcast.records.findings import findings
 
 MIN_RESULTS_ALIKE = 3  # two samples of one day may well share fewer
 
 
-def drop_repeats(
+def as_samples(
+    rows: pd.DataFrame, columns: list[str], target: str
+) -> tuple[pd.DataFrame, pd.DataFrame, list[pd.DataFrame]]:
+    """The rows that count, now with their sample numbers; the records; and the log."""
+    values = [column for column in columns if column not in KEY]
+    rows, repeats = _drop_repeats(rows, [*values, "_part"], target)
+    rows = rows.assign(sample_id=_numbered(rows), sampled_at=rows["sampled_at"].dt.normalize())
+    records, conflicts = _merge(rows, values)
+    return rows, records[columns].sort_values(ORDER, ignore_index=True), [repeats, *conflicts]
+
+
+def _drop_repeats(
     rows: pd.DataFrame, values: list[str], target: str
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows without true duplicates, and the log of those."""
@@ -19,10 +30,10 @@ def drop_repeats(
     return rows.drop(repeats.index), findings(repeats, "the same as an earlier row, so left out")
 
 
-def numbered(rows: pd.DataFrame) -> pd.Series:
+def _numbered(rows: pd.DataFrame) -> pd.Series:
     """Sample numbers. Where the lab gave none: the date, the mill and the order within that day.
 
-    Rows are counted apart for each `part`, which tells of the same samples as the other parts do.
+    Rows are counted apart for each `_part`, which tells of the same samples as the other parts do.
     """
     lacking = rows[rows["sample_id"].isna()].sort_values("sampled_at", kind="stable")
     if lacking.empty:
@@ -30,11 +41,11 @@ def numbered(rows: pd.DataFrame) -> pd.Series:
     stem = lacking["sampled_at"].dt.date.astype("str")
     if "mill" in lacking:
         stem += ("-" + lacking["mill"]).fillna("")
-    order = lacking.groupby([lacking["product"], stem, lacking["part"]]).cumcount() + 1
+    order = lacking.groupby([lacking["product"], stem, lacking["_part"]]).cumcount() + 1
     return rows["sample_id"].fillna(stem + "-" + order.astype("str"))
 
 
-def merge_rows(rows: pd.DataFrame, values: list[str]) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
+def _merge(rows: pd.DataFrame, values: list[str]) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
     """One row per sample. Where two rows differ the lower wins, as a correction would."""
     is_shared = rows.duplicated(KEY, keep=False)
     shared = rows[is_shared]

@@ -20,8 +20,8 @@ def mill_of(sheet: Sheet) -> str | None:
     return match[2] if match and named and named.column == "mill" else None
 
 
-def products_of(sheets: Sequence[Sheet], source: Source, settings: Settings) -> list[str]:
-    """Each sheet's product: the one set for it, the cement that it is named after, or the fixed one.
+def products_of(sheets: Sequence[Sheet], source: Source, settings: Settings) -> dict[str, str]:
+    """The sheets that have a product of their own: one set for them, or the cement in their name.
 
     Several sheets with names that may or may not be products are refused.
     """
@@ -42,8 +42,7 @@ def products_of(sheets: Sequence[Sheet], source: Source, settings: Settings) -> 
             f'product. Under [source.sheets] in cemcast.toml, set "{name}" to its product or to '
             '"ignore"; or, if all sheets hold one cement, set product under [[source]].'
         )
-    named = {sheet: name for sheet, name in names.items() if name in cements} | source.sheets
-    return [named.get(sheet.name, source.product) for sheet in sheets]
+    return {sheet: name for sheet, name in names.items() if name in cements} | source.sheets
 
 
 def _without_year(sheet: Sheet) -> str:

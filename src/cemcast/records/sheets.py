@@ -17,7 +17,6 @@ from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
-    MergedCellsNotSupported,
     SheetTypeEnum,
 )
 
@@ -109,40 +108,35 @@ def _parquet(data: bytes, place: str) -> Sheet:
 def _workbook(data: bytes, place: str) -> list[Sheet]:
     if data.startswith(b"PK"):
         _check_unpacked(zipfile.ZipFile(io.BytesIO(data)), place)
+    merges = b"opendocument" not in data[:100]  # calamine gives them for Excel's formats only
     with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
-        names = [
-            sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet
+        return [
+            _worksheet(book.get_sheet_by_name(sheet.name, load_merged_cells=merges), place, merges)
+            for sheet in book.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet
         ]
-        return [_worksheet(book, name, f'{place}, sheet "{name}"') for name in names]
 
 
 def _check_unpacked(archive: zipfile.ZipFile, place: str) -> None:
     """Refuse before loading, which takes memory for every cell up to the farthest filled one."""
     _check(place, "bytes once unpacked", sum(e.file_size for e in archive.infolist()), MAX_BYTES)
-    for name in archive.namelist():
-        if "worksheets/" in name and name.endswith(".xml"):
-            if far := _FAR_CELL.findall(archive.read(name)):
-                letters = max({column for column, _ in far}, key=lambda c: (len(c), c))
-                width = sum(26**i * (letter - 64) for i, letter in enumerate(reversed(letters)))
-                check_size(place, max(int(row) for _, row in far), width)
+    sheets = [name for name in archive.namelist() if re.search(r"worksheets/.*\.xml$", name)]
+    for name in sheets:
+        if far := _FAR_CELL.findall(archive.read(name)):
+            letters = max({column for column, _ in far}, key=lambda c: (len(c), c))
+            width = sum(26**i * (letter - 64) for i, letter in enumerate(reversed(letters)))
+            check_size(place, max(int(row) for _, row in far), width)
 
 
-def _worksheet(book: CalamineWorkbook, name: str, place: str) -> Sheet:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+def _worksheet(sheet: CalamineSheet, file: str, has_merges: bool) -> Sheet:
+    place = f'{file}, sheet "{sheet.name}"'
     check_size(place, sheet.height, sheet.width)
     rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in _merged(sheet):
+    for (top, left), (bottom, _) in (sheet.merged_cell_ranges or ()) if has_merges else ():
         for row in rows[top + 1 : bottom + 1]:  # a date merged over the day's samples is each one's
             if left < len(row):
                 row[left] = rows[top][left]
     return Sheet(place, pd.DataFrame(rows, range(1, len(rows) + 1), dtype=object), sheet.name)
-
-
-def _merged(sheet: CalamineSheet) -> list:
-    try:
-        return sheet.merged_cell_ranges or []
-    except MergedCellsNotSupported:  # OpenDocument files don't give them
-        return []
 
 
 def _delimited(data: bytes, place: str, encoding: str | None) -> Sheet:
