@@ -8,26 +8,35 @@ from cemcast.drift.daily import Samples
 from cemcast.drift.episodes import Check, Episode
 from cemcast.drift.signals import Finding
 from cemcast.drift.statistics import Statistic
+from cemcast.records.moduli import OXIDES_OF
 
 _SAME_TIME = timedelta(days=7)  # how well the day of a step can be told
 _ECHO = timedelta(days=60)  # how long after an episode its change can surface in slower checks
 _ACCEPTED = timedelta(days=90)  # a fault of the feed that lasts this long is the lab's new way
 
 
+def precedence(finding: Finding) -> tuple[bool, bool, bool]:
+    """Sorts first what best names a cause: the feed, then a dated step in a measured result."""
+    return finding.signal.check.retrains, finding.gradual, finding.signal.column in OXIDES_OF
+
+
 def explains(episode: Episode, finding: Finding, samples: Samples, as_of: date) -> bool:
     """Whether a finding is the same news as an episode, open or closed."""
     signal, since = finding.signal, finding.move.since
+    named, together = signal.column in episode.columns, abs(since - episode.since) <= _SAME_TIME
+    if episode.check == Check.UNIT and named and together:
+        return True
     if signal.check != episode.check:
         return False
-    together = abs(since - episode.since) <= _SAME_TIME
     if not episode.retrains:
-        return together or (signal.column in episode.columns and since <= episode.opened_on)
+        return together or (named and since <= episode.opened_on)
     if (episode.closed_on or as_of) + _ECHO < as_of or _opposes(episode, finding):
         return False
-    if signal.check == Check.STRENGTH or signal.column in episode.columns:
+    if named or signal.check == Check.STRENGTH:
         return finding.gradual or since <= episode.opened_on + _SAME_TIME
-    return (finding.gradual or together) and any(
-        related(samples, signal.column, column) for column in episode.columns
+    return together or (
+        (finding.gradual or since <= episode.opened_on)
+        and any(related(samples, signal.column, column) for column in episode.columns)
     )
 
 
@@ -45,7 +54,7 @@ def lasts(episode: Episode, findings: Sequence[Finding], as_of: date) -> bool:
 
 def is_news(finding: Finding, last_checked: date) -> bool:
     """False for a fault of the feed that was long established before anyone was watching."""
-    if finding.signal.check not in (Check.STOPPED, Check.UNIT):
+    if finding.signal.check.retrains:
         return True
     return _tested_on(finding) + _ACCEPTED >= last_checked
 
@@ -82,8 +91,11 @@ def _opposes(episode: Episode, finding: Finding) -> bool:
     """Whether the episode's own series has turned the other way."""
     if not episode.retrains or finding.signal.statistic == Statistic.MISSES:
         return False
-    same = episode.check == Check.STRENGTH or finding.signal.column == episode.columns[0]
-    return same and finding.direction == -episode.direction
+    column = finding.signal.column
+    way = -episode.direction if column in episode.opposite else episode.direction
+    return finding.direction == -way and (
+        episode.check == Check.STRENGTH or column in episode.columns
+    )
 
 
 def _coincide(one: Finding, other: Finding) -> bool:

@@ -18,6 +18,7 @@ from cemcast.drift.statistics import (
     WINDOWS,
     Statistic,
     days_since_change,
+    spread,
     threshold,
 )
 from cemcast.records.columns import strength_age
@@ -45,7 +46,8 @@ def cement_signals(
     inputs = [column for column in live if not strength_age(column)]
     early = [column for column in live if strength_age(column)]
     for column in inputs:
-        daily, least = series[column], 1.5 * _last_digit(samples.results[column])
+        daily = series[column]
+        least = 1.5 * max(_last_digit(samples.results[column]), spread(daily.values[:-CURRENT]))
         limit = threshold(_INPUT_CHANCE, len(inputs), len(daily))
         measure = partial(_measure_step, daily, least)
         step = _signal(Check.INPUT, column, Statistic.STEP, daily, limit, measure)
@@ -125,7 +127,7 @@ def _slide(
 
     def measure(direction: int) -> Move | None:
         after = float(np.median(current[-WINDOWS[1] :]))
-        move = Move(daily.day(-len(current)), before, after)
+        move = Move(daily.day(-len(current)), before, after, gradual=True)
         return move if _holds(daily, move, direction, least) else None
 
     yield replace(
@@ -160,7 +162,9 @@ def _holds(daily: Daily, move: Move, direction: int, least: float) -> bool:
 
 def _move(daily: Daily, count: int) -> Move:
     before, after = daily.values[:-count][-CURRENT:], daily.values[-count:]
-    return Move(daily.day(-count), float(np.median(before)), float(np.median(after)))
+    return Move(
+        daily.day(-count), float(np.median(before)), float(np.median(after)), count > CURRENT
+    )
 
 
 def _measure_step(daily: Daily, least: float, direction: int) -> Move | None:
@@ -183,4 +187,5 @@ def _measure_bias(errors: Daily, direction: int) -> Move | None:
 
 
 def _measure_misses(missed: Daily, _: int) -> Move:
-    return Move(missed.day(-CURRENT), NOMINAL_MISSES, float(missed.values[-CURRENT:].mean()))
+    share = float(missed.values[-CURRENT:].mean())
+    return Move(missed.day(-CURRENT), NOMINAL_MISSES, share, gradual=True)

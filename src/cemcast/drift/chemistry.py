@@ -28,10 +28,7 @@ def design(samples: Samples, inputs: Sequence[str]) -> np.ndarray:
 def unexplained(days: np.ndarray, inputs: np.ndarray, strength: np.ndarray) -> np.ndarray:
     """Each strength less a ridge regression's account of it, centred on zero."""
     tested = np.isfinite(strength)
-    changes, gains = (
-        _changes(days[tested], inputs[tested]),
-        _changes(days[tested], strength[tested]),
-    )
+    changes, gains = (_changes(days[tested], values[tested]) for values in (inputs, strength))
     spread = changes.std(axis=0)
     spread[spread < 1e-9] = np.inf
     changes /= spread
@@ -61,6 +58,5 @@ def _changes(days: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 def _carried(values: np.ndarray) -> np.ndarray:
     present = np.isfinite(values)
-    return values[
-        np.maximum.accumulate(np.where(present, np.arange(len(values)), present.argmax()))
-    ]
+    rows = np.where(present, np.arange(len(values)), present.argmax())
+    return values[np.maximum.accumulate(rows)]

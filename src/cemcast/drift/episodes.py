@@ -17,6 +17,11 @@ class Check(StrEnum):
     UNIT = "unit"
     SILENCE = "silence"
 
+    @property
+    def retrains(self) -> bool:
+        """Whether a new model could help. None mends a feed."""
+        return self in (Check.INPUT, Check.STRENGTH)
+
 
 @dataclass(frozen=True)
 class Episode:
@@ -24,7 +29,8 @@ class Episode:
 
     `columns` are those that `detail` names, the clearest first; for a silence, whose `product` is
     "", it holds the source's name. `since` is the sampling date on which the change seems to have
-    begun, and `direction` is 1 for a rise of the first column and -1 for a fall.
+    begun, and `direction` is 1 for a rise of the first column and -1 for a fall. The columns in
+    `opposite` went the other way.
     """
 
     product: str
@@ -35,6 +41,7 @@ class Episode:
     opened_on: date
     detail: str
     closed_on: date | None = None
+    opposite: tuple[str, ...] = ()
 
     @property
     def id(self) -> str:
@@ -44,8 +51,7 @@ class Episode:
 
     @property
     def retrains(self) -> bool:
-        """Whether a new model could help. None mends a feed."""
-        return self.check in (Check.INPUT, Check.STRENGTH)
+        return Check(self.check).retrains
 
     @property
     def event(self) -> Event:

@@ -17,6 +17,7 @@ class Move:
     since: date
     before: float
     after: float
+    gradual: bool = False  # it has no one day, so `since` says little
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,7 @@ class Finding:
 
     @property
     def gradual(self) -> bool:
-        """Whether `move.since` says little, because the change has no one day."""
-        return self.signal.statistic in (Statistic.SLIDE, Statistic.MISSES)
+        return self.move.gradual
 
 
 def find(signals: Sequence[Signal], judge: Judge) -> list[Finding]:

@@ -31,14 +31,14 @@ def watch_source(
     days = days[days <= np.datetime64(as_of)]
     if not len(days):
         return tuple(episodes)
-    latest = days[-1].item()
+    latest, days = days[-1].item(), days[days >= days[-1] - _LOOK_BACK]
     own = [e for e in episodes if e.check == Check.SILENCE and e.columns[0] == source]
     ended = [e for e in own if e.closed_on is None and e.since < latest]
     updated = tuple(replace(e, closed_on=as_of) if e in ended else e for e in episodes)
     if len(days) < _MIN_DAYS or any(e.since >= latest for e in own):
         return updated
-    usual = _longest_pause(days[days >= days[-1] - _LOOK_BACK], {e.since for e in own})
-    overdue_on = latest + timedelta(days=max(1.5 * usual, _SHORTEST_LIMIT) + 1)
+    usual, limit = _patience(days)
+    overdue_on = latest + timedelta(days=int(limit) + 1)
     if not (last_checked or as_of) - _NEWS <= overdue_on <= as_of:
         return updated
     origin = f' from the source "{source}"' if source else ""
@@ -49,9 +49,14 @@ def watch_source(
     return (*updated, Episode("", Check.SILENCE, (source,), -1, latest, as_of, detail))
 
 
-def _longest_pause(days: np.ndarray, silences: set[date]) -> int:
-    """The longest wait between samples, but for one that raised an alert and never recurred."""
-    waits = np.diff(days).astype(int)
-    alerted = np.isin(days[:-1], np.array(list(silences), dtype="datetime64[D]"))
-    recurring = np.sort(waits)[-2:-1]
-    return int(max(waits[~alerted].max(initial=1), recurring.max(initial=1)))
+def _patience(days: np.ndarray) -> tuple[int, float]:
+    """The longest ordinary wait between samples, and the wait that is too long.
+
+    A feed that broke fills its gap once it is mended, so the gaps that remain are the plant's own
+    pauses. One shutdown sets no habit, and the fewer pauses there were, the less they say about
+    the next.
+    """
+    waits = np.sort(np.diff(days).astype(int))
+    usual = waits[-1] if waits[-1] <= 2 * waits[-2] else waits[-2]
+    pauses = np.count_nonzero(waits >= usual / 2)
+    return int(usual), max(usual * (1.25 + 2 / pauses), _SHORTEST_LIMIT)

@@ -110,6 +110,11 @@ def threshold(chance: float, columns: int, days: int) -> float:
     return -float(stdtrit(days / 6, chance / columns / 2))
 
 
+def spread(series: np.ndarray) -> float:
+    """A standard deviation that a few wild days leave alone."""
+    return _MEDIAN_TO_SD * _median_size(series - np.sort(series)[len(series) // 2])
+
+
 def despike(series: np.ndarray) -> np.ndarray:
     """Pull a wild day or two toward their neighbours. A step stays as it is."""
     around = median_filter(series, size=5, mode="mirror")

@@ -40,7 +40,7 @@ def watch(
     updated = [_close(episode, findings.get(episode.product, ()), as_of) for episode in episodes]
     for own in surveys:
         known = [episode for episode in updated if episode.product == own.product]
-        for lead in sorted(findings[own.product], key=lambda finding: finding.gradual):
+        for lead in sorted(findings[own.product], key=causes.precedence):
             if (
                 lead.verdict.drifted
                 and causes.is_news(lead, last_checked or as_of)
@@ -76,6 +76,7 @@ def _open(
         since=lead.move.since,
         opened_on=as_of,
         detail=describe(named, settings.target),
+        opposite=tuple(f.signal.column for f in named if f.direction != lead.direction),
     )
     witnesses = {own.product: findings[own.product] for own in surveys if own.witnesses(lead)}
     if episode.retrains and causes.in_every_product(lead, witnesses):

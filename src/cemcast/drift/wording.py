@@ -31,12 +31,13 @@ def describe(findings: Sequence[Finding], target: str) -> str:
 
 def _input(finding: Finding) -> str:
     name, rose = _capital(label(finding.signal.column)), finding.direction > 0
-    if finding.gradual:
+    if finding.signal.statistic == Statistic.SLIDE:
         return (
-            f"{name} has crept {'up' if rose else 'down'} {_levels(finding)}, "
+            f"{name} has moved {'up' if rose else 'down'} {_levels(finding)}, "
             f"{'above' if rose else 'below'} the range that the model learned from."
         )
-    return f"{name} {'rose' if rose else 'fell'} {_levels(finding)} around {finding.move.since}."
+    when = f"{'since' if finding.gradual else 'around'} {finding.move.since}"
+    return f"{name} {'rose' if rose else 'fell'} {_levels(finding)} {when}."
 
 
 def _strength(finding: Finding, target: str) -> str:
@@ -49,11 +50,10 @@ def _strength(finding: Finding, target: str) -> str:
     gap = f"{abs(move.after - move.before):.1f} MPa {'above' if finding.direction > 0 else 'below'}"
     if finding.signal.column == target:
         return f"The {name} is {gap} its forecasts for samples since {move.since}."
-    if finding.gradual:
-        return f"The {name} has crept to {gap} what chemistry and fineness used to give."
-    return (
-        f"The {name} is {gap} what chemistry and fineness predict for samples since {move.since}."
-    )
+    when = f"for samples since {move.since}"
+    if finding.signal.statistic == Statistic.SLIDE:
+        when = "and outside the range that the model learned from"
+    return f"The {name} is {gap} what chemistry and fineness predict, {when}."
 
 
 def _stopped(findings: Sequence[Finding]) -> str:
@@ -73,8 +73,8 @@ def _rescaled(finding: Finding) -> str:
     move = finding.move
     return (
         f"{_capital(label(finding.signal.column))} has read about {unit_factor(move)} times too "
-        f"{'high' if finding.direction > 0 else 'low'} since {move.since}: {move.after:g} where "
-        f"{_with_unit(f'{move.before:g}', finding)} is usual."
+        f"{'high' if finding.direction > 0 else 'low'} since {move.since}: {move.after:.4g} where "
+        f"{_with_unit(f'{move.before:.4g}', finding)} is usual."
     )
 
 
