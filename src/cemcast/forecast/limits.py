@@ -29,11 +29,11 @@ def spread(forecasts: pd.DataFrame) -> pd.Series:
 
 
 def sample_bounds(limits: Limits) -> Bounds:
-    """What one sample is held to: the single-result limits, or else the characteristic ones."""
-    return (
-        limits.lower if limits.single_lower is None else limits.single_lower,
-        limits.upper if limits.single_upper is None else limits.single_upper,
-    )
+    """What one sample is held to: the single-result limits, or else the lower characteristic one.
+
+    The upper characteristic limit is no stand-in, since a tenth of the cement may exceed it.
+    """
+    return limits.lower if limits.single_lower is None else limits.single_lower, limits.single_upper
 
 
 def margin(values: pd.Series, bounds: Bounds) -> pd.Series:

@@ -7,13 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from cemcast.events import Kind
 from cemcast.forecast import limits
+from cemcast.records.timeline import due_on
 from cemcast.reports.page import count
 from cemcast.reports.plant_view import PlantView, ProductView
 from cemcast.reports.wording import capital, chance, day, listing
 
 NEWS_DAYS = 7  # long enough to outlast a weekend or a few days off
+FAMILIAR_DAYS = 30  # but a silent source never becomes less urgent
+GRACE_DAYS = 4  # for a result to be typed in
 
 
 class Urgency(IntEnum):
@@ -35,20 +37,20 @@ class Concern:
 def concerns(plant: PlantView) -> list[Concern]:
     """Everything worth saying, the most urgent first."""
     found = [Concern(Urgency.ACT, "", problem) for problem in plant.problems]
-    for rule in (_failed_results, _spec_risks, _characteristics, _band_risks, _results_off_band):
+    for rule in (_failed, _spec_risks, _characteristics, _band_risks, _off_band, _overdue):
         found += [concern for product in plant.products for concern in rule(product)]
-    for plant_rule in (_open_drift, _products_without_forecasts, _new_champions, _new_findings):
+    for plant_rule in (_open_drift, _products_without_forecasts, _new_findings):
         found += plant_rule(plant)
     return sorted(found, key=lambda concern: concern.urgency)
 
 
-def _failed_results(product: ProductView) -> Iterator[Concern]:
+def _failed(product: ProductView) -> Iterator[Concern]:
     for age, spec in product.aims.spec.items():
         if text := _news_outside(product, age, limits.sample_bounds(spec), "the specification"):
             yield Concern(Urgency.ACT, product.name, text, "products")
 
 
-def _results_off_band(product: ProductView) -> Iterator[Concern]:
+def _off_band(product: ProductView) -> Iterator[Concern]:
     age, band = product.plant.settings.target_age, product.aims.band
     if band and (text := _news_outside(product, age, band, "the action band")):
         yield Concern(Urgency.WATCH, product.name, text, "products")
@@ -56,11 +58,12 @@ def _results_off_band(product: ProductView) -> Iterator[Concern]:
 
 def _news_outside(product: ProductView, age: int, bounds: limits.Bounds, name: str) -> str | None:
     results = product.results(age)
-    news = results[_is_news(results["known_on"], product.plant)]
+    news = results[_within(NEWS_DAYS, results["known_on"], product.plant)]
     margins = limits.margin(news["value"], bounds)
     if not (outside := int((margins < 0).sum())):
         return None
-    worst = news.loc[margins.idxmin()]
+    weak = bounds[0] is not None and news["value"].min() < bounds[0]  # worse than too strong
+    worst = news.loc[news["value"].idxmin() if weak else margins.idxmin()]
     side, bound = limits.nearer_bound(worst["value"], bounds)
     fact = f"{_sample(worst, product)} reached {worst['value']:.1f} MPa at {count(age, 'day')}"
     if outside == 1:
@@ -76,31 +79,38 @@ def _spec_risks(product: ProductView) -> Iterator[Concern]:
     if len(risky):
         bounds = limits.sample_bounds(product.spec)
         text = _risks(product, risky, "spec_risk", bounds, "could miss the specification")
-        yield Concern(Urgency.ACT, product.name, text, "curing")
+        grave = risky["spec_risk"].max() >= limits.WORTH_WATCHING
+        yield Concern(Urgency.ACT if grave else Urgency.WATCH, product.name, text, "curing")
 
 
 def _band_risks(product: ProductView) -> Iterator[Concern]:
+    """Weak cement calls for action today. Strong cement only costs money."""
     forecasts, band = product.forecasts, product.aims.band
+    if band is None:
+        return
     likely = limits.likely_to_miss(forecasts)
-    possible = forecasts[forecasts["risk"] >= limits.WORTH_WATCHING]
-    if band and len(likely):
-        text = _risks(product, likely, "risk", band, "will probably miss the action band")
-        yield Concern(Urgency.ACT, product.name, text, "curing")
-    elif band and len(possible):
-        text = _risks(product, possible, "risk", band, "could miss the action band")
-        yield Concern(Urgency.WATCH, product.name, text, "curing")
+    possible = likely[:0] if len(likely) else forecasts[forecasts["risk"] >= limits.WORTH_WATCHING]
+    weak = likely["forecast"] <= sum(band) / 2
+    for urgency, risky, verdict in (
+        (Urgency.ACT, likely[weak], "will probably be too weak for the action band"),
+        (Urgency.WATCH, likely[~weak], "will probably be too strong for the action band"),
+        (Urgency.WATCH, possible, "could miss the action band"),
+    ):
+        if len(risky):
+            text = _risks(product, risky, "risk", band, verdict)
+            yield Concern(urgency, product.name, text, "curing")
 
 
 def _risks(
     product: ProductView, risky: pd.DataFrame, column: str, bounds: limits.Bounds, verdict: str
 ) -> str:
     worst = risky.loc[risky[column].idxmax()]
-    side, bound = limits.nearer_bound(worst["forecast"], bounds)
+    where = "{} {:g}".format(*limits.nearer_bound(worst["forecast"], bounds))
     return (
         f"{count(len(risky), 'curing sample')} {verdict}. "
         f"{'It' if len(risky) == 1 else 'The riskiest'} is {_sample(worst, product)}: "
         f"forecast {worst['forecast']:.1f} MPa, {chance(worst[column])} risk of ending "
-        f"{side} {bound:g}."
+        f"{where if None in bounds else 'outside {:g}–{:g}'.format(*bounds)}."
     )
 
 
@@ -113,12 +123,25 @@ def _characteristics(product: ProductView) -> Iterator[Concern]:
             yield Concern(Urgency.ACT, product.name, text, "products")
         elif value.chance_of_missing >= limits.WORTH_WATCHING_IN_SPEC:
             odds = chance(value.chance_of_missing)
-            text = f"{name} {state}, with a {odds} risk of missing its limit of {value.limit:g}."
+            text = (
+                f"{name} {state}, and the risk of missing its limit of {value.limit:g} is {odds}."
+            )
             yield Concern(Urgency.WATCH, product.name, text, "products")
 
 
+def _overdue(product: ProductView) -> Iterator[Concern]:
+    """These have left the list of curing samples without a result."""
+    plant, age = product.plant, product.plant.settings.target_age
+    due = due_on(product.records, age) + pd.Timedelta(days=GRACE_DAYS)
+    blank = ~product.records.index.isin(product.results(age).index)
+    late = product.records[blank & _within(NEWS_DAYS, due, plant) & ~_within(0, due, plant)]
+    if len(late):
+        text = f"The {age}-day result is overdue for sample {listing(list(late['sample_id']))}."
+        yield Concern(Urgency.NOTE, product.name, text)
+
+
 def _open_drift(plant: PlantView) -> Iterator[Concern]:
-    """Today's news in full, and each product's older alerts in one line."""
+    """Each product's newest alert. After a month it is no longer news, but is still named."""
     still_open = [episode for episode in plant.episodes if episode.closed_on is None]
     for name in dict.fromkeys(episode.product for episode in still_open):
         *older, newest = sorted(
@@ -127,18 +150,20 @@ def _open_drift(plant: PlantView) -> Iterator[Concern]:
         )
         text = f"{newest.detail} Alert open since {day(newest.opened_on, plant.as_of)}"
         text += f", with {count(len(older), 'other')}." if older else "."
-        yield Concern(Urgency.WATCH, name, text, "drift")
+        familiar = (plant.as_of - newest.opened_on).days > FAMILIAR_DAYS and name != ""
+        yield Concern(Urgency.NOTE if familiar else Urgency.WATCH, name, text, "drift")
 
 
 def _products_without_forecasts(plant: PlantView) -> Iterator[Concern]:
-    if all(product.readiness.state == "dormant" for product in plant.products):
+    if all(product.idle for product in plant.products):
         text = "No product has recent samples. Check that the lab's export is up to date."
         yield Concern(Urgency.WATCH, "", text)
-    for product in plant.products:
+    current = [product for product in plant.products if not product.idle]
+    for product in current:
         if product.readiness.state == "active" and product.history.champion is None:
             text = "There is no model yet, and so no forecast. `cemcast retrain` trains one."
             yield Concern(Urgency.WATCH, product.name, text)
-    if names := [p.name for p in plant.products if p.readiness.state == "collecting"]:
+    if names := [p.name for p in current if p.readiness.state == "collecting"]:
         text = f"Too few results so far to forecast {listing(names)}."
         yield Concern(Urgency.NOTE, "", text, "products")
     if names := [p.name for p in plant.products if len(p.forecasts) and not p.aims.band]:
@@ -146,30 +171,15 @@ def _products_without_forecasts(plant: PlantView) -> Iterator[Concern]:
         yield Concern(Urgency.NOTE, "", text)
 
 
-def _new_champions(plant: PlantView) -> Iterator[Concern]:
-    names = [
-        product.name
-        for product in plant.products
-        if any(
-            decision.outcome in (Kind.PROMOTED, Kind.ROLLED_BACK)
-            and (plant.as_of - decision.day).days < NEWS_DAYS
-            for decision in product.history.decisions
-        )
-    ]
-    if names:
-        yield Concern(
-            Urgency.NOTE, "", f"A model took over this week for {listing(names)}.", "models"
-        )
-
-
 def _new_findings(plant: PlantView) -> Iterator[Concern]:
-    if news := int(_is_news(pd.to_datetime(plant.findings["sampled_at"]), plant).sum()):
-        text = f"This week's samples have {count(news, 'cell')} for the lab to check."
+    days = plant.settings.target_age + NEWS_DAYS
+    if news := int(_within(days, pd.to_datetime(plant.findings["sampled_at"]), plant).sum()):
+        text = f"Recent samples have {count(news, 'cell')} for the lab to check."
         yield Concern(Urgency.NOTE, "", text, "cells")
 
 
-def _is_news(days: pd.Series, plant: PlantView) -> pd.Series:
-    return days > pd.Timestamp(plant.as_of) - pd.Timedelta(days=NEWS_DAYS)
+def _within(days: int, dates: pd.Series, plant: PlantView) -> pd.Series:
+    return dates > pd.Timestamp(plant.as_of) - pd.Timedelta(days=days)
 
 
 def _sample(row: Any, product: ProductView) -> str:

@@ -74,7 +74,7 @@ def strength_chart(product: ProductView) -> Chart | None:
     values = np.r_[results["value"], curing["lower"], curing["upper"], steered]
     shown, off_chart = _spec_lines(product, values)
     values = np.r_[values, list(shown.values())]
-    pad = max(0.08 * np.ptp(values), 0.5)
+    pad = max(0.1 * np.ptp(values), 0.5)
     first = min(pd.concat([results, curing])["sampled_at"].min(), last - 14 * _DAY)
     frame = _Frame(first, last, values.min() - pad, values.max() + pad)
     lines = [Mark(frame.y(value), f"{name} {value:g}", "limit") for name, value in shown.items()]

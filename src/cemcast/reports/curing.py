@@ -11,7 +11,7 @@ from cemcast.records.timeline import due_on
 from cemcast.reports.drivers import drivers, reading
 from cemcast.reports.plant_view import PlantView, ProductView
 
-FEWEST_OPEN, MOST_OPEN, MOST_LISTED = 8, 20, 250
+FEWEST_OPEN, MOST_OPEN, MOST_LISTED = 8, 15, 250
 MOST_DRIVERS = 3
 SMALLEST_DRIVER = 0.05  # MPa
 

@@ -74,6 +74,12 @@ class Table:
             for row in self.frame.head(self.limit).itertuples(index=False, name=None)
         ]
 
+    @property
+    def text(self) -> str:
+        """The same cells for a terminal, where a Windows console may lack − and –."""
+        lines = pd.DataFrame(self.rows, columns=self.frame.columns).to_string(index=False)
+        return lines.replace("−", "-").replace(BLANK, "-")
+
 
 @dataclass(frozen=True)
 class Folded:

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from cemcast.events import Kind
 from cemcast.records.labels import label
 from cemcast.reports import accuracy, specification, wording
 from cemcast.reports.attention import Urgency, concerns
@@ -16,13 +15,6 @@ __all__ = ["PlantView", "render_plant"]
 RECENT_DAYS = 28
 MOST_FINDINGS = 200
 MOST_EPISODES = 40
-
-VERDICTS = {
-    Kind.PROMOTED: "took over",
-    Kind.REFUSED: "was turned down",
-    Kind.WAITING: "had too little evidence",
-    Kind.ROLLED_BACK: "was restored",
-}
 
 
 def render_plant(view: PlantView) -> str:
@@ -41,7 +33,6 @@ def render_plant(view: PlantView) -> str:
         episodes=sorted(view.episodes, key=lambda e: (not e.closed_on, e.opened_on))[::-1],
         findings=_newest_findings(view.findings),
         most_episodes=MOST_EPISODES,
-        verdicts=VERDICTS,
         tiles=_tiles,
         state=_state,
         chart_of=strength_chart,
@@ -54,27 +45,29 @@ def render_plant(view: PlantView) -> str:
 
 
 def _freshness(view: PlantView) -> str:
-    if view.records.empty:
+    if not view.products:
         return "No records have been read yet."
-    age, today = view.settings.target_age, view.as_of
-    newest = view.records["sampled_at"].max()
-    text = f"Newest sample: {wording.day(newest, today)} ({wording.ago(newest, today)})."
-    known = pd.concat([product.results(age)["known_on"] for product in view.products]).max()
-    if pd.isna(known):
-        return f"{text} No {age}-day result yet."
-    return f"{text} Newest {age}-day result: {wording.day(known, today)} ({wording.ago(known, today)})."
+    age = view.settings.target_age
+    newest = {
+        "sample": max(product.last_sampled for product in view.products),
+        f"{age}-day result": pd.concat(p.results(age)["known_on"] for p in view.products).max(),
+    }
+    return " ".join(
+        f"No {name} yet."
+        if pd.isna(day)
+        else f"Newest {name}: {wording.day(day, view.as_of)} ({wording.ago(day, view.as_of)})."
+        for name, day in newest.items()
+    )
 
 
 def _state(product: ProductView) -> str:
-    """Why a product has no forecasts, if it is collecting or dormant."""
+    """Why a product has no forecasts, if it is dormant or collecting."""
     ready = product.readiness
+    if product.idle:
+        return f"Dormant: no sample since {wording.day(product.last_sampled)}."
     if ready.state == "collecting":
-        return (
-            f"Collecting: {count(ready.labelled, 'result')} so far, "
-            f"and forecasts start at {ready.needed}."
-        )
-    if ready.state == "dormant":
-        return f"Dormant: no sample since {wording.day(product.records['sampled_at'].max())}."
+        results = count(ready.labelled, "result")
+        return f"Collecting: {results} so far, and forecasts start at {ready.needed}."
     return ""
 
 
@@ -90,7 +83,7 @@ def _tiles(product: ProductView) -> Tiles:
     if len(recent):
         figures[f"Last {count(len(recent), 'result')}, mean"] = f"{recent.mean():.1f} MPa"
     if len(curing):
-        figures[f"{len(curing):,} curing, forecast"] = f"{curing['forecast'].mean():.1f} MPa"
+        figures[f"{len(curing):,} curing, mean forecast"] = f"{curing['forecast'].mean():.1f} MPa"
     return Tiles(figures)
 
 

@@ -11,7 +11,7 @@ from cemcast.drift.episodes import Episode
 from cemcast.forecast import limits
 from cemcast.forecast.history import History
 from cemcast.forecast.outlook import Characteristic, characteristics
-from cemcast.forecast.readiness import Readiness
+from cemcast.forecast.readiness import DORMANT_AFTER, Readiness
 from cemcast.records.columns import FINDING_COLUMNS, KEY, strength
 from cemcast.records.timeline import known_on
 from cemcast.settings import Limits, Product, Settings
@@ -40,9 +40,9 @@ class PlantView:
 
     @cached_property
     def products(self) -> list["ProductView"]:
-        """Active products first, then those still collecting, then the dormant."""
-        names = sorted(self.readiness, key=lambda name: (self.readiness[name].state, name))
-        return [ProductView(name, self) for name in names]
+        """Active products first, then those still collecting, then those no longer made."""
+        views = [ProductView(name, self) for name, ready in self.readiness.items() if ready.samples]
+        return sorted(views, key=lambda view: (view.idle, view.readiness.state, view.name))
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,15 @@ class ProductView:
     @property
     def readiness(self) -> Readiness:
         return self.plant.readiness[self.name]
+
+    @cached_property
+    def last_sampled(self) -> date:
+        return self.records["sampled_at"].max().date()
+
+    @property
+    def idle(self) -> bool:
+        """Dormant, or given up before it had enough results for a model."""
+        return self.plant.as_of - self.last_sampled > DORMANT_AFTER
 
     @property
     def history(self) -> History:

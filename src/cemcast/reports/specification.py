@@ -35,11 +35,13 @@ def basis(product: ProductView) -> str:
     samples = f'"{kind}" samples' if kind else "samples"
     if not product.characteristics:
         return (
-            f"A characteristic strength needs {MIN_RESULTS} results of {samples} "
-            "from the last 12 months."
+            f"A characteristic strength needs {MIN_RESULTS} tested {samples} in the last 12 months."
         )
     unset = "" if product.aims.spec else " No specification is set in cemcast.toml."
-    return f"In MPa, from all {samples} of the last 12 months.{unset}"
+    return (
+        f"In MPa, from all {samples} of the last 12 months.{unset} "
+        "The outlook is advice: conformity rests on measured results."
+    )
 
 
 def _characteristic(value: Characteristic) -> Requirement:
