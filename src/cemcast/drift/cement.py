@@ -11,6 +11,7 @@ import pandas as pd
 from cemcast.drift.chemistry import design, unexplained
 from cemcast.drift.daily import Daily, Samples, by_day, sampling_days
 from cemcast.drift.episodes import Check
+from cemcast.drift.gaps import spread
 from cemcast.drift.signals import Move, Signal
 from cemcast.drift.statistics import (
     CURRENT,
@@ -18,7 +19,6 @@ from cemcast.drift.statistics import (
     WINDOWS,
     Statistic,
     days_since_change,
-    spread,
     threshold,
 )
 from cemcast.records.columns import strength_age
@@ -29,10 +29,10 @@ MIN_DAYS = CURRENT + 26  # with results, before a series is judged
 STALE = timedelta(days=45)  # a series with nothing newer is history, not news
 
 # The chance a night of a false finding, from which each threshold follows.
-_INPUT_CHANCE = 0.003
-_STRENGTH_CHANCE = 0.002
-_SLIDE_CHANCE = 0.002
-_MISSES_THRESHOLD = 3.8
+_INPUT_CHANCE = 0.0025
+_STRENGTH_CHANCE = 0.0016
+_ERROR_CHANCE = 0.0002
+_SLIDE_CHANCE = {Check.INPUT: 0.001, Check.STRENGTH: 0.0001}  # strength has slow swings of its own
 _LEAST_MPA = 1.0  # about the repeatability of one strength test
 
 
@@ -48,7 +48,7 @@ def cement_signals(
     for column in inputs:
         daily = series[column]
         least = 1.5 * max(_last_digit(samples.results[column]), spread(daily.values[:-CURRENT]))
-        limit = threshold(_INPUT_CHANCE, len(inputs), len(daily))
+        limit = threshold(_INPUT_CHANCE, len(inputs))
         measure = partial(_measure_step, daily, least)
         step = _signal(Check.INPUT, column, Statistic.STEP, daily, limit, measure)
         yield step
@@ -56,10 +56,10 @@ def cement_signals(
     table = design(samples, [column for column in known if not strength_age(column)])
     for column in early:
         daily = by_day(samples.days, unexplained(samples.days, table, samples.results[column]))
-        limit = threshold(_STRENGTH_CHANCE, len(early), len(daily))
+        limit = threshold(_STRENGTH_CHANCE, len(early))
         measure = partial(_measure_unexplained, daily, series[column])
-        step = _signal(Check.STRENGTH, column, Statistic.LOCAL_STEP, daily, limit, measure)
-        step = replace(step, age=age_of(column, settings.delays))
+        age = age_of(column, settings.delays)
+        step = _signal(Check.STRENGTH, column, Statistic.LOCAL_STEP, daily, limit, measure, age)
         yield step
         if _strays(series[column], trained_through):
             yield from _slide(step, daily, _LEAST_MPA, len(early), trained_through)
@@ -78,16 +78,11 @@ def error_signals(scored: pd.DataFrame, as_of: date, settings: Settings) -> Iter
     missed = by_day(
         days[order], np.where(np.isnan(actual), np.nan, (actual < lower) | (actual > upper))
     )
-    measure = partial(_measure_misses, missed)
-    signal = _signal(
-        Check.STRENGTH, settings.target, Statistic.MISSES, missed, _MISSES_THRESHOLD, measure
-    )
-    yield replace(signal, age=settings.target_age)
+    limit = threshold(_ERROR_CHANCE, 1)
+    ask = partial(_signal, Check.STRENGTH, settings.target, limit=limit, age=settings.target_age)
+    yield ask(Statistic.MISSES, missed, measure=partial(_measure_misses, missed))
     if len(errors) >= MIN_DAYS:
-        limit = threshold(_STRENGTH_CHANCE / 2, 1, len(errors))
-        measure = partial(_measure_bias, errors)
-        signal = _signal(Check.STRENGTH, settings.target, Statistic.STEP, errors, limit, measure)
-        yield replace(signal, age=settings.target_age)
+        yield ask(Statistic.STEP, errors, measure=partial(_measure_bias, errors))
 
 
 def _signal(
@@ -97,9 +92,10 @@ def _signal(
     daily: Daily,
     limit: float,
     measure: partial[Move | None],
+    age: int = 0,
 ) -> Signal:
     reference, current = daily.values[:-CURRENT], daily.values[-CURRENT:]
-    return Signal(check, column, statistic, reference, current, limit, measure)
+    return Signal(check, column, statistic, reference, current, limit, measure, age)
 
 
 def _is_live(daily: Daily, age: int, as_of: date) -> bool:
@@ -135,7 +131,7 @@ def _slide(
         statistic=Statistic.SLIDE,
         reference=trained,
         current=current,
-        threshold=threshold(_SLIDE_CHANCE, columns, len(trained)),
+        threshold=threshold(_SLIDE_CHANCE[step.check], columns),
         measure=measure,
     )
 
@@ -149,8 +145,9 @@ def _split_at(daily: Daily, trained_through: date | None) -> tuple[np.ndarray, n
 
 
 def _strays(strength: Daily, trained_through: date | None) -> bool:
+    """Whether the strength itself has moved, after history enough to know its slow swings."""
     trained, current = _split_at(strength, trained_through)
-    return bool(len(trained)) and abs(current.mean() - trained.mean()) >= _LEAST_MPA
+    return len(trained) >= 3 * MIN_DAYS and abs(current.mean() - trained.mean()) >= _LEAST_MPA
 
 
 def _holds(daily: Daily, move: Move, direction: int, least: float) -> bool:
@@ -161,10 +158,9 @@ def _holds(daily: Daily, move: Move, direction: int, least: float) -> bool:
 
 
 def _move(daily: Daily, count: int) -> Move:
-    before, after = daily.values[:-count][-CURRENT:], daily.values[-count:]
-    return Move(
-        daily.day(-count), float(np.median(before)), float(np.median(after)), count > CURRENT
-    )
+    """The move of the latest days. One older than the longest window has no clear beginning."""
+    before, after = np.median(daily.values[:-count][-CURRENT:]), np.median(daily.values[-count:])
+    return Move(daily.day(-count), float(before), float(after), gradual=count > CURRENT)
 
 
 def _measure_step(daily: Daily, least: float, direction: int) -> Move | None:

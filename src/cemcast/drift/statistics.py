@@ -9,19 +9,16 @@ from collections.abc import Callable
 from enum import StrEnum
 
 import numpy as np
-from scipy.ndimage import median_filter
-from scipy.special import stdtrit
+from scipy.special import ndtri
+
+from cemcast.drift.gaps import MIN_BASELINE, Scatter, despike, gaps, lasting, means
 
 WINDOWS = (8, 16, 32)  # the short one is quick; the long ones see a small step, or an old one
 PERSISTENCE = 3  # days running
 CURRENT = max(WINDOWS) + PERSISTENCE - 1
 NOMINAL_MISSES = 0.1  # of a 90% range
 
-_LONG_BASELINE = 90
-_SHORT_BASELINE = 30
-_MIN_BASELINE = 16
-_MEDIAN_TO_SD = 1.4826
-_MAX_SCORE = 99.0  # for a change in a series that had never moved
+_BASELINE = 90
 
 
 class Statistic(StrEnum):
@@ -34,26 +31,26 @@ class Statistic(StrEnum):
 
 
 def step(reference: np.ndarray, current: np.ndarray) -> float:
-    """How far the latest days lie from the 90 before them, in usual sizes of that gap.
+    """How far the latest days lie from the 90 before them, as a normal deviate.
 
     >>> quiet = np.random.default_rng(0).normal(size=300)
     >>> abs(step(quiet[:-20], quiet[-20:])) < 3 < step(quiet[:-20], quiet[-20:] + 3)
     True
     """
-    return _step(reference, current, _LONG_BASELINE)
+    return _step(reference, current, _BASELINE, wanders=False)
 
 
 def local_step(reference: np.ndarray, current: np.ndarray) -> float:
-    """`step` against the 30 days before, for a level that wanders, as clinker quality does."""
-    return _step(reference, current, _SHORT_BASELINE)
+    """`step` against the 16 days before, for a level that wanders, as clinker quality does."""
+    return _step(reference, current, MIN_BASELINE, wanders=True)
 
 
 def slide(reference: np.ndarray, current: np.ndarray) -> float:
     """How far the current days lie from the whole reference, however slowly they got there."""
     reference, current = despike(reference), despike(current)
     window = len(current) - PERSISTENCE + 1
-    usual = _usual_gap(_gaps(reference, window, _LONG_BASELINE), reference, window, len(reference))
-    return _lasting(_means(current, window) - reference.mean(), usual)
+    latest, history = means(current, window) - reference.mean(), gaps(reference, window, _BASELINE)
+    return Scatter.of(reference).score(latest, history, window, len(reference))
 
 
 def misses(reference: np.ndarray, current: np.ndarray) -> float:
@@ -64,13 +61,13 @@ def misses(reference: np.ndarray, current: np.ndarray) -> float:
     window = len(current) - PERSISTENCE + 1
 
     def excess(shares: np.ndarray) -> np.ndarray:
-        means = _means(shares, window).clip(0, 1)
-        return (np.arcsin(np.sqrt(means)) - np.arcsin(np.sqrt(NOMINAL_MISSES))).clip(0)
+        share = means(shares, window).clip(0, 1)
+        return (np.arcsin(np.sqrt(share)) - np.arcsin(np.sqrt(NOMINAL_MISSES))).clip(0)
 
     usual = 0.5 / np.sqrt(window)
     if len(reference) >= 4 * window:  # misses come in runs
         usual = max(usual, min(float(np.quantile(excess(reference), 0.84)), 1.5 * usual))
-    return _lasting(excess(current), usual)
+    return lasting(excess(current)) / usual
 
 
 def absence(reference: np.ndarray, current: np.ndarray) -> float:
@@ -102,97 +99,25 @@ FUNCTIONS: dict[Statistic, Callable[[np.ndarray, np.ndarray], float]] = {
 }
 
 
-def threshold(chance: float, columns: int, days: int) -> float:
-    """The score that steady series pass with about this chance a night, all columns together.
-
-    It is Student's, because a short history gives only a rough idea of a gap's usual size.
-    """
-    return -float(stdtrit(days / 6, chance / columns / 2))
-
-
-def spread(series: np.ndarray) -> float:
-    """A standard deviation that a few wild days leave alone."""
-    return _MEDIAN_TO_SD * _median_size(series - np.sort(series)[len(series) // 2])
-
-
-def despike(series: np.ndarray) -> np.ndarray:
-    """Pull a wild day or two toward their neighbours. A step stays as it is."""
-    around = median_filter(series, size=5, mode="mirror")
-    reach = 2 * _MEDIAN_TO_SD * _median_size(np.diff(series))
-    return series.clip(around - reach, around + reach)
+def threshold(chance: float, columns: int) -> float:
+    """The score that steady series pass with about this chance a night, all columns together."""
+    return -float(ndtri(chance / columns / 2))
 
 
 def days_since_change(series: np.ndarray, direction: int) -> int:
     """How many of the latest values lie after the likeliest step in this direction."""
     recent = direction * despike(series)[-2 * CURRENT :]
     total = len(recent)
-    after = np.arange(PERSISTENCE, total - _MIN_BASELINE // 2)
+    after = np.arange(PERSISTENCE, total - MIN_BASELINE // 2)
     excess = np.cumsum((recent - recent.mean())[::-1])[after - 1]
     return int(after[np.argmax(excess / np.sqrt(after * (total - after)))])
 
 
-def _step(reference: np.ndarray, current: np.ndarray, baseline: int) -> float:
+def _step(reference: np.ndarray, current: np.ndarray, baseline: int, wanders: bool) -> float:
     series = despike(np.concatenate([reference, current]))
-    before = series[: len(reference)]
+    scatter = Scatter.of(series[: len(reference)], wanders)
     scores = []
     for window in WINDOWS:
-        gaps = _gaps(series, window, baseline)
-        usual = _usual_gap(gaps[: -len(current)], before, window, min(baseline, len(before)))
-        scores.append(_lasting(gaps[-PERSISTENCE:], usual))
+        moved, days = gaps(series, window, baseline), min(baseline, len(series) - window)
+        scores.append(scatter.score(moved[-PERSISTENCE:], moved[: -len(current)], window, days))
     return max(scores, key=abs)
-
-
-def _means(series: np.ndarray, window: int) -> np.ndarray:
-    sums = np.concatenate([[0.0], np.cumsum(series)])
-    return (sums[window:] - sums[:-window]) / window
-
-
-def _gaps(series: np.ndarray, window: int, baseline: int) -> np.ndarray:
-    """The mean of each window less the mean of the baseline before it."""
-    sums = np.concatenate([[0.0], np.cumsum(series - series[0])])
-    start = np.arange(_MIN_BASELINE, len(series) - window + 1)
-    first = np.maximum(start - baseline, 0)
-    return (sums[start + window] - sums[start]) / window - (sums[start] - sums[first]) / (
-        start - first
-    )
-
-
-def _usual_gap(gaps: np.ndarray, series: np.ndarray, window: int, baseline: int) -> float:
-    """A gap's standard deviation so far.
-
-    A calm spell would make it too small, so it is never taken below what the series' spread and
-    day-to-day correlation imply. Medians keep earlier steps from blunting the test.
-    """
-    seen = _MEDIAN_TO_SD * _median_size(gaps)
-    moves, far = np.diff(series), series[_MIN_BASELINE:] - series[:-_MIN_BASELINE]
-    variance = min(float(series.var()), _trimmed_square(far) / 2)
-    if not variance:
-        return seen
-    correlation = np.clip(1 - (moves @ moves) / len(moves) / 2 / variance + 4 / len(series), 0, 0.9)
-    implied = variance * sum(_variance_of_mean(correlation, n) for n in (window, baseline))
-    return max(seen, float(np.sqrt(implied)))
-
-
-def _variance_of_mean(correlation: float, count: int) -> float:
-    """For a first-order autoregressive series of unit variance."""
-    rest = 1 - correlation
-    return (1 + correlation) / rest / count - 2 * correlation * (1 - correlation**count) / (
-        rest * count
-    ) ** 2
-
-
-def _trimmed_square(values: np.ndarray) -> float:
-    reach = 3 * _MEDIAN_TO_SD * _median_size(values)
-    kept = values[np.abs(values) <= reach]
-    return float(kept @ kept) / len(kept)
-
-
-def _median_size(values: np.ndarray) -> float:
-    middle = len(values) // 2
-    return float(np.partition(np.abs(values), middle)[middle]) if len(values) else 0.0
-
-
-def _lasting(gaps: np.ndarray, usual: float) -> float:
-    """The smallest of successive gaps in usual sizes, or 0 if they are not all on one side."""
-    least = max(float(gaps.min()), 0.0) + min(float(gaps.max()), 0.0)
-    return float(np.clip(least / max(usual, 1e-9), -_MAX_SCORE, _MAX_SCORE))
