@@ -70,7 +70,7 @@ def _news_outside(product: ProductView, age: int, bounds: limits.Bounds, name: s
         return f"{capital(fact)}, {side} {name}'s {bound:g}."
     return (
         f"{outside} of this week's {len(news)} results at {count(age, 'day')} are outside {name}. "
-        f"The worst: {fact}, {side} {bound:g}."
+        f"The {'weakest' if weak else 'strongest'}: {fact}, {side} {bound:g}."
     )
 
 
@@ -123,9 +123,7 @@ def _characteristics(product: ProductView) -> Iterator[Concern]:
             yield Concern(Urgency.ACT, product.name, text, "products")
         elif value.chance_of_missing >= limits.WORTH_WATCHING_IN_SPEC:
             odds = chance(value.chance_of_missing)
-            text = (
-                f"{name} {state}, and the risk of missing its limit of {value.limit:g} is {odds}."
-            )
+            text = f"{name} {state}. The risk of missing its limit of {value.limit:g} is {odds}."
             yield Concern(Urgency.WATCH, product.name, text, "products")
 
 

@@ -83,7 +83,7 @@ def _tiles(product: ProductView) -> Tiles:
     if len(recent):
         figures[f"Last {count(len(recent), 'result')}, mean"] = f"{recent.mean():.1f} MPa"
     if len(curing):
-        figures[f"{len(curing):,} curing, mean forecast"] = f"{curing['forecast'].mean():.1f} MPa"
+        figures[f"{count(len(curing), 'forecast')}, mean"] = f"{curing['forecast'].mean():.1f} MPa"
     return Tiles(figures)
 
 

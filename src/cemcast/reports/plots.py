@@ -115,16 +115,16 @@ def bars(values: pd.Series | pd.DataFrame, caption: str, label: str, strong: str
     groups = table.shape[1]
 
     def paint(axes: Axes) -> None:
-        drawn = []
+        drawn, digits = [], _decimals(table)
         for number in range(groups):
             places = np.arange(len(table)) + (number - (groups - 1) / 2) * 0.8 / groups
             colours = [BLUE if name == strong else GREY for name in table.index] if strong else None
             drawn.append(axes.barh(places, table.iloc[:, number], 0.8 / groups, color=colours))
-            axes.bar_label(drawn[-1], fmt=_brief, padding=3, fontsize=8)
+            axes.bar_label(drawn[-1], fmt=f"{{:z,.{digits}f}}", padding=3, fontsize=8)
         if groups > 1:
             axes.figure.legend(drawn, _short(table.columns), loc="outside upper center", ncols=3)
         _name_rows(axes, table.index)
-        axes.margins(x=0.15)
+        axes.margins(x=0.2)
         axes.set_xlabel(label)
 
     return Plot(caption, paint, _rows_high(len(table) * max(1, groups * 0.6)))
@@ -217,6 +217,12 @@ def _rows_high(rows: float) -> tuple[float, float]:
 def _short(names: Iterable[Any]) -> list[str]:
     texts = map(str, names)
     return [t if len(t) <= LONGEST_LABEL else t[: LONGEST_LABEL - 1] + "…" for t in texts]
+
+
+def _decimals(table: pd.DataFrame) -> int:
+    """Enough for three significant digits of the largest value."""
+    largest = table.abs().max(axis=None)
+    return max(0, 2 - int(np.floor(np.log10(largest)))) if 0 < largest < np.inf else 0
 
 
 def _brief(value: float) -> str:

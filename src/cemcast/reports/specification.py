@@ -34,9 +34,7 @@ def basis(product: ProductView) -> str:
     kind = product.aims.sample_type
     samples = f'"{kind}" samples' if kind else "samples"
     if not product.characteristics:
-        return (
-            f"A characteristic strength needs {MIN_RESULTS} tested {samples} in the last 12 months."
-        )
+        return f"A characteristic strength needs {MIN_RESULTS} tested {samples} in 12 months."
     unset = "" if product.aims.spec else " No specification is set in cemcast.toml."
     return (
         f"In MPa, from all {samples} of the last 12 months.{unset} "
