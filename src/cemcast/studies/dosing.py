@@ -1,0 +1,71 @@
+"""What an estimate of a dose's effect starts from, and what it gives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+TIME_FOLDS = 40
+MIN_DAYS = 10  # with fewer, blocks of time would be too few to resample
+
+
+@dataclass(frozen=True)
+class Dosing:
+    """Complete rows: the outcome, the dose, the columns to hold fixed, and which rows go together.
+
+    `mixes` is equal for rows that differ only in age. `days` is None for an undated table.
+    """
+
+    outcome: np.ndarray
+    dose: np.ndarray
+    others: pd.DataFrame
+    mixes: np.ndarray
+    days: np.ndarray | None = None
+    age: str | None = None
+
+    def take(self, rows: np.ndarray) -> "Dosing":
+        return replace(
+            self,
+            outcome=self.outcome[rows],
+            dose=self.dose[rows],
+            others=self.others.iloc[rows],
+            mixes=pd.factorize(self.mixes[rows])[0],
+            days=None if self.days is None else self.days[rows],
+        )
+
+    @property
+    def by_time(self) -> bool:
+        return self.days is not None and len(np.unique(self._first_days())) >= MIN_DAYS
+
+    @property
+    def dosed_by_mix(self) -> bool:
+        """Whether a mix has one dose, as it does unless the dose is the age."""
+        return bool(pd.Series(self.dose).groupby(self.mixes).nunique().max() == 1)
+
+    def folds(self, blocks: int = TIME_FOLDS) -> np.ndarray:
+        """A number per row: its mix, or its block of time. No block splits a day or a mix."""
+        if not self.by_time:
+            return self.mixes
+        days = self._first_days()
+        block = np.searchsorted(np.sort(days), days) * blocks // len(days)
+        return np.unique(block, return_inverse=True)[1]
+
+    def _first_days(self) -> np.ndarray:
+        return pd.Series(self.days).groupby(self.mixes).transform("min").to_numpy()
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The effect of one more unit of dose: its mean over the rows, and the mean's 95% range.
+
+    `at(dose, others)` gives the effect for any rows. `slope` is the plain slope of the outcome's
+    residuals on the dose's, and `explained` the dose's held-out R² from the other columns.
+    """
+
+    average: float
+    lower: float
+    upper: float
+    at: Callable[[np.ndarray, pd.DataFrame], np.ndarray]
+    slope: float
+    explained: float
