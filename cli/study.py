@@ -1,7 +1,179 @@
 """`study`: lab experiments."""
 
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
+
+from cemcast.cli.console import progress_bars, say
+from cemcast.cli.options import OutDir
+from cemcast.cli.study_output import (
+    AgeColumn,
+    InputColumns,
+    LogWorkspace,
+    TableFile,
+    about,
+    run_study,
+)
+from cemcast.errors import InputError
 
 app = typer.Typer(
     no_args_is_help=True, help="Analyse a lab experiment: a small table with no dates."
 )
+
+ModelDir = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `study fit` wrote.")]
+
+
+def _column(description: str) -> Any:
+    return typer.Option(metavar="COLUMN", help=description)
+
+
+def _measurement(description: str) -> Any:
+    return typer.Option(metavar="NUMBER|COLUMN", help=description)
+
+
+def _pairs(description: str) -> Any:
+    return typer.Option(metavar="NAME=VALUE,…", help=description)
+
+
+@app.command()
+def example(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")] = Path(
+        "hydration_heat.csv"
+    ),
+) -> None:
+    """Write a published table of hydration heat, to try the studies on."""
+    from cemcast.reports.sheets import write_table
+    from cemcast.studies.example import CREDIT, example_table
+
+    if out.exists():
+        raise InputError(f"{out} is already there. Remove it, or give another name with --out.")
+    write_table(example_table(), out)
+    say(f"Wrote {out}: {CREDIT}")
+    say(f'Try: cemcast study fit "{out}" --targets heat_72h,peak_rate --out heat')
+
+
+@app.command()
+def fit(
+    file: TableFile,
+    targets: Annotated[str, typer.Option(metavar="A,B", help="The columns to predict.")],
+    out: OutDir,
+    inputs: InputColumns = None,
+    age: AgeColumn = None,
+    test: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help='Rows to score on only. A column can also mark rows as "test".'
+        ),
+    ] = None,
+    workspace: LogWorkspace = None,
+) -> None:
+    """Compare learners on unseen mixes, and save the chosen model."""
+    from cemcast.records.tables import read_table
+    from cemcast.reports.study_fit import render_fit
+    from cemcast.studies.fit import fit_study
+
+    rows = read_table(test) if test else None
+    run_study(file, lambda t: fit_study(t, targets, inputs, age, rows), render_fit, out, workspace)
+
+
+@app.command()
+def predict(
+    model: ModelDir,
+    file: TableFile,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A .csv or .xlsx file. Standard output by default."),
+    ] = None,
+) -> None:
+    """Add predictions and 90% ranges to a table, and mark rows outside the data."""
+    from cemcast.records.tables import read_table
+    from cemcast.reports.sheets import check_suffix, to_csv, write_table
+    from cemcast.studies.model import StudyModel
+
+    if out:
+        check_suffix(out)
+        if out.resolve() == file.resolve():
+            raise InputError(f"--out would replace {file}. Give another name.")
+    saved, table = StudyModel.load(model), read_table(file)
+    with progress_bars(), about(file):
+        predicted = saved.predict(table)
+    if out:
+        write_table(predicted, out)
+    else:
+        print(to_csv(predicted), end="")
+    outside = int(predicted["outside"].sum())
+    warning = f" Outside the data, so not to be trusted: {outside}." if outside else ""
+    say(f"Rows predicted: {len(predicted):,}.{warning}")
+
+
+@app.command()
+def formula(
+    file: TableFile,
+    target: Annotated[str, typer.Option("--target", metavar="COLUMN", help="What to predict.")],
+    out: OutDir,
+    water_cement: Annotated[str | None, _column("The ratio of water to cement or binder.")] = None,
+    water: Annotated[str | None, _column("The amount of water, if there is no ratio.")] = None,
+    binders: Annotated[
+        str | None, typer.Option(metavar="C,D", help="The amounts that water is divided by.")
+    ] = None,
+    age: AgeColumn = None,
+    admixture: Annotated[str | None, _column("Li2CO3 or another dose, for Equation 7.")] = None,
+    air: Annotated[str | None, _column("Air in %, for Feret and Powers.")] = None,
+    hydration: Annotated[str | None, _column("The degree of hydration, for Powers.")] = None,
+    workspace: LogWorkspace = None,
+) -> None:
+    """Fit closed-form laws, and print the best as a formula for Excel.
+
+    Columns with the usual headers need not be named.
+    """
+    from cemcast.reports.study_formula import render_formulas
+    from cemcast.studies.formula import formula_study
+
+    columns = (target, water_cement, water, binders, age, admixture, air, hydration)
+    run_study(file, lambda table: formula_study(table, *columns), render_formulas, out, workspace)
+
+
+@app.command()
+def hydrate(
+    out: OutDir,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="A table of measured pastes.")
+    ] = None,
+    water_cement: Annotated[str | None, _measurement("By mass; 0.3 if none is known.")] = None,
+    porosity: Annotated[str | None, _measurement("In % of the paste's volume.")] = None,
+    total_water: Annotated[str | None, _measurement("In g per 100 g ignited.")] = None,
+    bound_water: Annotated[str | None, _measurement("In g per 100 g ignited.")] = None,
+    paste_density: Annotated[str | None, _measurement("Of the dried paste, in g/cm³.")] = None,
+    oxides: Annotated[list[str] | None, _pairs("CaO, Al2O3, Fe2O3, FeO and SiO2, in %.")] = None,
+    cement_density: Annotated[float, typer.Option(metavar="NUMBER", help="In g/cm³.")] = 3.15,
+    workspace: LogWorkspace = None,
+) -> None:
+    """Phase volumes of a calcium aluminate paste, and the degree behind a porosity."""
+    from cemcast.reports.study_hydrate import render_hydration
+    from cemcast.studies.hydrate import hydrate_study
+
+    given = (water_cement, porosity, total_water, bound_water, paste_density, oxides)
+    run_study(
+        file, lambda t: hydrate_study(t, *given, cement_density), render_hydration, out, workspace
+    )
+
+
+@app.command()
+def design(
+    model: ModelDir,
+    factors: Annotated[list[str], _pairs("The CO2 or cost of one unit of each ingredient.")],
+    out: OutDir,
+    at_least: Annotated[list[str] | None, _pairs("What a target's lower end must reach.")] = None,
+    at_most: Annotated[list[str] | None, _pairs("What its upper end must stay under.")] = None,
+    bounds: Annotated[
+        list[str] | None, _pairs("An input's value or span: age=28, cement=250:400, slag=:100.")
+    ] = None,
+    workspace: LogWorkspace = None,
+) -> None:
+    """Find the mixes of least CO2 or cost that meet a target, near the tested ones."""
+    from cemcast.reports.study_design import render_design
+    from cemcast.studies.design import design_study
+
+    wanted = (model, factors, at_least, at_most, bounds)
+    run_study(None, lambda _: design_study(*wanted), render_design, out, workspace)

@@ -1,6 +1,7 @@
 """What the `study` commands share: their options, and how they start and end."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -44,6 +45,15 @@ LogWorkspace = Annotated[
 ]
 
 
+@contextmanager
+def about(file: Path | None) -> Iterator[None]:
+    """Put the file's name before a message about its table."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{file.name}: {error}" if file else str(error)) from None
+
+
 def run_study(
     file: Path | None,
     work: Callable[["pd.DataFrame"], S],
@@ -58,11 +68,8 @@ def run_study(
 
     _check_places(out, workspace)
     table = read_table(file) if file else pd.DataFrame()
-    with progress_bars():
-        try:
-            study = work(table)
-        except InputError as error:
-            raise InputError(f"{file}: {error}" if file else str(error)) from None
+    with progress_bars(), about(file):
+        study = work(table)
         page = render(study)
 
     from cemcast.registry.studies import PAGE, record_study

@@ -28,6 +28,7 @@ from cemcast.studies.table import (
 from cemcast.studies.validation import (
     CHOSEN,
     DOUBT,
+    ENOUGH_MIXES,
     MIN_MIXES,
     Problem,
     Validated,
@@ -35,6 +36,7 @@ from cemcast.studies.validation import (
     validate,
 )
 
+MIN_ROWS = 10
 MAX_TARGETS = 12
 SHAP_PREDICTIONS = 20_000  # for each target
 SHAP_BACKGROUND = 10
@@ -58,7 +60,7 @@ def fit_study(
 
     Rows marked "test" in the table, and those of `test`, are only ever predicted.
     """
-    table = checked(table, MIN_MIXES)
+    table = checked(table, MIN_ROWS)
     outputs = find_columns(table.columns, targets, "--targets")
     model, testing = _prepare(table, outputs, inputs, age)
     if test is not None:
@@ -89,10 +91,10 @@ def _prepare(
     measured = pd.concat([numbers(table, target) for target in outputs], axis=1).notna().any(axis=1)
     set_aside = marked_as_test(table)
     training = table[measured & ~set_aside]
-    if len(training) < MIN_MIXES:
+    if len(training) < MIN_ROWS:
         raise InputError(
             f"Only {len(training)} training rows have a value under --targets, and a study needs "
-            f"{MIN_MIXES} or more."
+            f"{MIN_ROWS} or more."
         )
     inputs = choose_inputs(training, named, outputs)
     age = age_column(table, age, inputs.columns)
@@ -206,6 +208,8 @@ def _summary(
     trained, tested = np.split(groups, [len(model.training)])
     lines = [*model.inputs.describe(), *model.derived.describe()]
     lines.append(f"Scored by {describe_folds(trained)}.")
+    if len(set(trained)) < ENOUGH_MIXES:
+        lines.append("With so few mixes, the scores and ranges are rough.")
     if gaps := int(model.inputs.encode(model.training).isna().any(axis=1).sum()):
         lines.append(f"Rows with a blank input: {gaps}. A blank counts as unknown, not as zero.")
     if len(tested):

@@ -19,7 +19,6 @@ _ROLES = {
     r"|silica ?fume|micro ?silica|metakaolin|calcined clay|(natural )?pozzolana?",
     "ratio": r"(water|w) ?(to )?(cement|binder|cm|c|b)( ?ratio)?",
     "additive": r"li2co3|li₂co₃|li|lithium( carbonate)?",
-    "air": r"(entrained )?air",
     "hydration": r"degree( of hydration)?|hydration degree|alpha|α|doh",
     "porosity": r"(total )?porosity",
     "total water": r"total water|tw",

@@ -18,7 +18,7 @@ from cemcast.studies.contenders import BLEND, WEIGHTS, Contenders, Tuning, fit_c
 from cemcast.studies.extent import Extent
 from cemcast.studies.inputs import Inputs
 from cemcast.studies.mixture import Derived
-from cemcast.studies.table import checked, with_columns
+from cemcast.studies.table import beside, checked, with_columns
 
 FILE_NAME = "model.json"
 FORMAT = 1
@@ -75,19 +75,14 @@ class StudyModel:
     def predict(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table with predictions, their ranges, and marks on rows outside the data.
 
-        A column that one of these would replace is kept, as `<header>_measured`.
+        A column that one of these would replace is kept, as `<header>_given`.
         """
         given = checked(table, max_rows=MOST_ROWS_TO_PREDICT)
         rows = with_columns(given, self.inputs.columns)
         reasons = self.extent.reasons(rows)
         parts = [self.ranged(target, rows) for target in track(self.choices, "Predicting")]
         added = pd.concat(parts, axis=1).assign(outside=reasons.ne(""), outside_reason=reasons)
-        for header in given.columns.intersection(added.columns):
-            kept = f"{header}_measured" if header in self.choices else f"{header}_earlier"
-            while kept in given:
-                kept += "_earlier"
-            given = given.rename(columns={header: kept})
-        return pd.concat([given, added], axis=1).set_axis(table.index)
+        return beside(given, added).set_axis(table.index)
 
     def to_json(self) -> str:
         rows = self.training.astype(object).where(self.training.notna(), None)

@@ -114,6 +114,16 @@ def with_columns(table: pd.DataFrame, headers: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(found)
 
 
+def beside(table: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    """The table and new columns. One of its own under the same header becomes `<header>_given`."""
+    for header in table.columns.intersection(added.columns):
+        kept = f"{header}_given"
+        while kept in table or kept in added:
+            kept += "_given"
+        table = table.rename(columns={header: kept})
+    return pd.concat([table, added], axis=1)
+
+
 def assignments(given: Assignments | None, option: str) -> dict[str, object]:
     """Names and their values, from a mapping or from texts such as "cement=0.9,slag=0.1".
 

@@ -21,7 +21,8 @@ from cemcast.studies.contenders import BLEND, WEIGHTS, Tuning, fit_contenders, t
 
 CHOSEN, DOUBT = "chosen", "doubt"
 COVERAGE = 0.9
-MIN_MIXES = 10  # fewer can't give a 90% range
+MIN_MIXES = 5
+ENOUGH_MIXES = 10  # fewer can't vouch for a 90% range
 MOST_ROWS_TO_LEAVE_ONE_OUT = 60
 MOST_ROWS_FOR_TEN_FOLDS = 500
 BLOCKS = 5

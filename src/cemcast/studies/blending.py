@@ -1,0 +1,83 @@
+"""New mixes near the tested ones.
+
+Each is a weighted mean of tested mixes. So it keeps what they all keep, such as shares that make
+100% or amounts that fill a cubic metre, without being told.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from cemcast.studies.inputs import level_keys
+from cemcast.studies.model import StudyModel
+
+Bounds = dict[str, tuple[float, float] | str]  # a span for a number, a level for a text
+
+NEIGHBOURS = 25
+_SETTLING_STEPS = 4
+
+
+class Blender:
+    """A seeded source of mixes that are within the bounds and not outside the data."""
+
+    def __init__(self, model: StudyModel, bounds: Bounds) -> None:
+        self.model, self.extent = model, model.extent
+        self.random = np.random.default_rng(0)
+        self.numeric = [c for c in model.inputs.columns if c not in model.inputs.levels]
+        self.low, self.high = self.extent.low.copy(), self.extent.high.copy()
+        known = model.training[model.inputs.columns].dropna()
+        for column, bound in bounds.items():
+            if isinstance(bound, str):
+                known = known[level_keys(known[column]).eq(bound.casefold())]
+            else:
+                self.low[column], self.high[column] = bound
+        self.known = self._clipped(known, [model.age] if model.age else []).drop_duplicates()
+        self.tested = self._allowed(self.known)
+
+    def blend(self, parents: pd.DataFrame | None, count: int) -> pd.DataFrame:
+        """Up to `count` mixes, each between a parent, by default any tested mix, and a neighbour."""
+        parents = self.known if parents is None else parents[self.known.columns]
+        if parents.empty:
+            return parents
+        pool = pd.concat([self.known, parents]).drop_duplicates()
+        most = min(NEIGHBOURS, len(pool))
+        near = KDTree(self._points(pool)).query(self._points(parents), list(range(1, most + 1)))[1]
+        first = self.random.integers(len(parents), size=count)
+        second = near[first, self.random.integers(most, size=count)]
+        anywhere = self.random.integers(len(pool), size=count)
+        second = np.where(self.random.random(count) < 0.3, anywhere, second)
+        mixes = parents.iloc[first].reset_index(drop=True)
+        step = pool[self.numeric].to_numpy(float)[second] - mixes[self.numeric]
+        mixes[self.numeric] += self.random.random((count, 1)) ** 2 * step
+        return self._allowed(mixes)
+
+    def _points(self, mixes: pd.DataFrame) -> np.ndarray:
+        scaled = self.extent.scaled(self.model.inputs.encode(mixes))
+        return np.pad(scaled, [(0, 0), (0, 1)])  # a tree needs a column even if only age varies
+
+    def _clipped(self, mixes: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+        return mixes.assign(**{c: mixes[c].clip(self.low[c], self.high[c]) for c in columns})
+
+    def _allowed(self, mixes: pd.DataFrame) -> pd.DataFrame:
+        """The mixes moved into the bounds and rounded, less those that are then outside the data."""
+        for _ in range(_SETTLING_STEPS):
+            mixes = self._rebalanced(self._clipped(mixes, self.numeric))
+        spans = (self.extent.high - self.extent.low)[self.numeric]
+        decimals = (4 - np.ceil(np.log10(spans[spans > 0]))).astype(int)
+        mixes = self._clipped(mixes.round(decimals), self.numeric)
+        weights, totals = self.extent.relations
+        adds_up = (np.abs(self._points(mixes)[:, :-1] @ weights.T - totals) < 0.002).all(axis=1)
+        return mixes[adds_up & self.extent.reasons(mixes).eq("")].reset_index(drop=True)
+
+    def _rebalanced(self, mixes: pd.DataFrame) -> pd.DataFrame:
+        """Restore the sums that clipping broke, moving each amount by the room that it has."""
+        weights, totals = self.extent.relations
+        if not len(weights) or mixes.empty:
+            return mixes
+        values = self.model.inputs.encode(mixes)[self.extent.recipe]
+        room = np.minimum(values - self.low[values.columns], self.high[values.columns] - values)
+        room = (room / self.extent.span).clip(lower=0).to_numpy()
+        off = totals - self.extent.scaled(values) @ weights.T
+        shift = np.linalg.pinv(weights * np.sqrt(room)[:, None, :]) @ off[..., None]
+        moved = values + shift[..., 0] * np.sqrt(room) * self.extent.span.to_numpy()
+        return mixes.assign(**{c: moved[c] for c in self.numeric if c in moved})
