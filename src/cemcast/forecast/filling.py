@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 MIN_VALUES = 10  # a column with fewer teaches nothing
+MARGIN = 0.3  # of the span from the 1st to the 99th percentile; inputs are clipped this far past
 _ROUNDS = 6
 
 
@@ -103,6 +104,3 @@ def _limits(values: np.ndarray) -> tuple[float, float]:
         return values.min(), values.max()
     margin = MARGIN * (high - low)
     return low - margin, high + margin
-
-
-MARGIN = 0.1

@@ -88,10 +88,8 @@ class Hybrid:
 
         since = first_neighbour(asked.day.min(), target_age)
         results = backbone.usable(samples.results(since, asked.day.max()))
-        wanted = Wanted(samples.day[asked.rows], asked.day, weights)
-        level, change = recent_level(
-            results, self.residual(results), backbone.covariance, wanted, target_age
-        )
+        wanted = Wanted(samples.day[asked.rows], asked.day, weights, samples.layout.ages)
+        level, change = recent_level(results, self.residual(results), backbone.covariance, wanted)
         inputs, slopes = backbone.scaler.transform(asked.inputs), weights @ backbone.slopes + change
         return _Terms(inputs, weights, slopes, carry * np.nan_to_num(centred), level)
 

@@ -5,12 +5,14 @@ they came, the leading corner of one Cholesky factor is the factor for any earli
 factor serves four weeks of forecasts and none of them can see a later result.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.sparse import csr_array
 
+from cemcast.forecast import steps
 from cemcast.forecast.covariance import LEVELS, SCATTER, SLOPES, between, closeness
 from cemcast.forecast.samples import Results
 
@@ -25,6 +27,7 @@ class Wanted:
     sampled: np.ndarray
     day: np.ndarray
     weights: np.ndarray
+    ages: Sequence[int]
 
 
 def first_neighbour(day: float, target_age: int) -> float:
@@ -33,7 +36,7 @@ def first_neighbour(day: float, target_age: int) -> float:
 
 
 def recent_level(
-    results: Results, residual: np.ndarray, covariance: np.ndarray, wanted: Wanted, target_age: int
+    results: Results, residual: np.ndarray, covariance: np.ndarray, wanted: Wanted
 ) -> tuple[np.ndarray, np.ndarray]:
     """The level in MPa, and the recent change in the slope on each input."""
     level = np.zeros(len(wanted.day))
@@ -41,9 +44,9 @@ def recent_level(
     for period in np.unique(wanted.day // PERIOD):
         rows = np.flatnonzero(wanted.day // PERIOD == period)
         last = wanted.day[rows].max()
-        near = (results.day >= first_neighbour(last, target_age)) & (results.known <= last)
+        near = (results.day >= first_neighbour(last, wanted.ages[-1])) & (results.known <= last)
         if near.any():
-            part = Wanted(wanted.sampled[rows], wanted.day[rows], wanted.weights[rows])
+            part = Wanted(wanted.sampled[rows], wanted.day[rows], wanted.weights[rows], wanted.ages)
             level[rows], slopes[rows] = _solve(results[near], residual[near], covariance, part)
     return level, slopes
 
@@ -61,14 +64,22 @@ def _solve(
     kernel += between(covariance[SCATTER], age) * (shared @ shared.T).toarray()
     kernel += between(per_input, age) * (inputs @ inputs.T)
     root = cholesky(kernel, lower=True, overwrite_a=True, check_finite=False)
-    news = solve_triangular(root, mean @ residual, lower=True, check_finite=False)
+    first = first_neighbour(wanted.day[0], wanted.ages[-1])
+    starts = first + np.arange(0, LOOKBACK + wanted.ages[-1] + PERIOD, steps.EVERY)
+    table = np.c_[mean @ residual, steps.shapes(day, age, wanted.ages, starts)]
+    white = solve_triangular(root, table, lower=True, check_finite=False)
 
     pairs, pair = np.unique(np.c_[wanted.day, wanted.sampled], axis=0, return_inverse=True)
     days, on = np.unique(pairs[:, 0], return_inverse=True)
-    so_far = news[:, None] * (known[:, None] <= days)
-    weights = solve_triangular(root, so_far, lower=True, trans="T", check_finite=False).T
+    seen = (known <= days[:, None]).astype(float)
+    sizes = steps.expected_sizes(white[:, 1:], white[:, 0], seen)
+    news = (white[:, 0] - sizes @ white[:, 1:].T) * seen
+    weights = solve_triangular(root, news.T, lower=True, trans="T", check_finite=False).T
     pull = closeness(pairs[:, 1], day) * weights[on]
     level = (pull @ covariance[LEVELS][:, age]).sum(axis=0)
+    for position in range(len(wanted.ages)):
+        moved = steps.shapes(pairs[:, 1], np.full(len(pairs), position), wanted.ages, starts)
+        level[:, position] += (moved * sizes[on]).sum(axis=1)
     slopes = (weights[:, None, :] * per_input[:, age]) @ inputs
     return (
         np.einsum("ia,ia->i", wanted.weights, level[pair]),

@@ -1,7 +1,7 @@
 """From a product's samples to a forecaster: tune, validate, fit."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
@@ -10,9 +10,10 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.forecast import hybrid_recipe, staged_recipe
+from cemcast.forecast.backbone import fit_backbone
 from cemcast.forecast.forecaster import Forecaster
 from cemcast.forecast.hybrid import Hybrid
-from cemcast.forecast.model import Model
+from cemcast.forecast.model import Model, TimeFold
 from cemcast.forecast.ranges import Ranges, sizes
 from cemcast.forecast.readiness import readiness
 from cemcast.forecast.reading import visible
@@ -24,12 +25,13 @@ from cemcast.learning.metrics import rmse
 from cemcast.records.stages import stages_of
 from cemcast.settings import Settings
 
-MIN_FOR_MODEL = 50  # results; with fewer, a simple rule is all that can be trusted
+MIN_TO_TUNE = 100  # results; with fewer, the folds are too small to choose anything
 IN_SAMPLE = 1.15  # how much larger errors are on new samples than on the few that were fitted
 
 _RECIPES = {"cemcast": hybrid_recipe, "eyd-aibe": staged_recipe}
 _RULES = {
-    "spreadsheet": "a line on the early strengths, plus the recent level",
+    "line": "a cautious straight line on inputs and early strengths, plus the recent level",
+    "spreadsheet": "a straight line on the early strengths, plus the recent level",
     "recent_mean": "the mean of the recent results",
 }
 
@@ -69,36 +71,38 @@ class Trainer:
     def tune(self, start: Mapping[str, Any], day: float = np.inf) -> Plan:
         """Tune the recipe, from the parameters of `start`, on what was known by a day."""
         name, samples = self.settings.recipe, self.samples.known_by(day)
-        recipe = _RECIPES[name]
-        if not (folds := folds_of(samples, recipe.FOLDS)):
-            return Plan(name)
-        tuning = recipe.tune_on(samples, folds, self.stages, start, self.settings.seed)
+        if not (folds := self._folds(samples)):
+            return Plan("line", why="there is too little history to tune a model")
+        tuning = _RECIPES[name].tune_on(samples, folds, self.stages, start, self.settings.seed)
         errors = fold_errors(tuning.models, samples, folds, self.stages)
         return Plan(name, tuning.params, tuning.trials, errors, _fold_scores(errors))
 
     def first_plan(self) -> Plan:
         """The recipe or a simple rule, whichever is better in time-ordered validation."""
-        folds = folds_of(self.samples, _RECIPES[self.settings.recipe].FOLDS)
-        if not folds or len(self.samples.training_rows()) < MIN_FOR_MODEL:
-            return Plan("spreadsheet", why="there is too little history for more")
-        plans = [self.tune({})]
+        plans, folds = [self.tune({})], self._folds(self.samples)
+        if not folds:
+            return plans[0]
         rules = [fit_rules(fold.training) for fold in folds]
-        for name in _RULES:
+        why = "it did better than the full model on past samples"
+        for name in rules[0]:
             errors = fold_errors([r[name] for r in rules], self.samples, folds, self.stages)
-            why = "it did better than the full model on past samples"
             plans.append(Plan(name, {}, plans[0].trials, errors, _fold_scores(errors), why))
         best = min(plans, key=lambda plan: plan.metrics["validation_rmse"])
-        best.metrics.update(
-            {f"validation_rmse_{p.name}": p.metrics["validation_rmse"] for p in plans}
-        )
-        return best
+        rivals = {f"validation_rmse_{p.name}": p.metrics["validation_rmse"] for p in plans}
+        return replace(best, metrics=best.metrics | rivals)
 
     def fit(self, plan: Plan, day: float = np.inf) -> Model:
         """Fit on the results known by a day."""
         training = self.samples.training(day)
-        if plan.name in _RULES:
-            return fit_rules(training)[plan.name]
-        return _RECIPES[plan.name].fit(training, self.stages, plan.params, self.settings.seed)
+        if plan.name in _RECIPES:
+            return _RECIPES[plan.name].fit(training, self.stages, plan.params, self.settings.seed)
+        if plan.name == "line":
+            return Hybrid(fit_backbone(training))
+        return fit_rules(training)[plan.name]
+
+    def _folds(self, samples: Samples) -> list[TimeFold]:
+        enough = len(samples.training_rows()) >= MIN_TO_TUNE
+        return folds_of(samples, _RECIPES[self.settings.recipe].FOLDS) if enough else []
 
     def finish(self, plan: Plan) -> Forecaster:
         """Fit on everything known, and set the ranges by the plan's errors."""
