@@ -1,6 +1,5 @@
 """`cemcast.toml`, validated. Every setting has a default, so an empty file is a valid one."""
 
-import codecs
 import re
 import tomllib
 import unicodedata
@@ -92,10 +91,16 @@ class Source(Section):
     product: str = Field(default="cement", min_length=1)  # for records without a product column
     date_format: str | None = None
     decimal: Literal[".", ","] | None = None
-    encoding: str | None = None
+    encoding: str = "utf-8"
     columns: dict[str, str] = {}  # the lab's header -> our column, or "ignore"
     units: dict[str, str] = {}  # a header, our column or "strength" -> the lab's unit
     sheets: dict[str, str] = {}  # a sheet's name -> its product, or "ignore"
+
+    @model_validator(mode="after")
+    def _file_or_database(self) -> Self:
+        if bool(self.url_env) != bool(self.query) or (self.path and self.query):
+            raise ValueError("give either path, or both url_env and query.")
+        return self
 
     @field_validator("date_format")
     @classmethod
@@ -106,11 +111,12 @@ class Source(Section):
 
     @field_validator("encoding")
     @classmethod
-    def _known_encoding(cls, given: str | None) -> str | None:
+    def _known_encoding(cls, given: str) -> str:
         try:
-            return given and codecs.lookup(given).name.removesuffix("-sig")
+            "".encode(given)
         except LookupError:
-            raise ValueError(f'"{given}" is unknown. Use a name such as "cp1250".') from None
+            raise ValueError(f'"{given}" is unknown. Use a name such as "cp1252".') from None
+        return given
 
 
 class Input(Section):
@@ -141,6 +147,13 @@ class Limits(Section):
     upper: float | None = None
     single_lower: float | None = None
     single_upper: float | None = None
+
+    @model_validator(mode="after")
+    def _lower_first(self) -> Self:
+        for low, high in (self.lower, self.upper), (self.single_lower, self.single_upper):
+            if low is not None and high is not None and low > high:
+                raise ValueError("a lower limit is above its upper one. Swap them.")
+        return self
 
 
 class Product(Section):

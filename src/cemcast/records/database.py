@@ -61,10 +61,8 @@ def read_database(source: Source, settings: Settings, since: date | None) -> Exp
 
 
 def _address(source: Source, place: str) -> sql.URL:
-    if not source.url_env or not source.query:
-        raise InputError(f"{place}: a database needs url_env and query. Set both in cemcast.toml.")
     example = "such as postgresql+psycopg://user:password@host/lims"
-    if not (address := os.environ.get(source.url_env, "").strip()):
+    if not (address := os.environ.get(source.url_env or "", "").strip()):
         raise InputError(
             f"{place}: the environment variable {source.url_env} isn't set. Set it to the "
             f"database's address, {example}."

@@ -124,5 +124,6 @@ def texts(cells: pd.Series) -> pd.Series:
     shown = pd.Series([c if isinstance(c, str) else text_of(c) for c in distinct], dtype="str")
     untidy = ~shown.str.fullmatch(r"[A-Za-z0-9][!-^`-~]*")
     shown[untidy] = shown[untidy].map(text_of)
+    shown = shown.str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)  # as a spreadsheet shows it
     nothing = shown.str.fullmatch(r"(?i)[-–—]*|n/a|#n/a|null|nan|none")
     return shown.mask(nothing).take(codes).set_axis(cells.index)

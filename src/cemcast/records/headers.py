@@ -89,7 +89,7 @@ def recognise(header: str) -> Meaning | None:
 
 def _words(header: str) -> list[Word]:
     # A Russian sieve "008" is 0.08 mm, and "Nº" is "No".
-    text = re.sub(r"(?<![\d.,])0(0\d\d?|2)(?![\d.,]|\s*[^\W\d])", r"0.\1", header[:200])
+    text = re.sub(r"(?<![\w.,])0(0\d\d?|2)(?![.,]?\d|\s*[^\W\d])", r"0.\1", header[:200])
     text = _STANDARD.sub(" ", re.sub(r"\b[Nn]\s?\.?[°º]", " no ", text))
     return words(text.replace("№", " no "), "columns", "units", "words")
 

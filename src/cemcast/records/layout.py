@@ -1,19 +1,21 @@
 """Where a sheet's table starts, and what its headers say once stacked rows are joined."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.records.dates import readings_of
 from cemcast.records.headers import Meaning, is_bare, is_heading, unit_in
 from cemcast.records.numbers import is_blank, parse_number
-from cemcast.records.sheets import Sheet
-from cemcast.records.vocabulary import meaning
+from cemcast.records.quantities import quantity_of
+from cemcast.records.sheets import Lines, Sheet
 
 HEADER_ROWS = 100  # the header is within this many rows of the first filled one
 
@@ -38,7 +40,9 @@ def text_of(cell: Any) -> str:
         if pd.isna(cell):
             return ""
         cell = f"{cell:.0f}" if isinstance(cell, float) and cell.is_integer() else str(cell)
-    text = " ".join(re.sub("[\u200b\ufeff]|_x000D_", "", cell).split())
+    text = " ".join(
+        re.sub("[\u200b\ufeff]|_x000D_", "", unicodedata.normalize("NFC", cell)).split()
+    )
     return re.sub(r"""^'(?=[-=+@\d])|^="(.*)"$""", lambda match: match[1] or "", text)
 
 
@@ -61,11 +65,11 @@ def find_table(sheet: Sheet, recognise: Recogniser) -> Table | None:
     named = {n: {m.column for t in row if t and (m := recognise(t))} for n, row in rows.items()}
     if not any(named.values()):
         return None
-    top = bottom = max(named, key=lambda number: (len(named[number]), -_data_cells(rows[number])))
-    while top - 1 in rows and bottom - top < 2 and not _data_cells(rows[top - 1], dates_only=True):
+    main = max(named, key=lambda number: (len(named[number]), -_count_numbers(rows[number])))
+    top = bottom = main
+    while main - top < 2 and _is_above_header(rows.get(top - 1)):
         top -= 1
-    main = bottom
-    while bottom + 1 in rows and bottom - main < 2 and _continues_header(rows[bottom + 1]):
+    while bottom - main < 2 and _is_below_header(rows.get(bottom + 1), rows[main], recognise):
         bottom += 1
     headers = rows[bottom]
     for number in range(bottom - 1, top - 1, -1):
@@ -82,48 +86,64 @@ def table_below(sheet: Sheet, row: int, headers: Sequence[str]) -> Table:
             seen[header] += 1
             named[position] = header if seen[header] == 1 else f"{header} [{seen[header]}]"
     table = Table(sheet, named, sheet.cells.loc[row + 1 :])
-    if sheet.delimiter:
-        _refuse_overflow(table)
+    if sheet.lines:
+        _refuse_shifted(table, sheet.lines, row)
     return table
 
 
-def _data_cells(row: list[str], dates_only: bool = False) -> int:
-    if dates_only:
-        return sum(len(text) < 20 and bool(readings_of(text)) for text in row)
-    return sum(not pd.isna(parse_number(text).value) for text in row)
+def is_number(text: str) -> bool:
+    return not pd.isna(parse_number(text).value)
 
 
-def _continues_header(row: list[str]) -> bool:
+def _count_numbers(row: Sequence[str]) -> int:
+    return sum(map(is_number, row))
+
+
+def _has_date(row: list[str]) -> bool:
+    return any(len(text) < 40 and readings_of(text) for text in row)
+
+
+def _is_above_header(row: list[str] | None) -> bool:
+    """Whether a row may group the headers below it, unlike "Product:" or "Printed 2024-04-01"."""
+    return row is not None and not _has_date(row) and not any(t.endswith((":", "：")) for t in row)
+
+
+def _is_below_header(row: list[str] | None, header: list[str], recognise: Recogniser) -> bool:
     """Whether a row holds units, ages or names of tests, and no sample."""
-    filled = [text for text in row if not is_blank(text) or unit_in(text)]
-    if _data_cells(filled, dates_only=True) or (filled and _is_summary(filled)):
+    if row is None or _has_date(row):
         return False
-    headings = [text.isdecimal() or (is_heading(text) and _is_wording(text)) for text in filled]
-    return 2 * sum(headings) > len(filled) or not filled
+    filled = {i: text for i, text in enumerate(row) if not _says_nothing(text)}
+    if any(is_number(text) and recognise(header[i]) for i, text in filled.items()):
+        return False
+    return not filled or any(t.isdecimal() or is_heading(t) for t in filled.values())
 
 
-def _is_wording(text: str) -> bool:
-    return pd.isna(parse_number(text).value) or is_bare(text)
-
-
-def _is_summary(filled: list[str]) -> bool:
-    return meaning(filled[0], "cells") == "summary" and _data_cells(filled[1:]) > 0
+def _says_nothing(text: str) -> bool:
+    return is_blank(text) and not unit_in(text)
 
 
 def _join(upper: list[str], lower: list[str], recognise: Recogniser, is_title: bool) -> list[str]:
-    """Put "Strength" before each of "2 d", "7 d" and "28 d", and "SO3" before "%"."""
+    """Put "Strength" before each of "2 d", "7 d" and "28 d", and "SO3" before "%".
+
+    A row that may be a title counts only where it adds to the meaning.
+    """
     headers = []
     for above, group, own in zip(upper, _spread(upper, lower), lower, strict=True):
-        own = "" if is_blank(own) and not unit_in(own) else own
-        joined = f"{group} {own}".strip()
-        if not own or own == above:
-            headers.append(above if own or not is_title or recognise(above) else "")
-        elif recognise(joined) or is_bare(own) or not (is_title or recognise(own)):
-            headers.append(joined)
-        elif unit_in(group) and recognise(with_unit := f"{own} {unit_in(group)}"):
-            headers.append(with_unit)
+        joined, whole = f"{group} {own}".strip(), recognise(above)
+        if _says_nothing(own) or own == above:
+            header = above
+        elif recognise(joined) or is_bare(own):
+            header = joined
+        elif recognise(own):
+            with_unit = f"{own} {unit_in(group)}"
+            header = with_unit if recognise(with_unit) else own
+        elif is_title and not unit_in(own):
+            header = own
+        elif whole and (not is_heading(own) or not quantity_of(whole.column)):
+            header = above  # over a remark or a pattern, such as "aaaa-mm-dd"
         else:
-            headers.append(above if not recognise(own) and recognise(above) else own)
+            header = joined if above or is_heading(own) else own
+        headers.append(header)
     return headers
 
 
@@ -150,15 +170,16 @@ def _same_run(upper: list[str], lower: list[str], i: int) -> bool:
     return is_bare(lower[i - 1]) and not upper[i] and not rises_next
 
 
-def _refuse_overflow(table: Table) -> None:
-    """A number beyond the last header shows that a separator split a cell and shifted the rest."""
-    beyond = table.cells.iloc[:, max(table.headers, default=0) + 1 :]
-    for _, cells in beyond.items():
-        filled = cells[cells.to_numpy() != ""].dropna().head(1000)
-        for row, cell in filled.items():
-            if not pd.isna(parse_number(cell).value):
-                raise InputError(
-                    f'{table.sheet.place}, row {row}: "{cell}" is beyond the last header, so the '
-                    f"row may be shifted. Put quotes around any cell that holds a "
-                    f'"{table.sheet.delimiter}", or give that column a header.'
-                )
+def _refuse_shifted(table: Table, lines: Lines, header_row: int) -> None:
+    """A row with more cells than the header had one split by a separator, which shifts the rest."""
+    width = max(lines.widths[header_row - 1], max(table.headers, default=0) + 1)
+    widths = lines.widths[header_row:]
+    usual = max(width, np.bincount(widths, minlength=1).argmax())  # all may end in a separator
+    overflows = (table.cells.iloc[:, width:] != "").any(axis=1).to_numpy()
+    for row, *cells in table.cells[overflows | (widths > usual)].itertuples(name=None):
+        if _count_numbers(cells):
+            raise InputError(
+                f"{table.sheet.place}, row {row}: it has {lines.widths[row - 1]} cells under "
+                f"{width} headers, so they may be shifted. Put quotes around any cell that holds "
+                f'a "{lines.delimiter}", or export the file again.'
+            )

@@ -67,7 +67,7 @@ def _product(records: pd.DataFrame, name: str) -> list[str]:
 def _steering(results: pd.Series) -> list[str]:
     """A target and a band that one failed batch doesn't widen."""
     middle = results.median()
-    reach = max(6 * (results - middle).abs().median(), 1.0)
+    reach = max(1.5 * (results.quantile(0.9) - results.quantile(0.1)), 1.0)
     usual = results.clip(middle - reach, middle + reach)
     target, half = float(usual.mean()), max(BAND_SDS * float(usual.std()), 1.0)
     band = [round(target - half, 1), round(target + half, 1)]

@@ -41,9 +41,10 @@ def read_results(
 
     problems = pd.Series(None, numbers.index, dtype=object)
     if quantity.evident and not unit:
-        rescaled = (values != given) & values.notna()
-        if rescaled.to_numpy()[codes].sum() < (values == given).to_numpy()[codes].sum():
-            problems[rescaled] = f"unlike the rest of its column, so read as {quantity.evident}"
+        rescaled, as_given = (values != given) & values.notna() & ~untested, values == given
+        fewer = min(rescaled, as_given & ~untested, key=lambda cells: cells.to_numpy()[codes].sum())
+        read_as = quantity.evident if fewer is rescaled else quantity.unit
+        problems[fewer] = f"unlike the rest of its column, so read as {read_as}"
     limits = f"{quantity.low:g} to {quantity.high:g} {quantity.unit}".strip()
     problems[impossible] = f"impossible (outside {limits}), so set aside"
     problems[numbers["unreadable"]] = "not an exact number, so left blank"

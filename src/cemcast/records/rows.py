@@ -131,7 +131,7 @@ class Rows:
         twins = defaultdict(list)
         for field, (codes, numbers) in zip(fields, parsed, strict=True):
             mark = decimal_mark([numbers]) or self.mark or self.source.decimal
-            if not mark and self.sheet.delimiter == "," and not (numbers["mark"] == ",").any():
+            if not mark and self.sheet.is_comma_separated and not (numbers["mark"] == ",").any():
                 mark = "."
             results = read_results(field, codes, numbers, mark, self.source)
             twins[field.column].append(results)

@@ -4,12 +4,14 @@ import csv
 import io
 import re
 import zipfile
+import zlib
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -27,9 +29,16 @@ MAX_COLUMNS = 500
 MAX_CELLS = 60_000_000
 MAX_BYTES = 500_000_000  # of a file, and of a workbook once unpacked
 
-# What Windows saves in the eight languages. cp1254 has all of cp1252's letters that they use.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1254", "cp1251", "gb18030"]
 _FAR_CELL = re.compile(rb'c r="([A-Z]{2,3}|[A-Z](?=\d{6}))(\d+)"[^>]*(?<!/)>')
+
+
+@dataclass(frozen=True)
+class Lines:
+    """How a CSV file split: the cells in each row, and whether the last row has its line end."""
+
+    delimiter: str
+    widths: np.ndarray
+    is_ended: bool
 
 
 @dataclass(frozen=True)
@@ -37,18 +46,20 @@ class Sheet:
     """Cells under the row numbers that the user sees. A blank cell is "" or missing.
 
     `names` holds the headers of a Parquet file or a query, which are not among the cells.
-    `open_end` counts the cells of a last line that has no line end, and so may be cut short.
     """
 
     place: str
     cells: pd.DataFrame
     name: str = ""
     names: tuple[str, ...] = ()
-    delimiter: str = ""
-    open_end: int = 0
+    lines: Lines | None = None
+
+    @property
+    def is_comma_separated(self) -> bool:
+        return self.lines is not None and self.lines.delimiter == ","
 
 
-def read_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
+def read_sheets(path: Path, encoding: str = "utf-8") -> list[Sheet]:
     """The sheets of a workbook, or a CSV or Parquet file as one. Content decides, not the name."""
     try:
         _check(path.name, "bytes", path.stat().st_size, MAX_BYTES)
@@ -64,7 +75,14 @@ def read_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
             return [_parquet(data, path.name)]
     except InputError:
         raise
-    except (CalamineError, zipfile.BadZipFile, pa.ArrowException, OSError, EOFError) as error:
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        pa.ArrowException,
+        zlib.error,
+        OSError,
+        EOFError,
+    ) as error:
         raise InputError(
             f"{path.name}: it is damaged, locked by a password or still being written ({error}). "
             "Save or export it again."
@@ -139,16 +157,22 @@ def _worksheet(sheet: CalamineSheet, file: str, has_merges: bool) -> Sheet:
     return Sheet(place, pd.DataFrame(rows, range(1, len(rows) + 1), dtype=object), sheet.name)
 
 
-def _delimited(data: bytes, place: str, encoding: str | None) -> Sheet:
+def _delimited(data: bytes, place: str, encoding: str) -> Sheet:
     _check(place, "rows", max(data.count(b"\n"), data.count(b"\r")) - 1, MAX_ROWS)
-    decoded = charset_normalizer.from_bytes(
-        data, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=1.0
-    ).best()
-    text = "\0" if decoded is None else str(decoded).lstrip("\ufeff").rstrip("\x1a")
+    try:  # never guessed: on a page of numbers and formulas, guesses garble names in silence
+        text = data.decode(encoding).lstrip("\ufeff").rstrip("\x1a")
+    except UnicodeError as error:
+        row = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"{place}, row {row}: the text isn't {encoding.upper()}. Save it as xlsx or \"CSV "
+            'UTF-8", or set its encoding under [[source]] in cemcast.toml: encoding = "cp1252" '
+            '(Western Europe, Americas), "cp1254" (Turkish), "cp1251" (Russian), "gb18030" '
+            '(Chinese) or "utf-16".'
+        ) from None
     if "\0" in text or text.lstrip()[:5].lower() in ("<html", "<!doc", "<?xml", "%pdf-"):
         raise InputError(
-            f"{place}: it isn't a CSV, Excel or Parquet file, or isn't fully written. Save it "
-            'again as xlsx or as "CSV UTF-8", or set encoding under [[source]] in cemcast.toml.'
+            f"{place}: it holds NUL characters or markup, so it is no CSV file or isn't fully "
+            'written. Save it again as xlsx or "CSV UTF-8".'
         )
     if not text.strip():
         raise InputError(f"{place}: the file is empty. Export the records again.")
@@ -164,13 +188,14 @@ def _delimited(data: bytes, place: str, encoding: str | None) -> Sheet:
 
 def _split(text: str, place: str) -> Sheet:
     start = text[:200_000]
-    delimiter = max("\t;|,", key=lambda mark: _regularity(_rows(start, mark)))
-    width = max(map(len, _rows(start, delimiter)))
-    check_size(place, text.count("\n"), width)
+    delimiter = max("\t;|,", key=lambda mark: _regularity(list(islice(_rows(start, mark), 200))))
+    check_size(place, text.count("\n"), max(map(len, _rows(start, delimiter))))
+    widths = np.fromiter(map(len, _rows(text, delimiter)), int)
+    check_size(place, len(widths), widths.max())
     cells = pd.read_csv(
         io.BytesIO(text.encode()),
         sep=delimiter,
-        names=range(width + 4),  # room for a row that is too long, which is refused by its number
+        names=range(widths.max()),
         dtype=object,
         na_filter=False,
         skip_blank_lines=False,
@@ -178,14 +203,12 @@ def _split(text: str, place: str) -> Sheet:
         index_col=False,
     )
     cells.index += 1
-    last_line = re.split(r"[\r\n]", text[-50_000:])[-1]
-    open_end = len(_rows(last_line, delimiter)[0]) if last_line.strip() else 0
-    return Sheet(place, cells, delimiter=delimiter, open_end=open_end)
+    lines = Lines(delimiter, widths, is_ended=text.rstrip(" ").endswith(("\r", "\n")))
+    return Sheet(place, cells, lines=lines)
 
 
-def _rows(text: str, delimiter: str) -> list[list[str]]:
-    lines = io.StringIO(text, newline="")
-    return list(islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 200))
+def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
 
 
 def _regularity(rows: list[list[str]]) -> tuple[bool, int]:

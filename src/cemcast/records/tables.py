@@ -7,8 +7,8 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.records.headers import unit_in
-from cemcast.records.layout import Table, first_rows, table_below, text_of
-from cemcast.records.numbers import decimal_mark, is_blank, parse_number, parse_numbers, values_with
+from cemcast.records.layout import Table, first_rows, is_number, table_below, text_of
+from cemcast.records.numbers import decimal_mark, is_blank, parse_numbers, values_with
 from cemcast.records.sheets import Sheet, read_sheets
 from cemcast.records.vocabulary import meaning
 
@@ -44,14 +44,14 @@ def _table_in(sheet: Sheet) -> Table | None:
     rows = first_rows(sheet)
     filled = {number: sum(map(bool, row)) for number, row in rows.items()}
     wide = [number for number in rows if 2 * filled[number] > max(filled.values())]
-    first = next((number for number in wide[1:] if any(map(_is_number, rows[number]))), None)
+    first = next((number for number in wide[1:] if any(map(is_number, rows[number]))), None)
     if first is None:
         return None
     above = [number for number in wide if number < first]
     if len(above) > 1 and _is_units(rows[above[-1]]):
         above.pop()
     headers = rows[above[-1]]
-    if sum(map(_is_number, headers)) == filled[above[-1]]:
+    if sum(map(is_number, headers)) == filled[above[-1]]:
         return None
     if upper := rows.get(above[-1] - 1):  # a header in two rows leaves gaps in the lower one
         headers = _completed(headers, upper)
@@ -62,10 +62,6 @@ def _completed(lower: list[str], upper: list[str]) -> list[str]:
     if sum(map(bool, upper)) < 2:
         return lower
     return [own or above for own, above in zip(lower, upper, strict=True)]
-
-
-def _is_number(text: str) -> bool:
-    return not pd.isna(parse_number(text).value)
 
 
 def _is_units(row: list[str]) -> bool:
@@ -82,7 +78,7 @@ def _data_rows(table: Table) -> pd.DataFrame:
     label = cells.mask(empty).astype(object).bfill(axis=1).iloc[:, 0].map(text_of)
     summary = label.map({text: meaning(text, "cells") == "summary" for text in label.unique()})
     repeated = label.eq(next(iter(table.headers.values())))
-    remark = (~empty).sum(axis=1).eq(1) & ~label.map(_is_number) & (len(table.headers) > 1)
+    remark = (~empty).sum(axis=1).eq(1) & ~label.map(is_number) & (len(table.headers) > 1)
     kept = ~(label.eq("") | repeated | remark)
     at_foot = (summary | ~kept)[::-1].cummin()[::-1].astype(bool)
     return cells[kept & ~at_foot]
@@ -99,7 +95,7 @@ def _column(
     unreadable = numbers["unreadable"].to_numpy()[codes]
     if unreadable.sum() > numbers["value"].notna().to_numpy()[codes].sum() / 4:
         return cells.map(text_of).astype("str").replace("", None)
-    mark = decimal_mark([numbers]) or file_mark or ("." if table.sheet.delimiter == "," else "")
+    mark = decimal_mark([numbers]) or file_mark or ("." if table.sheet.is_comma_separated else "")
     doubtful = numbers["grouped"].notna().to_numpy()[codes] & (not mark)
     for wrong, cause in (
         (unreadable & ~cells.map(text_of).str.match("[<>≤≥]"), "is no number. Correct or clear it"),
