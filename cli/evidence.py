@@ -1,5 +1,112 @@
 """`backtest` and `compare`: the evidence, on the user's own data."""
 
+import re
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from cemcast.cli.console import progress_bars, say
+from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, OutDir, WorkspaceDir, parse_day
+from cemcast.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cemcast.settings import Settings
+
 app = typer.Typer()
+
+Export = Annotated[Path, typer.Argument(metavar="FILE", help="The lab's export.")]
+
+
+@app.command()
+def backtest(
+    file: Export,
+    start: Annotated[
+        date,
+        typer.Option("--from", parser=parse_day, metavar="YYYY-MM-DD", help="The first night."),
+    ],
+    out: OutDir = Path("backtest"),
+    stages: Annotated[
+        str | None,
+        typer.Option(metavar="0,2,7", help="The ages to forecast at. By default, those tested."),
+    ] = None,
+    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
+    as_of: AsOf = None,
+) -> None:
+    """Replay history day by day, and show what cemcast would have said."""
+    from cemcast.api import read_records
+    from cemcast.backtest.replay import replay
+    from cemcast.reports.backtest import summarise_backtest, write_backtest
+    from cemcast.workspace.folder import settings_if_any
+
+    days = None if stages is None else _parse_stages(stages)
+    settings = settings_if_any(workspace)
+    records = read_records(file, settings, as_of or settings.schedule.today())
+    _prepare_folder(out)
+    with progress_bars():
+        replayed = replay(records, start, settings, days)
+        write_backtest(replayed, out, settings)
+    print(summarise_backtest(replayed))
+    say(f"Wrote {out / 'report.html'}, with forecasts.csv and events.csv beside it.")
+
+
+@app.command()
+def compare(
+    file: Export,
+    out: OutDir = Path("comparison"),
+    trials: Annotated[int, typer.Option(min=1, help="Tuning trials per booster and split.")] = 50,
+    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
+    as_of: AsOf = None,
+) -> None:
+    """Repeat the published experiment on your data, with cemcast beside it."""
+    from cemcast.api import read_records
+    from cemcast.backtest import comparison
+    from cemcast.reports.comparison import summarise_comparison, write_comparison
+    from cemcast.workspace.folder import settings_if_any
+
+    settings = settings_if_any(workspace)
+    records = _undated_records(file, settings)
+    if records is None:
+        records = read_records(file, settings, as_of or settings.schedule.today())
+    _prepare_folder(out)
+    with progress_bars():
+        compared = comparison.compare(records, settings, trials)
+        write_comparison(compared, out)
+    print(summarise_comparison(compared))
+    say(f"Wrote {out / 'report.html'}, with its tables and best_parameters.json beside it.")
+
+
+def _undated_records(file: Path, settings: "Settings") -> "pd.DataFrame | None":
+    """A file's rows in their own order, if it has no dates."""
+    from cemcast.records.exports import source_for
+    from cemcast.records.reading import read_export
+
+    if not file.is_file():
+        return None
+    records = read_export(file, source_for(file, settings), settings, undated=True).records
+    return None if "sampled_at" in records else records
+
+
+def _parse_stages(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"\s*\d{1,3}\s*(,\s*\d{1,3}\s*)*", text):
+        raise InputError(f'--stages: "{text}" is not a list of days. Write it as 0,2,7.')
+    return tuple(sorted({int(day) for day in text.split(",")}))
+
+
+def _prepare_folder(out: Path) -> None:
+    """Find out before the long work that its results can be kept."""
+    from cemcast.settings import FILE_NAME
+
+    if (out / FILE_NAME).exists():
+        raise InputError(
+            f"--out: {out} is a workspace, with a report of its own. Name another folder."
+        )
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"--out: {out} can't be made ({error.strerror}). Name another folder."
+        ) from None

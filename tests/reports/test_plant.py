@@ -118,6 +118,16 @@ def test_the_specification_shows_margins_and_says_that_it_is_advice(steady, view
     assert "advice: conformity rests on measured results" in text
 
 
+def test_a_slipped_decimal_point_moves_no_figure_but_a_weak_result_does(steady, view_of):
+    def page(mpa):
+        records = steady()
+        records.loc[100, "strength_28d"] = mpa
+        return text_of(render_plant(view_of(records, AIMS)))
+
+    assert page(550) == page(5.5) == page(None)
+    assert "Lowest single result, 28 days ≥ 40 31.0 1 outside" in page(31)
+
+
 def test_accuracy_stands_beside_the_spreadsheet_rule(steady, view_of):
     text = text_of(render_plant(view_of(steady(), scored=scored_for(steady()))))
     assert "the error was 50% smaller than the spreadsheet rule" in text

@@ -71,7 +71,9 @@ def strength_chart(product: ProductView) -> Chart | None:
         return None
     aims = product.aims
     steered = [value for value in (aims.target, *(aims.band or ())) if value is not None]
-    values = np.r_[results["value"], curing["lower"], curing["upper"], steered]
+    # One very unsure forecast may run off the chart, rather than flatten it.
+    half = np.minimum(curing["upper"] - curing["forecast"], 0.15 * curing["forecast"])
+    values = np.r_[results["value"], curing["forecast"] - half, curing["forecast"] + half, steered]
     shown, off_chart = _spec_lines(product, values)
     values = np.r_[values, list(shown.values())]
     pad = max(0.1 * np.ptp(values), 0.5)

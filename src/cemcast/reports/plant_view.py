@@ -12,7 +12,8 @@ from cemcast.forecast import limits
 from cemcast.forecast.history import History
 from cemcast.forecast.outlook import Characteristic, characteristics
 from cemcast.forecast.readiness import DORMANT_AFTER, Readiness
-from cemcast.records.columns import FINDING_COLUMNS, KEY, strength
+from cemcast.records.columns import FINDING_COLUMNS, IDENTITY, KEY, strength
+from cemcast.records.screening import screen
 from cemcast.records.timeline import known_on
 from cemcast.settings import Limits, Product, Settings
 
@@ -80,7 +81,12 @@ class ProductView:
 
     @cached_property
     def records(self) -> pd.DataFrame:
-        return self.plant.records[self.plant.records["product"] == self.name]
+        """Its dates and strengths, without the typing slips that would pass for results."""
+        records = self.plant.records
+        needed = [
+            c for c in records if c in (*IDENTITY, "sample_type") or c.startswith("strength_")
+        ]
+        return screen(records.loc[records["product"] == self.name, needed], {})
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:

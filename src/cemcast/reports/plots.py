@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
 
 INK, GREY, BLUE, ORANGE, GREEN, RED = (
@@ -37,7 +38,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.edgecolor": GREY,
     "axes.formatter.useoffset": False,
-    "axes.prop_cycle": matplotlib.cycler(color=[BLUE, ORANGE, GREEN, RED, GREY, "#7b52ab"]),
+    "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, RED, GREY, "#7b52ab"]),
     "legend.frameon": False,
     "date.converter": "concise",
 }
@@ -73,8 +74,8 @@ class Plot:
 def scatter(axes: Axes, x: ArrayLike, y: ArrayLike, **style: Any) -> Any:
     """Points that stay small in the page however many there are."""
     many = np.size(x) > 200
-    defaults = {"s": 9 if many else 22, "alpha": 0.65, "linewidths": 0, "rasterized": many}
-    return axes.scatter(x, y, **(defaults | style))
+    style = {"s": 9 if many else 22, "alpha": 0.65, "linewidths": 0, "rasterized": many} | style
+    return axes.scatter(x, y, **style)
 
 
 def predicted_against_true(
@@ -115,7 +116,8 @@ def bars(values: pd.Series | pd.DataFrame, caption: str, label: str, strong: str
     groups = table.shape[1]
 
     def paint(axes: Axes) -> None:
-        drawn, digits = [], _decimals(table)
+        drawn: list[Any] = []
+        digits = _decimals(table)
         for number in range(groups):
             places = np.arange(len(table)) + (number - (groups - 1) / 2) * 0.8 / groups
             colours = [BLUE if name == strong else GREY for name in table.index] if strong else None

@@ -1,0 +1,68 @@
+"""The time and size of the plant's page as a simulated plant grows.
+
+python benchmarks/report.py [--quick]
+"""
+
+import sys
+from dataclasses import replace
+from datetime import timedelta
+from time import process_time
+
+import pandas as pd
+
+from cemcast.events import Kind
+from cemcast.forecast.history import Decision, History
+from cemcast.forecast.readiness import readiness
+from cemcast.forecast.training import train
+from cemcast.records.simulation import START, simulate
+from cemcast.records.timeline import known_by
+from cemcast.reports.plant import PlantView, render_plant
+from cemcast.settings import parse_settings
+
+SIZES = [(1, 730, 1), (5, 3650, 1), (5, 3650, 11)]  # products, days, samples a day
+AIMS = {"target": 60, "band": [55, 65], "spec": {28: {"lower": 52.5, "single_lower": 50}}}
+
+
+def plant(products: int, days: int, per_day: int) -> PlantView:
+    """One simulated product with a year of scored forecasts, under several names."""
+    today = START + timedelta(days - 1)
+    records = known_by(simulate(days, per_day=per_day), today, {})
+    names = [f"Cement {number}" for number in range(products)]
+    settings = parse_settings({"products": dict.fromkeys(names, AIMS)})
+    model = train(records, records["product"][0], today - timedelta(365), settings)
+
+    def for_all(table: pd.DataFrame) -> pd.DataFrame:
+        return pd.concat([table.assign(product=name) for name in names], ignore_index=True)
+
+    everything, first = for_all(records), Decision(START, Kind.PROMOTED, 1, model.description)
+    return PlantView(
+        today,
+        settings,
+        everything,
+        {name: readiness(everything, name, today, settings) for name in names},
+        for_all(model.forecast(records, today, AIMS["band"])),
+        for_all(model.explain(records, today)),
+        for_all(model.at_stages(records[-400 * per_day :]).dropna(subset="actual")),
+        {name: History(name, (first,)) for name in names},
+    )
+
+
+def main() -> None:
+    print("| products | samples | curing | CPU s | per product, to the first row | page, kB |")
+    print("|---|---|---|---|---|---|")
+    baseline = 0.0
+    for size in SIZES[: 1 if "--quick" in sys.argv else None]:
+        view = plant(*size)
+        render_plant(replace(view))
+        start = process_time()
+        page = render_plant(replace(view))
+        seconds = process_time() - start
+        baseline = baseline or seconds
+        print(
+            f"| {size[0]} | {len(view.records):,} | {len(view.forecasts):,} | {seconds:.2f} | "
+            f"{seconds / size[0] / baseline:.1f}× | {len(page.encode()) / 1000:.0f} |"
+        )
+
+
+if __name__ == "__main__":
+    main()
