@@ -19,7 +19,8 @@ HEADERS = {
     "Perte au feu|Glühverlust|Kızdırma Kaybı|П.П.П., %|烧失量",
     "free_lime": "Free CaO|f-CaO|Cal libre|CaO livre|Chaux libre|Freikalk|Serbest CaO|CaOсв|游离钙",
     "blaine": "Blaine (cm²/g)|Blaine fineness|Fineness (m2/kg)|Finura Blaine|Finesse Blaine|"
-    "Superficie específica Blaine|Spez. Oberfläche|Özgül Yüzey|Удельная поверхность, м²/кг|比表面积",
+    "Superficie específica Blaine|Spez. Oberfläche|Özgül Yüzey|"
+    "Удельная поверхность, м²/кг|比表面积",
     "residue_45": "R45|Residue 45 µm (%)|45µm|+45 um|Retained on No. 325|#325|Retenido 45 µm|"
     "Resíduo #325 (%)|Refus à 45 µm|Rückstand 45 µm|45 µm Elek Bakiyesi|Остаток на сите 45 мкм|"
     "45μm筛余(%)|0.045mm筛余",
@@ -36,7 +37,8 @@ HEADERS = {
     "Resistencia a la compresión a 28 días (kgf/cm²)|Resistência à compressão aos 28 dias|"
     "Résistance à la compression à 28 jours|Druckfestigkeit nach 28 Tagen [N/mm²]|"
     "28-Tage-Festigkeit|28 Günlük Basınç Dayanımı|Предел прочности при сжатии в возрасте 28 суток|"
-    "Прочность на сжатие 28 сут., МПа|Rсж 28|28天抗压强度(MPa)|抗压强度28d|r28_iram1622",
+    "Прочность на сжатие 28 сут., МПа|Rсж 28|28天抗压强度(MPa)|抗压强度28d|r28_iram1622|"
+    "Cement strength 28th day|Mechanical tests 28 d|水泥28d抗压强度|N28",
     "flexural_28d": "Flexural strength 28 d|Rf28|Flexión 28 días|Resistência à flexão 28 dias|"
     "Résistance à la flexion 28 j|Biegezugfestigkeit 28 d|28 Gün Eğilme Dayanımı|"
     "Прочность при изгибе 28 сут|28天抗折强度",

@@ -34,10 +34,15 @@ SAME = {
     "a centred group": "Date,Sample,SO3,Blaine,,Strength,\n,,,,2,7,28\n" + BODY,
     "three header rows": "Date,Sample,Chemistry,Fineness,Compressive strength,,\n"
     ",,SO3,Blaine,2 days,7 days,28 days\n,,%,m2/kg,MPa,MPa,MPa\n" + BODY,
-    "Chinese in two rows": "水泥检验台账\n日期,编号,SO3,比表面积,抗压强度(MPa),,\n,,,,2天,7天,28天\n"
+    "Chinese in two rows": "台账\n日期,编号,SO3,比表面积,抗压强度(MPa),,\n,,,,2天,7天,28天\n"
     + BODY,
     "rows of limits and averages": CLEAN.replace("\n", "\nMin,,2,300,20,30,42.5\n", 1)
     + "Average,,3,405,30.8,46.6,58.3\n,Std. dev.,0.1,9,1,1,\nSigned: lab\n",
+    "a dated average": CLEAN + "2024-03-09,Mittelwert,3,405,30.8,46.6,58.3\n",
+    "a label just above": "Product:,CEM I\n"
+    + "".join(f"{i},{r}\n" for i, r in zip(["", 1, 2], CLEAN.split(), strict=True)),
+    "Russian in four rows": "Дата,№ пробы,SO3,Sуд,Предел прочности цемента,,\n,,,,при сжатии,,\n"
+    ",,,,2 сут,7 сут,28 сут\n,,%,м²/кг,МПа,МПа,МПа\n" + BODY,
     "a repeated header": CLEAN.replace("58.3\n", "58.3\n" + CLEAN.split()[0] + "\n"),
     "newest first": "\n".join(CLEAN.split()[i] for i in (0, 2, 1)) + "\n",
     "units in the cells": CLEAN.replace("2.9", "2.9%").replace("58.3", "58.3 MPa"),
@@ -45,7 +50,7 @@ SAME = {
     "a workbook": {"Notes": [["Date", "Note"], ["2024-03-01", "New press"]], "2024": [HEAD, *ROWS]},
     "a sheet per year": {"2023": [HEAD[::-1], ROWS[0][::-1]], "2024": [HEAD[:-1], ROWS[1][:-1]]},
     "chemistry apart": {
-        "Chemistry": [row[:4] for row in [HEAD, *ROWS]],
+        "Química": [row[:4] for row in [HEAD, *ROWS]],
         "Strengths": [row[:2] + row[4:] for row in [HEAD, *ROWS]],
     },
     "a row per result": "Date,Sample,Test,Age,Result,Unit\n2024-03-04,007,SO3,,2.9,%\n"
@@ -94,6 +99,7 @@ def test_merged_cells_and_excel_times_are_read(read):
     [
         "Date,Flexural,,Compressive,\n,2 d,28 d,2 d,28 d",
         ",,Flexural,,Compressive\nDate,2 d,28 d,2 d,28 d",
+        "Date,,Flexural,,Compressive\n,2 d,28 d,2 d,28 d",
         "Date,Biegezug,Biegezug,Druck,Druck\n,R2,R28,R2,R28",
     ],
 )
@@ -145,6 +151,18 @@ def test_of_two_rows_of_one_sample_the_lower_corrects_and_a_blank_erases_nothing
     export = read("Date,Sample,R7,R28\n2024-03-04,1,47,58\n2024-03-04,1,,57\n")
     assert export.records.iloc[:, 3:].to_numpy().tolist() == [[47, 57]]
     assert export.findings[["column", "value"]].to_numpy().tolist() == [["strength_28d", "58"]]
+
+
+def test_a_number_that_does_not_tell_samples_apart_is_refused(read):
+    rows = [f"2024-03-{day},A,{result}\n" for day in range(10, 25) for result in (57, 58)]
+    with pytest.raises(InputError, match=r'row 2: sample "A" has another row.*"ignore"'):
+        read("Date,Sample,R28\n" + "".join(rows))
+
+
+def test_a_sheet_of_averages_is_left_out_and_logged(read):
+    export = read({"2024": [HEAD, ROWS[0]], "Monthly averages": [HEAD, ROWS[1]]})
+    assert len(export.records) == 1
+    assert export.findings["place"].tolist() == ['lab.xlsx, sheet "Monthly averages"']
 
 
 def test_a_row_without_a_date_is_logged(read):

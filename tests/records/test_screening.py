@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
+from cemcast.records.columns import RESULTS
 from cemcast.records.moduli import add_moduli
+from cemcast.records.quantities import quantity_of
 from cemcast.records.reading import read_export
 from cemcast.records.screening import screen
 from cemcast.records.suspects import find_suspects
@@ -52,6 +54,10 @@ def test_moduli_follow_their_formulas_and_leave_the_labs_own():
     assert "sm_known_at" not in derived
 
 
+def test_every_result_has_a_quantity():
+    assert all(map(quantity_of, RESULTS))
+
+
 def test_a_slip_is_blanked_with_its_moduli_and_listed_once():
     records = add_moduli(plant(fe2o3={20: 0.35, 21: 0.35}, loi={30: 20}, strength_7d={40: 4.6}))
     moduli = {(row, column) for row in (20, 21) for column in ("fe2o3", "lsf", "sm", "am")}
@@ -62,6 +68,10 @@ def test_a_slip_is_blanked_with_its_moduli_and_listed_once():
         ("30", "loi"),
         ("40", "strength_7d"),
     }
+
+
+def test_a_slip_in_a_products_first_sample_is_listed_in_hindsight():
+    assert listed(plant(mgo={0: 0.1})) == {("0", "mgo")}
 
 
 def test_a_step_and_really_weak_results_are_kept():

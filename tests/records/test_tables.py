@@ -37,6 +37,11 @@ def test_a_table_that_cannot_be_trusted_is_refused(saved, content, message):
         read_table(saved(content))
 
 
+def test_a_table_tells_where_it_sat_in_its_sheet(saved):
+    table = read_table(saved({"Data": [["Trial"], [], [None, "a", "b"], [None, 1, 2]]}))
+    assert table.attrs["first_cells"] == {"a": (3, 1), "b": (3, 2)}
+
+
 def test_the_study_data_are_read_in_full(reference_data):
     assert read_table(reference_data / "hydration_heat.csv").select_dtypes(float).shape == (51, 9)
     assert read_table(reference_data / "Concrete_Data.xls").dropna().shape == (1030, 9)

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from cemcast.errors import InputError, suggest
-from cemcast.records.columns import CATEGORIES, IDENTITY
+from cemcast.records.columns import CATEGORIES, IDENTITY, RESULTS
 from cemcast.records.headers import FLEXURAL, LONG_FORM, Meaning, is_ours, recognise, unit_in
 from cemcast.records.layout import Table, text_of
-from cemcast.records.quantities import RESULTS
 from cemcast.records.vocabulary import fold
 from cemcast.settings import IGNORE, Settings, Source
 

@@ -20,6 +20,7 @@ _STANDARD = re.compile(
 _USUAL_AGES = {1, 2, 3, 4, 5, 7, 14, 21, 28, 56, 91, 180, 360, 365}  # R90 may be either
 _USUAL_SIEVES = {25, 32, 38, 40, 45, 53, 63, 75, 80, 200, 212}
 _MESHES = {100: 150, 170: 90, 200: 75, 325: 45, 400: 38, 450: 32}
+_PADDING = {"age", "result", "test", "product"}  # as in "Cement strength, test result at age 7 d"
 _COMPANIONS = {
     "sample_id": {"number"},
     "mill": {"number"},
@@ -50,12 +51,12 @@ def unit_in(header: str) -> str | None:
     return next((unit for unit in units if unit != "h"), units[0] if units else None)
 
 
-def is_bare(header: str) -> bool:
-    """Whether a header is only an age or a size, as "7 d" is, and so leans on the one above."""
+def bare_number(header: str) -> float:
+    """The 7 of "7 d": an age or size with no test named, which leans on the header above. Or 0."""
     found = _words(header)
     rest = {word.meaning for word in found if word.table not in ("units", None)}
-    numbers = [word for word in found if word.table is None]
-    return len(numbers) == 1 and _number(numbers[0]) > 0 and rest <= {"days", "g", "filler"}
+    numbers = [_number(word) for word in found if word.table is None]
+    return numbers[0] if len(numbers) == 1 and rest <= {"days", "g", "filler"} else 0
 
 
 def is_heading(text: str) -> bool:
@@ -77,9 +78,11 @@ def recognise(header: str) -> Meaning | None:
     kinds = {word.meaning for word in found if word.table == "words"} - {"filler"}
     units = {word.meaning for word in found if word.table == "units"}
     numbers = {_number(word) for word in found if word.table is None}
+    if numbers or any(quantity_of(word.meaning) for word in named):
+        named = [word for word in named if word.meaning not in _PADDING]
     if not numbers:
         return _named(named, kinds, units)
-    if len(numbers) > 1 or 0 in numbers or {word.meaning for word in named} - {"age", "result"}:
+    if len(numbers) > 1 or 0 in numbers or named:
         return None
     number = numbers.pop()
     hashed = bool(re.search(r"[#№]", header))
@@ -90,6 +93,7 @@ def recognise(header: str) -> Meaning | None:
 def _words(header: str) -> list[Word]:
     # A Russian sieve "008" is 0.08 mm, and "Nº" is "No".
     text = re.sub(r"(?<![\w.,])0(0\d\d?|2)(?![.,]?\d|\s*[^\W\d])", r"0.\1", header[:200])
+    text = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b", " ", text)
     text = _STANDARD.sub(" ", re.sub(r"\b[Nn]\s?\.?[°º]", " no ", text))
     return words(text.replace("№", " no "), "columns", "units", "words")
 
@@ -103,15 +107,14 @@ def _named(named: list[Word], kinds: set[str], units: set[str]) -> Meaning | Non
     columns = {word.meaning for word in named}
     if not named and kinds == {"fineness"} and units & {"m2/kg", "cm2/g"}:
         return Meaning("blaine")
-    if len(columns) == 2 and columns & {"result"} and quantity_of(min(columns - {"result"})):
-        columns.remove("result")  # "Blaine value"
     if len(columns) != 1:
         return None
     column = columns.pop()
     quantity = quantity_of(column)
     if kinds - _COMPANIONS.get(column, set()) or units - set(quantity.units if quantity else ()):
         return None
-    return Meaning(column, min(word.rank for word in named))
+    # "Sample no." is surer than "Sample", which may describe it.
+    return Meaning(column, 0 if "number" in kinds else min(word.rank for word in named))
 
 
 def _strength(number: float, kinds: set[str], units: set[str]) -> str | None:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.records.dates import readings_of
-from cemcast.records.headers import Meaning, is_bare, is_heading, unit_in
+from cemcast.records.headers import Meaning, bare_number, is_heading, unit_in
 from cemcast.records.numbers import is_blank, parse_number
 from cemcast.records.quantities import quantity_of
 from cemcast.records.sheets import Lines, Sheet
@@ -67,9 +67,9 @@ def find_table(sheet: Sheet, recognise: Recogniser) -> Table | None:
         return None
     main = max(named, key=lambda number: (len(named[number]), -_count_numbers(rows[number])))
     top = bottom = main
-    while main - top < 2 and _is_above_header(rows.get(top - 1)):
+    while main - top < 3 and _is_above_header(rows.get(top - 1)):
         top -= 1
-    while bottom - main < 2 and _is_below_header(rows.get(bottom + 1), rows[main], recognise):
+    while bottom - main < 3 and _is_below_header(rows.get(bottom + 1), rows[main], recognise):
         bottom += 1
     headers = rows[bottom]
     for number in range(bottom - 1, top - 1, -1):
@@ -132,7 +132,7 @@ def _join(upper: list[str], lower: list[str], recognise: Recogniser, is_title: b
         joined, whole = f"{group} {own}".strip(), recognise(above)
         if _says_nothing(own) or own == above:
             header = above
-        elif recognise(joined) or is_bare(own):
+        elif recognise(joined) or bare_number(own):
             header = joined
         elif recognise(own):
             with_unit = f"{own} {unit_in(group)}"
@@ -148,26 +148,23 @@ def _join(upper: list[str], lower: list[str], recognise: Recogniser, is_title: b
 
 
 def _spread(upper: list[str], lower: list[str]) -> list[str]:
-    """The upper header of each column. It spans to its right, or over a run of rising ages."""
-    groups, start = [""] * len(upper), 0
-    ages = [int(re.findall(r"\d+", text)[0]) if is_bare(text) else 0 for text in lower]
-    for i, text in enumerate(upper):
-        if i and ages[i] and not 0 < ages[i - 1] < ages[i] and not _same_run(upper, lower, i):
-            start = i
-            groups[i] = text
-        elif text:
-            groups[i] = text
-            if ages[i] and ages[start] and not any(groups[start:i]) and all(ages[start:i]):
-                groups[start:i] = [text] * (i - start)  # centred over its run without merging
-        elif i and lower[i] and lower[i - 1]:
+    """The upper header of each column. It spans to its right, but not into a new run of ages."""
+    ages = [bare_number(text) for text in lower]
+    groups = list(upper)
+    for i in range(len(upper) - 1, 0, -1):  # one centred over its ages, without merged cells
+        if not groups[i - 1] and 0 < ages[i - 1] < ages[i]:
+            groups[i - 1] = groups[i] if _starts_bare(upper, ages, i - 1) else ""
+    for i in range(1, len(upper)):
+        if not groups[i] and lower[i] and lower[i - 1] and (ages[i - 1] or not ages[i]):
             groups[i] = groups[i - 1]
     return groups
 
 
-def _same_run(upper: list[str], lower: list[str], i: int) -> bool:
-    """Whether a falling number goes on under the header to its left: "90 45", "24 h 2 d"."""
-    rises_next = i + 1 < len(lower) and is_bare(lower[i + 1]) and upper[i + 1] != ""
-    return is_bare(lower[i - 1]) and not upper[i] and not rises_next
+def _starts_bare(upper: list[str], ages: list[float], i: int) -> bool:
+    """Whether the run of rising ages that leads up to a column has no upper header so far."""
+    while i and 0 < ages[i - 1] < ages[i] and not upper[i]:
+        i -= 1
+    return not upper[i]
 
 
 def _refuse_shifted(table: Table, lines: Lines, header_row: int) -> None:

@@ -16,7 +16,9 @@ from cemcast.records.vocabulary import fold, meaning
 
 _PLAIN = r"-?(?:[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})|0\.[0-9]+)"
 _NUMBER = re.compile(r"([-+]?)([.,]?\d(?:[\d.,' ’]*\d)?[.,]?)(e[-+]?\d+)?\s*(.*)", re.IGNORECASE)
-_CLOCK = re.compile(r"(\d{1,2})\s*(?::|h|ч)\s*([0-5]\d)\s*(?::([0-5]\d)|min|m|мин)?", re.IGNORECASE)
+_CLOCK = re.compile(
+    r"(\d{1,2})\s*(?::|h|ч)\s*([0-5]\d)\s*(?::([0-5]\d)|min|m|мин|h)?(?: AM)?", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,6 @@ _QUANTITIES = {
     "soundness": Quantity({"mm": 1}, 0, 100),
     "water_demand": Quantity({"%": 1, "fraction": 100}, 15, 60, evident="fraction"),
 }
-RESULTS = tuple(_QUANTITIES)
 
 
 def quantity_of(column: str) -> Quantity | None:

@@ -7,18 +7,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cemcast.records.columns import CATEGORIES, IDENTITY, KEY, strength_age
+from cemcast.records.columns import KEY, in_order
 from cemcast.records.dates import FORMATS
 from cemcast.records.findings import Note, findings, gather
 from cemcast.records.headers import FLEXURAL
 from cemcast.records.layout import text_of
 from cemcast.records.mixups import refuse_flexural, refuse_leaks
 from cemcast.records.products import one_spelling
-from cemcast.records.quantities import RESULTS
 from cemcast.records.rows import Rows
 from cemcast.records.samples import as_samples
 from cemcast.records.selection import sample_tables
-from cemcast.records.sheet_names import mill_of, products_of
+from cemcast.records.sheet_names import mill_of, products_of, refuse_unclear
 from cemcast.records.sheets import Sheet, read_sheets
 from cemcast.settings import Settings, Source
 
@@ -55,9 +54,9 @@ def clean(
     """The records in some sheets."""
     tables, skipped = sample_tables(name, sheets, source, settings, undated)
     orders = {order for t in tables for dates in t.dates.values() for order in dates.only()}
-    products = products_of(
-        [t.sheet for t in tables if "product" not in t.columns], source, settings
-    )
+    unnamed = [table for table in tables if "product" not in table.columns]
+    products = products_of([table.sheet for table in unnamed], source, settings)
+    refuse_unclear([t.sheet for t in unnamed if settings.target in t.columns], products, source)
     parts = [_rows(t, orders, products.get(t.sheet.name, source.product), settings) for t in tables]
     rows, columns = _stacked(parts, settings)
     if "sampled_at" in rows:
@@ -105,15 +104,7 @@ def _stacked(parts: Sequence[pd.DataFrame], settings: Settings) -> tuple[pd.Data
     oldest_first = rows.sort_values("sampled_at", kind="stable") if "sampled_at" in rows else rows
     rows["product"] = one_spelling(oldest_first["product"], settings.products)
     columns = [c for c in rows if c not in ("test", "place") and not c.startswith(("_", FLEXURAL))]
-    return rows, sorted(columns, key=_position)
-
-
-def _position(column: str) -> tuple[int, int, str]:
-    """Our order of columns, so that the lab's order makes no difference."""
-    fixed = [*IDENTITY, *CATEGORIES, *RESULTS]
-    if column in fixed:
-        return 0, fixed.index(column), ""
-    return (2, age, "") if (age := strength_age(column)) else (1, 0, column)
+    return rows, in_order(columns)
 
 
 def _log(tables: Sequence[Rows], rows: pd.DataFrame) -> Iterator[pd.DataFrame]:

@@ -94,12 +94,7 @@ class Rows:
         if "sampled_at" not in rows:
             cells = self.sheet.cells.loc[rows.index].itertuples(index=False)
             return pd.Series(map(_may_be_sample, cells), rows.index, dtype=bool)
-        dated = rows["sampled_at"].notna()
-        if "sample_id" in rows:
-            names = rows["sample_id"].dropna()
-            worded = names[~names.str.contains(r"\d")].unique()
-            labels = [name for name in worded if meaning(name, "cells") == "summary"]
-            dated &= ~rows["sample_id"].isin(labels)
+        dated = rows["sampled_at"].notna() & ~_are_summaries(rows)
         dates = self.dates["sampled_at"]
         others = self.sheet.cells.loc[rows.index[~dated]]
         others = others[(others.notna() & others.ne("")).sum(axis=1) > 1]
@@ -158,6 +153,21 @@ class Rows:
             self.notes.append(Note(pd.Series(problem, samples[differ]), column, other.field.cells))
             values = values.fillna(theirs).mask(differ)
         return values
+
+
+def _are_summaries(rows: pd.DataFrame) -> pd.Series:
+    """Rows labelled "Average" or the like, which may have a date all the same."""
+    found = pd.Series(False, rows.index)
+    for column in {"sample_id", "product", "mill"}.intersection(rows.columns):
+        worded = rows[column][~rows[column].str.contains(r"\d")].dropna().unique()
+        labelled = rows[column].isin([t for t in worded if meaning(t, "cells") == "summary"])
+        # A product may be called "Max", but then its samples have numbers.
+        found |= labelled if column != "product" else labelled & _lack_numbers(rows)
+    return found
+
+
+def _lack_numbers(rows: pd.DataFrame) -> pd.Series | bool:
+    return "sample_id" in rows and rows["sample_id"].isna()
 
 
 def _may_be_sample(cells: Iterable[object]) -> bool:

@@ -2,10 +2,12 @@
 
 import pandas as pd
 
+from cemcast.errors import InputError
 from cemcast.records.columns import KEY, ORDER
 from cemcast.records.findings import findings
 
 MIN_RESULTS_ALIKE = 3  # two samples of one day may well share fewer
+MIN_CLASHES, MAX_CLASH_SHARE = 10, 0.3  # more rows than this are not corrections
 
 
 def as_samples(
@@ -52,12 +54,21 @@ def _merge(rows: pd.DataFrame, values: list[str]) -> tuple[pd.DataFrame, list[pd
     if shared.empty:
         return rows, []
     groups = shared.groupby(KEY, sort=False)
-    log = []
+    log, overruled = [], pd.Series(False, shared.index)
     for column in values:
         final = groups[column].transform("last")
         lost = shared[column].notna() & (shared[column] != final)
+        overruled |= lost
         problems = [
             f"a later row of this sample says {value}, which is kept" for value in final[lost]
         ]
         log.append(findings(shared[lost], problems, column, shared.loc[lost, column]))
+    if overruled.sum() >= max(MIN_CLASHES, MAX_CLASH_SHARE * len(rows)):
+        first = shared.loc[overruled.idxmax()]
+        raise InputError(
+            f'{first["place"]}: sample "{first["sample_id"]}" has another row with the same date '
+            f"and product but other results, as do {overruled.sum() - 1} more. If they are "
+            'different samples, map the product column, or set the sample number to "ignore", '
+            "under [source.columns] in cemcast.toml."
+        )
     return pd.concat([rows[~is_shared], groups.last().reset_index()], ignore_index=True), log

@@ -19,7 +19,7 @@ WINDOW = 15  # earlier results that say what is usual
 MIN_EARLIER = 3
 SLIP = np.log(6.0)  # this far from the usual value, a decimal point has moved
 WILD = np.log(2.5)  # and this far is too far for what a kiln and a mill hold steady
-SPREADS = 6  # either way, it must be well outside the column's own scatter
+SPREADS = 5  # either way, it must be well outside the column's own scatter
 STEADY = {"cao", "sio2", "al2o3", "fe2o3", "mgo", "so3", "k2o", "blaine", "water_demand"}
 
 

@@ -9,6 +9,7 @@ from cemcast.records.fields import Mapper
 from cemcast.records.findings import findings
 from cemcast.records.layout import find_table, first_rows
 from cemcast.records.rows import Rows
+from cemcast.records.sheet_names import is_aside
 from cemcast.records.sheets import Sheet
 from cemcast.settings import IGNORE, Settings, Source
 
@@ -16,7 +17,7 @@ from cemcast.settings import IGNORE, Settings, Source
 def sample_tables(
     name: str, sheets: Sequence[Sheet], source: Source, settings: Settings, undated: bool
 ) -> tuple[list[Rows], pd.DataFrame]:
-    """The tables with dates and results, and a line in the log for each that lacks only dates."""
+    """The tables of samples, and a line in the log for each other one with results."""
     mapper = Mapper(source, settings)
     sheets = [sheet for sheet in sheets if source.sheets.get(sheet.name) != IGNORE]
     found = [Rows(t, mapper, source, settings) for s in sheets if (t := find_table(s, mapper))]
@@ -29,9 +30,13 @@ def sample_tables(
     if not any(settings.target in t.columns or _may_get_target(t, settings) for t in usable):
         what = f"the {settings.target_age}-day compressive strength"
         raise _lacking(name, what, settings.target, usable or found, sheets)
-    places = [t.sheet.place for t in found if t not in usable and len(t.results) > 1]
-    problem = "no date column, so the sheet is left out"
-    return usable, findings(pd.DataFrame({"place": places}), problem)
+    log = [(t, "no date column") for t in found if t not in usable and len(t.results) > 1]
+    aside = [t for t in usable if is_aside(t.sheet) and t.sheet.name not in source.sheets]
+    if any(settings.target in table.columns for table in usable if table not in aside):
+        usable = [table for table in usable if table not in aside]
+        log += [(table, "named as a summary or notes") for table in aside]
+    places = pd.DataFrame({"place": [table.sheet.place for table, _ in log]})
+    return usable, findings(places, [f"{why}, so the sheet is left out" for _, why in log])
 
 
 def _may_get_target(table: Rows, settings: Settings) -> bool:

@@ -1,7 +1,7 @@
 """What a sheet's name says about rows that have no product or mill column."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from cemcast.errors import InputError
 from cemcast.records.headers import recognise
@@ -20,29 +20,32 @@ def mill_of(sheet: Sheet) -> str | None:
     return match[2] if match and named and named.column == "mill" else None
 
 
-def products_of(sheets: Sequence[Sheet], source: Source, settings: Settings) -> dict[str, str]:
-    """The sheets that have a product of their own: one set for them, or the cement in their name.
+def is_aside(sheet: Sheet) -> bool:
+    """Whether the name says that the sheet holds summaries or notes."""
+    return any(word.meaning == "aside" and word.table for word in words(sheet.name, "sheets"))
 
-    Several sheets with names that may or may not be products are refused.
-    """
+
+def products_of(sheets: Sequence[Sheet], source: Source, settings: Settings) -> dict[str, str]:
+    """The sheets with a product of their own: one set for them, or the cement in their name."""
     configured = {product_key(name) for name in settings.products}
-    names = {s.name: _without_year(s) for s in sheets if s.name not in source.sheets}
-    cements = {n for n in names.values() if product_key(n) in configured or _is_cement(n)}
-    unclear = [
-        sheet
-        for sheet in sheets
-        if (name := names.get(sheet.name)) and name not in cements
-        if not _is_plain(name) and not mill_of(sheet)
-    ]
-    several = len({product_key(names[sheet.name]) for sheet in unclear} | cements) > 1
-    if unclear and several and "product" not in source.model_fields_set:
-        name = unclear[0].name
-        raise InputError(
-            f'{unclear[0].place}: it has no product column, and "{name}" may or may not name a '
-            f'product. Under [source.sheets] in cemcast.toml, set "{name}" to its product or to '
-            '"ignore"; or, if all sheets hold one cement, set product under [[source]].'
-        )
-    return {sheet: name for sheet, name in names.items() if name in cements} | source.sheets
+    names = {sheet.name: _without_year(sheet) for sheet in sheets}
+    cements = {s: n for s, n in names.items() if product_key(n) in configured or _is_cement(n)}
+    return cements | source.sheets
+
+
+def refuse_unclear(sheets: Sequence[Sheet], products: Mapping[str, str], source: Source) -> None:
+    """Refuse to pool sheets of results whose different names may be different products."""
+    names = {product_key(_without_year(sheet)) for sheet in sheets}
+    if len(names) < 2 or "product" in source.model_fields_set:
+        return
+    for sheet in sheets:
+        if not (sheet.name in products or _is_plain(sheet.name) or mill_of(sheet)):
+            raise InputError(
+                f'{sheet.place}: it has no product column, and "{sheet.name}" may or may not name '
+                f'a product. Under [source.sheets] in cemcast.toml, set "{sheet.name}" to its '
+                'product or to "ignore"; or, if all sheets hold one cement, set product under '
+                "[[source]]."
+            )
 
 
 def _without_year(sheet: Sheet) -> str:

@@ -8,13 +8,12 @@ import pandas as pd
 from cemcast.records.columns import ORDER, strength_age, value_columns
 from cemcast.records.findings import findings, gather
 from cemcast.records.moduli import OXIDES_OF
-from cemcast.records.screening import find_slips, screen
+from cemcast.records.screening import MIN_EARLIER, SLIP, SPREADS, WINDOW, find_slips, screen
 from cemcast.settings import Settings
 
 MAIN_OXIDES = ["cao", "sio2", "al2o3", "fe2o3"]
 ANALYSIS = [*MAIN_OXIDES, "mgo", "so3", "na2o", "k2o"]
 MIN_HISTORY = 8  # samples that say what is usual for a product
-SPREADS = 5
 MAX_COPIED_SHARE = 0.25  # above it, the lab shares analyses on purpose
 
 
@@ -24,7 +23,7 @@ def find_suspects(records: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     screened = screen(records, settings.delays)
     log = [*_slips(records, settings), *_copies(records)]
     for _, own in screened.groupby("product"):
-        log += [*_odd_totals(own), *_misfit_strengths(own)]
+        log += [*_odd_totals(own), *_misfit_strengths(own), *_first_slips(own)]
     return gather(log)
 
 
@@ -35,13 +34,25 @@ def _slips(records: pd.DataFrame, settings: Settings) -> Iterator[pd.DataFrame]:
         own = ~np.isin(slips.rows, np.concatenate([*oxides, []]))  # not a modulus of a listed oxide
         samples, usual = records.iloc[slips.rows[own]], slips.usual[own]
         values = samples[slips.column]
-        yield findings(samples, map(_slip, values, usual), slips.column, values)
+        problems = [f"{problem}, so not used" for problem in map(_slip, values, usual)]
+        yield findings(samples, problems, slips.column, values)
+
+
+def _first_slips(own: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """A product's first results had nothing to be screened against, but hindsight has."""
+    for column in own.select_dtypes(float).columns.difference(list(OXIDES_OF)):
+        start = own[column][own[column] > 0].head(WINDOW)
+        gaps = np.log(start / start.median())
+        far = gaps.abs().head(MIN_EARLIER) > max(SLIP, SPREADS * _scatter(gaps))
+        samples = own.loc[far.index[far]]
+        problems = [_slip(value, start.median()) for value in samples[column]]
+        yield findings(samples, problems, column, samples[column])
 
 
 def _slip(value: float, usual: float) -> str:
     tenfold = abs(abs(np.log10(value / usual)) - 1) < 0.15
     cause = " (a slipped decimal point?)" if tenfold else ""
-    return f"far from the usual {usual:.3g}{cause}, so not used"
+    return f"far from the usual {usual:.3g}{cause}"
 
 
 def _odd_totals(own: pd.DataFrame) -> Iterator[pd.DataFrame]:

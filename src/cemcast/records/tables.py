@@ -18,6 +18,7 @@ def read_table(path: str | Path) -> pd.DataFrame:
 
     Title rows, a units row, blank rows and rows of averages are left out. A word in a column of
     numbers is refused, and so is a number like 1,234 if nothing shows the decimal mark.
+    `attrs["first_cells"]` gives each column's first cell in the sheet, as (row, column) from 0.
     """
     path = Path(path)
     tables = [table for sheet in read_sheets(path) if (table := _table_in(sheet))]
@@ -34,7 +35,10 @@ def read_table(path: str | Path) -> pd.DataFrame:
         header: _column(table, position, cells[position], *parsed[position], mark)
         for position, header in table.headers.items()
     }
-    return pd.DataFrame(columns).reset_index(drop=True)
+    frame = pd.DataFrame(columns).reset_index(drop=True)
+    top = int(cells.index[0]) - (not table.sheet.names)
+    frame.attrs["first_cells"] = {header: (top, at) for at, header in table.headers.items()}
+    return frame
 
 
 def _table_in(sheet: Sheet) -> Table | None:
