@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from cemcast.cli import study_causal
 from cemcast.cli.console import progress_bars, say
 from cemcast.cli.options import OutDir
 from cemcast.cli.study_output import (
@@ -20,6 +21,7 @@ from cemcast.errors import InputError
 app = typer.Typer(
     no_args_is_help=True, help="Analyse a lab experiment: a small table with no dates."
 )
+app.add_typer(study_causal.app)
 
 ModelDir = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `study fit` wrote.")]
 

@@ -60,6 +60,7 @@ def run_study(
     render: Callable[[S], str],
     out: Path,
     workspace: Path | None,
+    read: Callable[[Path], "pd.DataFrame"] | None = None,
 ) -> None:
     """Read the file, do the study, write and log its results, and print its summary."""
     import pandas as pd
@@ -67,7 +68,7 @@ def run_study(
     from cemcast.records.tables import read_table
 
     _check_places(out, workspace)
-    table = read_table(file) if file else pd.DataFrame()
+    table = (read or read_table)(file) if file else pd.DataFrame()
     with progress_bars(), about(file):
         study = work(table)
         page = render(study)

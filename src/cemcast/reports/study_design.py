@@ -30,9 +30,12 @@ def _trade_off(study: Design, goal: Goal) -> plots.Plot:
         for mixes, colour, label in (
             (study.tried[~met], plots.GREY, "misses a target"),
             (study.tried[met], plots.BLUE, "meets all"),
-            (study.tables["mixes"], plots.ORANGE, "proposed"),
         ):
             plots.scatter(axes, mixes[TOTAL], mixes[goal.end], color=colour, label=label)
+        best = study.tables["mixes"]
+        axes.scatter(
+            best[TOTAL], best[goal.end], c=plots.ORANGE, ec="white", label="proposed", zorder=3
+        )
         axes.axhline(goal.limit, color=plots.INK, linewidth=1)
         end = "Lower" if goal.sign > 0 else "Upper"
         axes.set(xlabel="Total", ylabel=f"{end} end of the 90% range")

@@ -1,5 +1,7 @@
 """The page of `study fit`."""
 
+from dataclasses import replace
+
 import pandas as pd
 from matplotlib.axes import Axes
 from scipy import stats
@@ -37,9 +39,10 @@ def render_fit(fit: Fit) -> str:
     for target in model.choices:
         blocks += _target(fit, target)
     values = model.inputs.encode(model.training).join(model.training[list(model.choices)])
+    correlations = plots.correlation_map(_shortened(values), "In the training rows")
     blocks += [
         Heading("Correlations"),
-        [plots.correlation_map(_shortened(values), "Inputs and targets, in the training rows")],
+        replace(correlations, size=(10.0, 6.0)),
     ]
     return render_page("Study: models compared", blocks, "; ".join(map(short, model.choices)))
 

@@ -15,6 +15,7 @@ Bounds = dict[str, tuple[float, float] | str]  # a span for a number, a level fo
 
 NEIGHBOURS = 25
 _SETTLING_STEPS = 4
+_ADDS_UP = 0.002  # of the columns' ranges
 
 
 class Blender:
@@ -35,7 +36,7 @@ class Blender:
         self.tested = self._allowed(self.known)
 
     def blend(self, parents: pd.DataFrame | None, count: int) -> pd.DataFrame:
-        """Up to `count` mixes, each between a parent, by default any tested mix, and a neighbour."""
+        """Up to `count` mixes, each between a parent (by default a tested mix) and a neighbour."""
         parents = self.known if parents is None else parents[self.known.columns]
         if parents.empty:
             return parents
@@ -59,25 +60,39 @@ class Blender:
         return mixes.assign(**{c: mixes[c].clip(self.low[c], self.high[c]) for c in columns})
 
     def _allowed(self, mixes: pd.DataFrame) -> pd.DataFrame:
-        """The mixes moved into the bounds and rounded, less those that are then outside the data."""
+        """The mixes moved into the bounds and rounded, less those then outside the data."""
         for _ in range(_SETTLING_STEPS):
             mixes = self._rebalanced(self._clipped(mixes, self.numeric))
-        spans = (self.extent.high - self.extent.low)[self.numeric]
-        decimals = (4 - np.ceil(np.log10(spans[spans > 0]))).astype(int)
-        mixes = self._clipped(mixes.round(decimals), self.numeric)
-        weights, totals = self.extent.relations
-        adds_up = (np.abs(self._points(mixes)[:, :-1] @ weights.T - totals) < 0.002).all(axis=1)
+        mixes = self._clipped(self._rounded(mixes), self.numeric)
+        adds_up = (np.abs(self._imbalance(mixes)) < _ADDS_UP).all(axis=1)
         return mixes[adds_up & self.extent.reasons(mixes).eq("")].reset_index(drop=True)
+
+    def _imbalance(self, mixes: pd.DataFrame) -> np.ndarray:
+        weights, totals = self.extent.relations
+        return totals - self.extent.scaled(self.model.inputs.encode(mixes)) @ weights.T
+
+    def _rounded(self, mixes: pd.DataFrame) -> pd.DataFrame:
+        """To four digits of each range. An amount with room takes up what that costs a sum."""
+        spans = self.extent.span.filter(self.numeric).sort_values(ascending=False)
+        decimals = (4 - np.ceil(np.log10(spans))).astype(int)
+        mixes = mixes.round(decimals)
+        for column, span in spans.items():
+            pull = self.extent.relations[0][:, self.extent.recipe.index(column)]
+            if pull @ pull > _ADDS_UP:
+                moved = mixes[column] + span * self._imbalance(mixes) @ pull / (pull @ pull)
+                free = mixes[column].between(self.low[column], self.high[column], "neither")
+                mixes[column] = mixes[column].mask(free, moved.round(decimals[column]))
+        return mixes
 
     def _rebalanced(self, mixes: pd.DataFrame) -> pd.DataFrame:
         """Restore the sums that clipping broke, moving each amount by the room that it has."""
-        weights, totals = self.extent.relations
+        weights = self.extent.relations[0]
         if not len(weights) or mixes.empty:
             return mixes
         values = self.model.inputs.encode(mixes)[self.extent.recipe]
         room = np.minimum(values - self.low[values.columns], self.high[values.columns] - values)
         room = (room / self.extent.span).clip(lower=0).to_numpy()
-        off = totals - self.extent.scaled(values) @ weights.T
+        off = self._imbalance(mixes)
         shift = np.linalg.pinv(weights * np.sqrt(room)[:, None, :]) @ off[..., None]
         moved = values + shift[..., 0] * np.sqrt(room) * self.extent.span.to_numpy()
         return mixes.assign(**{c: moved[c] for c in self.numeric if c in moved})

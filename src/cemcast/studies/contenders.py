@@ -34,7 +34,7 @@ SEARCHES = {
     "catboost_tuned": Search(
         "catboost",
         {"depth": Range(2, 6), "learning_rate": _RATE, "l2_leaf_reg": Range(1.0, 10.0)},
-        {"iterations": 400, "border_count": 32},
+        {"iterations": 500, "border_count": 128},
         trials=8,
     ),
     "xgboost_tuned": Search(

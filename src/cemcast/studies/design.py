@@ -142,7 +142,8 @@ def _search(
 
     def weigh(mixes: pd.DataFrame) -> pd.DataFrame:
         ranges = [model.ranged(t, mixes) for t in dict.fromkeys(goal.target for goal in goals)]
-        mixes = mixes.assign(**{TOTAL: mixes[list(factors)] @ pd.Series(factors)}).join(ranges)
+        total = mixes[list(factors)] @ pd.Series(factors)
+        mixes = mixes.assign(**{TOTAL: total.round(10)}).join(ranges)
         short_by = (
             (g.sign * (g.limit - mixes[g.end])).clip(lower=0) / model.training[g.target].std()
             for g in goals

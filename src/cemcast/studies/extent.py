@@ -12,6 +12,8 @@ from cemcast.studies.table import blank
 
 _EXACT = 0.002  # of the columns' ranges: a relation this tight holds up to rounding
 _BROKEN = 0.02
+_TWIN = 0.02
+_FEWEST_FOR_TWINS = 4  # inputs; with fewer, mixes are that close by chance
 
 
 class Extent:
@@ -41,13 +43,22 @@ class Extent:
         weights = directions[sizes / np.sqrt(len(points)) < _EXACT]
         return weights, weights @ points.mean(axis=0)
 
+    @cached_property
+    def _mixes(self) -> KDTree:
+        return KDTree(np.unique(self.points, axis=0))
+
+    def twins(self) -> int:
+        """How many training mixes are so like another that one may be the other, rounded."""
+        if len(self.recipe) < _FEWEST_FOR_TWINS:
+            return 0
+        return int((self._mixes.query(self._mixes.data, k=2, p=np.inf)[0][:, 1] < _TWIN).sum())
+
     def distance(self, values: pd.DataFrame) -> np.ndarray:
         """How far each row is from a training mix; 1 is as far as the loneliest of those are."""
         if not self.recipe:
             return np.zeros(len(values))
-        mixes = KDTree(np.unique(self.points, axis=0))
-        lonely = np.quantile(mixes.query(mixes.data, k=2)[0][:, 1], 0.99)
-        return mixes.query(self.scaled(values))[0] / lonely
+        lonely = np.quantile(self._mixes.query(self._mixes.data, k=2)[0][:, 1], 0.99)
+        return self._mixes.query(self.scaled(values))[0] / lonely
 
     def reasons(self, table: pd.DataFrame) -> pd.Series:
         """Why each row is outside the data; empty for one that is inside."""

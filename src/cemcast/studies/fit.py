@@ -210,11 +210,16 @@ def _summary(
     lines.append(f"Scored by {describe_folds(trained)}.")
     if len(set(trained)) < ENOUGH_MIXES:
         lines.append("With so few mixes, the scores and ranges are rough.")
+    if twins := model.extent.twins():
+        lines.append(
+            f"{twins} mixes are nearly the same as another. If they are one mix typed twice, the "
+            "scores are too good: give them the same numbers."
+        )
     if gaps := int(model.inputs.encode(model.training).isna().any(axis=1).sum()):
         lines.append(f"Rows with a blank input: {gaps}. A blank counts as unknown, not as zero.")
     if len(tested):
         seen = int(np.isin(tested, trained).sum())
-        repeats = f" Of those, {seen} repeat a training mix and flatter the score." if seen else ""
+        repeats = f" With a mix that training has too: {seen}." if seen else ""
         lines.append(f"Test rows, kept out of the model: {len(tested)}.{repeats}")
     return lines + [_verdict(model, tables, target) for target in model.choices]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from xlsxwriter.utility import xl_col_to_name
+from xlsxwriter.utility import xl_rowcol_to_cell
 
 from cemcast.errors import InputError
 from cemcast.learning.folds import Fold, group_folds
@@ -53,7 +53,7 @@ def formula_study(
     """
     table = checked(table, MIN_ROWS)
     target = find_column(table.columns, target, "--target")
-    cells = {column: f"{xl_col_to_name(n)}2" for n, column in enumerate(table.columns)}
+    cells = _first_cells(table)
     named = {"r": water_cement, "t": age, "li": admixture, "air": air, "alpha": hydration}
     variables = find_variables(table.drop(columns=target), cells, named, water, binders)
     rows = pd.DataFrame({k: v.values for k, v in variables.items()} | {"y": numbers(table, target)})
@@ -78,7 +78,7 @@ def formula_study(
     legend = _legend(variables, rows, cells)
     verdict = (
         f"{short(target)}: {best.model}, RMSE {best.rmse:.4g} and R² {best.r2:.2f} on unseen mixes "
-        f"({len(rows):,} rows, {len(folds)} folds). For row 2 of your sheet:"
+        f"({len(rows):,} rows, {len(folds)} folds). For the first row of your sheet:"
     )
     predictions = pd.DataFrame({"row": rows.index + 1, "actual": y, **held_out})
     published = published_formulas()
@@ -119,8 +119,14 @@ def published_formulas() -> pd.DataFrame:
     )
 
 
+def _first_cells(table: pd.DataFrame) -> dict[str, str]:
+    """Where each column's first value is in the sheet; the reader notes it for a file."""
+    noted = table.attrs.get("first_cells", {})
+    return {c: xl_rowcol_to_cell(*noted.get(c, (1, n))) for n, c in enumerate(table.columns)}
+
+
 def _folds(rows: pd.DataFrame, target: str) -> list[Fold]:
-    """A law knows a mix only by its ratio and admixture, so rows that agree on them stay together."""
+    """A law knows a mix only by its ratio and admixture, so those decide the folds."""
     if len(rows) < MIN_ROWS or rows["y"].nunique() < 2:
         raise InputError(
             f'A law needs {MIN_ROWS} rows with no blank and with different values of "{target}". '

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError
+from cemcast.studies.mixture import short
 from cemcast.studies.table import (
     MAX_INPUTS,
     Names,
@@ -57,9 +58,9 @@ class Inputs:
 
     def describe(self) -> list[str]:
         """What was used and what was not, for the user to check."""
-        lines = [f"Inputs: {'; '.join(column.strip() for column in self.columns)}."]
+        lines = [f"Inputs: {'; '.join(map(short, self.columns))}."]
         if self.left_out:
-            reasons = (f"{column.strip()} ({why})" for column, why in self.left_out.items())
+            reasons = (f"{short(column)} ({why})" for column, why in self.left_out.items())
             lines.append(f"Left out: {'; '.join(reasons)}.")
         if _MEASURED in self.left_out.values():
             lines.append("To learn from a measured result, name the inputs yourself.")
@@ -141,7 +142,7 @@ def _why_not(table: pd.DataFrame, column: str, outputs: Sequence[str]) -> str | 
         return "a row number or label"
     copied = [output for output in outputs if _is_copy(values, parsed(table[output]))]
     if copied:
-        return f"{copied[0].strip()} in other units"
+        return f"{short(copied[0])} in other units"
     return _MEASURED if _is_result(column, outputs) else None
 
 

@@ -70,7 +70,8 @@ class StudyModel:
         half = self.choices[target].reach * self._fitted[target].doubt(self._matrix(table))
         ends = {target: middle, f"{target}_lower": middle - half, f"{target}_upper": middle + half}
         floor = 0 if self.training[target].min() >= 0 else None
-        return pd.DataFrame(ends, table.index).clip(lower=floor)
+        decimals = 5 - int(np.ceil(np.log10(self.training[target].std())))
+        return pd.DataFrame(ends, table.index).clip(lower=floor).round(decimals)
 
     def predict(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table with predictions, their ranges, and marks on rows outside the data.
