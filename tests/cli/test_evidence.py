@@ -31,7 +31,8 @@ def test_backtest_writes_its_three_files_and_leaves_the_workspace_alone(cemcast,
     assert ",".join(forecasts.columns[:10]) == (
         "sampled_at,sample_id,product,stage,forecast,lower,upper,risk,model_version,actual"
     )
-    assert forecasts.groupby("stage").size().to_dict() == {0: 13, 7: 13}
+    assert forecasts.groupby("stage").size().to_dict() == {0: 41, 7: 34}
+    assert forecasts.groupby("stage")["actual"].count().to_dict() == {0: 13, 7: 13}
     assert forecasts["risk"].between(0, 1).all()
     assert set(forecasts["product"]) == {"'" + HOSTILE}
     events = pd.read_csv(folder / "backtest/events.csv")

@@ -37,7 +37,7 @@ def write_backtest(replay: Replay, folder: Path, settings: Settings) -> None:
 def summarise_backtest(replay: Replay) -> str:
     """Each product's figures by stage, as plain text."""
     parts = []
-    for product, scored in replay.forecasts.groupby("product"):
+    for product, scored in replay.forecasts.dropna(subset="actual").groupby("product"):
         verdict, table = accuracy(scored)
         parts.append(f"{product}\n{table.text}\n{verdict}")
     return "\n\n".join(parts)
@@ -49,7 +49,7 @@ def render_backtest(replay: Replay, settings: Settings) -> str:
         "forecast, alert and verdict used only what the lab knew on its day.",
         KEY_TO_TERMS,
     ]
-    scored = replay.forecasts
+    scored = replay.forecasts.dropna(subset="actual")
     for product in sorted({*replay.forecasts["product"], *replay.events["product"]}):
         events = replay.events[replay.events["product"] == product]
         blocks.append(Heading(product or "The lab's export"))
