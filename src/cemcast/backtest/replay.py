@@ -17,14 +17,17 @@ from cemcast.forecast.history import Decision, History
 from cemcast.forecast.issuing import nothing_issued, to_issue
 from cemcast.forecast.readiness import MIN_LABELLED, labelled_hash, must_wait, retrain_reason
 from cemcast.progress import track
-from cemcast.records.columns import KEY
+from cemcast.records.columns import KEY, ORDER
 from cemcast.records.timeline import due_on, known_by
 from cemcast.settings import Settings, parse_settings
 
 
 @dataclass(frozen=True)
 class Replay:
-    """Each sample's forecast at the end of each stage's day beside its result, and what happened."""
+    """Each sample's forecast at the end of each stage's day, and what happened on the way.
+
+    `actual` is blank for a sample that has no result.
+    """
 
     forecasts: pd.DataFrame
     events: pd.DataFrame
@@ -95,11 +98,10 @@ def replay(
     days = pd.date_range(start, _last_night(records, start, settings)).date
     for day in track(days, "Replaying the nights"):
         plant.night(known_by(records, day, settings.delays), day)
-    standing = _on_stage_days(
-        plant.issued[plant.issued["sampled_at"] >= pd.Timestamp(start)], records
-    )
-    forecasts = score_issued(standing, records, settings)
-    if forecasts.empty:
+    issued = plant.issued[plant.issued["sampled_at"] >= pd.Timestamp(start)]
+    results = records[KEY].assign(actual=records[settings.target])
+    forecasts = _on_stage_days(issued, records).merge(results, on=KEY)
+    if forecasts["actual"].isna().all():
         raise InputError(
             f"No sample from {start} on was both forecast and tested. A product's first model "
             f"needs {MIN_LABELLED} {settings.target_age}-day results, so give a longer history."
@@ -107,6 +109,7 @@ def replay(
     events = pd.DataFrame(
         map(astuple, plant.events), columns=["date", "product", "event", "detail"]
     )
+    forecasts = forecasts.sort_values([*ORDER, "stage"], ignore_index=True)
     return Replay(forecasts, events.astype({"event": "str"}))
 
 
@@ -135,4 +138,5 @@ def _on_stage_days(issued: pd.DataFrame, records: pd.DataFrame) -> pd.DataFrame:
     for stage in issued["stage"].unique():
         later = (issued["stage"] == stage).to_numpy() & (due_on(samples, stage) > stage_day)
         stage_day = stage_day.mask(later, due_on(samples, stage))
-    return issued[issued["issued_on"].to_numpy() == stage_day.to_numpy()]
+    that_day = issued[issued["issued_on"].to_numpy() == stage_day.to_numpy()]
+    return that_day.drop_duplicates([*KEY, "stage"], keep="last")

@@ -25,6 +25,7 @@ def score_issued(issued: pd.DataFrame, records: pd.DataFrame, settings: Settings
 
 def summarise(scored: pd.DataFrame) -> pd.DataFrame:
     """Per product and stage: RMSE, bias (forecast less result), coverage, and the rules' RMSE."""
+    scored = scored[scored["actual"].notna()]
     actual = scored["actual"]
     errors = {
         "rmse": "forecast",

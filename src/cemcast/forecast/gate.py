@@ -1,4 +1,4 @@
-"""The gate: a candidate replaces the champion only if it forecast the same unseen samples better."""
+"""The gate: a candidate takes over only if it forecast the same unseen samples better."""
 
 from datetime import date
 
@@ -46,7 +46,7 @@ def why_wait(samples: int) -> str | None:
 
 
 def judge(actual: np.ndarray, champion: np.ndarray, candidate: np.ndarray) -> tuple[Kind, str]:
-    """The verdict, and the reason for it. Each table has a row per sample and a column per stage."""
+    """The verdict and its reason, from tables with a row per sample and a column per stage."""
     if reason := why_wait(len(actual)):
         return Kind.WAITING, reason
     old, new = rmse(actual, champion), rmse(actual, candidate)

@@ -68,10 +68,27 @@ def retrain_reason(
 ) -> str | None:
     """Why a candidate is due today, if one is. `known_through` is None without a champion."""
     reason = _occasion(records, history, alerts, known_through, as_of, settings)
-    if not reason or readiness(records, history.product, as_of, settings).state != "active":
-        return None
-    data = labelled_hash(known_by(records, as_of, settings.delays), history.product, settings)
-    return None if any(tried.data_hash == data for tried in history.candidates) else reason
+    return reason if reason and not obstacle(records, history, as_of, settings) else None
+
+
+def obstacle(
+    records: pd.DataFrame, history: History, as_of: date, settings: Settings
+) -> str | None:
+    """Why no candidate can be made today, as a clause about the product; None if one can."""
+    ready = readiness(records, history.product, as_of, settings)
+    if ready.state == "collecting":
+        more = ready.needed - ready.labelled
+        return (
+            f"it has {ready.labelled} of the {ready.needed} results at {settings.target_age} days "
+            f"that a first model needs, so {more} more {'is' if more == 1 else 'are'} needed"
+        )
+    known = known_by(records[records["product"] == history.product], as_of, settings.delays)
+    if ready.state == "dormant":
+        return f"it is dormant, with no sample since {known['sampled_at'].max().date()}"
+    data = labelled_hash(known, history.product, settings)
+    if tried := [d.version for d in history.candidates if d.data_hash == data]:
+        return f"no result has come in since version {tried[-1]}"
+    return None
 
 
 def must_wait(

@@ -142,8 +142,11 @@ def _train_xgboost(
 
     rounds = params.pop("n_estimators", 100)
     params = {"seed": seed, "nthread": 1, "verbosity": 0, **params}
-    if valid is None:
-        return xgboost.train(params, rows, rounds), []
+    if valid is None:  # on small tables the callbacks of `train` take a third of its time
+        booster = xgboost.Booster(params, [rows])
+        for number in range(rounds):
+            booster.update(rows, number)
+        return booster.reset(), []
     log: dict[str, Any] = {}
     model = xgboost.train(
         params,
