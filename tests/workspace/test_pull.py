@@ -1,0 +1,232 @@
+import os
+from datetime import date, timedelta
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+
+from cemcast.errors import InputError
+from cemcast.records.ledger import Changes
+from cemcast.records.simulation import START, as_export, simulate
+from cemcast.records.timeline import known_by
+from cemcast.workspace.folder import locked_workspace, open_workspace
+from cemcast.workspace.pull import collect, store_deliveries
+from cemcast.workspace.store import load_cleaning_log, load_disputes, load_records
+
+HEADER = "date,sample,blaine,strength_7d,strength_28d\n"
+
+
+class Plant:
+    def __init__(self, root, toml='[source]\npath = "exports"\n'):
+        self.root = root
+        (root / "exports").mkdir(parents=True)
+        self.configure(toml)
+
+    def configure(self, toml):
+        (self.root / "cemcast.toml").write_text(toml, encoding="utf-8")
+
+    def export(self, rows, name="exports/lab.csv", header=HEADER):
+        (self.root / name).write_text(header + rows + "\n", encoding="utf-8")
+
+    def pull(self, day):
+        with locked_workspace(self.root, date.fromisoformat(str(day))) as workspace:
+            return store_deliveries(workspace, collect(workspace))[1]
+
+    def on(self, day):
+        return open_workspace(self.root, date.fromisoformat(str(day)))
+
+    def records(self, day="2030-01-01"):
+        return load_records(self.on(day))
+
+    def files(self):
+        return {path: path.read_bytes() for path in self.root.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def plant(tmp_path):
+    return Plant(tmp_path)
+
+
+@settings(max_examples=8)
+@given(
+    seed=st.integers(0, 99),
+    pulls=st.lists(st.integers(0, 44), max_size=7).map(sorted) | st.just(list(range(26, 36))),
+    overlap=st.integers(0, 30),
+    one_file=st.booleans(),
+    numbered=st.booleans(),
+)
+def test_one_history_gives_the_same_records_however_it_is_pulled(
+    tmp_path_factory, seed, pulls, overlap, one_file, numbered
+):
+    history = simulate(45, products=2, per_day=1.5, seed=seed, missing=0.2)
+    history = history if numbered else history.drop(columns="sample_id")
+
+    def pulled(days):
+        plant, last = Plant(tmp_path_factory.mktemp("plant")), START
+        for number, day in enumerate(START + timedelta(days=n) for n in days):
+            known = known_by(history, day, {})
+            changed = known[known["sampled_at"] >= str(last - timedelta(days=28 + overlap))]
+            name = "lab.csv" if one_file else f"{number}.csv"
+            as_export(changed).to_csv(plant.root / "exports" / name, index=False)
+            plant.pull(last := day)
+        return plant.records()
+
+    whole = pulled([44])
+    assert len(whole) == len(history)
+    assert_frame_equal(pulled([*pulls, 44]), whole)
+
+
+def test_a_second_pull_of_the_same_file_changes_nothing(plant):
+    plant.export("2024-01-01,1,400,45,58\n2024-01-02,2,-5,46,")
+    assert plant.pull("2024-02-01") == Changes(samples=2)
+    before = plant.files()
+    assert plant.pull("2024-02-01") == Changes()
+    assert plant.files() == before
+
+
+def test_a_pull_stores_only_what_is_due_and_a_later_one_takes_the_rest(plant):
+    plant.export("2024-01-01,1,400,45,58\n2024-01-20,2,410,46,59")
+    plant.pull("2024-01-10")
+    assert plant.records()[["strength_7d", "strength_28d"]].count().tolist() == [1, 0]
+    assert plant.pull("2024-03-01") == Changes(samples=1, results=1)
+    assert plant.records()["strength_28d"].tolist() == [58, 59]
+    assert not [column for column in plant.records() if column.endswith("_known_at")]
+
+
+def test_a_blank_or_a_missing_row_erases_nothing(plant):
+    plant.export("2024-01-01,1,400,45,58\n2024-01-02,2,410,46,59")
+    plant.pull("2024-02-01")
+    before = plant.records()
+    plant.export("2024-01-01,1,,,")
+    plant.pull("2024-02-02")
+    assert_frame_equal(plant.records(), before)
+
+
+def test_a_correction_counts_from_its_arrival_and_the_earlier_value_is_kept(plant):
+    plant.export("2024-01-01,1,400,45,58")
+    plant.pull("2024-02-01")
+    plant.export("2024-01-01,1,400,45,56")
+    assert plant.pull("2024-02-05") == Changes(corrections=1)
+    assert plant.records("2024-02-04")["strength_28d"].item() == 58
+    assert plant.records("2024-02-05")["strength_28d"].item() == 56
+    assert plant.records()["strength_28d_known_at"].item() == pd.Timestamp("2024-02-05")
+
+
+@pytest.mark.parametrize(("lacking", "known"), [(8, 8), (9, 12)])
+def test_a_result_is_late_only_if_a_pull_after_its_day_lacked_it(plant, lacking, known):
+    plant.export("2024-01-01,1,400,,")
+    plant.pull(date(2024, 1, lacking))
+    plant.export("2024-01-01,1,400,45,")
+    plant.pull("2024-01-12")
+    assert plant.records(date(2024, 1, known - 1))["strength_7d"].isna().all()
+    assert plant.records(date(2024, 1, known))["strength_7d"].item() == 45
+
+
+def test_older_years_added_later_can_be_trained_on_but_change_no_past_day(plant):
+    plant.export("2024-01-01,1,400,45,58")
+    plant.pull("2024-02-01")
+    plant.export("2022-05-01,7,390,44,57", "exports/2022.csv")
+    plant.pull("2024-02-03")
+    assert len(plant.records("2024-02-01")) == 1
+    assert known_by(plant.records(), date(2022, 6, 1), {})["strength_28d"].tolist() == [57]
+
+
+def test_the_export_with_the_newest_results_wins_whatever_its_file_time(plant):
+    plant.export("2024-01-01,1,400,45,", "exports/old.csv")
+    plant.export("2024-01-01,1,400,47,58", "exports/new.csv")
+    os.utime(plant.root / "exports/new.csv", (0, 0))
+    plant.pull("2024-02-01")
+    assert plant.records()["strength_7d"].item() == 47
+
+
+def test_a_partly_stored_file_does_not_undo_a_later_correction(plant):
+    plant.export("2024-01-01,1,400,45,58\n2024-02-20,2,410,,", "exports/old.csv")
+    plant.pull("2024-02-01")
+    plant.export("2024-01-01,1,400,45,56", "exports/new.csv")
+    plant.pull("2024-02-01")
+    plant.pull("2024-03-01")
+    assert plant.records()["strength_28d"].dropna().tolist() == [56]
+    assert len(plant.records()) == 2
+
+
+def test_between_sources_the_first_wins_and_the_conflict_is_listed(plant):
+    plant.configure('[[source]]\nname="lims"\npath="a.csv"\n[[source]]\nname="book"\npath="b.csv"')
+    plant.export("2024-01-01,1,400,,58", "a.csv")
+    plant.export("2024-01-01,1,400,45,55", "b.csv")
+    assert plant.pull("2024-02-01").samples == 1
+    assert plant.records()[["strength_7d", "strength_28d"]].to_numpy().tolist() == [[45, 58]]
+    conflict = pd.concat(load_disputes(plant.on("2024-02-01")))
+    assert conflict[["column", "value", "place"]].to_numpy().tolist() == [
+        ["strength_28d", "55.0", "book"]
+    ]
+
+
+def test_two_spellings_in_two_exports_are_one_product(plant):
+    header = "date,sample,product,strength_7d,strength_28d\n"
+    plant.export('2024-01-01,1,"CEM I 42,5 R",45,', header=header)
+    plant.pull("2024-01-10")
+    plant.export("2024-01-01,1,CEM I 42.5R,45,58", header=header)
+    assert plant.pull("2024-02-01") == Changes(results=1)
+
+
+def test_an_exclusion_withdraws_a_sample_or_one_result(plant):
+    plant.export("2024-01-01,1,400,45,58\n2024-01-02,2,410,46,59")
+    plant.pull("2024-02-01")
+    plant.configure(
+        'exclude = [{sample_id = "1", reason = "wet"}, {sample_id = "9", reason = "typo"},'
+        '{sample_id = "2", column = "strength_7d", reason = "chipped"}]'
+    )
+    records = plant.records()
+    assert records["sample_id"].tolist() == ["2"]
+    assert records[["strength_7d", "strength_28d"]].count().tolist() == [0, 1]
+    assert pd.concat(load_disputes(plant.on("2024-02-01")))["sample_id"].tolist() == ["9"]
+
+
+def test_an_exclusion_that_fits_two_samples_is_refused(plant):
+    plant.export("2024-01-01,1,400,45,58\n2024-03-02,1,410,46,59")
+    plant.pull("2024-05-01")
+    plant.configure('exclude = [{sample_id = "1", reason = "wet"}]')
+    with pytest.raises(InputError, match="Add its date or product"):
+        plant.records()
+
+
+def test_a_corrected_mapping_applies_to_the_whole_history(plant):
+    plant.export("2024-01-01,1,4.5,2.9,58", header="date,sample,mgo,X1,strength_28d\n")
+    plant.pull("2024-02-01")
+    plant.configure('[source]\npath = "exports"\ncolumns = {mgo = "ignore", X1 = "so3"}')
+    plant.pull("2024-03-01")
+    records = plant.records("2024-01-01")
+    assert records["so3"].item() == 2.9
+    assert "mgo" not in records
+
+
+def test_renaming_the_product_is_refused_rather_than_doubling_its_samples(plant):
+    plant.export("2024-01-01,1,400,45,58")
+    plant.pull("2024-02-01")
+    plant.configure('[source]\npath = "exports"\nproduct = "CEM I"')
+    with pytest.raises(InputError, match="would store them twice"):
+        plant.pull("2024-02-02")
+
+
+def test_a_fault_that_every_export_repeats_is_logged_once(plant):
+    for day, more in (1, ""), (2, "2024-01-02,2,400,45,58\n"):
+        plant.export(f"{more}2024-01-01,1,-400,45,58")
+        plant.pull(date(2024, 2, day))
+    assert load_cleaning_log(plant.on("2024-02-02"))["column"].tolist() == ["blaine"]
+
+
+def test_a_bad_file_does_not_stop_the_good_ones(plant):
+    plant.export("2024-01-01,1,400,45,58")
+    (plant.root / "exports/empty.csv").touch()
+    (delivery,) = collect(plant.on("2024-02-01"))
+    assert len(delivery.exports) == 1
+    assert "empty.csv" in delivery.problems[0]
+
+
+def test_a_day_before_the_last_run_is_refused(plant):
+    plant.export("2024-01-01,1,400,45,58")
+    plant.pull("2024-02-01")
+    with pytest.raises(InputError, match="last ran as of 2024-02-01"):
+        plant.pull("2024-01-31")
