@@ -1,10 +1,13 @@
 """The connection to MLflow: a SQLite store inside a folder, or a shared server."""
 
 import logging
+import os
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 from mlflow import MlflowClient
@@ -19,6 +22,8 @@ ADDRESS_COLUMNS = [
     ("model_versions", "storage_location"),
 ]
 
+os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
 logging.getLogger("mlflow").setLevel(logging.ERROR)
 logging.getLogger("alembic").setLevel(logging.ERROR)
 
@@ -40,6 +45,19 @@ class Tracking:
         # Without its kind, the UI opens an experiment on the empty page for language models.
         kind = {"mlflow.experimentKind": "custom_model_development"}
         return self.client.create_experiment(name, location, kind)
+
+    @contextmanager
+    def run(self, experiment: str, name: str, tags: dict[str, str]) -> Iterator[tuple[str, Path]]:
+        """Open a run. Gives its id and an empty folder, whose files become the run's artifacts."""
+        run = self.client.create_run(self.experiment(experiment), tags=tags, run_name=name)
+        status = "FAILED"
+        try:
+            with TemporaryDirectory() as files:
+                yield run.info.run_id, Path(files)
+                self.client.log_artifacts(run.info.run_id, files)
+            status = "FINISHED"
+        finally:
+            self.client.set_terminated(run.info.run_id, status)
 
 
 def database_of(folder: Path) -> Path:

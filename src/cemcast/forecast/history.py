@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
+from cemcast.errors import InputError
 from cemcast.events import Event, Kind
 
 
@@ -43,7 +44,7 @@ class History:
             if decision.outcome is Kind.PROMOTED:
                 line.append(decision.version)
             elif decision.outcome is Kind.ROLLED_BACK:
-                line.pop()
+                line = [version for version in line if version <= decision.version]
         return line
 
     @property
@@ -59,6 +60,14 @@ class History:
             if decision.outcome is Kind.ROLLED_BACK:
                 return decision.day
         return None
+
+    def rollback(self, day: date) -> Decision:
+        """The step down to the previous champion. Refused when there is none."""
+        if len(self.champions) < 2:
+            raise InputError(f"{self.product} has no earlier champion to go back to.")
+        *_, previous, current = self.champions
+        detail = f"Version {current} was withdrawn, and version {previous} is the champion again."
+        return Decision(day, Kind.ROLLED_BACK, previous, detail)
 
     @property
     def events(self) -> list[Event]:

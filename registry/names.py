@@ -1,0 +1,21 @@
+"""The names of a plant's models and experiments in MLflow."""
+
+import hashlib
+import re
+
+from cemcast.settings import Settings
+
+
+def model_name(product: str, settings: Settings) -> str:
+    """A name that is safe in an address, a query and a path. A shared server adds the plant's."""
+    if settings.mlflow.url_env and settings.plant:
+        return f"{_safe(settings.plant)}--{_safe(product)}"
+    return _safe(product)
+
+
+def _safe(text: str) -> str:
+    """Plain words stay as they are. Anything else gains a digest, so that no two names meet."""
+    words = "-".join(re.findall(r"[A-Za-z0-9]+(?:\.[0-9]+)?", text))[:60]
+    if words == text and text != "Default":  # MLflow's own experiment
+        return text
+    return f"{words or 'product'}_{hashlib.sha256(text.encode()).hexdigest()[:6]}"

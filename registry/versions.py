@@ -1,0 +1,166 @@
+"""A plant's registered models: each product's versions, verdicts and champion.
+
+A version is created together with its verdict and a rollback is one tag, so every decision is a
+single write. The `champion` alias follows from the decisions, and is set again after a crash.
+"""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property, lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from mlflow import MlflowClient
+from mlflow.entities.model_registry import RegisteredModel
+from mlflow.exceptions import MlflowException
+
+from cemcast.events import Kind
+from cemcast.forecast.history import Decision, History
+from cemcast.registry.names import model_name
+from cemcast.registry.tracking import Tracking, connect, database_of
+from cemcast.workspace.folder import Workspace
+
+if TYPE_CHECKING:
+    from cemcast.forecast.candidate import Candidate
+    from cemcast.forecast.forecaster import Forecaster
+
+ALIAS = "champion"
+MODEL_FOLDER = "model"
+_ROLLBACK_TAG = "rollback."
+
+
+@dataclass(frozen=True)
+class Champion:
+    """A product's reigning version, and the action band that its risks refer to."""
+
+    version: int
+    forecaster: "Forecaster"
+    band: tuple[float, float] | None
+
+    def forecast(self, records: pd.DataFrame, day: date) -> pd.DataFrame:
+        forecasts = self.forecaster.forecast(records, day, self.band)
+        return forecasts.assign(model_version=self.version)
+
+
+class Registry:
+    """One workspace's view of MLflow, as of its day. Looking creates no store."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+
+    @cached_property
+    def tracking(self) -> Tracking:
+        return connect(self.workspace.root)
+
+    def name(self, product: str) -> str:
+        return model_name(product, self.workspace.settings)
+
+    def history(self, product: str) -> History:
+        """The product's decisions up to the workspace's day."""
+        model = self._model(product)
+        if model is None:
+            return History(product)
+        versions = self.tracking.client.search_model_versions(f"name = '{model.name}'")
+        in_order = {
+            (int(version.version), 0): _verdict(int(version.version), version.tags)
+            for version in versions
+            if "verdict" in version.tags
+        }
+        for tag, text in model.tags.items():
+            if tag.startswith(_ROLLBACK_TAG):
+                noted = json.loads(text)
+                place = (noted["after"], int(tag.removeprefix(_ROLLBACK_TAG)))
+                in_order[place] = _verdict(noted["version"], noted)
+        decisions = tuple(in_order[place] for place in sorted(in_order))
+        return History(product, decisions).until(self.workspace.day)
+
+    def champion(self, history: History) -> Champion | None:
+        """Load the champion that a history ends with, unless it forecasts another age."""
+        if history.champion is None:
+            return None
+        client = self.tracking.client
+        version = client.get_model_version(self.name(history.product), str(history.champion))
+        forecaster = _load_forecaster(client.tracking_uri, version.run_id)
+        if forecaster.target_age != self.workspace.settings.target_age:
+            return None
+        band = self.workspace.settings.product(history.product).band
+        return Champion(history.champion, forecaster, band)
+
+    def champions(self, products: Iterable[str]) -> dict[str, Champion]:
+        """The champions of those products that have one."""
+        return {p: champion for p in products if (champion := self.champion(self.history(p)))}
+
+    def register(self, candidate: "Candidate", run_id: str) -> Decision:
+        """Make a logged candidate a version, and the champion if that is its verdict."""
+        product, client = candidate.forecaster.product, self.tracking.client
+        if self._model(product) is None:
+            client.create_registered_model(self.name(product), {"product": product})
+        tags = {
+            "day": str(self.workspace.day),
+            "verdict": candidate.verdict.value,
+            "detail": candidate.detail,
+            "data_hash": candidate.data_hash,
+            **{k: f"{v:.4f}" for k, v in candidate.metrics.items() if k.startswith("gate")},
+        }
+        source = f"{client.get_run(run_id).info.artifact_uri}/{MODEL_FOLDER}"
+        version = client.create_model_version(
+            self.name(product), source, run_id, tags, description=candidate.detail
+        )
+        self.point_alias(self.history(product))
+        return _verdict(int(version.version), tags)
+
+    def roll_back(self, history: History) -> Decision:
+        """Make the previous champion the champion again."""
+        decision = history.rollback(self.workspace.day)
+        noted = {
+            "day": str(decision.day),
+            "verdict": decision.outcome.value,
+            "detail": decision.detail,
+            "version": decision.version,
+            "after": history.candidates[-1].version,
+        }
+        self.workspace.remember("last_run", decision.day)
+        count = len(history.decisions) - len(history.candidates) + 1
+        self.tracking.client.set_registered_model_tag(
+            self.name(history.product), f"{_ROLLBACK_TAG}{count}", json.dumps(noted)
+        )
+        self.point_alias(history.add(decision))
+        return decision
+
+    def point_alias(self, history: History) -> None:
+        """Make `models:/<name>@champion` the champion that the history ends with."""
+        model = self._model(history.product)
+        if model and history.champion and str(model.aliases.get(ALIAS)) != str(history.champion):
+            self.tracking.client.set_registered_model_alias(
+                model.name, ALIAS, str(history.champion)
+            )
+
+    def _model(self, product: str) -> RegisteredModel | None:
+        if not database_of(self.workspace.root).exists():
+            return None
+        try:
+            return self.tracking.client.get_registered_model(self.name(product))
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+                raise
+            return None
+
+
+def _verdict(version: int, tags: dict[str, str]) -> Decision:
+    day, outcome = date.fromisoformat(tags["day"]), Kind(tags["verdict"])
+    return Decision(day, outcome, version, tags["detail"], tags.get("data_hash", ""))
+
+
+@lru_cache(maxsize=64)
+def _load_forecaster(address: str, run_id: str) -> "Forecaster":
+    from cemcast.forecast.forecaster import Forecaster
+
+    with TemporaryDirectory() as scratch:
+        folder = f"{MODEL_FOLDER}/artifacts/forecaster"
+        return Forecaster.load(
+            Path(MlflowClient(address).download_artifacts(run_id, folder, scratch))
+        )
