@@ -1,12 +1,13 @@
 """The `cemcast` command. Each command imports what it needs when it runs, so help is instant."""
 
 import sys
-from typing import Annotated
+from io import TextIOWrapper
+from typing import Annotated, cast
 
 import typer
 
 from cemcast import __version__
-from cemcast.cli import evidence, study
+from cemcast.cli import champions, demo, evidence, files, forecasts, running, study
 from cemcast.cli.console import say
 from cemcast.errors import InputError
 
@@ -16,7 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.add_typer(evidence.app)
+for commands in demo, files, running, forecasts, champions, evidence:
+    app.add_typer(commands.app)
 app.add_typer(study.app, name="study")
 
 
@@ -37,8 +39,13 @@ def cemcast(
 
 def main() -> None:
     """Run a command. Bad input ends it with one message and exit code 2."""
+    for stream in sys.stdout, sys.stderr:  # Windows would choose a code page without ₃ or Ç
+        cast(TextIOWrapper, stream).reconfigure(encoding="utf-8", errors="replace")
     try:
         app(prog_name="cemcast")
     except InputError as error:
         say(str(error))
         sys.exit(2)
+    except OSError as error:
+        say(f"{error}. What was stored is safe: put this right, and run the command again.")
+        sys.exit(1)

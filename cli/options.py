@@ -29,3 +29,6 @@ AsOf = Annotated[
     ),
 ]
 OutDir = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the results.")]
+File = Annotated[
+    str, typer.Argument(metavar="FILE", help="A CSV, Excel or Parquet file, a folder or a glob.")
+]

@@ -1,6 +1,8 @@
 """Forecasts of 28-day cement strength from a plant's lab records."""
 
 import os
+from importlib import import_module
+from typing import Any
 
 __version__ = "0.1.0"
 
@@ -13,3 +15,24 @@ for _name, _value in {
     "MLFLOW_MODEL_CATALOG_URI": "",
 }.items():
     os.environ.setdefault(_name, _value)
+
+# Each name is imported on first use, so that a command loads only the libraries that it needs.
+_PUBLIC = {
+    "InputError": "errors",
+    "Settings": "settings",
+    "load_settings": "settings",
+    "read_records": "api",
+    "forecast_strength": "api",
+    "replay": "backtest.replay",
+}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'cemcast' has no attribute '{name}'")
+    return getattr(import_module(f"cemcast.{_PUBLIC[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

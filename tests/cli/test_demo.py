@@ -1,0 +1,48 @@
+import io
+import json
+import shutil
+
+import pandas as pd
+import pytest
+
+
+@pytest.fixture(scope="module")
+def demo(cemcast, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    cemcast("demo", cwd=folder)
+    return folder
+
+
+@pytest.fixture
+def copy(demo, tmp_path):
+    return shutil.copytree(demo, tmp_path / "copy")
+
+
+def products(cemcast, folder):
+    return json.loads(cemcast("status", "--json", cwd=folder).stdout)["products"]
+
+
+def test_the_demo_shows_an_alert_a_refusal_and_a_promotion(cemcast, demo):
+    shown = products(cemcast, demo)
+    verdicts = {decision["event"] for product in shown for decision in product["decisions"][1:]}
+    assert {"promoted", "refused"} <= verdicts
+    assert any(product["alerts"] for product in shown)
+    pages = [page.name for page in demo.glob("plant/alerts/*.html")]
+    assert any(page in (demo / "plant/report.html").read_text(encoding="utf-8") for page in pages)
+    assert len(list(demo.glob("plant/mlflow/**/evidently.html"))) == len(pages)
+
+
+def test_after_a_rollback_the_previous_champion_forecasts(cemcast, copy):
+    product = next(p for p in products(cemcast, copy) if p["champion"] > 1)
+    *_, previous, _ = (d["version"] for d in product["decisions"] if d["event"] == "promoted")
+    assert "--product" in cemcast("rollback", cwd=copy, code=2).stderr
+    cemcast("rollback", "--product", product["product"], cwd=copy)
+    rows = pd.read_csv(io.StringIO(cemcast("forecast", cwd=copy).stdout))
+    assert set(rows.loc[rows["product"] == product["product"], "model_version"]) == {previous}
+
+
+def test_a_plants_own_file_never_mixes_with_the_demo(cemcast, copy):
+    (copy / "lab.csv").write_text("date,strength_28d\n2024-03-04,58\n")
+    cemcast("init", "lab.csv", cwd=copy)
+    assert products(cemcast, copy) == []
+    assert (copy / "plant-demo-1/report.html").exists()
