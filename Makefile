@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The editable install links each file, so it is redone when a folder gains or loses one.
+FOLDERS := $(shell find src/cemcast cli deployments flows registry tasks -type d ! -name __pycache__)
+
+.PHONY: demo test lint wheel benchmark install
+
+demo: install
+	$(BIN)/cemcast demo
+
+test: install
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+wheel: install
+	$(BIN)/uv build --quiet --out-dir dist
+
+benchmark: install
+	$(BIN)/python benchmarks/commands.py
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt $(FOLDERS) | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python .venv --compile-bytecode --constraint constraints.txt \
+		--editable '.[dev]' --reinstall-package cemcast --config-settings-package cemcast:editable_mode=strict
+	touch $@
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check uv
