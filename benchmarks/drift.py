@@ -52,9 +52,9 @@ def nights(records, issued, numbers):
 
 def false_alerts(plants, seed):
     print("| autocorrelation | product-years | false alerts a year | by check |\n|---|---|---|---|")
-    for autocorrelation in (0.8, 0.5, 0.0):
+    for autocorrelation, count in plants.items():
         checks = Counter()
-        for plant in range(plants):
+        for plant in range(count):
             records = add_moduli(
                 simulate(
                     FIRST_NIGHT + 730,
@@ -68,7 +68,7 @@ def false_alerts(plants, seed):
             *_, episodes = nights(records, issued, range(FIRST_NIGHT, FIRST_NIGHT + 730))
             checks.update(str(episode.check) for episode in episodes)
         split = ", ".join(f"{check} {count}" for check, count in checks.most_common())
-        years = 2 * plants
+        years = 2 * count
         print(
             f"| {autocorrelation} | {years} | {checks.total() / years:.2f} | {split} |", flush=True
         )
@@ -124,10 +124,10 @@ def main():
     parser.add_argument("--seed", type=int, default=1000)
     given = parser.parse_args()
     if given.only != "detection":
-        false_alerts(1 if given.quick else 50, given.seed)
+        false_alerts({0.8: 1} if given.quick else {0.8: 50, 0.5: 10, 0.0: 10}, given.seed)
         print()
     if given.only != "false":
-        detection(3 if given.quick else 100, given.seed)
+        detection(3 if given.quick else 60, given.seed)
     print(f"\nCPU time: {time.process_time():.0f} s")
 
 

@@ -1,6 +1,6 @@
 """Signals about the cement: its inputs, its early strengths, and the errors of its forecasts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
@@ -33,6 +33,7 @@ _INPUT_CHANCE = 0.0025
 _STRENGTH_CHANCE = 0.0016
 _ERROR_CHANCE = 0.0002
 _SLIDE_CHANCE = {Check.INPUT: 0.001, Check.STRENGTH: 0.0001}  # strength has slow swings of its own
+_QUANTILES = np.array([0.05, 0.1, 0.5, 0.9, 0.95])  # a slide opens past the outer, ends inside
 _LEAST_MPA = 1.0  # about the repeatability of one strength test
 
 
@@ -61,7 +62,7 @@ def cement_signals(
         age = age_of(column, settings.delays)
         step = _signal(Check.STRENGTH, column, Statistic.LOCAL_STEP, daily, limit, measure, age)
         yield step
-        if _strays(series[column], trained_through):
+        if _strays(series[column], daily, trained_through):
             yield from _slide(step, daily, _LEAST_MPA, len(early), trained_through)
 
 
@@ -91,7 +92,7 @@ def _signal(
     statistic: Statistic,
     daily: Daily,
     limit: float,
-    measure: partial[Move | None],
+    measure: Callable[[int], Move | None],
     age: int = 0,
 ) -> Signal:
     reference, current = daily.values[:-CURRENT], daily.values[-CURRENT:]
@@ -111,20 +112,23 @@ def _last_digit(values: np.ndarray) -> float:
 def _slide(
     step: Signal, daily: Daily, least: float, columns: int, trained_through: date | None
 ) -> Iterator[Signal]:
-    """The test for a slide, if the series has left the range that the champion learned from."""
+    """The test for a slide, if the series is leaving the range that the champion learned from."""
     trained, current = _split_at(daily, trained_through)
     if not len(trained):
         return
-    ranked, level = np.sort(trained), current.mean()
-    edge = len(ranked) // 20
-    if ranked[edge] <= level <= ranked[-1 - edge]:
+    low, lowish, before, highish, high = np.sort(trained)[(_QUANTILES * len(trained)).astype(int)]
+    level = current.mean()
+    if lowish <= level <= highish:
         return
-    before = float(ranked[len(ranked) // 2])
 
     def measure(direction: int) -> Move | None:
         after = float(np.median(current[-WINDOWS[1] :]))
-        move = Move(daily.day(-len(current)), before, after, gradual=True)
-        return move if _holds(daily, move, direction, least) else None
+        since = daily.day(-days_since_change(daily.values, direction))
+        move = Move(since, float(before), after, gradual=True)
+        if not _holds(daily, move, direction, least / 2):
+            return None
+        outside = not low <= level <= high
+        return replace(move, alarming=outside and _holds(daily, move, direction, least))
 
     yield replace(
         step,
@@ -144,10 +148,13 @@ def _split_at(daily: Daily, trained_through: date | None) -> tuple[np.ndarray, n
     return daily.values[:count], daily.values[count:][-CURRENT:]
 
 
-def _strays(strength: Daily, trained_through: date | None) -> bool:
-    """Whether the strength itself has moved, after history enough to know its slow swings."""
-    trained, current = _split_at(strength, trained_through)
-    return len(trained) >= 3 * MIN_DAYS and abs(current.mean() - trained.mean()) >= _LEAST_MPA
+def _strays(strength: Daily, left: Daily, trained_through: date | None) -> bool:
+    """Whether the strength itself has moved too, after history enough to know its slow swings."""
+    splits = [_split_at(daily, trained_through) for daily in (strength, left)]
+    if len(splits[0][0]) < 3 * MIN_DAYS:
+        return False
+    seen, moved = (current.mean() - trained.mean() for trained, current in splits)
+    return bool(seen * moved >= moved**2 / 2)
 
 
 def _holds(daily: Daily, move: Move, direction: int, least: float) -> bool:
@@ -157,14 +164,16 @@ def _holds(daily: Daily, move: Move, direction: int, least: float) -> bool:
     return bool(size >= least and latest >= size / 2)
 
 
-def _move(daily: Daily, count: int) -> Move:
-    """The move of the latest days. One older than the longest window has no clear beginning."""
+def _move(daily: Daily, count: int, clear: float = 0.0) -> Move:
+    """The move of the latest days. One that is old, or smaller than `clear`, has no one day."""
     before, after = np.median(daily.values[:-count][-CURRENT:]), np.median(daily.values[-count:])
-    return Move(daily.day(-count), float(before), float(after), gradual=count > CURRENT)
+    gradual = bool(count > CURRENT or abs(after - before) < clear)
+    return Move(daily.day(-count), float(before), float(after), gradual)
 
 
 def _measure_step(daily: Daily, least: float, direction: int) -> Move | None:
-    move = _move(daily, days_since_change(daily.values, direction))
+    """A step that is barely worth telling may be a ripple on an earlier one, so it has no date."""
+    move = _move(daily, days_since_change(daily.values, direction), clear=1.4 * least)
     return move if _holds(daily, move, direction, least) else None
 
 
@@ -172,13 +181,14 @@ def _measure_unexplained(left: Daily, strength: Daily, direction: int) -> Move |
     """A strength that stayed put while an input moved is the input's alert, not a second one."""
     count = days_since_change(left.values, direction)
     move, seen = _move(left, count), _move(strength, count)
-    moved = direction * (seen.after - seen.before) >= _LEAST_MPA / 2
+    moved = direction * (seen.after - seen.before) >= abs(move.after - move.before) / 2
     return move if moved and _holds(left, move, direction, _LEAST_MPA) else None
 
 
 def _measure_bias(errors: Daily, direction: int) -> Move | None:
     """Errors are measured from zero: a bias that ends is no cause for alarm."""
-    move = replace(_move(errors, days_since_change(errors.values, direction)), before=0.0)
+    count = days_since_change(errors.values, direction)
+    move = replace(_move(errors, count, clear=1.5 * _LEAST_MPA), before=0.0)
     return move if _holds(errors, move, direction, _LEAST_MPA) else None
 
 

@@ -12,6 +12,7 @@ from cemcast.drift.daily import Samples
 
 _LAG_DAYS = 4
 _PENALTY = 10.0  # in samples
+_ORDINARY = 4.0  # standard deviations
 _RELATED = 0.3
 _MAX_LEVELS = 12  # of a category; more are lot numbers, not mills
 
@@ -32,6 +33,8 @@ def unexplained(days: np.ndarray, inputs: np.ndarray, strength: np.ndarray) -> n
     spread = changes.std(axis=0)
     spread[spread < 1e-9] = np.inf
     changes /= spread
+    ordinary = (np.abs(changes) < _ORDINARY).all(axis=1)  # the step in question must not teach
+    changes, gains = changes[ordinary], gains[ordinary]
     gram = changes.T @ changes + _PENALTY * np.eye(len(spread))
     left = strength - inputs @ (np.linalg.solve(gram, changes.T @ gains) / spread)
     return left - left[tested].mean()

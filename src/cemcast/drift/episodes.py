@@ -29,8 +29,8 @@ class Episode:
 
     `columns` are those that `detail` names, the clearest first; for a silence, whose `product` is
     "", it holds the source's name. `since` is the sampling date on which the change seems to have
-    begun, and `direction` is 1 for a rise of the first column and -1 for a fall. The columns in
-    `opposite` went the other way.
+    begun, and `direction` is 1 for a rise of the first column and -1 for a fall; the columns in
+    `opposite` went the other way. Ranges that miss on either side have direction 0.
     """
 
     product: str

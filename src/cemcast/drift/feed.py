@@ -55,6 +55,7 @@ def stopped_signals(
     records: pd.DataFrame, samples: Samples, as_of: date, settings: Settings
 ) -> Iterator[Signal]:
     """A test for each result that the latest samples lack, of all mills or else of one."""
+    as_of = _last_heard(samples, as_of, settings)
     groups = {None: np.ones(len(records), dtype=bool)} | _mills(records, samples)
     for column, values in samples.results.items():
         present, age = np.isfinite(values), age_of(column, settings.delays)
@@ -68,6 +69,16 @@ def stopped_signals(
                 yield signal
                 if mill is None:
                     break
+
+
+def _last_heard(samples: Samples, as_of: date, settings: Settings) -> date:
+    """The day of the newest result of any kind. When all stop at once, it is the feed that has."""
+    latest = [
+        tested[-1].item() + timedelta(days=age_of(column, settings.delays))
+        for column, values in samples.results.items()
+        if len(tested := samples.days[np.isfinite(values)])
+    ]
+    return min(as_of, max([samples.days[-1].item(), *latest]))
 
 
 def _mills(records: pd.DataFrame, samples: Samples) -> dict[str | None, np.ndarray]:

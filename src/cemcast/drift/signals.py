@@ -18,9 +18,10 @@ class Move:
     before: float
     after: float
     gradual: bool = False  # it has no one day, so `since` says little
+    alarming: bool = True  # if not, it can keep an episode open but not open one
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Signal:
     """A series split in two for a statistic, with the score at which it has drifted.
 

@@ -11,7 +11,7 @@ from cemcast.drift.episodes import Check, Episode
 from cemcast.drift.signals import Finding, Judge, find, judge_plainly
 from cemcast.drift.silence import watch_source
 from cemcast.drift.statistics import Statistic
-from cemcast.drift.survey import Survey, survey
+from cemcast.drift.survey import survey
 from cemcast.drift.wording import LAB_NOTE, describe
 from cemcast.settings import Settings
 
@@ -40,14 +40,12 @@ def watch(
     updated = [_close(episode, findings.get(episode.product, ()), as_of) for episode in episodes]
     for own in surveys:
         known = [episode for episode in updated if episode.product == own.product]
-        for lead in sorted(findings[own.product], key=causes.precedence):
-            if (
-                lead.verdict.drifted
-                and causes.is_news(lead, last_checked or as_of)
-                and not any(causes.explains(e, lead, own.samples, as_of) for e in known)
-            ):
-                known.append(_open(own.product, lead, findings, surveys, as_of, settings))
-                updated.append(known[-1])
+        fresh = [f for f in findings[own.product] if causes.is_news(f, last_checked or as_of)]
+        while named := causes.next_cause(fresh, known, own.samples, as_of):
+            known.append(_open(own.product, named, as_of, settings))
+            fresh.remove(named[0])
+            witnesses = [findings[other.product] for other in surveys if other.witnesses(named[0])]
+            updated.append(_with_lab_note(known[-1], named[0], witnesses))
     if feeds is None:
         feeds = {} if records.empty else {"": records["sampled_at"]}
     return _watch_sources(updated, feeds, as_of, last_checked)
@@ -59,16 +57,9 @@ def _close(episode: Episode, findings: Sequence[Finding], as_of: date) -> Episod
     return episode if causes.lasts(episode, findings, as_of) else replace(episode, closed_on=as_of)
 
 
-def _open(
-    product: str,
-    lead: Finding,
-    findings: Mapping[str, Sequence[Finding]],
-    surveys: Sequence[Survey],
-    as_of: date,
-    settings: Settings,
-) -> Episode:
-    named = causes.companions(lead, findings[product])
-    episode = Episode(
+def _open(product: str, named: Sequence[Finding], as_of: date, settings: Settings) -> Episode:
+    lead = named[0]
+    return Episode(
         product=product,
         check=lead.signal.check,
         columns=tuple(finding.signal.column for finding in named),
@@ -78,8 +69,12 @@ def _open(
         detail=describe(named, settings.target),
         opposite=tuple(f.signal.column for f in named if f.direction != lead.direction),
     )
-    witnesses = {own.product: findings[own.product] for own in surveys if own.witnesses(lead)}
-    if episode.retrains and causes.in_every_product(lead, witnesses):
+
+
+def _with_lab_note(
+    episode: Episode, lead: Finding, products: Sequence[Sequence[Finding]]
+) -> Episode:
+    if episode.retrains and causes.in_every_product(lead, products):
         return replace(episode, detail=f"{episode.detail} {LAB_NOTE}")
     return episode
 
