@@ -98,5 +98,5 @@ def test_the_missing_share_is_of_early_tests_only():
 
 
 def test_a_drift_in_an_unknown_column_is_refused():
-    with pytest.raises(InputError, match='no "blain". Did you mean "blaine"'):
+    with pytest.raises(InputError, match=r'no "blain"\. Did you mean "blaine"'):
         simulate(drifts=[Shift("blain", START, 1)])
