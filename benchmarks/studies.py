@@ -141,9 +141,7 @@ def yeh(quick):
     rows, plain = [], XGBRegressor(**PAPERS["xgboost_aluminate"][1], n_jobs=1)
     for label, by in (("rows shuffled", range(len(y))), ("unseen mixes", groups)):
         predicted = cross_val_predict(plain, x.to_numpy(), y, cv=group_folds(by, 5))
-        rows.append(
-            [f"the aluminate paper's XGBoost on the raw columns, {label}", rmse(y, predicted)]
-        )
+        rows.append([f"xgboost_aluminate on the raw columns, {label}", rmse(y, predicted)])
     if quick:
         return show("Yeh's table: learners", ["", "RMSE, MPa"], rows)
     tables, seconds = timed_fit(file, [target])
@@ -173,7 +171,7 @@ def simulated(quick):
         "RMSE claimed",
         "RMSE on new rows",
         "in range",
-        "designs that meet the target",
+        "designs on target",
     ]
     show("Simulated tables of 80 rows, with noise of SD 1", header, rows)
 

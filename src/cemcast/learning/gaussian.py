@@ -2,7 +2,9 @@
 
 The kernel is Matérn 5/2 with a length for each input, plus a linear term. Its settings maximise
 the marginal likelihood under weak priors, which keep a table of ten rows from fitting its noise.
-The gradient is written out, since scikit-learn's needs rows × rows × inputs of memory and time.
+Rows of one batch share part of their noise; without that term the lengths shrink until the process
+has memorised each batch. The gradient is written out, since scikit-learn's needs rows × rows ×
+inputs of memory and time.
 """
 
 from dataclasses import dataclass
@@ -22,7 +24,7 @@ _THREADS = ThreadpoolController()
 
 @dataclass(frozen=True)
 class GaussianProcess:
-    """A fitted process. `settings` are the logarithms of lengths, signal, trend and noise."""
+    """A fitted process. `settings` are the logarithms of lengths and of four variances."""
 
     centre: np.ndarray
     spread: np.ndarray
@@ -38,13 +40,13 @@ class GaussianProcess:
         return self.level + self.scale * np.concatenate(parts)
 
     def deviation(self, inputs: ArrayLike) -> np.ndarray:
-        """The standard deviation of a new measurement, which grows away from the data."""
-        signal, trend, noise = np.exp(self.settings[-3:])
+        """The standard deviation of a new batch's measurement, which grows away from the data."""
+        signal, trend, shared, noise = np.exp(self.settings[-4:])
         parts = []
         for x in self._parts(inputs):
             known = solve_triangular(self.factor, _kernel(self.rows, x, self.settings), lower=True)
             prior = signal + trend * (1 + (x**2).sum(axis=1))
-            parts.append(np.maximum(prior - (known**2).sum(axis=0), 0) + noise)
+            parts.append(np.maximum(prior - (known**2).sum(axis=0), 0) + shared + noise)
         return self.scale * np.sqrt(np.concatenate(parts))
 
     def _parts(self, inputs: ArrayLike) -> list[np.ndarray]:
@@ -53,62 +55,67 @@ class GaussianProcess:
 
 
 @_THREADS.wrap(limits=1, user_api="blas")  # more threads round differently, and are no faster
-def fit_gaussian(inputs: ArrayLike, y: ArrayLike) -> GaussianProcess:
+def fit_gaussian(
+    inputs: ArrayLike, y: ArrayLike, batches: ArrayLike | None = None
+) -> GaussianProcess:
     """Fit a process, the same on every call. A missing input counts as its column's mean."""
     given, target = np.ma.masked_invalid(np.asarray(inputs, dtype=float)), np.asarray(y, float)
     centre, spread = given.mean(axis=0).filled(0), given.std(axis=0).filled(0)
     spread = np.where(spread > 1e-9 * np.abs(centre), spread, np.inf)  # ignore what never varied
     level, scale = float(target.mean()), float(target.std())
     x, z = ((given - centre) / spread).filled(0), (target - level) / (scale or 1)
-    settings = _tune(x, z)
-    covariance = _kernel(x, x, settings) + np.exp(settings[-1]) * np.eye(len(x))
+    batch = np.arange(len(x)) if batches is None else np.asarray(batches)
+    settings, together = _tune(x, z, batch), batch[:, None] == batch
+    shared, noise = np.exp(settings[-2:])
+    covariance = _kernel(x, x, settings) + shared * together + noise * np.eye(len(x))
     factor = cholesky(covariance, lower=True, overwrite_a=True)
     weights = cho_solve((factor, True), z)
     return GaussianProcess(centre, spread, level, scale, settings, x, factor, weights)
 
 
 def _distances(a: np.ndarray, b: np.ndarray, settings: np.ndarray) -> np.ndarray:
-    per_length = np.sqrt(5) * np.exp(-settings[:-3])
+    per_length = np.sqrt(5) * np.exp(-settings[:-4])
     return cdist(a * per_length, b * per_length)
 
 
 def _kernel(a: np.ndarray, b: np.ndarray, settings: np.ndarray) -> np.ndarray:
-    signal, trend, _ = np.exp(settings[-3:])
+    signal, trend = np.exp(settings[-4:-2])
     r = _distances(a, b, settings)
     return signal * (1 + r + r * r / 3) * np.exp(-r) + trend * (1 + a @ b.T)
 
 
-def _tune(x: np.ndarray, z: np.ndarray) -> np.ndarray:
+def _tune(x: np.ndarray, z: np.ndarray, batch: np.ndarray) -> np.ndarray:
     some = np.random.default_rng(0).permutation(len(x))[:MOST_ROWS_TO_TUNE]
     inputs = x.shape[1]
-    prior = np.log([*[np.sqrt(2 * inputs)] * inputs, 0.5, 0.5 / inputs, 0.05])
+    prior = np.log([*[np.sqrt(2 * inputs)] * inputs, 0.5, 0.5 / inputs, 0.025, 0.025])
     return minimize(
         _cost,
         prior,
-        args=(x[some], z[some], prior),
+        args=(x[some], z[some], batch[some, None] == batch[some], prior),
         jac=True,
         method="L-BFGS-B",
-        bounds=[(-3, 7)] * inputs + [(-10, 5), (-10, 3), (-10, 1)],
+        bounds=[(-3, 7)] * inputs + [(-10, 5), (-10, 3), (-10, 1), (-10, 1)],
         options={"maxiter": 60, "ftol": 1e-5},
     ).x
 
 
 def _cost(
-    settings: np.ndarray, x: np.ndarray, z: np.ndarray, prior: np.ndarray
+    settings: np.ndarray, x: np.ndarray, z: np.ndarray, together: np.ndarray, prior: np.ndarray
 ) -> tuple[float, np.ndarray]:
     """Minus the log posterior of the settings, and its gradient."""
-    signal, trend, noise = np.exp(settings[-3:])
+    signal, trend, shared, noise = np.exp(settings[-4:])
     r = _distances(x, x, settings)
     decay = signal * np.exp(-r)
     smooth, linear = (1 + r + r * r / 3) * decay, trend * (1 + x @ x.T)
-    factor = cholesky(smooth + linear + noise * np.eye(len(x)), lower=True, check_finite=False)
+    parts = [smooth, linear, shared * together, noise * np.eye(len(x))]
+    factor = cholesky(sum(parts), lower=True, check_finite=False)
     half = lapack.dpotri(factor, lower=True)[0]
     inverse = half + half.T - np.diag(half.diagonal())
     weights = inverse @ z
     slack = (inverse - np.outer(weights, weights)) / 2
-    pull, scaled = slack * (1 + r) * decay * 5 / 3, x * np.exp(-settings[:-3])
+    pull, scaled = slack * (1 + r) * decay * 5 / 3, x * np.exp(-settings[:-4])
     by_length = 2 * (pull.sum(axis=1) @ scaled**2 - (scaled * (pull @ scaled)).sum(axis=0))
-    by_size = [np.vdot(slack, smooth), np.vdot(slack, linear), noise * slack.trace()]
+    by_size = [np.vdot(slack, part) for part in parts]
     off = (settings - prior) / _PRIOR_SD
     cost = z @ weights / 2 + np.log(factor.diagonal()).sum() + off @ off / 2
     return cost, np.append(by_length, by_size) + off / _PRIOR_SD

@@ -85,7 +85,7 @@ def _target(fit: Fit, target: str) -> list[Block]:
                 importance, "Importance: how far an input moves a prediction", "Mean |SHAP|"
             ),
             plots.beeswarm(
-                _shortened(shap), _shortened(values), "Which way it moves it, row by row", "SHAP"
+                _shortened(shap), _shortened(values), "SHAP: which way, row by row", "SHAP"
             ),
         ],
         Folded(

@@ -95,7 +95,7 @@ def tune_boosters(inputs: np.ndarray, y: np.ndarray, folds: Iterable[Fold]) -> T
 
 
 def fit_contenders(
-    inputs: np.ndarray, y: np.ndarray, tuning: Tuning, papers: bool = False
+    inputs: np.ndarray, y: np.ndarray, mixes: np.ndarray, tuning: Tuning, papers: bool = False
 ) -> Contenders:
     """Fit the blend's members, and with `papers` the published boosters too.
 
@@ -109,7 +109,7 @@ def fit_contenders(
     for name, search in SEARCHES.items():
         booster = fit_booster(search.learner, inputs, standard, tuning[name])
         fitted[name] = Rescaled(booster, level, scale)
-    fitted[PROCESS] = fitted[LOG_PROCESS] = fit_gaussian(inputs, y)
+    fitted[PROCESS] = fitted[LOG_PROCESS] = fit_gaussian(inputs, y, mixes)
     if y.min() > 0:
-        fitted[LOG_PROCESS] = Rescaled(fit_gaussian(inputs, np.log(y)), log=True)
+        fitted[LOG_PROCESS] = Rescaled(fit_gaussian(inputs, np.log(y), mixes), log=True)
     return Contenders(fitted)

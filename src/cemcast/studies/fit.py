@@ -21,7 +21,6 @@ from cemcast.studies.table import (
     checked,
     find_columns,
     marked_as_test,
-    mixes,
     numbers,
     with_columns,
 )
@@ -123,14 +122,9 @@ def _test_rows(test: pd.DataFrame, inputs: Inputs, outputs: list[str]) -> pd.Dat
         raise InputError(f"--test: {error}") from None
 
 
-def _mixes(model: StudyModel, rows: pd.DataFrame) -> np.ndarray:
-    values = model.inputs.encode(rows.reset_index(drop=True))
-    return mixes(values, values.columns, model.age)
-
-
 def _problem(model: StudyModel, target: str, testing: pd.DataFrame) -> Problem:
     rows, tested = model.training.dropna(subset=[target]), testing.dropna(subset=[target])
-    groups = _mixes(model, rows)
+    groups = model.mixes(rows)
     if (count := len(set(groups))) < MIN_MIXES:
         raise InputError(
             f'"{target}" has training results for {count} different mixes, and it takes '
@@ -139,8 +133,7 @@ def _problem(model: StudyModel, target: str, testing: pd.DataFrame) -> Problem:
         )
     if rows[target].nunique() == 1:
         raise InputError(f'"{target}" is the same in every row, so there is nothing to learn.')
-    known, new = (model.derived.matrix(model.inputs.encode(part)) for part in (rows, tested))
-    return Problem(known, rows[target].to_numpy(), groups, new)
+    return Problem(model.matrix(rows), rows[target].to_numpy(), groups, model.matrix(tested))
 
 
 def _long(actual: pd.Series, predictions: pd.DataFrame, has_log: bool) -> pd.DataFrame:
@@ -204,7 +197,7 @@ def _metrics(tables: dict[str, pd.DataFrame]) -> dict[str, float]:
 def _summary(
     model: StudyModel, tables: dict[str, pd.DataFrame], testing: pd.DataFrame
 ) -> list[str]:
-    groups = _mixes(model, pd.concat([model.training, testing]))
+    groups = model.mixes(pd.concat([model.training, testing]))
     trained, tested = np.split(groups, [len(model.training)])
     lines = [*model.inputs.describe(), *model.derived.describe()]
     lines.append(f"Scored by {describe_folds(trained)}.")

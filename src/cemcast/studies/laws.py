@@ -12,10 +12,12 @@ from itertools import product
 import numpy as np
 from scipy.optimize import least_squares
 
+from cemcast.learning.metrics import rmse
 from cemcast.studies.phases import CEMENT_DENSITY
 
 Values = Mapping[str, np.ndarray]
 DIGITS = 8
+_AGES_TO_EXTRAPOLATE = 5
 
 
 @dataclass(frozen=True)
@@ -44,17 +46,32 @@ class Law:
         return np.nan_to_num(np.column_stack(terms)).clip(-1e100, 1e100)
 
     def predict(self, values: Values, coefficients: Mapping[str, float]) -> np.ndarray:
-        total = self._design(values, coefficients) @ [coefficients[c] for c in self.linear]
+        total = self._total(values, coefficients)
         return np.abs(total) if self.absolute else total
 
+    def _total(self, values: Values, coefficients: Mapping[str, float]) -> np.ndarray:
+        return self._design(values, coefficients) @ [coefficients[c] for c in self.linear]
+
     def fit(self, values: Values, y: np.ndarray) -> dict[str, float]:
-        """Least squares. Only the shapes are searched; the rest then follow exactly."""
+        """The coefficients of least squared error."""
+        fits = [self._least_squares(values, y)]
+        # Inside ABS the sum may be negative at the first ages, as the published one is. A fit to
+        # the later ages shows where.
+        for age in np.unique(values["t"])[:-_AGES_TO_EXTRAPOLATE][:2] if self.absolute else ():
+            older = values["t"] > age
+            later = self._least_squares({k: v[older] for k, v in values.items()}, y[older])
+            if (negative := self._total(values, later) < 0).any():
+                fits.append(self._least_squares(values, np.where(negative, -y, y)))
+        return min(fits, key=lambda fit: rmse(y, self.predict(values, fit)))
+
+    def _least_squares(self, values: Values, y: np.ndarray) -> dict[str, float]:
+        """Only the shapes are searched; the rest then follow exactly."""
 
         def solve(point: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
             design = self._design(values, dict(zip(self.shapes, point, strict=True)))
             size = np.abs(design).max(axis=0).clip(1e-100)
             weights = np.linalg.lstsq(design / size, y, rcond=1e-7)[0] / size
-            return weights, (design @ weights - y) / y.std()
+            return weights, (design @ weights - y) / (y.std() or 1)
 
         shapes = self.shapes.values()
         point = min(product(*(s.starts for s in shapes)), key=lambda p: np.sum(solve(p)[1] ** 2))

@@ -18,7 +18,7 @@ from cemcast.studies.contenders import BLEND, WEIGHTS, Contenders, Tuning, fit_c
 from cemcast.studies.extent import Extent
 from cemcast.studies.inputs import Inputs
 from cemcast.studies.mixture import Derived
-from cemcast.studies.table import beside, checked, with_columns
+from cemcast.studies.table import beside, checked, mixes, with_columns
 
 FILE_NAME = "model.json"
 FORMAT = 1
@@ -54,20 +54,26 @@ class StudyModel:
         for target, choice in self.choices.items():
             rows = self.training.dropna(subset=[target])
             y = rows[target].to_numpy(float)
-            fitted[target] = fit_contenders(self._matrix(rows), y, choice.tuning)
+            fitted[target] = fit_contenders(self.matrix(rows), y, self.mixes(rows), choice.tuning)
         return fitted
 
-    def _matrix(self, table: pd.DataFrame) -> np.ndarray:
+    def mixes(self, table: pd.DataFrame) -> np.ndarray:
+        """A number for each row, the same for rows of one mix."""
+        values = self.inputs.encode(table.reset_index(drop=True))
+        return mixes(values, values.columns, self.age)
+
+    def matrix(self, table: pd.DataFrame) -> np.ndarray:
+        """The rows as the learners see them."""
         return self.derived.matrix(self.inputs.encode(table))
 
     def expected(self, target: str, table: pd.DataFrame) -> np.ndarray:
         """The learner's own prediction for rows that have the model's headers."""
-        return self._fitted[target].predict(self.choices[target].learner, self._matrix(table))
+        return self._fitted[target].predict(self.choices[target].learner, self.matrix(table))
 
     def ranged(self, target: str, table: pd.DataFrame) -> pd.DataFrame:
         """A target's prediction and its 90% range, none below zero if no training value is."""
         middle = self.expected(target, table)
-        half = self.choices[target].reach * self._fitted[target].doubt(self._matrix(table))
+        half = self.choices[target].reach * self._fitted[target].doubt(self.matrix(table))
         ends = {target: middle, f"{target}_lower": middle - half, f"{target}_upper": middle + half}
         floor = 0 if self.training[target].min() >= 0 else None
         decimals = 5 - int(np.ceil(np.log10(self.training[target].std())))

@@ -38,6 +38,10 @@ class Problem:
     mixes: np.ndarray
     test: np.ndarray
 
+    def part(self, training: np.ndarray, test: np.ndarray) -> "Problem":
+        known = self.inputs[training], self.y[training], self.mixes[training]
+        return Problem(*known, self.inputs[test])
+
 
 @dataclass(frozen=True)
 class Validated:
@@ -98,34 +102,28 @@ def _side_by_side(jobs: list[Callable[..., Any]]) -> list[Any]:
 
 def _score_block(problem: Problem, block: int) -> pd.DataFrame:
     folds = folds_of(problem.mixes)[block::BLOCKS]
-    others = np.setdiff1d(np.arange(len(problem.y)), np.concatenate([held for _, held in folds]))
-    inputs, y, mixes = problem.inputs[others], problem.y[others], problem.mixes[others]
-    inner = group_folds(mixes, INNER_FOLDS)
-    tuning = tune_boosters(inputs, y, inner)
-    choice = choose(_held_out(inputs, y, inner, tuning, papers=False), y, mixes)
-    predictions = _held_out(problem.inputs, problem.y, folds, tuning, papers=True)
+    scored = np.concatenate([held for _, held in folds])
+    others = problem.part(np.setdiff1d(np.arange(len(problem.y)), scored), scored)
+    inner = group_folds(others.mixes, INNER_FOLDS)
+    tuning = tune_boosters(others.inputs, others.y, inner)
+    choice = choose(_held_out(others, inner, tuning, papers=False), others.y, others.mixes)
+    predictions = _held_out(problem, folds, tuning, papers=True)
     return predictions.assign(**{CHOSEN: predictions[choice]})
 
 
-def _held_out(
-    inputs: np.ndarray, y: np.ndarray, folds: list[Fold], tuning: Tuning, papers: bool
-) -> pd.DataFrame:
-    parts = [_predict(inputs[a], y[a], inputs[b], tuning, papers).set_axis(b) for a, b in folds]
+def _held_out(problem: Problem, folds: list[Fold], tuning: Tuning, papers: bool) -> pd.DataFrame:
+    parts = [_predict(problem.part(a, b), tuning, papers).set_axis(b) for a, b in folds]
     return pd.concat(parts).sort_index()
 
 
-def _predict(
-    inputs: np.ndarray, y: np.ndarray, new: np.ndarray, tuning: Tuning, papers: bool
-) -> pd.DataFrame:
-    fitted = fit_contenders(inputs, y, tuning, papers)
-    return fitted.predict_all(new).assign(**{DOUBT: fitted.doubt(new)})
+def _predict(problem: Problem, tuning: Tuning, papers: bool) -> pd.DataFrame:
+    fitted = fit_contenders(problem.inputs, problem.y, problem.mixes, tuning, papers)
+    return fitted.predict_all(problem.test).assign(**{DOUBT: fitted.doubt(problem.test)})
 
 
 def _settle(problem: Problem) -> tuple[Tuning, pd.DataFrame]:
     tuning = tune_boosters(problem.inputs, problem.y, group_folds(problem.mixes, INNER_FOLDS))
-    if not len(problem.test):
-        return tuning, pd.DataFrame()
-    return tuning, _predict(problem.inputs, problem.y, problem.test, tuning, papers=True)
+    return tuning, _predict(problem, tuning, papers=True) if len(problem.test) else pd.DataFrame()
 
 
 def _conclude(
