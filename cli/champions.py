@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_ALERT = "Alert since {since}: {detail}"
+
 
 @app.command()
 def status(
@@ -65,14 +67,18 @@ def _stored_product(plant: "Workspace", given: str | None) -> str:
 
 def _status_lines(state: dict[str, Any]) -> Iterator[str]:
     yield f"As of {state['as_of']}. Last run: {state['last_run'] or 'none'}."
-    yield from (f"Alert since {alert['since']}: {alert['detail']}" for alert in state["alerts"])
-    for row in state["products"]:
-        yield f"\n{row['product']} ({row['state']})"
-        yield f"  {row['samples']:,} samples, {row['labelled']:,} with a result, the last of {row['last_sample']}"
-        if row["state"] == "collecting":
-            yield f"  A first model needs {row['results_needed']} more."
-        if row["champion"]:
-            yield f"  Champion: version {row['champion']} of {row['versions']}, models:/{row['model']}@champion"
-        for decision in row["decisions"][-1:]:
-            yield f"  {decision['date']}, {decision['event'].replace('_', ' ')}: {decision['detail']}"
-        yield from (f"  Alert since {alert['since']}: {alert['detail']}" for alert in row["alerts"])
+    yield from map(_ALERT.format_map, state["alerts"])
+    for product in state["products"]:
+        yield "\n{product} ({state})".format_map(product)
+        yield from (f"  {line}" for line in _product_lines(product))
+
+
+def _product_lines(row: dict[str, Any]) -> Iterator[str]:
+    yield "Samples: {samples:,}, the last of {last_sample}. Results: {labelled:,}.".format_map(row)
+    if row["results_needed"]:
+        yield "A first model needs {results_needed} more.".format_map(row)
+    if row["champion"]:
+        yield "Champion: version {champion} of {versions}, models:/{model}@champion".format_map(row)
+    for last in row["decisions"][-1:]:
+        yield f"{last['date']}, {last['event'].replace('_', ' ')}: {last['detail']}"
+    yield from map(_ALERT.format_map, row["alerts"])

@@ -62,6 +62,7 @@ def _standing(product: "ProductView") -> str:
         )
     if product.history.champion is None:
         return f"{samples}; no model yet"
-    told = f"{samples}; version {product.history.champion} forecast the {len(product.forecasts)} curing"
+    version, curing = product.history.champion, len(product.forecasts)
+    told = f"{samples}; version {version} forecast the {curing} still curing"
     risky = len(likely_to_miss(product.forecasts))
     return f"{told}, of which {risky} will probably miss the action band" if risky else told

@@ -67,4 +67,4 @@ def _signature(columns: Sequence[str], band: Sequence[float] | None) -> ModelSig
         ParamSpec("as_of", "string", ""),
         ParamSpec("band", "double", list(band or ()), (-1,)),
     ]
-    return ModelSignature(Schema(inputs), Schema(outputs), ParamSchema(params))
+    return ModelSignature(Schema([*inputs]), Schema([*outputs]), ParamSchema(params))

@@ -4,16 +4,17 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-import mlflow
 import pandas as pd
+from mlflow.models import set_model
+from mlflow.pyfunc import PythonModel, PythonModelContext
 
 from cemcast.forecast.forecaster import Forecaster
 
 
-class StrengthModel(mlflow.pyfunc.PythonModel):
+class StrengthModel(PythonModel):
     """Takes the records table, and gives the forecasts of one product's curing samples."""
 
-    def load_context(self, context: mlflow.pyfunc.PythonModelContext) -> None:
+    def load_context(self, context: PythonModelContext) -> None:
         self.forecaster = Forecaster.load(Path(context.artifacts["forecaster"]))
 
     def predict(
@@ -25,4 +26,4 @@ class StrengthModel(mlflow.pyfunc.PythonModel):
         return self.forecaster.forecast(model_input, day, band)
 
 
-mlflow.models.set_model(StrengthModel())
+set_model(StrengthModel())

@@ -135,7 +135,7 @@ def test_nothing_is_written_outside_the_workspace(command, folder, home):
 
 
 def test_a_run_speaks_in_the_labs_words_without_library_logs(command):
-    assert "forecast the 43 curing" in command.told[-1]
+    assert "forecast the 43 still curing" in command.told[-1]
     for told in command.told:
         assert len(told.splitlines()) < 12
         assert not any(noise in told for noise in ("INFO", "WARNING", "Warning", "Flow run"))
