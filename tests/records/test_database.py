@@ -36,7 +36,8 @@ def lims(request, tmp_path, monkeypatch):
         url,
         "CREATE TABLE results (sampled TIMESTAMP, sample_no TEXT, test TEXT, result NUMERIC)",
         """INSERT INTO results VALUES ('2024-01-10 08:00:00', '001', 'Blaine', 412),
-        ('2024-01-10 08:00:00', '001', 'R28', 58.3), ('2024-03-01 23:30:00', '002', 'Blaine', 398)""",
+        ('2024-01-10 08:00:00', '001', 'R28', 58.3),
+        ('2024-03-01 23:30:00', '002', 'Blaine', 398)""",
     )
     monkeypatch.setenv("LIMS", url)
     return url

@@ -34,6 +34,7 @@ def test_every_unambiguous_way_of_writing_a_date_is_read(days):
         "04MAR2024",
         "2024-03-04 08:00:00.123456+00",
         "04.03.24",
+        "04.03.2024 08.30",
     ]
     cells += [45355, 20240304, datetime(2024, 3, 4, 22)]
     assert days(*cells) == ["2024-03-04"] * len(cells)

@@ -54,7 +54,8 @@ def test_headers_are_recognised_in_eight_languages(column):
 def test_a_header_that_may_be_something_else_stays_out():
     headers = (
         "R28/R7|R28 predicted|Target 28 d|28 d ratio|R28 %|CaO/SiO2|Na2O eq|Heat 7 d|R90|No.|"
-        "Test date 28 d|Date 28 d|Passing 45 µm|SO3 max|SO3 min|Clinker C3S|Strength|Time|28|"
+        "Test date 28 d|Date 28 d|Passing 45 µm|<45 µm|"
+        "SO3 max|SO3 min|Clinker C3S|Strength|Time|28|"
         "Autoclave expansion (%)|Limestone t/h|Remarks|Mill temperature|Clinker (kg/m3)"
     )
     assert [header for header in headers.split("|") if recognise(header)] == []

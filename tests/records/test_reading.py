@@ -38,6 +38,9 @@ SAME = {
     + BODY,
     "rows of limits and averages": CLEAN.replace("\n", "\nMin,,2,300,20,30,42.5\n", 1)
     + "Average,,3,405,30.8,46.6,58.3\n,Std. dev.,0.1,9,1,1,\nSigned: lab\n",
+    "limits in words": CLEAN.replace("\n", "\n,,max 4,,min 20,,min 42.5\n", 1),
+    "remarks and a repeated title": "CEM I\n"
+    + CLEAN.replace("58.3\n", "58.3\nType of press changed\nCEM I\n"),
     "a dated average": CLEAN + "2024-03-09,Mittelwert,3,405,30.8,46.6,58.3\n",
     "a label just above": "Product:,CEM I\n"
     + "".join(f"{i},{r}\n" for i, r in zip(["", 1, 2], CLEAN.split(), strict=True)),
@@ -211,6 +214,11 @@ def test_a_mapping_adds_to_the_synonyms_whatever_the_case(read):
     assert export.records.iloc[0, 3:].tolist() == pytest.approx([2.9, 0.03, 55.158], abs=1e-3)
 
 
+def test_a_mapping_does_not_spread_to_a_header_that_only_starts_alike(read):
+    text = "Date,R28,R28 (predicted),R28 (%)\n2024-03-04,,57,98\n"
+    assert read(text, columns={"R28": "strength_28d"}).ignored == ["R28 (predicted)", "R28 (%)"]
+
+
 def test_an_undated_file_keeps_its_rows_and_their_order(saved):
     path = saved("R7,R28\n47,58\n45,56\n45,56\nMean,57\n")
     records = read_export(path, Source(), Settings(), undated=True).records
@@ -227,6 +235,8 @@ def test_an_undated_file_keeps_its_rows_and_their_order(saved):
         ("a,b\n1,2\n", {}, 'sampling date. The headers are "a", "b"'),
         ("Date,R7\n2024-03-04,47\n", {}, r"28-day compressive.*\[source.columns\]"),
         ("Date,Flexural 28 d\n2024-03-04,8\n", {}, "28-day compressive"),
+        (CLEAN + "Date,Sample,SO3,Blaine,R28,R7,R2\n" + BODY, {}, "row 4: a table with other"),
+        (CLEAN + "CEM II 32.5\n" + BODY, {}, 'row 4: "CEM II 32.5" seems to start another'),
         ("Date,R28\nsoon,58\n", {}, 'column "Date", row 2: "soon" is no date'),
         ("Date,SO3,R7,R28\n2024-03-04,2,9,47,\n2024-03-05,3,47,\n", {}, "row 2: it has 5 cells"),
         (CLEAN, {"columns": {"x": "blain"}}, 'Did you mean "blaine"'),

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -78,22 +80,26 @@ def readings_of(cell: Any, date_format: str | None = None) -> Readings:
     if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):
         seconds = round(float(text.replace(",", ".")) * 86400)
         return {ANY: _EXCEL_EPOCH + timedelta(seconds=seconds)}
-    for parse in (datetime.fromisoformat, lambda text: datetime.strptime(text, date_format or "")):
-        try:
-            if "W" not in text and (found := _written_out(text)):
-                return found
-            return readings_of(parse(text))
-        except (ValueError, re.error):
-            continue
-    return {}
+    if (found := _written_out(text)) or not date_format:
+        return found
+    try:
+        return readings_of(datetime.strptime(text, date_format))
+    except (ValueError, re.error):
+        return {}
 
 
 def _written_out(text: str) -> Readings:
     clock = timedelta()
+    text = re.sub(r"(?<=\d )(\d\d?)\.(\d\d)(\.\d\d)?$", r"\1:\2", text)  # 08.30 for 08:30
     if time := _TIME.search(text):
         hour = int(time[1]) % 12 + 12 * (time[4].lower() == "p") if time[4] else int(time[1])
         clock = timedelta(hours=min(hour, 23), minutes=int(time[2]), seconds=int(time[3] or 0))
         text = text[: time.start()] + " " + text[time.end() :]
+    return {order: day + clock for order, day in _days(text).items()}
+
+
+@lru_cache(maxsize=4096)  # a day's samples differ only in their times
+def _days(text: str) -> Readings:
     text = re.sub(r"^((?:19|20)\d\d)(\d\d)(\d\d)(\.0)?$", r"\1-\2-\3", text.strip())
     numbers = re.findall(r"\d+", text)
     months = [m for word in re.findall(r"[^\W\d_]{3,}", text) if (m := meaning(word, "months"))]
@@ -108,7 +114,7 @@ def _written_out(text: str) -> Readings:
         a, b, c = numbers
         candidates = {"dmy": (c, b, a), "mdy": (c, a, b), "ymd": (a, b, c)}
     days = {order: _day(*parts) for order, parts in candidates.items()}
-    return {order: day + clock for order, day in days.items() if day}
+    return {order: day for order, day in days.items() if day}
 
 
 def _day(year: str, month: str, day: str) -> datetime | None:
@@ -177,17 +183,11 @@ def _ambiguous(
 
 def _refuse_half_converted(column: DateColumn, order: str) -> None:
     """Excel in another country turns 03/04 into the wrong date, and leaves 13/04 as text."""
-    typed = [r[ANY] for r in column.readings if ANY in r]
-    text = [r[order] for r in column.readings if order in r]
-    if not typed or not text or any(d.day > 12 for d in typed) or any(d.day <= 12 for d in text):
+    days = [(ANY in r, day) for r in column.readings if (day := r.get(ANY) or r.get(order))]
+    if len({typed for typed, _ in days}) < 2 or any(typed != (d.day <= 12) for typed, d in days):
         return
-    swapped = [d.replace(day=d.month, month=d.day) for d in typed]
-    as_read, as_meant = (
-        np.abs(np.diff([(next(days) if ANY in r else r[order]).toordinal() for r in dated])).sum()
-        for dated in [[r for r in column.readings if ANY in r or order in r]]
-        for days in (iter(typed), iter(swapped))
-    )
-    if as_read > 2 * as_meant:
+    swapped = [d.replace(day=d.month, month=d.day) if typed else d for typed, d in days]
+    if _travel([day for _, day in days]) > 2 * _travel(swapped):
         position = next(
             i for i, r in enumerate(column.readings) if ANY in r and r[ANY].day != r[ANY].month
         )
@@ -196,3 +196,8 @@ def _refuse_half_converted(column: DateColumn, order: str) -> None:
             f"{column.example(position)}, and left the others as text. No date_format can undo "
             "that: export the records again, and don't open them in Excel first."
         )
+
+
+def _travel(days: list[datetime]) -> int:
+    """The days that a column covers from row to row, which is least when it is in order."""
+    return sum(abs((later - earlier).days) for earlier, later in pairwise(days))

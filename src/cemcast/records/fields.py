@@ -9,7 +9,8 @@ from cemcast.errors import InputError, suggest
 from cemcast.records.columns import CATEGORIES, IDENTITY, RESULTS
 from cemcast.records.headers import FLEXURAL, LONG_FORM, Meaning, is_ours, recognise, unit_in
 from cemcast.records.layout import Table, text_of
-from cemcast.records.vocabulary import fold
+from cemcast.records.quantities import quantity_of
+from cemcast.records.vocabulary import fold, meaning
 from cemcast.settings import IGNORE, Settings, Source
 
 MAX_TESTS = 500
@@ -59,13 +60,20 @@ class Mapper:
     def __call__(self, header: str) -> Meaning | None:
         plain = re.sub(r" \[\d+\]$", "", header)
         usual = Meaning(plain) if plain in self._own else recognise(plain)
-        column = self._exact.get(header)
-        if not column and not is_ours(plain):
-            without_unit = re.sub(r"\s*[(\[].*[)\]]$", "", plain) if not usual else plain
-            column = self._folded.get(fold(plain)) or self._folded.get(fold(without_unit))
+        column = self._exact.get(header) or (None if is_ours(plain) else self._mapped(plain))
         if not column:
             return Meaning(usual.column, usual.rank + BY_HAND * is_ours(plain)) if usual else None
         return Meaning(column, BY_HAND + (usual.rank if usual and usual.column == column else -2))
+
+    def _mapped(self, header: str) -> str | None:
+        """The user's column for a header in any case, or with a unit added that fits it."""
+        if column := self._folded.get(fold(header)):
+            return column
+        match = re.fullmatch(r"(.+?)\s*[(\[](.+)[)\]]", header)
+        if not match or not (column := self._folded.get(fold(match[1]))):
+            return None
+        quantity, unit = quantity_of(column), meaning(match[2], "units")
+        return column if unit and (not quantity or unit in quantity.units) else None
 
 
 def fields_of(table: Table, mapper: Mapper) -> list[Field]:

@@ -86,7 +86,9 @@ def recognise(header: str) -> Meaning | None:
         return None
     number = numbers.pop()
     hashed = bool(re.search(r"[#№]", header))
-    column = _strength(number, kinds, units) or _residue(number, kinds, units, hashed)
+    column = _strength(number, kinds, units)
+    if not column and not re.search(r"<|≤|^[-−]", header):  # these mean "passing"
+        column = _residue(number, kinds, units, hashed)
     return Meaning(column) if column else None
 
 

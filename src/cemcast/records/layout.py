@@ -113,8 +113,13 @@ def _is_below_header(row: list[str] | None, header: list[str], recognise: Recogn
     if row is None or _has_date(row):
         return False
     filled = {i: text for i, text in enumerate(row) if not _says_nothing(text)}
-    if any(is_number(text) and recognise(header[i]) for i, text in filled.items()):
-        return False
+    for i, text in filled.items():  # a result, or a limit such as "min 42.5"
+        is_value = is_number(text) or (
+            re.search(r"(?<!\w)\d", text)
+            and not (recognise(text) or recognise(f"{header[i]} {text}"))
+        )
+        if is_value and recognise(header[i]):
+            return False
     return not filled or any(t.isdecimal() or is_heading(t) for t in filled.values())
 
 

@@ -14,7 +14,7 @@ import pandas as pd
 
 from cemcast.records.vocabulary import fold, meaning
 
-_PLAIN = r"-?(?:[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})|0\.[0-9]+)"
+_PLAIN = r"-?(?:[0-9]+|[0-9]+[.,](?:[0-9]{1,2}|[0-9]{4,})|0[.,][0-9]+)"
 _NUMBER = re.compile(r"([-+]?)([.,]?\d(?:[\d.,' ’]*\d)?[.,]?)(e[-+]?\d+)?\s*(.*)", re.IGNORECASE)
 _CLOCK = re.compile(
     r"(\d{1,2})\s*(?::|h|ч)\s*([0-5]\d)\s*(?::([0-5]\d)|min|m|мин|h)?(?: AM)?", re.IGNORECASE
@@ -41,9 +41,10 @@ def parse_numbers(cells: pd.Series) -> tuple[np.ndarray, pd.DataFrame]:
         return codes, table
     distinct = distinct.to_numpy(object)
     text = pd.Series([cell if isinstance(cell, str) else "" for cell in distinct], dtype="str")
-    plain = text.str.fullmatch(_PLAIN).to_numpy()
-    table.loc[plain, "value"] = distinct[plain].astype(float)
-    table.loc[plain & text.str.contains(".", regex=False).to_numpy(), "mark"] = "."
+    plain = (text.str.fullmatch(_PLAIN) & (text.str.len() < 60)).to_numpy()
+    table.loc[plain, "value"] = text[plain].str.replace(",", ".").to_numpy(object).astype(float)
+    for mark in ".,":
+        table.loc[plain & text.str.contains(mark, regex=False).to_numpy(), "mark"] = mark
     if len(rest := np.flatnonzero(~plain)):
         others = pd.DataFrame([vars(parse_number(cell)) for cell in distinct[rest]], index=rest)
         table = pd.concat([table[plain], others]).sort_index()

@@ -1,8 +1,7 @@
 """One table's rows in our columns and units, each still under its row number."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,10 +13,15 @@ from cemcast.records.dates import DateColumn, parse_dates, settle
 from cemcast.records.fields import BY_HAND, Field, Mapper, fields_of, texts
 from cemcast.records.findings import Note
 from cemcast.records.headers import FLEXURAL, LONG_FORM
-from cemcast.records.layout import Table, text_of
+from cemcast.records.layout import Table
 from cemcast.records.numbers import decimal_mark, parse_numbers
+from cemcast.records.other_rows import (
+    are_summaries,
+    may_be_sample,
+    refuse_second_table,
+    undated_samples,
+)
 from cemcast.records.results import MIN_FOR_A_PATTERN, Results, read_results
-from cemcast.records.vocabulary import meaning, words
 from cemcast.settings import Settings, Source
 
 DATES = ["sampled_at", "cast_at"]
@@ -30,7 +34,7 @@ class Rows:
     def __init__(self, table: Table, mapper: Mapper, source: Source, settings: Settings) -> None:
         self.sheet, self.source = table.sheet, source
         table, self.notes = without_cut_end(table, mapper)
-        self._row_numbers = table.cells.index
+        self._table, self._mapper = table, mapper
         self.mark: str | None = None
         self._names = [
             *IDENTITY,
@@ -58,7 +62,7 @@ class Rows:
         """The rows that are samples. `orders` are the date orders that the whole file shows."""
         rows = pd.DataFrame(
             {name: settle(c, self.source.date_format, orders) for name, c in self.dates.items()},
-            self._row_numbers,
+            self._table.cells.index,
         )
         for field in reversed(self.fields):
             if field.column in self._names and field.column not in DATES:
@@ -92,21 +96,11 @@ class Rows:
     def _are_samples(self, rows: pd.DataFrame) -> pd.Series:
         """Rows with a date, but for rows of averages. Any other row with results is logged."""
         if "sampled_at" not in rows:
-            cells = self.sheet.cells.loc[rows.index].itertuples(index=False)
-            return pd.Series(map(_may_be_sample, cells), rows.index, dtype=bool)
-        dated = rows["sampled_at"].notna() & ~_are_summaries(rows)
-        dates = self.dates["sampled_at"]
-        others = self.sheet.cells.loc[rows.index[~dated]]
-        others = others[(others.notna() & others.ne("")).sum(axis=1) > 1]
-        lost = [row for row, *cells in others.itertuples(name=None) if _may_be_sample(cells)]
-        if len(lost) > dated.sum():
-            raise InputError(
-                f'{dates.place}, row {lost[0]}: "{text_of(dates.cells[lost[0]])}" is no date, and '
-                "neither is most of the column. Give every sample a date; if they have one, set "
-                'its pattern, such as date_format = "%d%m%Y", under [[source]] in cemcast.toml.'
-            )
-        problem = "no date that can be read, so the row is left out"
-        self.notes.append(Note(pd.Series(problem, lost), "sampled_at", dates.cells))
+            cells = self._table.cells.itertuples(index=False)
+            return pd.Series(map(may_be_sample, cells), rows.index, dtype=bool)
+        dated = rows["sampled_at"].notna() & ~are_summaries(rows)
+        refuse_second_table(self._table, dated, self._mapper, "product" in rows)
+        self.notes.append(undated_samples(self._table, dated, self.dates["sampled_at"]))
         return dated
 
     def _casting_days(self, rows: pd.DataFrame) -> pd.Series:
@@ -153,26 +147,3 @@ class Rows:
             self.notes.append(Note(pd.Series(problem, samples[differ]), column, other.field.cells))
             values = values.fillna(theirs).mask(differ)
         return values
-
-
-def _are_summaries(rows: pd.DataFrame) -> pd.Series:
-    """Rows labelled "Average" or the like, which may have a date all the same."""
-    found = pd.Series(False, rows.index)
-    for column in {"sample_id", "product", "mill"}.intersection(rows.columns):
-        worded = rows[column][~rows[column].str.contains(r"\d")].dropna().unique()
-        labelled = rows[column].isin([t for t in worded if meaning(t, "cells") == "summary"])
-        # A product may be called "Max", but then its samples have numbers.
-        found |= labelled if column != "product" else labelled & _lack_numbers(rows)
-    return found
-
-
-def _lack_numbers(rows: pd.DataFrame) -> pd.Series | bool:
-    return "sample_id" in rows and rows["sample_id"].isna()
-
-
-def _may_be_sample(cells: Iterable[object]) -> bool:
-    """Whether a row has numbers, and is neither a row of averages nor a repeated header."""
-    shown = [text for cell in cells if (text := text_of(cell))]
-    numbers = [text for text in shown if re.fullmatch(r"[-+]?[\d.,]*[1-9][\d.,]*", text)]
-    labels = {word.meaning for text in shown[:3] for word in words(text, "cells") if word.table}
-    return bool(numbers) and "summary" not in labels

@@ -29,7 +29,7 @@ def products_of(sheets: Sequence[Sheet], source: Source, settings: Settings) -> 
     """The sheets with a product of their own: one set for them, or the cement in their name."""
     configured = {product_key(name) for name in settings.products}
     names = {sheet.name: _without_year(sheet) for sheet in sheets}
-    cements = {s: n for s, n in names.items() if product_key(n) in configured or _is_cement(n)}
+    cements = {s: n for s, n in names.items() if product_key(n) in configured or is_cement(n)}
     return cements | source.sheets
 
 
@@ -52,10 +52,10 @@ def _without_year(sheet: Sheet) -> str:
     return _YEAR.sub(" ", sheet.name).strip()
 
 
-def _is_cement(name: str) -> bool:
-    return bool(strength_class(name)) or any(
-        w.meaning == "cement" and w.table for w in words(name, "sheets")[:1]
-    )
+def is_cement(name: str) -> bool:
+    """Whether a name is a cement's: it states a class, or starts as "CEM II" and "OPC 53" do."""
+    starts_so = any(word.table and word.meaning == "cement" for word in words(name, "sheets")[:1])
+    return starts_so or strength_class(name) is not None
 
 
 def _is_plain(name: str) -> bool:

@@ -187,13 +187,14 @@ def _delimited(data: bytes, place: str, encoding: str) -> Sheet:
 
 
 def _split(text: str, place: str) -> Sheet:
-    start = text[:200_000]
+    data = text.encode()
+    start = text[:200_000].encode()
     delimiter = max("\t;|,", key=lambda mark: _regularity(list(islice(_rows(start, mark), 200))))
     check_size(place, text.count("\n"), max(map(len, _rows(start, delimiter))))
-    widths = np.fromiter(map(len, _rows(text, delimiter)), int)
+    widths = np.fromiter(map(len, _rows(data, delimiter)), int)
     check_size(place, len(widths), widths.max())
     cells = pd.read_csv(
-        io.BytesIO(text.encode()),
+        io.BytesIO(data),
         sep=delimiter,
         names=range(widths.max()),
         dtype=object,
@@ -207,8 +208,9 @@ def _split(text: str, place: str) -> Sheet:
     return Sheet(place, cells, lines=lines)
 
 
-def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+def _rows(data: bytes, delimiter: str) -> Iterator[list[str]]:
+    lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def _regularity(rows: list[list[str]]) -> tuple[bool, int]:

@@ -1,0 +1,88 @@
+"""The rows of a table that are no samples: averages, repeated headers, and what may be worse."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+from cemcast.errors import InputError
+from cemcast.records.dates import DateColumn
+from cemcast.records.fields import Mapper
+from cemcast.records.findings import Note
+from cemcast.records.layout import Table, text_of
+from cemcast.records.products import strength_class
+from cemcast.records.sheet_names import is_cement
+from cemcast.records.vocabulary import fold, meaning, words
+
+
+def are_summaries(rows: pd.DataFrame) -> pd.Series:
+    """Rows labelled "Average" or the like, which may have a date all the same."""
+    found = pd.Series(False, rows.index)
+    for column in {"sample_id", "product", "mill"}.intersection(rows.columns):
+        worded = rows[column][~rows[column].str.contains(r"\d")].dropna().unique()
+        labelled = rows[column].isin([t for t in worded if meaning(t, "cells") == "summary"])
+        if column == "product":  # one may be called "Max", but then its samples have numbers
+            labelled &= "sample_id" in rows and rows["sample_id"].isna()
+        found |= labelled
+    return found
+
+
+def may_be_sample(cells: Iterable[object]) -> bool:
+    """Whether a row has numbers, and is neither a row of averages nor a repeated header."""
+    shown = [text for cell in cells if (text := text_of(cell))]
+    numbers = [text for text in shown if re.fullmatch(r"[-+]?[\d.,]*[1-9][\d.,]*", text)]
+    labels = {word.meaning for text in shown[:3] for word in words(text, "cells") if word.table}
+    return bool(numbers) and "summary" not in labels
+
+
+def refuse_second_table(table: Table, dated: pd.Series, mapper: Mapper, has_products: bool) -> None:
+    """Refuse samples below another set of headers, or below a line that names another product."""
+    among = ~dated & dated[::-1].cummax()[::-1]
+    for row, *cells in _filled(table.cells[among], 1).itertuples(name=None):
+        shown = {at: text for at, cell in enumerate(cells) if (text := text_of(cell))}
+        named = {at: found for at, text in shown.items() if (found := mapper(text))}
+        moved = [
+            at
+            for at, found in named.items()
+            if fold(shown[at]) not in fold(header := table.headers.get(at, ""))
+            and found.column != getattr(mapper(header), "column", None)
+        ]
+        if len(named) > 1 and moved:
+            raise InputError(
+                f'{table.sheet.place}, row {row}: a table with other headers ("{shown[moved[0]]}") '
+                "starts here. Give each table a sheet or file of its own."
+            )
+        name = " ".join(shown.values())
+        if len(shown) == 1 and not has_products and _names_another_cement(name, table):
+            raise InputError(
+                f'{table.sheet.place}, row {row}: "{name}" seems to start another product\'s '
+                "samples. Add a product column, or give each product a sheet named after it."
+            )
+
+
+def _names_another_cement(line: str, table: Table) -> bool:
+    """Unlike a remark, such as "Type of press changed", or the title again after a page break."""
+    if len(line) > 25 or not is_cement(line) or not (line.isupper() or strength_class(line)):
+        return False
+    above = table.sheet.cells.loc[: table.cells.index[0] - 1]
+    return line not in map(text_of, above.to_numpy().ravel())
+
+
+def undated_samples(table: Table, dated: pd.Series, dates: DateColumn) -> Note:
+    """The log of rows that have results but no date. If they are the rule, the file is refused."""
+    others = _filled(table.cells[~dated], 2).itertuples(name=None)
+    lost = [row for row, *cells in others if may_be_sample(cells)]
+    foot = dated[::-1].idxmax() if dated.any() else float("inf")  # unlabelled averages lie below
+    faulty = [row for row in lost if row < foot or re.search(r"\d", text_of(dates.cells[row]))]
+    if len(faulty) > dated.sum():
+        raise InputError(
+            f'{dates.place}, row {faulty[0]}: "{text_of(dates.cells[faulty[0]])}" is no date, and '
+            "neither is most of the column. Give every sample a date; if they have one, set its "
+            'pattern, such as date_format = "%d%m%Y", under [[source]] in cemcast.toml.'
+        )
+    problem = "no date that can be read, so the row is left out"
+    return Note(pd.Series(problem, lost), "sampled_at", dates.cells)
+
+
+def _filled(cells: pd.DataFrame, at_least: int) -> pd.DataFrame:
+    return cells[(cells.notna() & cells.ne("")).sum(axis=1) >= at_least]
