@@ -53,13 +53,19 @@ def test_a_risk_to_the_specification_is_named_even_without_a_band(steady, view_o
     assert "No risk is given for A" in said(view)[-1][1]
 
 
+def test_a_sample_near_the_class_limit_is_named_once_and_the_limit_for_what_it_is(steady, view_of):
+    [(urgency, text)] = said(view_of(steady(), BAND | {"spec": {28: {"lower": 50}}}, {"S3": 50.0}))
+    assert urgency is Urgency.ACT
+    assert text.startswith("1 curing sample could miss the characteristic limit.")
+
+
 def test_a_failed_early_result_is_news_for_a_week(steady, view_of):
     aims = BAND | {"spec": {2: {"single_lower": 18}}}
     fresh, old = (with_value(steady(), sample, "strength_2d", 17.2) for sample in ("S8", "S9"))
     assert said(view_of(fresh, aims)) == [
         (
             Urgency.ACT,
-            "Sample S8 of 22 Jun reached 17.2 MPa at 2 days, below the specification's 18.",
+            "Sample S8 of 22 Jun reached 17.2 MPa at 2 days, below the single-result limit (18).",
         )
     ]
     assert said(view_of(old, aims)) == []
@@ -70,7 +76,7 @@ def test_a_weak_result_is_named_before_a_stronger_miss(steady, view_of):
         with_value(steady(), "S29", "strength_28d", 50.5), "S30", "strength_28d", 66
     )
     [(_, text)] = said(view_of(records))
-    assert text.startswith("2 of this week's 7 results at 28 days are outside the action band.")
+    assert text.startswith("2 of this week's 7 results at 28 days missed the action band.")
     assert "sample S29" in text
 
 

@@ -12,6 +12,7 @@ from cemcast.records.timeline import due_on
 from cemcast.reports.page import count
 from cemcast.reports.plant_view import PlantView, ProductView
 from cemcast.reports.wording import capital, chance, day, listing
+from cemcast.settings import Limits
 
 NEWS_DAYS = 7  # long enough to outlast a weekend or a few days off
 FAMILIAR_DAYS = 30  # but a silent source never becomes less urgent
@@ -46,7 +47,7 @@ def concerns(plant: PlantView) -> list[Concern]:
 
 def _failed(product: ProductView) -> Iterator[Concern]:
     for age, spec in product.aims.spec.items():
-        if text := _news_outside(product, age, limits.sample_bounds(spec), "the specification"):
+        if text := _news_outside(product, age, limits.sample_bounds(spec), _name(spec)):
             yield Concern(Urgency.ACT, product.name, text, "products")
 
 
@@ -67,9 +68,9 @@ def _news_outside(product: ProductView, age: int, bounds: limits.Bounds, name: s
     side, bound = limits.nearer_bound(worst["value"], bounds)
     fact = f"{_sample(worst, product)} reached {worst['value']:.1f} MPa at {count(age, 'day')}"
     if outside == 1:
-        return f"{capital(fact)}, {side} {name}'s {bound:g}."
+        return f"{capital(fact)}, {side} {name} ({bound:g})."
     return (
-        f"{outside} of this week's {len(news)} results at {count(age, 'day')} are outside {name}. "
+        f"{outside} of this week's {len(news)} results at {count(age, 'day')} missed {name}. "
         f"The {'weakest' if weak else 'strongest'}: {fact}, {side} {bound:g}."
     )
 
@@ -78,7 +79,7 @@ def _spec_risks(product: ProductView) -> Iterator[Concern]:
     risky = product.forecasts[product.forecasts["spec_risk"] >= limits.WORTH_WATCHING_IN_SPEC]
     if len(risky):
         bounds = limits.sample_bounds(product.spec)
-        text = _risks(product, risky, "spec_risk", bounds, "could miss the specification")
+        text = _risks(product, risky, "spec_risk", bounds, f"could miss {_name(product.spec)}")
         grave = risky["spec_risk"].max() >= limits.WORTH_WATCHING
         yield Concern(Urgency.ACT if grave else Urgency.WATCH, product.name, text, "curing")
 
@@ -90,6 +91,8 @@ def _band_risks(product: ProductView) -> Iterator[Concern]:
         return
     likely = limits.likely_to_miss(forecasts)
     possible = likely[:0] if len(likely) else forecasts[forecasts["risk"] >= limits.WORTH_WATCHING]
+    if (likely["spec_risk"] >= limits.WORTH_WATCHING).all():  # worse has been said of them
+        likely = likely[:0]
     weak = likely["forecast"] <= sum(band) / 2
     for urgency, risky, verdict in (
         (Urgency.ACT, likely[weak], "will probably be too weak for the action band"),
@@ -174,6 +177,14 @@ def _new_findings(plant: PlantView) -> Iterator[Concern]:
     if news := int(_within(days, pd.to_datetime(plant.findings["sampled_at"]), plant).sum()):
         text = f"Recent samples have {count(news, 'cell')} for the lab to check."
         yield Concern(Urgency.NOTE, "", text, "cells")
+
+
+def _name(spec: Limits) -> str:
+    """A few results may fall short of a characteristic limit, and none of a single-result one."""
+    stands_in = spec.single_lower is None and spec.lower is not None
+    if stands_in and spec.single_upper is not None:
+        return "the specified limits"
+    return "the characteristic limit" if stands_in else "the single-result limit"
 
 
 def _within(days: int, dates: pd.Series, plant: PlantView) -> pd.Series:

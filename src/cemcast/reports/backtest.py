@@ -93,7 +93,7 @@ def _over_time(moving: pd.DataFrame, name: str, unit: str, aim: float | None = N
         axes.figure.legend(loc="outside upper center", ncols=3, fontsize=9)
         axes.set_ylabel(unit)
 
-    return Plot(f"{name}, in a moving window of {WINDOW_DAYS} days", paint, (plots.HALF[0], 3.0))
+    return Plot(f"{name}, moving {WINDOW_DAYS} days", paint, (plots.HALF[0], 3.0))
 
 
 def _course(scored: pd.DataFrame, events: pd.DataFrame, settings: Settings) -> Plot:

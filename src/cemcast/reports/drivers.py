@@ -50,4 +50,4 @@ def describe(explanation: pd.DataFrame) -> str:
         "",
         "By part of the model: " + ", ".join(f"{k} {signed(v, 2)}" for k, v in parts.items()),
     ]
-    return "\n".join(lines).replace("−", "-")  # a Windows console may lack the minus sign
+    return "\n".join(lines).replace("−", "-")  # which scripts can read as numbers

@@ -76,7 +76,7 @@ class Table:
 
     @property
     def text(self) -> str:
-        """The same cells for a terminal, where a Windows console may lack − and –."""
+        """The same cells for a terminal, with plain hyphens that scripts can read."""
         lines = pd.DataFrame(self.rows, columns=self.frame.columns).to_string(index=False)
         return lines.replace("−", "-").replace(BLANK, "-")
 

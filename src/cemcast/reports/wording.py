@@ -5,12 +5,13 @@ from datetime import date
 
 
 def day(when: date, today: date | None = None) -> str:
-    """A day, with its year unless that is today's.
+    """A day, with its year unless it is within half a year of today.
 
-    >>> day(date(2024, 3, 5), today=date(2024, 6, 1)), day(date(2024, 3, 5))
-    ('5 Mar', '5 Mar 2024')
+    >>> day(date(2023, 12, 5), today=date(2024, 1, 9)), day(date(2023, 12, 5))
+    ('5 Dec', '5 Dec 2023')
     """
-    return f"{when.day} {when:%b}" + ("" if today and today.year == when.year else f" {when.year}")
+    near = today and abs(today.toordinal() - when.toordinal()) < 183
+    return f"{when.day} {when:%b}" + ("" if near else f" {when.year}")
 
 
 def ago(when: date, today: date) -> str:
