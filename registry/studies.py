@@ -2,6 +2,7 @@
 
 import math
 import re
+import shutil
 import time
 from pathlib import Path
 
@@ -15,32 +16,28 @@ from cemcast.workspace.files import write_atomically
 
 EXPERIMENT = "studies"
 PAGE = "report.html"
+_LONGEST_PARAM = 6000
 
 
-def record_study(study: Study, page: str, out: Path, store: Path, source: str = "") -> str:
-    """Write the tables, files and page to `out`, log them in `store`, and return the run's id."""
+def record_study(study: Study, page: str, out: Path, store: Path, source: str = "") -> None:
+    """Write the tables, files and page to `out`, and log them to the MLflow store in `store`."""
     tables = {f"{name}.csv": to_csv(table) for name, table in study.tables.items()}
     files = {**tables, **study.files, PAGE: page}
     for name, content in files.items():
         write_atomically(out / name, content)
-    tracking = connect(store)
-    run = tracking.client.create_run(
-        tracking.experiment(EXPERIMENT),
-        run_name=f"{study.kind} {source}".strip(),
-        tags={"study": study.kind, "source": source, "cemcast": __version__},
-    ).info.run_id
     now = int(time.time() * 1000)
     metrics = {_key(name): float(value) for name, value in study.metrics.items()}
-    params = {_key(name): str(value)[:6000] for name, value in study.params.items()}
-    tracking.client.log_batch(
-        run,
-        metrics=[Metric(k, v, now, 0) for k, v in metrics.items() if math.isfinite(v)],
-        params=[Param(k, v) for k, v in params.items()],
-    )
-    for name in files:
-        tracking.client.log_artifact(run, str(out / name))
-    tracking.client.set_terminated(run)
-    return run
+    params = {_key(name): str(value)[:_LONGEST_PARAM] for name, value in study.params.items()}
+    tags = {"study": study.kind, "source": source, "cemcast": __version__}
+    tracking = connect(store)
+    with tracking.run(EXPERIMENT, f"{study.kind} {source}".strip(), tags) as (run, artifacts):
+        tracking.client.log_batch(
+            run,
+            metrics=[Metric(k, v, now, 0) for k, v in metrics.items() if math.isfinite(v)],
+            params=[Param(k, v) for k, v in params.items()],
+        )
+        for name in files:
+            shutil.copy(out / name, artifacts)
 
 
 def _key(name: str) -> str:

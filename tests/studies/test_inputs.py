@@ -14,7 +14,7 @@ def table():
     y = random.normal(40, 5, 12)
     return pd.DataFrame(
         {
-            "#": range(1, 13),
+            "Probe": [*range(2, 8), *range(9, 15)],
             "Mix ID": random.permutation(12) + 100,
             "label": list("abcdefghijkl"),
             "Set": ["Train"] * 10 + ["test "] * 2,
@@ -22,6 +22,7 @@ def table():
             "water": random.normal(180, 10, 12),
             "Cement strength": random.normal(50, 3, 12),
             "type": ["CEM I", "cem  i", "CEM III"] * 4,
+            "S": [0, 50, 100] * 4,
             "mixer": 1,
             "psi": y * 145.04,
             "fc_90d": y + random.normal(5, 1, 12),
@@ -31,7 +32,8 @@ def table():
 
 
 def test_by_default_only_what_describes_the_mix_is_an_input(table):
-    assert choose_inputs(table, None, ["fc_28d"]).columns == ["water", "Cement strength", "type"]
+    inputs = choose_inputs(table, None, ["fc_28d"])
+    assert inputs.columns == ["water", "Cement strength", "type", "S"]
 
 
 def test_the_other_heat_results_do_not_become_inputs_and_the_user_is_told():

@@ -100,7 +100,7 @@ def _target(fit: Fit, target: str) -> list[Block]:
 
 
 def _tested(own: dict[str, pd.DataFrame]) -> list[Block]:
-    if "test_metrics" not in own or own["test_metrics"].empty:
+    if own["test_metrics"].empty:
         return []
     rows = own["test_predictions"][own["test_predictions"]["model"].eq(CHOSEN)]
     shown = rows[["row", "actual", "predicted"]].set_axis(["Row", "Measured", "Predicted"], axis=1)

@@ -28,14 +28,14 @@ _UNIT = "Volumes in cm³ per 100 g of cement"
 
 def render_hydration(study: Hydration) -> str:
     """The phases against degree of hydration for each w/c, and the measured pastes."""
-    phases, pastes = study.tables["phases"], study.tables.get("degrees")
+    phases, pastes = study.tables["phases"], study.tables["degrees"]
     curves = [_stack(curve) for _, curve in phases.groupby("water_cement")]
     blocks: list[Block] = [
         Bullets(study.summary[:-1]),
         Note(study.summary[-1]),
         [*curves, _porosity(phases, pastes)],
     ]
-    if pastes is not None:
+    if len(pastes):
         shown = pastes.loc[:, "water_cement":].rename(columns=_HEADERS)
         blocks += [Heading("Measured pastes"), Table(shown, f"{_UNIT}, in the table's order")]
     steps = phases[phases["degree"].mod(5).eq(0) | phases["free_water"].lt(1e-9)]
@@ -54,11 +54,11 @@ def _stack(curve: pd.DataFrame) -> plots.Plot:
     return plots.Plot(f"Phases at w/c {curve['water_cement'].iloc[0]:g}", paint)
 
 
-def _porosity(phases: pd.DataFrame, pastes: pd.DataFrame | None) -> plots.Plot:
+def _porosity(phases: pd.DataFrame, pastes: pd.DataFrame) -> plots.Plot:
     def paint(axes: Axes) -> None:
         for ratio, curve in phases.groupby("water_cement"):
             axes.plot(curve["degree"], curve["porosity"], label=f"w/c {ratio:g}")
-        if pastes is not None:
+        if len(pastes):
             points = pastes["degree"], pastes["porosity"]
             plots.scatter(axes, *points, color=plots.INK, label="measured", zorder=3)
         axes.set(xlabel="Degree of hydration, %", ylabel="Porosity, %")

@@ -85,7 +85,7 @@ class Contenders:
 
     def doubt(self, inputs: np.ndarray) -> np.ndarray:
         """How hard each row is to predict, to which its range is in proportion."""
-        return sum(self.fitted[name].deviation(inputs) for name in (PROCESS, LOG_PROCESS)) / 2
+        return np.mean([self.fitted[n].deviation(inputs) for n in (PROCESS, LOG_PROCESS)], axis=0)
 
 
 def tune_boosters(inputs: np.ndarray, y: np.ndarray, folds: Iterable[Fold]) -> Tuning:

@@ -123,7 +123,8 @@ def _bounds(model: StudyModel, given: Assignments | None) -> Bounds:
 
 def _span(model: StudyModel, column: str, value: object) -> tuple[float, float]:
     """The part of the given span that the data covers. An end may be left open."""
-    what, least, most = f"--bounds, {short(column)}", *model.training[column].agg(["min", "max"])
+    what = f"--bounds, {short(column)}"
+    least, most = model.extent.low[column], model.extent.high[column]
     ends = list(value) if isinstance(value, tuple | list) else str(value).split(":", 1)
     low = -np.inf if ends[0] in ("", None) else number(ends[0], what)
     high = np.inf if ends[-1] in ("", None) else number(ends[-1], what)
@@ -171,9 +172,10 @@ def _distinct(
 ) -> pd.DataFrame:
     """The best mixes, passing over each that is much like a better one."""
     points = model.extent.scaled(model.inputs.encode(ranked))
-    free, picked = np.ones(len(ranked), dtype=bool), []
+    free = np.ones(len(ranked), dtype=bool)
+    picked: list[int] = []
     while free.any() and len(picked) < count:
-        picked.append(free.argmax())
+        picked.append(int(free.argmax()))
         free &= np.linalg.norm(points - points[picked[-1]], axis=1) > apart
     return ranked.iloc[picked].reset_index(drop=True)
 

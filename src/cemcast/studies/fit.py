@@ -156,17 +156,16 @@ def _tables(
     shap = pd.concat([_shap(model, t) for t in track(results, "Explaining")], ignore_index=True)
     importance = shap.assign(importance=shap["shap"].abs()).groupby(["target", "input"], sort=False)
     correlations = model.inputs.encode(model.training).join(model.training[list(results)]).corr()
-    tables = {
+    return {
         "metrics": score_table(held_out),
         "predictions": held_out,
         "residual_tests": residual_tests(held_out),
         "importance": importance["importance"].mean().reset_index(),
         "shap": shap,
         "correlations": correlations.reset_index(names="").rename_axis(columns=None),
+        "test_metrics": score_table(tested),
+        "test_predictions": tested,
     }
-    if len(tested):
-        tables |= {"test_metrics": score_table(tested), "test_predictions": tested}
-    return tables
 
 
 def _shap(model: StudyModel, target: str) -> pd.DataFrame:
@@ -185,8 +184,8 @@ def _shap(model: StudyModel, target: str) -> pd.DataFrame:
 
 
 def _metrics(tables: dict[str, pd.DataFrame]) -> dict[str, float]:
-    logged = {}
-    for name in tables.keys() & {"metrics", "test_metrics"}:
+    logged: dict[str, float] = {}
+    for name in ("metrics", "test_metrics"):
         for row in tables[name].itertuples():
             figures = ("rmse", "mae", "mape", "r2") if row.model == CHOSEN else ("rmse",)
             prefix = f"{row.target} {row.model} {name.removesuffix('metrics')}"
@@ -219,7 +218,7 @@ def _summary(
 
 def _verdict(model: StudyModel, tables: dict[str, pd.DataFrame], target: str) -> str:
     def chosen(name: str) -> pd.DataFrame:
-        scores = tables.get(name, tables["metrics"].iloc[:0])
+        scores = tables[name]
         return scores[scores["target"].eq(target) & scores["model"].eq(CHOSEN)]
 
     score = chosen("metrics").iloc[0]

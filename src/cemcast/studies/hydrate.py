@@ -80,6 +80,7 @@ def hydrate_study(
     listed = ", ".join(f"{name} {share:g}" for name, share in analysis.items())
     lines = [f"Cement: {listed}{'' if oxides else ' (the published one; see --oxides)'}."]
     lines += [_describe_limit(cement, ratio) for ratio in ratios]
+    tables["degrees"] = tables["phases"].iloc[:0]  # so that no earlier run's file is left behind
     if "porosity" in pastes:
         matched = _match(cement, pastes)
         tables["degrees"] = beside(rows, matched)

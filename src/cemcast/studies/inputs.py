@@ -24,9 +24,9 @@ MAX_LEVELS = 12
 
 _LABEL = re.compile(
     r"(unnamed|column)?( ?\d+)?"
-    r"|((mix|mixture|sample|specimen|batch|run|test|trial|row|serial|exp|experiment|s|sl|sr) ?)?"
+    r"|((mix|mixture|sample|specimen|batch|run|test|trial|row|serial|exp|experiment) ?)?"
     r"(id|no|nr|num|number|name|code|label|index)?"
-    r"|.* id|fold|split|set|subset|is (test|train)|train|rep|replicate"
+    r"|s[lr]? no|.* id|fold|split|set|subset|is (test|train)|train|rep|replicate"
 )
 _REMARK = re.compile(r"(notes?|comments?|remarks?|source|ref|references?)")
 _RESULT = re.compile(r"\b(strength|heat|peak rate|porosity|slump|shrinkage|mpa)\b")
@@ -158,7 +158,8 @@ def _is_result(column: str, outputs: Sequence[str]) -> bool:
 
 def _is_label(column: str, values: pd.Series) -> bool:
     whole = (values.dropna() % 1 == 0).all()
-    counts_rows = len(values) > 9 and values.iloc[0] in (0, 1) and (np.diff(values) == 1).all()
+    steps = np.diff(values)  # not all 1, where rows were set aside
+    counts_rows = len(steps) > 8 and (steps > 0).all() and np.median(steps) == 1
     return bool(whole and (counts_rows or _LABEL.fullmatch(words(column))))
 
 

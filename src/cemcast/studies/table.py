@@ -206,11 +206,16 @@ def age_column(table: pd.DataFrame, named: str | None, among: Iterable[str]) -> 
     """The column that `--age` names, or else the only one of `among` that is headed as an age."""
     if named:
         return find_column(table.columns, named, "--age")
-    found = [c for c in among if _AGE.search(words(c)) and parsed(table[c]).notna().any()]
+    found = [c for c in among if _AGE.search(words(c)) and _starts_with_digits(table[c])]
     if len(found) > 1:
         listed = " and ".join(f'"{column}"' for column in found)
         raise InputError(f"{listed} are headed as ages. Name the specimen's age with --age.")
     return found[0] if found else None
+
+
+def _starts_with_digits(cells: pd.Series) -> bool:
+    """True of "7 days" too, which must be refused rather than taken for a kind of mix."""
+    return bool(cells.astype(str).str.match(r"\s*\d").any())
 
 
 def mixes(table: pd.DataFrame, inputs: Iterable[str], age: str | None = None) -> np.ndarray:
