@@ -22,6 +22,8 @@ SEED = 0
 def demo(workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_of: AsOf = None) -> None:
     """Run a simulated plant: first models, a drift alert, verdicts and the report."""
     from cemcast.flows.local import local_prefect
+    from cemcast.settings import FILE_NAME
+    from cemcast.workspace.files import write_atomically
     from cemcast.workspace.folder import locked_workspace
     from cemcast.workspace.setup import move_demo_aside, set_up
 
@@ -31,6 +33,8 @@ def demo(workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_of: AsOf = None) -> Non
     today = as_of or date.today()
     nights = [today - timedelta(days=ago) for ago in NIGHTS]
     set_up(workspace, str(_simulated_export(workspace, today)), nights[0])
+    named = 'plant = "Simulated plant"\n' + (workspace / FILE_NAME).read_text(encoding="utf-8")
+    write_atomically(workspace / FILE_NAME, named)
     say("This plant is simulated. Each run sees only what its lab knew on that day.")
     with locked_workspace(workspace, today) as plant, progress_bars(), local_prefect(plant.root):
         from cemcast.flows.nightly import nightly
