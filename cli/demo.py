@@ -1,5 +1,6 @@
 """`demo`: half a year of a simulated plant, through the real flows."""
 
+import os
 from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
@@ -22,7 +23,7 @@ SEED = 0
 def demo(workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_of: AsOf = None) -> None:
     """Run a simulated plant: first models, a drift alert, verdicts and the report."""
     from cemcast.flows.local import local_prefect
-    from cemcast.settings import FILE_NAME
+    from cemcast.settings import FILE_NAME, Notify
     from cemcast.workspace.files import write_atomically
     from cemcast.workspace.folder import locked_workspace
     from cemcast.workspace.setup import move_demo_aside, set_up
@@ -30,6 +31,7 @@ def demo(workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_of: AsOf = None) -> Non
     move_demo_aside(workspace)
     if workspace.exists() and any(workspace.iterdir()):
         raise InputError(f"{workspace} is in use. Give the demo a new folder with --workspace.")
+    os.environ.pop(Notify().urls_env, None)  # simulated alerts must reach nobody
     today = as_of or date.today()
     nights = [today - timedelta(days=ago) for ago in NIGHTS]
     set_up(workspace, str(_simulated_export(workspace, today)), nights[0])

@@ -24,6 +24,16 @@ _PUBLIC = {
     "read_records": "api",
     "forecast_strength": "api",
     "replay": "backtest.replay",
+    "compare": "backtest.comparison",
+    "read_table": "records.tables",
+    "example_table": "studies.example",
+    "fit_study": "studies.fit",
+    "predict_study": "studies.model",
+    "design_study": "studies.design",
+    "effect_study": "studies.effect",
+    "augment_study": "studies.augment",
+    "formula_study": "studies.formula",
+    "hydrate_study": "studies.hydrate",
 }
 __all__ = list(_PUBLIC)
 

@@ -10,7 +10,7 @@ from cemcast.records.proposal import propose_settings
 from cemcast.records.reading import Export
 from cemcast.settings import FILE_NAME, Settings
 from cemcast.workspace.files import write_atomically
-from cemcast.workspace.folder import settings_if_any
+from cemcast.workspace.folder import settings_if_any, write_lock
 
 DEMO_EXPORT = "simulated-lab.csv"
 
@@ -40,7 +40,10 @@ def set_up(root: Path, path: str, as_of: date | None = None) -> list[Export]:
     ignored = dict.fromkeys(h for e in exports for h in e.ignored if h not in mapping)
     source = exports[-1].source.model_copy(update={"path": _portable(path, root)})
     move_demo_aside(root)
-    write_atomically(root / FILE_NAME, propose_settings(records, source, mapping, ignored))
+    root.mkdir(parents=True, exist_ok=True)
+    with write_lock(root):
+        if not is_set_up(root, path):  # by a run that started at the same moment
+            write_atomically(root / FILE_NAME, propose_settings(records, source, mapping, ignored))
     return exports
 
 
