@@ -28,9 +28,8 @@ def test_the_written_gradient_is_the_slope_of_the_cost():
 
 def test_constant_and_empty_inputs_do_no_harm():
     idle = np.column_stack([X, np.full(40, 0.1), np.full(40, np.nan)])
-    assert fit_gaussian(idle, Y).predict(np.nan_to_num(idle) + [0, 0, 0, 9, 9]) == pytest.approx(
-        Y, abs=0.3
-    )
+    new = np.column_stack([X, np.full((40, 2), 9)])
+    assert fit_gaussian(idle, Y).predict(new) == pytest.approx(Y, abs=0.3)
     assert fit_gaussian(X, np.full(40, 7.0)).predict(NEW) == pytest.approx(7)
 
 

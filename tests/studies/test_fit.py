@@ -110,6 +110,7 @@ def test_the_blend_is_left_for_a_clear_winner_and_seldom_for_a_lucky_one():
         (concrete(4, 0), "4 different mixes"),
         (concrete(9, 0).assign(**{TARGET: 1}), "nothing to learn"),
         (concrete(9, 0).assign(split="test"), "Only 0 training rows"),
+        (concrete(9, 0).assign(age=["3 d", "28 d", "90 d"] * 9), '"3 d" is not a number'),
         (concrete(9, 0)[[TARGET]], "No column is left"),
     ],
 )

@@ -65,6 +65,11 @@ def test_abrams_law_is_found_at_one_age():
     assert "age is always 28; the laws hold for that only." in study.summary
 
 
+def test_three_ratios_and_an_empty_column_still_give_a_law():
+    table = pd.DataFrame({"w/c": [0.3, 0.3, 0.3, 0.3, 0.4, 0.5], "alpha": np.nan})
+    assert formula_study(table.assign(fc=90 / 8 ** table["w/c"]), "fc").excel == "=90/8^A2"
+
+
 def test_the_formula_points_at_the_cells_below_a_title(tmp_path):
     rows = "".join(f",{r},{96.5 / 8.2**r}\n" for r in (0.3, 0.4, 0.5, 0.6, 0.7))
     (tmp_path / "lab.csv").write_text(f"Trial mixes,,\n,,\n,w/c,fc\n{rows}", encoding="utf-8")

@@ -57,7 +57,9 @@ def test_a_table_past_the_limit_is_refused():
 
 @pytest.mark.parametrize("header", ["Age (day)", "curing_age_d", "days", "Curing time, h"])
 def test_an_age_is_recognised_by_its_header(header):
-    table = pd.DataFrame({header: [7], "dosage": [1], "Shrinkage": [1], "mixing time": [3]})
+    table = pd.DataFrame(
+        {header: [7], "dosage": [1], "d": [100], "Shrinkage": [1], "mixing time": [3]}
+    )
     assert t.age_column(table, None, table.columns) == header
 
 

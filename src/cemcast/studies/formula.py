@@ -55,13 +55,14 @@ def formula_study(
     target = find_column(table.columns, target, "--target")
     cells = _first_cells(table)
     named = {"r": water_cement, "t": age, "li": admixture, "air": air, "alpha": hydration}
-    variables = find_variables(table.drop(columns=target), cells, named, water, binders)
+    filled = table.drop(columns=target).dropna(axis=1, how="all")
+    variables = find_variables(filled, cells, named, water, binders)
     rows = pd.DataFrame({k: v.values for k, v in variables.items()} | {"y": numbers(table, target)})
     rows = rows[~marked_as_test(table)].dropna()
     folds, notes = _folds(rows, target), _drop_constants(rows, variables)
     values, y = {k: rows[k].to_numpy() for k in variables}, rows["y"].to_numpy()
     fewest = min(len(training) for training, _ in folds)
-    laws = [law for law in laws_for(values) if len(law.linear) + len(law.shapes) < fewest]
+    laws = [law for law in laws_for(values) if len(law.linear) + len(law.shapes) < max(fewest, 3)]
     held_out = {law.name: _held_out(law, values, y, folds) for law in track(laws, "Fitting laws")}
     fitted = {law.name: law.fit(values, y) for law in laws}
     written = {k: variable.excel for k, variable in variables.items()}

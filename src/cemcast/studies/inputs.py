@@ -89,6 +89,8 @@ def choose_inputs(
         columns = find_columns(table.columns, named, option)
         if both := [column for column in columns if column in outputs]:
             raise InputError(f'{option}: "{both[0]}" is what the study predicts. Take it out.')
+        if empty := [column for column in columns if blank(table[column]).all()]:
+            raise InputError(f'{option}: "{empty[0]}" is empty. Take it out.')
     else:
         others, marker = [c for c in table.columns if c not in outputs], split_column(table)
         reasons = {

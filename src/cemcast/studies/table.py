@@ -17,10 +17,10 @@ Assignments = Mapping[str, object] | Names  # the texts are NAME=VALUE
 _PAIR = re.compile(r"([^=]+)=([^=,]+)(?:,|$)")
 _TRAINING = {"train", "training", "tr", "calibration"}
 _TESTING = {"test", "testing", "te", "holdout", "val", "valid", "validation"}
-_TIME_UNIT = r"(h|hrs?|hours?|d|days?)"
 _AGE = re.compile(
-    rf"\b(age|edad|alter|idade|âge|возраст)\b|^(curing )?(time |t )?{_TIME_UNIT}$"
-    rf"|^(curing|hydration) (time|period|duration)\b|^time$"
+    r"\b(age|edad|alter|idade|âge|возраст)\b|^(hours?|days?|time)$"
+    r"|^(curing|time|t) (h|hrs?|hours?|d|days?)$"
+    r"|^(curing|hydration) (time|period|duration)\b"
 )
 
 
