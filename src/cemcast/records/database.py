@@ -50,7 +50,7 @@ def read_database(source: Source, settings: Settings, since: date | None) -> Exp
         remedy = f"Check that it is running, and the address and password in {source.url_env}"
     except (ImportError, NoSuchModuleError):
         cause = f"there is no driver for the kind of address in {source.url_env}"
-        remedy = 'Install it. For PostgreSQL: pip install "cemcast[postgres]"'
+        remedy = 'Install it. For PostgreSQL: pip install "psycopg[binary]"'
     except (SQLAlchemyError, ValueError, TypeError) as error:
         cause = f"the query failed ({_scrubbed(error, url)})"
         remedy = "Correct the query in cemcast.toml; :since is its only parameter"
