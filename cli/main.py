@@ -1,13 +1,14 @@
 """The `cemcast` command. Each command imports what it needs when it runs, so help is instant."""
 
 import sys
+from contextlib import suppress
 from io import TextIOWrapper
 from typing import Annotated, cast
 
 import typer
 
 from cemcast import __version__
-from cemcast.cli import champions, demo, evidence, files, forecasts, running, study
+from cemcast.cli import champions, demo, evidence, files, forecasts, running, serving, study
 from cemcast.cli.console import say
 from cemcast.errors import InputError
 
@@ -17,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in demo, files, running, forecasts, champions, evidence:
+for commands in demo, files, running, forecasts, champions, evidence, serving:
     app.add_typer(commands.app)
 app.add_typer(study.app, name="study")
 
@@ -49,3 +50,22 @@ def main() -> None:
     except OSError as error:
         say(f"{error}. What was stored is safe: put this right, and run the command again.")
         sys.exit(1)
+    except Exception as error:
+        say(_unforeseen(error))
+        sys.exit(1)
+
+
+def _unforeseen(error: Exception) -> str:
+    import tempfile
+    import traceback
+
+    from cemcast.tasks.logbook import first_line
+
+    told = f"cemcast failed: {first_line(error)}"
+    with suppress(OSError):
+        with tempfile.NamedTemporaryFile(
+            "w", encoding="utf-8", prefix="cemcast-", suffix=".log", delete=False
+        ) as log:
+            traceback.print_exception(error, file=log)
+        told += f"\nThe details are in {log.name}."
+    return told

@@ -1,14 +1,15 @@
-"""`run` and `retrain`: the flows, started by hand or by the computer's scheduler."""
+"""`run`, `retrain` and `fleet`: the flows, started by hand or by the computer's scheduler."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from cemcast.cli.console import progress_bars, say
 from cemcast.cli.files import set_up_workspace
 from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, WorkspaceDir
+from cemcast.errors import InputError
 
 if TYPE_CHECKING:
     from cemcast.tasks.logbook import Logbook
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-FAILURE_LOG = "last-failure.log"
+CLUSTER_SECONDS = 30
 
 
 @app.command()
@@ -30,21 +31,25 @@ def run(
 ) -> None:
     """Pull, check for drift, forecast, retrain if due, and report."""
     from cemcast.flows.local import local_prefect
+    from cemcast.tasks.notifications import early_failure_told
     from cemcast.workspace.folder import locked_workspace
     from cemcast.workspace.pull import collect
     from cemcast.workspace.setup import is_set_up
 
-    is_new = file is not None and not is_set_up(workspace, file)
-    if file and is_new:
-        set_up_workspace(file, workspace, as_of)
     path = str(Path(file).expanduser().resolve()) if file else None
-    with locked_workspace(workspace, as_of) as plant, progress_bars():
-        if not is_new:
-            collect(plant, path)  # refuses a bad file at once, before Prefect writes anything
-        with local_prefect(plant.root):
-            from cemcast.flows.nightly import nightly
+    with early_failure_told(workspace, "nightly"):
+        if file and not is_set_up(workspace, file):
+            set_up_workspace(file, workspace, as_of)
+        with progress_bars(), locked_workspace(workspace, as_of) as plant:
+            deliveries = collect(plant, path)  # refuses a bad file before Prefect writes anything
+            with local_prefect(plant.root):
+                from cemcast.flows.nightly import nightly
+                from cemcast.tasks.records import read_ahead
 
-            run_and_tell(plant, lambda: nightly(plant.root, plant.day, path))
+                read_ahead.set(deliveries)
+                logbook = _logbook_of(lambda: nightly(plant.root, plant.day, path))
+    _tell(plant.root, logbook)
+    _exit_if_failed([logbook])
 
 
 @app.command()
@@ -53,30 +58,103 @@ def retrain(workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_of: AsOf = None) -> 
     from cemcast.flows.local import local_prefect
     from cemcast.workspace.folder import locked_workspace
 
-    with locked_workspace(workspace, as_of) as plant, progress_bars(), local_prefect(plant.root):
+    with progress_bars(), locked_workspace(workspace, as_of) as plant, local_prefect(plant.root):
         from cemcast.flows.retrain import retrain
 
         run_and_tell(plant, lambda: retrain(plant.root, plant.day))
 
 
+@app.command()
+def fleet(
+    workspaces: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="The plants' folders.")
+    ],
+    dask: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")
+    ] = None,
+    as_of: AsOf = None,
+) -> None:
+    """Do `run` for many plants. One plant's failure stops no other."""
+    from tempfile import TemporaryDirectory
+
+    from cemcast.flows.local import local_prefect
+
+    if dask:
+        _require_cluster(dask)
+    with (
+        TemporaryDirectory(prefix="cemcast-", ignore_cleanup_errors=True) as scratch,
+        progress_bars(),
+        local_prefect(Path(scratch)),
+    ):
+        from cemcast.flows.fleet import FleetFailed, fleet
+
+        try:
+            flow = fleet.with_options(task_runner=_dask_runner(dask)) if dask else fleet
+            logbooks = flow(workspaces, as_of)
+        except FleetFailed as failure:
+            logbooks = failure.logbooks
+    for root, logbook in logbooks.items():
+        say(f"{root}:")
+        _tell(root, logbook, indent="  ")
+    failed = [root.name for root, logbook in logbooks.items() if logbook.problems]
+    say(f"Failed: {', '.join(failed)}." if failed else "Every plant has run.")
+    _exit_if_failed(logbooks.values())
+
+
 def run_and_tell(plant: "Workspace", flow: Callable[[], "Logbook"]) -> None:
-    """Tell what a flow did. If part of it failed, end with 2 for bad input and otherwise 1."""
-    from cemcast.cli.summary import run_lines
+    """Tell what a flow did, and end the command if part of it failed."""
+    logbook = _logbook_of(flow)
+    _tell(plant.root, logbook)
+    _exit_if_failed([logbook])
+
+
+def _logbook_of(flow: Callable[[], "Logbook"]) -> "Logbook":
     from cemcast.tasks.logbook import RunFailed
-    from cemcast.workspace.files import write_atomically
 
     try:
-        logbook = flow()
+        return flow()
     except RunFailed as failure:
-        logbook = failure.logbook
-    for line in run_lines(logbook):
-        say(line)
+        return failure.logbook
+
+
+def _tell(root: Path, logbook: "Logbook", indent: str = "") -> None:
+    from cemcast.cli.summary import run_lines
+    from cemcast.tasks.logbook import FAILURE_LOG
+
+    lines = list(run_lines(logbook))
     if logbook.view:
-        say(f"Report: {plant.report}")
-    for problem in logbook.problems:
-        say(problem)
-    if logbook.tracebacks:
-        write_atomically(plant.root / FAILURE_LOG, "\n".join(logbook.tracebacks))
-        say(f"The details are in {plant.root / FAILURE_LOG}.")
-    if logbook.problems:
-        raise typer.Exit(1 if logbook.tracebacks else 2)
+        lines.append(f"Report: {root / 'report.html'}")
+    lines += logbook.problems
+    if logbook.tracebacks and (root / FAILURE_LOG).exists():
+        lines.append(f"The details are in {root / FAILURE_LOG}.")
+    for line in lines:
+        say(indent + line)
+
+
+def _exit_if_failed(logbooks: Iterable["Logbook"]) -> None:
+    """End with 2 if only bad input was at fault, and otherwise with 1."""
+    if failed := [logbook for logbook in logbooks if logbook.problems]:
+        raise typer.Exit(1 if any(logbook.tracebacks for logbook in failed) else 2)
+
+
+def _require_cluster(address: str) -> None:
+    from importlib.util import find_spec
+
+    if find_spec("prefect_dask") is None:
+        raise InputError('--dask needs an extra. In cemcast\'s folder, run: pip install ".[dask]"')
+    from distributed import Client
+
+    try:
+        with Client(address, timeout=CLUSTER_SECONDS, set_as_default=False) as client:
+            client.wait_for_workers(1, timeout=CLUSTER_SECONDS)
+    except (OSError, ValueError):
+        raise InputError(
+            f"No Dask scheduler with a worker answers at {address}. Start them, and give the "
+            "scheduler's address, such as tcp://127.0.0.1:8786."
+        ) from None
+
+
+def _dask_runner(address: str) -> Any:
+    from prefect_dask import DaskTaskRunner
+
+    return DaskTaskRunner(address=address)

@@ -1,13 +1,15 @@
-"""Running a flow from a command: on Prefect's temporary server, inside the workspace."""
+"""Running a flow from a command: on a temporary Prefect server, inside the workspace."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
+from cemcast.errors import InputError
+from cemcast.flows.servers import HOST, listen, prefect_server
 from cemcast.progress import step
 
 MOST_BYTES = 10_000_000  # nobody reads a temporary server's runs, so they are not kept for long
@@ -25,42 +27,74 @@ def local_prefect(root: Path) -> Iterator[None]:
     Call it before Prefect is imported, and with the workspace locked.
     """
     home = root / "prefect" / "temporary"
+    prepare_prefect(root, home)
+    if has_named_server():
+        yield
+        return
+    if home.exists() and sum(file.stat().st_size for file in home.iterdir()) > MOST_BYTES:
+        shutil.rmtree(home, ignore_errors=True)
+    with own_server(home, temporary=True):
+        yield
+
+
+def prepare_prefect(root: Path, home: Path) -> None:
+    """Keep the libraries' files inside the workspace, and their logs off the screen."""
+    if shutil.disk_usage(root).free < MOST_BYTES:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(root))
     os.environ["PREFECT_HOME"] = str(home)
     os.environ.setdefault("MPLCONFIGDIR", str(root / ".cache"))
     for name, value in QUIET.items():
         os.environ.setdefault(name, value)
-    if os.environ.get("PREFECT_API_URL"):
-        yield
-        return
 
-    stopped_cleanly = home / "stopped"
-    if not stopped_cleanly.exists() or sum(f.stat().st_size for f in home.iterdir()) > MOST_BYTES:
-        shutil.rmtree(home, ignore_errors=True)
-    home.mkdir(parents=True, exist_ok=True)
-    stopped_cleanly.unlink(missing_ok=True)
-    with _temporary_server():
-        try:
-            yield
-        finally:
-            stopped_cleanly.touch()
+
+def has_named_server() -> bool:
+    """Whether `PREFECT_API_URL` names a server. One that doesn't answer is refused."""
+    if not os.environ.get("PREFECT_API_URL"):
+        return False
+    from prefect import get_client
+
+    try:
+        with get_client(sync_client=True) as client:
+            client.hello()
+    except Exception:  # whose text may hold a password
+        raise InputError(
+            "The Prefect server in PREFECT_API_URL does not answer, or refuses this user. Start it "
+            "and check PREFECT_API_AUTH_STRING, or unset PREFECT_API_URL to run without it."
+        ) from None
+    return True
 
 
 @contextmanager
-def _temporary_server() -> Iterator[None]:
-    os.environ["PREFECT_SERVER_EPHEMERAL_ENABLED"] = "true"
-    os.environ["PREFECT_API_BLOCKS_REGISTER_ON_START"] = "false"
+def own_server(home: Path, temporary: bool, port: int | None = None) -> Iterator[str]:
+    """Start a server in `home`, send Prefect's client to it, and give its address."""
+    sound = home / "sound"  # Prefect can't resume a database that it was still building
+    if not sound.exists():
+        shutil.rmtree(home, ignore_errors=True)
+    listening = listen(port, usual=0 if temporary else 4200)
+    home.mkdir(parents=True, exist_ok=True)
+    sound.unlink(missing_ok=True)
+    with prefect_server(home, listening, temporary) as server:
+        os.environ["PREFECT_API_URL"] = f"{server.address}/api"
+        direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+        os.environ.update(dict.fromkeys(["no_proxy", "NO_PROXY"], _with_loopback(direct)))
+        with step("Starting up"):
+            import_module("cemcast.flows.nightly")  # the libraries load while the server starts
+            server.wait()
+        sound.touch()
+        try:
+            yield server.address
+        finally:
+            _flush()
+
+
+def _with_loopback(hosts: str) -> str:
+    """A company's proxy can't reach this computer's loopback."""
+    return hosts if hosts == "*" else f"{hosts},{HOST}".lstrip(",")
+
+
+def _flush() -> None:
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
-    from prefect.server.api.server import SubprocessASGIServer
 
-    server = SubprocessASGIServer()
-    try:
-        with step("Starting up"), ThreadPoolExecutor(1) as pool:
-            starting = pool.submit(server.start, timeout=300)
-            import_module("cemcast.flows.nightly")  # the libraries load while the server starts
-            starting.result()
-        yield
-    finally:
-        EventsWorker.drain_all(timeout=5)
-        APILogWorker.drain_all(timeout=5)
-        server.stop()
+    EventsWorker.drain_all(timeout=5)
+    APILogWorker.drain_all(timeout=5)

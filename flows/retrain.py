@@ -9,8 +9,8 @@ from cemcast.tasks.forecasts import issue_forecasts
 from cemcast.tasks.logbook import Logbook
 from cemcast.tasks.records import stored_records
 from cemcast.tasks.report import publish_report
-from cemcast.tasks.training import products_due, retrain_product
-from cemcast.workspace.folder import locked_workspace
+from cemcast.tasks.run import plant_run
+from cemcast.tasks.training import claim_models, products_due, retrain_product
 
 
 @flow(persist_result=False)
@@ -18,9 +18,9 @@ def retrain(
     plant: Path, as_of: date | None = None, only_due: bool = False, report: bool = True
 ) -> Logbook:
     """Put a candidate for each product through the gate, then forecast with the champions."""
-    logbook = Logbook()
-    with locked_workspace(plant, as_of) as workspace:
+    with plant_run("retrain", plant, as_of, tell=report) as (workspace, logbook):
         records = stored_records(workspace)
+        claim_models(workspace)
         asked = dict.fromkeys(sorted(records["product"].unique()), "it was asked for")
         reasons = products_due(workspace, records, logbook) if only_due else asked
         for product, reason in reasons.items():
@@ -29,4 +29,4 @@ def retrain(
         issue_forecasts(workspace, records, logbook)
         if report:
             publish_report(workspace, records, logbook)
-    return logbook.close()
+    return logbook

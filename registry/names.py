@@ -9,11 +9,11 @@ from cemcast.settings import Settings
 def model_name(product: str, settings: Settings) -> str:
     """A name that is safe in an address, a query and a path. A shared server adds the plant's."""
     if settings.mlflow.url_env and settings.plant:
-        return f"{_safe(settings.plant)}--{_safe(product)}"
-    return _safe(product)
+        return f"{safe_name(settings.plant)}--{safe_name(product)}"
+    return safe_name(product)
 
 
-def _safe(text: str) -> str:
+def safe_name(text: str) -> str:
     """Plain words stay as they are. Anything else gains a digest, so that no two names meet."""
     words = "-".join(re.findall(r"[A-Za-z0-9]+(?:\.[0-9]+)?", text))[:60]
     if words == text and text != "Default":  # MLflow's own experiment

@@ -1,4 +1,4 @@
-"""The connection to MLflow: a SQLite store inside a folder, or a shared server."""
+"""The connection to MLflow, and the SQLite store inside a folder."""
 
 import logging
 import os
@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
 
+from filelock import FileLock
 from mlflow import MlflowClient
 from sqlalchemy import URL
 
@@ -21,6 +22,7 @@ ADDRESS_COLUMNS = [
     ("model_versions", "source"),
     ("model_versions", "storage_location"),
 ]
+_UNFINISHED = "attributes.status = 'RUNNING' and tags.as_of LIKE '%'"  # ours, not a user's own
 
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
@@ -49,7 +51,10 @@ class Tracking:
     @contextmanager
     def run(self, experiment: str, name: str, tags: dict[str, str]) -> Iterator[tuple[str, Path]]:
         """Open a run. Gives its id and an empty folder, whose files become the run's artifacts."""
-        run = self.client.create_run(self.experiment(experiment), tags=tags, run_name=name)
+        place = self.experiment(experiment)
+        for cut_short in self.client.search_runs([place], _UNFINISHED):
+            self.client.set_terminated(cut_short.info.run_id, "KILLED")
+        run = self.client.create_run(place, tags=tags, run_name=name)
         status = "FAILED"
         try:
             with TemporaryDirectory() as files:
@@ -84,12 +89,14 @@ def _create(database: Path, artifacts: Path) -> None:
     """Build the store under another name, since MLflow can't resume a half-built one."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-    database.parent.mkdir(parents=True, exist_ok=True)
-    for abandoned in database.parent.glob("*.part*"):
-        abandoned.unlink()
-    draft = database.with_name(f"{uuid4().hex}.part")
-    SqlAlchemyStore(address_of(draft), artifacts.as_uri()).engine.dispose()
-    draft.replace(database)
+    with FileLock(database.with_name(".lock")):
+        if database.exists():
+            return
+        for abandoned in database.parent.glob("*.part*"):
+            abandoned.unlink()
+        draft = database.with_name(f"{uuid4().hex}.part")
+        SqlAlchemyStore(address_of(draft), artifacts.as_uri()).engine.dispose()
+        draft.replace(database)
 
 
 def _follow_move(database: Path, artifacts: Path) -> None:

@@ -21,6 +21,7 @@ from mlflow.exceptions import MlflowException
 from cemcast.events import Kind
 from cemcast.forecast.history import Decision, History
 from cemcast.registry.names import model_name
+from cemcast.registry.shared import connect_shared
 from cemcast.registry.tracking import Tracking, connect, database_of
 from cemcast.workspace.folder import Workspace
 
@@ -54,7 +55,11 @@ class Registry:
 
     @cached_property
     def tracking(self) -> Tracking:
-        return connect(self.workspace.root)
+        return connect_shared(self.workspace) if self.is_shared else connect(self.workspace.root)
+
+    @property
+    def is_shared(self) -> bool:
+        return self.workspace.settings.mlflow.url_env is not None
 
     def name(self, product: str) -> str:
         return model_name(product, self.workspace.settings)
@@ -140,7 +145,7 @@ class Registry:
             )
 
     def _model(self, product: str) -> RegisteredModel | None:
-        if not database_of(self.workspace.root).exists():
+        if not self.is_shared and not database_of(self.workspace.root).exists():
             return None
         try:
             return self.tracking.client.get_registered_model(self.name(product))
@@ -162,5 +167,5 @@ def _load_forecaster(address: str, run_id: str) -> "Forecaster":
     with TemporaryDirectory() as scratch:
         folder = f"{MODEL_FOLDER}/artifacts/forecaster"
         return Forecaster.load(
-            Path(MlflowClient(address).download_artifacts(run_id, folder, scratch))
+            Path(MlflowClient(address, address).download_artifacts(run_id, folder, scratch))
         )

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from cemcast.drift.episodes import Episode
 from cemcast.drift.evidently_tests import alert_page, judge_with_evidently
 from cemcast.drift.kept import load_episodes, page_of, save_episodes
 from cemcast.drift.watch import watch
@@ -17,8 +18,8 @@ from cemcast.workspace.store import load_feeds
 
 
 @step
-def check_drift(workspace: Workspace, records: pd.DataFrame, logbook: Logbook) -> None:
-    """Open and close alert episodes, and keep Evidently's page for each new one."""
+def check_drift(workspace: Workspace, records: pd.DataFrame, logbook: Logbook) -> list[Episode]:
+    """Open and close alert episodes, and give the new ones, whose Evidently pages are kept."""
     registry, settings = Registry(workspace), workspace.settings
     trained = {}
     for product in records["product"].unique():
@@ -49,3 +50,5 @@ def check_drift(workspace: Workspace, records: pd.DataFrame, logbook: Logbook) -
             save_episodes(workspace, episodes)
         workspace.remember("last_drift_check", workspace.day)
         logbook.events += [episode.event for episode in episodes[len(before) :]]
+        return list(episodes[len(before) :])
+    return []

@@ -7,10 +7,17 @@ from typing import TYPE_CHECKING
 
 from cemcast.errors import InputError
 from cemcast.events import Event
-from cemcast.records.ledger import Changes
 
 if TYPE_CHECKING:
+    from cemcast.records.ledger import Changes
     from cemcast.reports.plant_view import PlantView
+
+FAILURE_LOG = "last-failure.log"
+
+
+def first_line(error: Exception) -> str:
+    """The gist of a library's error, whose text may run to pages."""
+    return str(error).strip().partition("\n")[0][:300] or type(error).__name__
 
 
 class Logbook:
@@ -23,6 +30,7 @@ class Logbook:
         self.notes: list[str] = []
         self.problems: list[str] = []
         self.tracebacks: list[str] = []
+        self.skipped = False
 
     @contextmanager
     def attempt(self, what: str) -> Iterator[None]:
@@ -31,25 +39,29 @@ class Logbook:
             yield
         except RunFailed as failure:
             self.include(failure.logbook)
-        except InputError as error:
-            self._note(str(error))
         except Exception as error:
-            self._note(f"{what} failed: {str(error) or type(error).__name__}")
-            self.tracebacks.append(traceback.format_exc())
+            self.note_failure(what, error)
+
+    def note_failure(self, what: str, error: Exception) -> None:
+        if isinstance(error, InputError):
+            self._note(str(error))
+        else:
+            self._note(f"{what} failed: {first_line(error)}")
+            self.tracebacks.append("".join(traceback.format_exception(error)))
 
     def include(self, other: "Logbook") -> None:
         """Take in what a flow within this one did."""
+        self.changes, self.view = self.changes or other.changes, self.view or other.view
         self.events += other.events
         self.notes += other.notes
         self.tracebacks += other.tracebacks
         for problem in other.problems:
             self._note(problem)
 
-    def close(self) -> "Logbook":
+    def close(self) -> None:
         """End the run, as failed if any step did."""
         if self.problems:
             raise RunFailed(self)
-        return self
 
     def _note(self, problem: str) -> None:
         if problem not in self.problems:

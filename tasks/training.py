@@ -6,10 +6,18 @@ from cemcast.drift.kept import load_episodes
 from cemcast.forecast.candidate import train_candidate
 from cemcast.forecast.readiness import obstacle, retrain_reason
 from cemcast.registry.runs import log_candidate
+from cemcast.registry.shared import claim_name
 from cemcast.registry.versions import Registry
 from cemcast.tasks.logbook import Logbook
 from cemcast.tasks.step import step
 from cemcast.workspace.folder import Workspace
+
+
+@step
+def claim_models(workspace: Workspace) -> None:
+    """On a shared MLflow server, make sure that the plant's models are this workspace's."""
+    if Registry(workspace).is_shared:
+        claim_name(workspace)
 
 
 @step

@@ -11,6 +11,7 @@ from uuid import uuid4
 from filelock import FileLock, Timeout
 
 from cemcast.errors import InputError
+from cemcast.progress import step
 from cemcast.settings import FILE_NAME, Settings, load_settings
 from cemcast.workspace.files import write_atomically
 
@@ -30,16 +31,20 @@ class Workspace:
     def report(self) -> Path:
         return self.root / "report.html"
 
+    @property
+    def name(self) -> str:
+        return self.settings.plant or self.root.name
+
     def recall(self, name: str) -> str | None:
         """A small fact kept in `workspace.json`."""
-        return _read_facts(self.root).get(name)
+        return read_facts(self.root).get(name)
 
     def recall_day(self, name: str) -> date | None:
         day = self.recall(name)
         return date.fromisoformat(day) if day else None
 
     def remember(self, name: str, value: str | date) -> None:
-        before = _read_facts(self.root)
+        before = read_facts(self.root)
         facts = {"format": str(FORMAT), "id": uuid4().hex, **before, name: str(value)}
         if facts != before:
             write_atomically(self.root / "workspace.json", json.dumps(facts, indent=2) + "\n")
@@ -61,32 +66,43 @@ def open_workspace(root: Path, as_of: date | None = None) -> Workspace:
             f"{root} is not a workspace: it has no {FILE_NAME}. Start one with "
             "`cemcast run FILE`, or name yours with --workspace."
         )
-    written = int(_read_facts(root).get("format", FORMAT))
+    require_known_format(root)
+    settings = load_settings(root / FILE_NAME)
+    return Workspace(root.resolve(), settings, as_of or settings.schedule.today())
+
+
+def require_known_format(root: Path) -> None:
+    written = int(read_facts(root).get("format", FORMAT))
     if written > FORMAT:
         raise InputError(
             f"{root} has format {written}, from a newer cemcast; this one reads format {FORMAT}. "
             "Upgrade cemcast. Nothing was changed."
         )
-    settings = load_settings(root / FILE_NAME)
-    return Workspace(root.resolve(), settings, as_of or settings.schedule.today())
 
 
 @contextmanager
 def locked_workspace(root: Path, as_of: date | None = None) -> Iterator[Workspace]:
     """Open a workspace to write to it, after any other writer has finished."""
-    # The system drops the lock of a killed process, and one process may take it again.
-    lock = FileLock(open_workspace(root, as_of).root / ".lock", is_singleton=True)
+    with write_lock(open_workspace(root, as_of).root):
+        workspace = open_workspace(root, as_of)
+        workspace.require_forward()
+        yield workspace
+
+
+@contextmanager
+def write_lock(root: Path) -> Iterator[None]:
+    """Be a folder's only writer. The system drops the lock of a process that is killed."""
+    lock = FileLock(root.resolve() / ".lock", is_singleton=True)  # so one process may take it again
     try:
-        lock.acquire(timeout=LOCK_WAIT_MINUTES * 60)
+        with step("Waiting for another cemcast to finish"):
+            lock.acquire(timeout=LOCK_WAIT_MINUTES * 60)
     except Timeout:
         raise InputError(
             f"Another cemcast has been writing to {root} for {LOCK_WAIT_MINUTES} minutes. "
             "Stop it, and run this again."
         ) from None
     try:
-        workspace = open_workspace(root, as_of)
-        workspace.require_forward()
-        yield workspace
+        yield
     finally:
         lock.release()
 
@@ -96,6 +112,9 @@ def settings_if_any(root: Path) -> Settings:
     return open_workspace(root).settings if (root / FILE_NAME).is_file() else Settings()
 
 
-def _read_facts(root: Path) -> dict[str, str]:
+def read_facts(root: Path) -> dict[str, str]:
     path = root / "workspace.json"
-    return json.loads(path.read_bytes()) if path.exists() else {}
+    try:
+        return json.loads(path.read_bytes()) if path.exists() else {}
+    except ValueError:
+        raise InputError(f"{path} is damaged. Restore it from a backup.") from None

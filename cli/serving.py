@@ -1,0 +1,104 @@
+"""`serve` and `ui`: the commands that keep running until they are stopped."""
+
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from cemcast.cli.console import progress_bars, say
+from cemcast.cli.options import DEFAULT_WORKSPACE, WorkspaceDir
+from cemcast.errors import InputError
+
+app = typer.Typer()
+
+
+def _port(help: str) -> Any:
+    return typer.Option(min=1, max=65535, metavar="NUMBER", help=help)
+
+
+MlflowPort = Annotated[int | None, _port("MLflow's port. By default 5000, or else a free one.")]
+PrefectPort = Annotated[int | None, _port("Prefect's port. By default 4200, or else a free one.")]
+
+
+@app.command()
+def ui(workspace: WorkspaceDir = DEFAULT_WORKSPACE, port: MlflowPort = None) -> None:
+    """Show the runs and models of a plant or a study in the MLflow UI."""
+    from cemcast.registry.tracking import database_of
+
+    if address := _shared_mlflow(workspace):
+        say(f"MLflow: {address}")
+        return
+    if not database_of(workspace).exists():
+        raise InputError(
+            f"{workspace} holds no runs yet. Make one with `cemcast run`, or name a plant's or a "
+            "study's folder with --workspace."
+        )
+    with _until_stopped(), _mlflow_ui(workspace, port) as address:
+        say(f"MLflow: {address}\nPress Ctrl-C to stop.")
+        while True:
+            time.sleep(3600)
+
+
+@app.command()
+def serve(
+    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
+    port: PrefectPort = None,
+    mlflow_port: MlflowPort = None,
+) -> None:
+    """Run the flows on their schedules, and retrain when drift is found."""
+    from cemcast.deployments.schedule import require_schedule
+    from cemcast.deployments.server import prefect_for
+    from cemcast.workspace.folder import open_workspace
+
+    plant = open_workspace(workspace)
+    require_schedule(plant)
+    with _until_stopped(), ExitStack() as running:
+        with progress_bars():
+            prefect = running.enter_context(prefect_for(plant, port))
+            from cemcast.deployments.plan import plan_for
+            from cemcast.deployments.runner import deploy, keep_running
+
+            plan = plan_for(workspace)
+            mlflow = _shared_mlflow(workspace) or running.enter_context(
+                _mlflow_ui(workspace, mlflow_port)
+            )
+            runner = deploy(plan, is_own_server=prefect.is_own)
+        say(f"Prefect: {prefect.address}\nMLflow: {mlflow}\nReport: {plant.report}")
+        say(f'Nightly run at "{plan.nightly}", weekly retrain at "{plan.weekly}", {plan.timezone}.')
+        say("Press Ctrl-C to stop.")
+        keep_running(runner)
+
+
+def _shared_mlflow(folder: Path) -> str | None:
+    from cemcast.registry.shared import shared_address
+    from cemcast.workspace.folder import open_workspace, settings_if_any
+
+    return (
+        shared_address(open_workspace(folder)) if settings_if_any(folder).mlflow.url_env else None
+    )
+
+
+@contextmanager
+def _mlflow_ui(folder: Path, port: int | None) -> Iterator[str]:
+    from cemcast.flows.servers import listen, mlflow_server
+    from cemcast.registry.tracking import address_of, connect, database_of
+
+    listening, database = listen(port, usual=5000), database_of(folder)
+    connect(folder)  # follows a move
+    with mlflow_server(address_of(database), database.with_name("artifacts"), listening) as server:
+        server.wait()
+        yield server.address
+
+
+@contextmanager
+def _until_stopped() -> Iterator[None]:
+    """Take Ctrl-C, or a service manager's SIGTERM, as the normal end."""
+    for stop in signal.SIGINT, signal.SIGTERM:
+        signal.signal(stop, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        yield
+    say("Stopped.")

@@ -1,0 +1,88 @@
+"""A plant's deployments: their names and schedules, for `cemcast serve` and for `prefect.yaml`."""
+
+import hashlib
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from prefect.deployments.runner import RunnerDeployment
+from prefect.events import DeploymentEventTrigger
+from prefect.schedules import Cron
+from prefect.types.entrypoint import EntrypointType
+from tzlocal import get_localzone_name
+
+from cemcast.deployments.schedule import require_schedule
+from cemcast.flows.nightly import nightly
+from cemcast.flows.retrain import retrain
+from cemcast.registry.names import safe_name
+from cemcast.tasks.deployed import DRIFT_EVENT, drift_deployment, plant_resource
+from cemcast.workspace.folder import locked_workspace
+
+# The triggered retrain runs as of the same day as the run that found the drift.
+_SAME_DAY = {
+    "__prefect_kind": "json",
+    "value": {"__prefect_kind": "jinja", "template": "{{ event.payload.as_of | tojson }}"},
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`name` differs between any two workspaces, copies included, so they can share a server."""
+
+    name: str
+    folder: str
+    nightly: str
+    weekly: str
+    timezone: str
+
+
+def plan_for(root: Path) -> Plan:
+    """Read a workspace's schedules, and refuse one that Prefect can't follow."""
+    with locked_workspace(root) as workspace:
+        require_schedule(workspace)
+        if not workspace.recall("scheduled_since"):
+            workspace.remember("scheduled_since", workspace.day)
+    digest = hashlib.sha256(f"{workspace.recall('id')} {workspace.root}".encode()).hexdigest()
+    name = f"{safe_name(workspace.name)}-{digest[:8]}"
+    schedule = workspace.settings.schedule
+    zone = schedule.timezone or get_localzone_name() or "UTC"
+    return Plan(name, str(workspace.root), schedule.nightly, schedule.weekly, zone)
+
+
+def describe_plant() -> dict[str, str]:
+    """The step with which `prefect.yaml` reads the workspace in `CEMCAST_WORKSPACE`."""
+    return asdict(plan_for(Path(os.environ.get("CEMCAST_WORKSPACE") or "plant")))
+
+
+def deployments_of(plan: Plan) -> list[RunnerDeployment]:
+    """The nightly run, the weekly retrain, and the retrain that drift triggers."""
+    on_drift = DeploymentEventTrigger(
+        name=drift_deployment(plan.name),
+        expect={DRIFT_EVENT},
+        match={"prefect.resource.id": plant_resource(plan.name)},
+        parameters={"as_of": _SAME_DAY},
+    )
+    by_module, plant = EntrypointType.MODULE_PATH, {"plant": plan.folder}
+    return [
+        RunnerDeployment.from_flow(
+            nightly,
+            plan.name,
+            schedule=Cron(plan.nightly, timezone=plan.timezone),
+            parameters=plant,
+            entrypoint_type=by_module,
+        ),
+        RunnerDeployment.from_flow(
+            retrain,
+            f"{plan.name}-weekly",
+            schedule=Cron(plan.weekly, timezone=plan.timezone),
+            parameters=plant,
+            entrypoint_type=by_module,
+        ),
+        RunnerDeployment.from_flow(
+            retrain,
+            drift_deployment(plan.name),
+            triggers=[on_drift],
+            parameters={**plant, "only_due": True},
+            entrypoint_type=by_module,
+        ),
+    ]
