@@ -95,7 +95,8 @@ def replay(
     """What cemcast would have said of the samples taken from `start` on, had it run every night."""
     settings = _with_stages(settings, stages) if stages else settings
     plant = _Plant(settings)
-    days = pd.date_range(start, _last_night(records, start, settings)).date
+    last = _last_night(records, start, settings)
+    days = pd.date_range(max(start, records["sampled_at"].min().date()), last).date
     for day in track(days, "Replaying the nights"):
         plant.night(known_by(records, day, settings.delays), day)
     issued = plant.issued[plant.issued["sampled_at"] >= pd.Timestamp(start)]

@@ -114,7 +114,7 @@ def _champion_forecasts(
     champion: Forecaster, known: pd.DataFrame, rows: np.ndarray, stages: tuple[int, ...]
 ) -> np.ndarray:
     """What it would have shown at each of the candidate's stages, which need not be its own."""
-    own = visible(known, champion.product, None, champion.layout.delays)
+    own = visible(known, champion.product, None, champion.layout.delays, champion.layout.numbers)
     samples = Samples.of(own, champion.layout)
     shown = [max((s for s in champion.stages if s <= stage), default=stage) for stage in stages]
     return champion.model.predict(samples, samples.ask_all(rows, shown)).mean.reshape(len(rows), -1)

@@ -89,12 +89,13 @@ class Scaler:
         """By how many standard deviations each input was clipped."""
         return np.nan_to_num(np.abs(inputs - inputs.clip(self.low, self.high)) / self.scale)
 
-    def doubt(self, inputs: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-        """The variance that filling adds to each row's `slopes @ transform(inputs)`."""
+    def doubt(self, inputs: np.ndarray, slopes: np.ndarray, bend: float) -> np.ndarray:
+        """The variance that filling adds to a forecast with these slopes, give or take `bend`."""
         variance = np.zeros(len(inputs))
         for known, rows in patterns(~np.isnan(inputs) | ~self.used):
             left = regress(self.covariance, known)[1]
             variance[rows] = ((slopes[rows] @ left) * slopes[rows]).sum(axis=1)
+            variance[rows] += bend**2 * left.trace()
         return variance.clip(0)
 
 

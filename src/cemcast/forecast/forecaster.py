@@ -85,7 +85,7 @@ class Forecaster:
 
     def at_stages(self, records: pd.DataFrame, band: Band | None = None) -> pd.DataFrame:
         """Every sample at every stage, each as of that stage's day, beside its `actual` result."""
-        own = visible(records, self.product, None, self.layout.delays)
+        own = visible(records, self.product, None, self.layout.delays, self.layout.numbers)
         samples = Samples.of(own, self.layout)
         asked = samples.ask_all(np.arange(len(samples)), self.stages)
         with serial_algebra():
@@ -102,7 +102,7 @@ class Forecaster:
     def _curing(self, records: pd.DataFrame, as_of: date) -> tuple[Samples, Asked]:
         reach = 3 * self.target_age + 2 * LATE + HORIZON + PERIOD + LOOKBACK
         since = as_of - timedelta(days=reach)
-        own = visible(records, self.product, as_of, self.layout.delays, since)
+        own = visible(records, self.product, as_of, self.layout.delays, self.layout.numbers, since)
         samples, today = Samples.of(own, self.layout), day_number(as_of)
         measured = own.reindex(columns=self.layout.strengths[-1:]).notna().to_numpy()[:, 0]
         rows = np.flatnonzero(~measured & (samples.cast + self.target_age >= today))

@@ -50,13 +50,17 @@ def judge(actual: np.ndarray, champion: np.ndarray, candidate: np.ndarray) -> tu
     if reason := why_wait(len(actual)):
         return Kind.WAITING, reason
     old, new = rmse(actual, champion), rmse(actual, candidate)
-    scores = (
-        f"On {len(actual)} samples that neither had seen, its error was {new:.2f} MPa and the "
-        f"champion's {old:.2f}"
-    )
+    scores = f"On {len(actual)} samples that neither had seen, its error was {_beside(new, old)}"
     if new < old:
         return Kind.PROMOTED, f"{scores}, so it takes over."
     return Kind.REFUSED, f"{scores}, so the champion stays."
+
+
+def _beside(new: float, old: float) -> str:
+    if f"{new:.2f}" != f"{old:.2f}":
+        return f"{new:.2f} MPa and the champion's {old:.2f}"
+    side = "the same as" if new == old else "a hair below" if new < old else "a hair above"
+    return f"{side} the champion's {old:.2f} MPa"
 
 
 def gate_metrics(

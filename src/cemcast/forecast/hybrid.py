@@ -20,7 +20,7 @@ from cemcast.learning.shap_values import shap_values
 
 # How much of each part of the covariance is still unknown once the neighbours have been read.
 _UNRESOLVED = np.array([1.0, 0.6, 0.3, 0.05, 0.5])
-_UNSEEN_SLOPE = 0.15  # the effect allowed for past the training range, in spreads per SD
+_BEND = 0.15  # what an input may do besides its slope, in spreads per standard deviation
 _SURPRISE_DEGREES = 12
 
 
@@ -98,8 +98,9 @@ class Hybrid:
         scaler, spread = self.backbone.scaler, self.backbone.spread
         unresolved = np.tensordot(_UNRESOLVED, self.backbone.covariance, 1)
         variance = ((terms.weights @ unresolved) * terms.weights).sum(axis=1)
-        variance += scaler.doubt(asked.inputs, terms.slopes)
-        unseen = terms.slopes**2 + (_UNSEEN_SLOPE * spread[-1]) ** 2
+        bend = _BEND * spread[-1]
+        variance += scaler.doubt(asked.inputs, terms.slopes, bend)
+        unseen = terms.slopes**2 + bend**2
         variance += (unseen * scaler.beyond(asked.inputs).clip(max=5) ** 2).sum(axis=1)
         startling = np.nansum(((surprise / spread) ** 2 - 4).clip(0), axis=1)
         return np.sqrt(variance * (1 + startling / _SURPRISE_DEGREES))

@@ -30,7 +30,7 @@ _SEARCHES = [
             "learning_rate": Range(0.03, 0.2, log=True),
             "l2_leaf_reg": Range(3.0, 40.0, log=True),
         },
-        {"iterations": 200, "border_count": 16, "bootstrap_type": "No"},
+        {"iterations": 200, "border_count": 32, "bootstrap_type": "No"},
         trials=6,
     ),
     Search(
@@ -40,7 +40,7 @@ _SEARCHES = [
             "learning_rate": Range(0.02, 0.2, log=True),
             "min_child_weight": Range(3, 30, log=True),
         },
-        {"n_estimators": 120, "max_bin": 16, "subsample": 0.7, "reg_lambda": 10.0},
+        {"n_estimators": 120, "max_bin": 32, "subsample": 0.7, "reg_lambda": 10.0},
         trials=6,
     ),
 ]

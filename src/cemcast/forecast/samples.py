@@ -9,6 +9,7 @@ import pandas as pd
 
 from cemcast.learning.folds import day_numbers
 from cemcast.records.columns import CATEGORIES, KEY, strength, strength_age, value_columns
+from cemcast.records.quantities import quantity_of
 from cemcast.records.timeline import age_of, due_on, known_on
 from cemcast.settings import Settings
 
@@ -30,14 +31,18 @@ class Layout:
 
     @classmethod
     def of(cls, records: pd.DataFrame, settings: Settings) -> "Layout":
-        """Every column that varies among the samples with a result."""
+        """Every column that varies among the samples with a result, if its day is known.
+
+        A column that is neither ours nor among the user's inputs may be made from the answer.
+        """
         labelled = records[records[settings.target].notna()]
         categories = {*CATEGORIES, *(n for n, given in settings.inputs.items() if given.category)}
         entries: list[tuple[str, str | None]] = []
         ages = [settings.target_age]
         for column in sorted(value_columns(labelled.columns)):
             age = age_of(column, settings.delays)
-            if age >= settings.target_age or labelled[column].nunique() < 2:
+            known = column in categories or column in settings.inputs or quantity_of(column)
+            if not known or age >= settings.target_age or labelled[column].nunique() < 2:
                 continue
             if strength_age(column):
                 ages.append(age)
@@ -61,6 +66,11 @@ class Layout:
     @property
     def columns(self) -> list[str]:
         return [*dict.fromkeys(self.inputs), *self.strengths]
+
+    @property
+    def numbers(self) -> list[str]:
+        pairs = zip(self.inputs, self.levels, strict=True)
+        return [*(column for column, level in pairs if level is None), *self.strengths]
 
     @property
     def is_category(self) -> np.ndarray:
