@@ -12,7 +12,7 @@ from cemcast.studies.dosing import Dosing
 from cemcast.studies.effect_source import column_named
 from cemcast.studies.inputs import Inputs, choose_inputs
 from cemcast.studies.mixture import short
-from cemcast.studies.table import Names, age_column, blank, checked, mixes, numbers, split_names
+from cemcast.studies.table import Names, age_column, checked, mixes, numbers, split_names
 
 MIN_ROWS = 20
 MOST_ROWS = 2500  # time grows with the cube of this
@@ -45,7 +45,8 @@ def pose(
     date, days = effect_source.dates_of(table)
     rows, notes = _measured(table, outcome, dose, days)
     age = age_column(rows, age, rows.columns.drop([outcome, *filter(None, [date])]))
-    inputs, warnings = _adjusted(rows.drop(columns=date or []), outcome, dose, named, age)
+    offered = rows.drop(columns=[*filter(None, [date]), *effect_source.bookkeeping(rows)])
+    inputs, warnings = _adjusted(offered, outcome, dose, named, age)
     others, gaps = _complete(inputs.encode(rows))
     rows = rows.loc[others.index]
     if age and not effect_source.is_records(rows):
@@ -92,7 +93,7 @@ def _adjusted(
 ) -> tuple[Inputs, list[str]]:
     """The columns to hold fixed, and a warning for each that would be wrong or impossible to."""
     if named is None:
-        return _by_default(rows.drop(columns=effect_source.bookkeeping(rows)), outcome, dose, age)
+        return _by_default(rows, outcome, dose, age)
     headers = [*rows.columns, *rows.attrs.get(effect_source.HEADERS, ())]
     typed = split_names(headers, named) if isinstance(named, str) else named
     columns = [column_named(rows, name, "--inputs") for name in typed]
@@ -146,9 +147,11 @@ def _complete(values: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         notes.append(
             f"{short(column)} is blank in {missing.sum():,} rows, and adjusts only the rest."
         )
-    if gappy := [short(c) for c in values if blank(values[c]).any()]:
+    if gappy := [short(c) for c in values if values[c].hasnans]:
         dropped = len(values) - len(values.dropna())
-        notes.append(f"Rows left out for a blank or suspect {' or '.join(gappy)}: {dropped:,}.")
+        notes.append(
+            f"Rows left out for a blank or suspect cell ({', '.join(gappy)}): {dropped:,}."
+        )
     values = values.dropna()
     return values.loc[:, values.nunique() > 1], notes
 

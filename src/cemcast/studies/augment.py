@@ -20,14 +20,14 @@ from cemcast.studies.compositions import has_fixed_sum, virtual_samples
 from cemcast.studies.constrained_effects import local_effects, permutation_importance
 from cemcast.studies.inputs import Inputs
 from cemcast.studies.mixture import Derived, short
-from cemcast.studies.network import START, Lesson, Networks, fit_networks, tune_networks
+from cemcast.studies.network import START, Lesson, Networks, tune_networks
 from cemcast.studies.result import Study
 from cemcast.studies.table import Names, checked, with_columns
 
 PLAIN = "plain"
 MOST_ROUNDS = 10
 MOST_VIRTUAL = 300  # per round and fold; a smaller table gets as many as it has real rows
-TRIALS, TRIALS_PER_PATTERN = 15, 4
+TRIALS, TRIALS_PER_ROUND = 20, 4
 CLEAR_GAIN = 2.0  # standard errors: the best of several rounds beats a lower bar by luck
 SHAP_ROWS, SHAP_BACKGROUND = 200, 20
 
@@ -127,10 +127,8 @@ def _rounds(real: RealRows, count: int, seed: int) -> Iterator[Round]:
                 about = {"pattern": pattern, "round": number, "fold": fold + 1}
                 about_rows = pd.DataFrame(about | {"in_system": ~outside, "pseudo_label": labels})
                 made.append(pd.concat([about_rows, rows], axis=1))
-            if number == 1:
-                networks = tune_networks(lessons, derived, plain.params, TRIALS_PER_PATTERN, seed)
-            else:
-                networks = fit_networks(lessons, derived, networks.params, seed)
+            start = networks.params
+            networks = tune_networks(lessons, derived, start, TRIALS_PER_ROUND, seed + number)
             yield Round(pattern, number, networks, pd.concat(made))
 
 

@@ -216,13 +216,16 @@ def _summary(question: Question, found: Estimate, method: str) -> list[str]:
 
     def sentence(amount: float) -> str:
         average, lower, upper = (amount * v for v in (found.average, found.lower, found.upper))
-        words = f"{amount:g} {per} more {dose} changes {outcome} by {average:+.3g} {of} on average"
-        return " ".join(f"{words} (95% range {lower:+.3g} to {upper:+.3g}).".split())
+        words = f"Raising {dose} by {amount:g} {per} changes {outcome} by {average:+.3g} {of}"
+        return " ".join(f"{words} on average (95% range {lower:+.3g} to {upper:+.3g}).".split())
 
     usual = 10 ** math.floor(math.log10(question.dosing.dose.std() * 2))
     held = [name_of(question, column) for column in question.inputs.columns]
     held += ["slow drift over time"] * (question.dosing.days is not None)
-    left_out = [f"{name_of(question, c)} ({why})" for c, why in question.inputs.left_out.items()]
+    by_reason: dict[str, list[str]] = {}
+    for column, why in question.inputs.left_out.items():
+        by_reason.setdefault(why, []).append(name_of(question, column))
+    left_out = [f"{', '.join(columns)} ({why})" for why, columns in by_reason.items()]
     unknown = question.rows.attrs.get(effect_source.UNRECOGNISED)
     return [
         *(sentence(amount) for amount in dict.fromkeys([usual, 1])),

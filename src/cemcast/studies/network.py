@@ -23,7 +23,7 @@ SPACE = {
     "penalty": Range(0.01, 30.0, log=True),
 }
 START = {"layers": 1, "width": 20, "penalty": 1.0}
-STEPS = 150
+STEPS = 200
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Lesson:
 
 @dataclass(frozen=True)
 class Networks:
-    """A network per fold. `validated` is each real row's prediction by the one that never saw it."""
+    """A network per fold. `validated` predicts each real row by the one that never saw it."""
 
     members: Sequence[TransformedTargetRegressor]
     derived: Derived

@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
 FLAT = 10.0  # a prior variance that is no constraint on standardised values
-MOST_ROWS_TO_TUNE = 1000  # each step of the search costs the cube of this
+MOST_ROWS_TO_TUNE = 1100  # each step of the search costs the cube of this
 MOST_COLUMNS_TO_PAIR = 15
 
 
