@@ -140,9 +140,7 @@ def simulated(truth, rows, tables):
 
 
 def coverage(yeh, tables):
-    print(
-        "| simulated truth | rows | tables | bias | half-width | covered |\n|---|---|---|---|---|---|"
-    )
+    print("| simulated truth | rows | tables | bias | half-width | covered |\n" + "|---" * 6 + "|")
     for name, truth, sizes in truths(yeh):
         for rows in sizes:
             count = max(1, tables // 5) if rows == 1000 else tables
@@ -165,7 +163,9 @@ def forest_errors(dosing, effect):
 def forest_coverage(yeh, tables):
     """Each is granted a range of just the right width: 1.96 SD of its errors over the tables."""
     print(
-        "| bias, covered | the paper's average | slope, shuffled | slope, by mix |\n|---|---|---|---|"
+        "| bias, covered | the paper's average | slope, shuffled | slope, by mix |\n"
+        + "|---" * 4
+        + "|"
     )
     cases = [
         ("strong curved confounding", curved, 200),

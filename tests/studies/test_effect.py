@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cemcast.api import read_records
 from cemcast.errors import InputError
 from cemcast.records.simulation import as_export, simulate
 from cemcast.reports.study_effect import render_effect
+from cemcast.studies import forest_r_learner
 from cemcast.studies.adjustment import pose
 from cemcast.studies.effect import effect_study
 from cemcast.studies.effect_source import read_doses
@@ -46,6 +48,14 @@ def test_a_study_finds_the_effect_and_its_placebo_does_not(mixes):
     surface = study.tables["surface"]
     assert surface["change"].max() == pytest.approx(0.1 * np.ptp(surface["dose"]), rel=0.2)
     assert not study.warnings
+
+
+def test_the_papers_method_gives_a_range_a_page_and_a_warning(mixes, monkeypatch):
+    monkeypatch.setattr(forest_r_learner, "TREES", 2)
+    study = effect_study(mixes, "strength", "cement", method="paper")
+    assert study.lower < study.upper < 0.2
+    assert study.tables["checks"]["average"].iloc[-1] == pytest.approx(0.1, abs=0.01)
+    assert "often misses the true effect" in render_effect(study)
 
 
 def test_a_table_of_only_dose_and_outcome_gives_their_slope(mixes):
@@ -146,6 +156,11 @@ def test_a_plants_own_headers_and_ours_ask_the_same_question(reference_data):
     )
     assert own.rows.equals(ours.rows)
     assert own.dosing.by_time
+    in_python = pose(read_records(path), "r28", "sba", None, None)
+    assert in_python.dosing.others.equals(own.dosing.others)
+    assert (
+        "cao" not in pose(read_doses(path, ["r28", "LSF"]), "r28", "LSF", None, None).inputs.columns
+    )
     oxides = {"cao", "sio2", "al2o3", "fe2o3", "mgo", "so3", "na2o", "k2o", "loi"}
     assert set(own.inputs.columns) == {"mill", *oxides}
 

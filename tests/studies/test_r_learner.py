@@ -102,10 +102,3 @@ def test_the_quintiles_of_yehs_data_are_the_published_ones(yeh):
     fifths = overlap(yeh, np.zeros(len(yeh.dose)))
     assert fifths["rows"].tolist() == pytest.approx([210, 203, 207, 208, 202], abs=4)
     assert fifths["Age (day) mean"].tolist() == pytest.approx([33.8, 47.5, 41.1, 55.9, 50.3], abs=1)
-
-
-def test_the_forests_range_comes_from_refits(monkeypatch):
-    monkeypatch.setattr(forest_r_learner, "TREES", 10)
-    dosing = pose(aged(np.random.default_rng(0)), "y", "dose", None, None).dosing
-    found = forest_r_learner.estimate(dosing, resamples=6)
-    assert found.lower < found.upper

@@ -8,7 +8,17 @@ from matplotlib.axes import Axes
 from scipy.stats import gaussian_kde
 
 from cemcast.reports import plots
-from cemcast.reports.page import Block, Bullets, Heading, Note, Table, Tiles, render_page, show
+from cemcast.reports.page import (
+    Block,
+    Bullets,
+    Heading,
+    Note,
+    Table,
+    Tiles,
+    count,
+    render_page,
+    show,
+)
 from cemcast.reports.plots import BLUE, GREY, INK, WIDE, Plot
 from cemcast.studies.effect import Effect, name_of
 
@@ -85,10 +95,18 @@ def _variation(study: Effect) -> list[Block]:
         plots.beeswarm(shap, values, "What moves the effect", "SHAP value, effect per unit"),
         [_dependence(name, values[name], shap[name]) for name in top],
         [
-            plots.waterfall(study.base, shap.loc[row], f"A {size} effect: row {row + 1}", "Effect")
+            _waterfall(study.base, shap.loc[row], f"A {size} effect: row {row + 1}")
             for size, row in zip(("low", "high"), study.examples, strict=True)
         ],
     ]
+
+
+def _waterfall(base: float, parts: pd.Series, caption: str) -> Plot:
+    """In so many units of dose that the steps show in two decimals."""
+    units = 10 ** int(np.clip(-np.log10(parts.abs().max() + 1e-12), 0, 6))
+    return plots.waterfall(
+        base * units, parts * units, caption, f"Effect per {count(units, 'unit')}"
+    )
 
 
 def _names(study: Effect, columns: pd.Index) -> dict[str, str]:

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError
+from cemcast.records.moduli import OXIDES_OF
+from cemcast.records.screening import screen
 from cemcast.studies import effect_source, fixed_dose
 from cemcast.studies.consequences import why_it_follows
 from cemcast.studies.dosing import Dosing
@@ -38,6 +40,8 @@ def pose(
 ) -> Question:
     """Choose the columns and rows, or refuse a question that the table can't answer."""
     table = checked(table, MIN_ROWS, max_rows=len(table))
+    if effect_source.is_records(table):
+        table = screen(table, {})
     outcome, dose = column_named(table, outcome, "--outcome"), column_named(table, dose, "--dose")
     if outcome == dose:
         raise InputError(f'--outcome and --dose are both "{dose}". Name two different columns.')
@@ -47,7 +51,7 @@ def pose(
     age = age_column(rows, age, rows.columns.drop([outcome, *filter(None, [date])]))
     offered = rows.drop(columns=[*filter(None, [date]), *effect_source.bookkeeping(rows)])
     inputs, warnings = _adjusted(offered, outcome, dose, named, age)
-    others, gaps = _complete(inputs.encode(rows))
+    others, gaps = _complete(inputs.encode(rows), inputs)
     rows = rows.loc[others.index]
     if age and not effect_source.is_records(rows):
         groups = mixes(others.assign(**{dose: rows[dose]}), dict.fromkeys([*others, dose]), age)
@@ -115,7 +119,10 @@ def _by_default(
     for column in inputs.columns:
         if column != age and (why := why_it_follows(column, dose, outcome)):
             inputs = _without(inputs, column, why)
-    warnings = []
+    for modulus, oxides in OXIDES_OF.items():
+        if {modulus, *oxides} <= set(inputs.columns):
+            inputs = _without(inputs, modulus, "held fixed by its oxides")
+    warnings: list[str] = []
     while True:
         amounts = [column for column in inputs.columns if column not in inputs.levels]
         values = Inputs([dose, *amounts]).encode(rows)
@@ -133,12 +140,13 @@ def _without(inputs: Inputs, column: str, why: str | None = None) -> Inputs:
     return replace(inputs, columns=[c for c in inputs.columns if c != column], left_out=left_out)
 
 
-def _complete(values: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def _complete(values: pd.DataFrame, inputs: Inputs) -> tuple[pd.DataFrame, list[str]]:
     """The rows without blanks, since a filled-in value adjusts for nothing.
 
     Only if that would leave too few rows is the emptiest column filled, and marked where it was.
     """
-    values, notes = values.copy(), []
+    levels = values.columns.difference(inputs.columns)  # a blank text is a level of its own
+    values, notes = values.fillna(dict.fromkeys(levels, 0)), []
     while len(values.dropna()) < min(max(ENOUGH_COMPLETE, len(values) / 4), len(values) * 0.75):
         column = values.isna().sum().idxmax()
         missing = values[column].isna()

@@ -121,7 +121,7 @@ def _rounds(real: RealRows, count: int, seed: int) -> Iterator[Round]:
             made = []
             for fold, lesson in enumerate(lessons):
                 rows, outside = _draw(first[fold].inputs, real.components, pattern, rng)
-                labels = networks.predict(rows, fold).clip(min=0 if y.min() >= 0 else None)
+                labels = networks.predict(rows, fold).clip(min=0 if y.min() >= 0 else -np.inf)
                 inputs, known = pd.concat([lesson.inputs, rows]), np.append(lesson.labels, labels)
                 lessons[fold] = replace(lesson, inputs=inputs, labels=known)
                 about = {"pattern": pattern, "round": number, "fold": fold + 1}

@@ -161,7 +161,8 @@ def _ranked(shap: pd.DataFrame, question: Question) -> pd.Index:
 def _surface(question: Question, found: Estimate, moderator: str | None, seed: int) -> pd.DataFrame:
     """The mean effect on a grid of dose and moderator, and the change since the lowest dose."""
     others = question.dosing.others.sample(frac=1, random_state=seed).head(SURFACE_ROWS)
-    doses = np.linspace(*_middle(question.dosing.dose), SURFACE_STEPS)
+    lowest, highest = _middle(question.dosing.dose)
+    doses = np.linspace(lowest, highest, SURFACE_STEPS)
     levels = _levels(question.dosing.others[moderator].to_numpy()) if moderator else [np.nan]
     parts = []
     for level in levels:
@@ -219,7 +220,7 @@ def _summary(question: Question, found: Estimate, method: str) -> list[str]:
         words = f"Raising {dose} by {amount:g} {per} changes {outcome} by {average:+.3g} {of}"
         return " ".join(f"{words} on average (95% range {lower:+.3g} to {upper:+.3g}).".split())
 
-    usual = 10 ** math.floor(math.log10(question.dosing.dose.std() * 2))
+    usual = 10 ** math.floor(math.log10(np.ptp(_middle(question.dosing.dose))))
     held = [name_of(question, column) for column in question.inputs.columns]
     held += ["slow drift over time"] * (question.dosing.days is not None)
     by_reason: dict[str, list[str]] = {}

@@ -12,7 +12,6 @@ from cemcast.records.columns import KNOWN_AT
 from cemcast.records.dates import parse_dates, settle
 from cemcast.records.moduli import OXIDES_OF, add_moduli
 from cemcast.records.reading import Export, read_export
-from cemcast.records.screening import screen
 from cemcast.records.tables import read_table
 from cemcast.settings import Input, Settings, Source
 from cemcast.studies.consequences import kind, meaning
@@ -48,7 +47,7 @@ def read_doses(path: Path, names: Sequence[str | None] = ()) -> pd.DataFrame:
         records = records.rename(columns={name: header for header, name in own.items()})
     else:
         records = export.records
-    records = screen(add_moduli(records) if set(typed) & set(OXIDES_OF) else records, {})
+    records = add_moduli(records)
     records.attrs[HEADERS] = export.mapping
     records.attrs[UNRECOGNISED] = [header for header in export.ignored if header not in asked]
     return records
@@ -59,9 +58,13 @@ def _has_plant_tests(table: pd.DataFrame) -> bool:
 
 
 def _unrecognised(export: Export, name: str) -> str | None:
-    if name in export.records or name in OXIDES_OF or meaning(name) in export.records:
+    ours = [*export.records, *OXIDES_OF]
+    if meaning(name) in ours:
         return None
-    header = find_column([*export.mapping, *export.ignored], name, "--outcome, --dose or --inputs")
+    try:
+        header = find_column([*export.mapping, *export.ignored], name, "")
+    except InputError:  # `column_named` knows more names, and which option to blame
+        return None
     return header if header in export.ignored else None
 
 

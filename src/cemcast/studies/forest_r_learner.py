@@ -5,6 +5,8 @@ Interpretable Causal Machine Learning", which gives no forest settings. Its aver
 the leaf size below, and its range misses known effects, so it is there to compare with.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
@@ -33,7 +35,7 @@ def estimate(dosing: Dosing, seed: int = 0, resamples: int = RESAMPLES) -> Estim
     batches = track(np.array_split(draws, -(-resamples // 4)), "Resampling") if resamples else []
     averages = [average for batch in batches for average in on_all_cores(refit, batch)]
     lower, upper = np.nanquantile(averages, [0.025, 0.975]) if averages else (np.nan, np.nan)
-    return Estimate(point.average, lower, upper, point.at, point.slope, point.explained)
+    return replace(point, lower=float(lower), upper=float(upper))
 
 
 def shuffled_folds(dosing: Dosing, seed: int, count: int = FOLDS) -> np.ndarray:
