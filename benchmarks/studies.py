@@ -86,7 +86,7 @@ def timed_fit(file, targets):
 
 
 def heat_as_published(table):
-    """The paper's own procedure, with one CatBoost and one forest for all four targets."""
+    """The paper's own procedure, with one CatBoost for all four targets."""
     models = {
         "catboost": CatBoostRegressor(
             **PAPERS["catboost"][1],
@@ -95,7 +95,9 @@ def heat_as_published(table):
             allow_writing_files=False,
             thread_count=1,
         ),
-        "extra_trees": ExtraTreesRegressor(800, max_features=0.75, random_state=0),
+        "extra_trees": MultiOutputRegressor(
+            ExtraTreesRegressor(800, max_features=0.75, random_state=0)
+        ),
         "xgboost": MultiOutputRegressor(XGBRegressor(**PAPERS["xgboost"][1], n_jobs=1)),
     }
     (x, y), (new, truth) = (
