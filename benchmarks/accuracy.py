@@ -1,7 +1,7 @@
 """Forecast error and range coverage, through the backtest with its real gate.
 
 python benchmarks/accuracy.py real DATA/plant_cpn50.csv
-python benchmarks/accuracy.py simulated [--seeds 3] [--cache FOLDER] [--quick]
+python benchmarks/accuracy.py simulated [--seeds 3] [--trials 50] [--cache FOLDER] [--quick]
 """
 
 import argparse
@@ -38,14 +38,14 @@ def day(number):
 
 
 # Each plant's first scored day, and how it is simulated.
-LINEAR = {"days": 545, "truth": "linear"}
+LINEAR = {"days": 485, "truth": "linear"}
 PLANTS = {
     "linear": (365, LINEAR),
-    "strongly nonlinear": (365, {"days": 545}),
-    "a sudden 3 MPa step": (365, LINEAR | {"drifts": [Shift("strength", day(410), -3)]}),
-    "a 3 MPa step in the press": (365, LINEAR | {"drifts": [Shift("press", day(410), -3)]}),
-    "a slow slide": (365, LINEAR | {"drifts": [Shift("strength", day(365), -3, over=180)]}),
-    "half the early tests missing": (365, {"days": 545, "missing": 0.5}),
+    "strongly nonlinear": (365, {"days": 485}),
+    "a sudden 3 MPa step": (365, LINEAR | {"drifts": [Shift("strength", day(395), -3)]}),
+    "a 3 MPa step in the press": (365, LINEAR | {"drifts": [Shift("press", day(395), -3)]}),
+    "a slow slide": (365, LINEAR | {"drifts": [Shift("strength", day(365), -3, over=120)]}),
+    "half the early tests missing": (365, {"days": 485, "missing": 0.5}),
     "80 samples only": (100, {"days": 160, "per_day": 0.5}),
 }
 
@@ -57,11 +57,10 @@ def table(header, rows):
 
 def real(path):
     result = replay(api.read_records(path), date(2019, 1, 1), SETTINGS)
-    rows = [
-        [s.stage, s.samples, f"{s.rmse:.3f}", s.bias, f"{s.coverage:.1%}"]
-        + [s.spreadsheet_rmse, s.recent_mean_rmse]
-        for s in summarise(result.forecasts).itertuples()
-    ]
+    rows = []
+    for s in summarise(result.forecasts).itertuples():
+        rules = s.spreadsheet_rmse, s.recent_mean_rmse
+        rows.append([s.stage, s.samples, f"{s.rmse:.3f}", s.bias, f"{s.coverage:.1%}", *rules])
     table(["day", "samples", "RMSE", "bias", "in range", "spreadsheet", "recent mean"], rows)
     print(
         "\n" + ", ".join(f"{n} {kind}" for kind, n in result.events["event"].value_counts().items())
@@ -144,6 +143,7 @@ if __name__ == "__main__":
     plants.add_parser("real").add_argument("file", type=Path)
     options = plants.add_parser("simulated")
     options.add_argument("--seeds", type=int, default=3)
+    options.add_argument("--trials", type=int, default=TRIALS, help="of the published recipe")
     options.add_argument("--cache", type=Path, help="keeps the published recipe's results")
     options.add_argument("--quick", action="store_true", help="one small plant, two trials")
     given = parser.parse_args()
@@ -152,4 +152,4 @@ if __name__ == "__main__":
     elif given.quick:
         simulated(["80 samples only"], 1, 2, given.cache)
     else:
-        simulated(PLANTS, given.seeds, TRIALS, given.cache)
+        simulated(PLANTS, given.seeds, given.trials, given.cache)

@@ -115,7 +115,8 @@ def replay(
 
 
 def _with_stages(settings: Settings, stages: Sequence[int]) -> Settings:
-    given = settings.model_dump() | {"stages": tuple(stages)}
+    given = settings.model_dump()
+    given["stages"] = tuple(stages)
     given["products"] = {name: own | {"stages": None} for name, own in given["products"].items()}
     return parse_settings(given, "--stages")
 

@@ -15,7 +15,7 @@ from cemcast.forecast.model import TimeFold, Tuning
 from cemcast.forecast.samples import Results, Samples, thin
 from cemcast.learning.cores import on_all_cores
 from cemcast.learning.learners import LEARNERS, Learner, fit_booster
-from cemcast.learning.tuning import Range, Search, Split, tune
+from cemcast.learning.tuning import Range, Search, Split, Tuned, tune
 
 FOLDS = 3
 MIN_TO_BOOST = 40  # results of one age
@@ -109,12 +109,12 @@ def tune_on(
 def _search(
     splits: Sequence[Split], start: Mapping[str, Any], seed: int
 ) -> tuple[dict[str, Any], pd.DataFrame]:
-    def run(search: Search) -> Any:
+    def run(search: Search) -> Tuned:
         first = start.get(search.learner, _FIRST_TRIAL[search.learner])
         return tune(search, splits[::-1], seed, first)  # the largest fold prunes best
 
     found = on_all_cores(run, _SEARCHES)
-    params = {search.learner: t.params for search, t in zip(_SEARCHES, found, strict=True)}
+    params = {str(s.learner): t.params for s, t in zip(_SEARCHES, found, strict=True)}
     return params, pd.concat([t.trials for t in found], ignore_index=True)
 
 
@@ -152,11 +152,10 @@ def _covariance(
     samples: Samples, folds: Sequence[TimeFold], models: Sequence[Hybrid]
 ) -> np.ndarray:
     """Estimated on out-of-time residuals: boosters leave too little of the rows that they saw."""
-    runs, residuals = [], []
+    runs, residual = [], np.zeros(0)
     for fold, model in zip(folds, models, strict=True):
         results = model.backbone.usable(samples[thin(fold.rows, MOST_TO_ESTIMATE)].results())
-        before = sum(map(len, residuals))
         found = blocks(results.rows, results.age, results.day, results.inputs)
-        runs += [replace(run, chosen=run.chosen + before) for run in found]
-        residuals.append(model.residual(results))
-    return estimate(models[-1].backbone.covariance, runs, np.concatenate(residuals))
+        runs += [replace(run, chosen=run.chosen + len(residual)) for run in found]
+        residual = np.r_[residual, model.residual(results)]
+    return estimate(models[-1].backbone.covariance, runs, residual)

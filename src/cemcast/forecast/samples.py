@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cemcast.learning.folds import day_numbers
-from cemcast.records.columns import CATEGORIES, KEY, strength, strength_age, value_columns
+from cemcast.records.columns import CATEGORIES, KEY, KNOWN_AT, strength, strength_age, value_columns
 from cemcast.records.quantities import quantity_of
 from cemcast.records.timeline import age_of, due_on, known_on
 from cemcast.settings import Settings
@@ -112,7 +112,7 @@ class Results:
 
 @dataclass(frozen=True)
 class Samples:
-    """Oldest first. Days are numbers, and a value that never came is NaN, known at infinity."""
+    """Oldest first. Days are numbers. A strength that never came is NaN, and known at infinity."""
 
     layout: Layout
     keys: pd.DataFrame
@@ -127,7 +127,7 @@ class Samples:
     def of(cls, records: pd.DataFrame, layout: Layout) -> "Samples":
         """Read sorted records, which may lack any of the layout's columns."""
         records = records.assign(**{c: np.nan for c in layout.columns if c not in records})
-        known = {c: day_numbers(known_on(records, c, layout.delays)) for c in layout.columns}
+        known = _known_days(records, layout)
 
         def table(columns: Sequence[np.ndarray]) -> np.ndarray:
             return np.array(columns, dtype=float).reshape(len(columns), len(records)).T
@@ -216,6 +216,16 @@ def thin(rows: np.ndarray, most: int) -> np.ndarray:
     if len(rows) <= most:
         return rows
     return rows[np.linspace(0, len(rows) - 1, most).round().astype(int)]
+
+
+def _known_days(records: pd.DataFrame, layout: Layout) -> dict[str, np.ndarray]:
+    """Most columns were never late and share their days, which are slow to work out one by one."""
+    ages = {column: age_of(column, layout.delays) for column in layout.columns}
+    due = {age: due_on(records, age) for age in set(ages.values())}
+    return {
+        c: day_numbers(known_on(records, c, layout.delays) if c + KNOWN_AT in records else due[age])
+        for c, age in ages.items()
+    }
 
 
 def _encode(column: pd.Series, level: str | None, layout: Layout) -> np.ndarray:
