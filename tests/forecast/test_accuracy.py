@@ -3,7 +3,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from cemcast.forecast.accuracy import score_issued, summarise
+from cemcast.forecast.accuracy import actuals, score_issued, summarise
 from cemcast.forecast.issuing import nothing_issued, to_issue
 from cemcast.settings import Settings
 
@@ -42,6 +42,13 @@ def test_the_last_forecast_of_a_stage_is_scored_but_none_from_after_the_result_w
             "recent_mean_rmse": [4, 4],
         }
     )
+
+
+def test_a_slipped_point_is_not_scored_but_a_weak_result_is(plant):
+    records = plant[:40].copy()
+    records.loc[[20, 30], "strength_28d"] = 585.0, 41.0
+    found = actuals(records, Settings())["actual"]
+    assert (found.index[found.isna()].tolist(), found[30]) == ([20], 41.0)
 
 
 def test_nothing_issued_has_an_empty_summary():

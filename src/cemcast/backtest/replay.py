@@ -10,7 +10,7 @@ from cemcast.drift.episodes import Episode
 from cemcast.drift.watch import watch
 from cemcast.errors import InputError
 from cemcast.events import Event, Kind
-from cemcast.forecast.accuracy import score_issued
+from cemcast.forecast.accuracy import actuals, score_issued
 from cemcast.forecast.candidate import train_candidate
 from cemcast.forecast.forecaster import Forecaster
 from cemcast.forecast.history import Decision, History
@@ -100,8 +100,7 @@ def replay(
     for day in track(days, "Replaying the nights"):
         plant.night(known_by(records, day, settings.delays), day)
     issued = plant.issued[plant.issued["sampled_at"] >= pd.Timestamp(start)]
-    results = records[KEY].assign(actual=records[settings.target])
-    forecasts = _on_stage_days(issued, records).merge(results, on=KEY)
+    forecasts = _on_stage_days(issued, records).merge(actuals(records, settings), on=KEY)
     if forecasts["actual"].isna().all():
         raise InputError(
             f"No sample from {start} on was both forecast and tested. A product's first model "

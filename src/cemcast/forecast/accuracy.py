@@ -3,9 +3,17 @@
 import pandas as pd
 
 from cemcast.forecast.issuing import nothing_issued
-from cemcast.records.columns import KEY, ORDER
+from cemcast.records.columns import IDENTITY, KEY, ORDER
+from cemcast.records.screening import screen
 from cemcast.records.timeline import due_on
 from cemcast.settings import Settings
+
+
+def actuals(records: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """Each sample's `actual` result, but for a slipped decimal point, which would swamp a score."""
+    strengths = [column for column in records if column.startswith("strength_")]
+    screened = screen(records.filter([*IDENTITY, *strengths]), settings.delays)
+    return records[KEY].assign(actual=screened[settings.target])
 
 
 def score_issued(issued: pd.DataFrame, records: pd.DataFrame, settings: Settings) -> pd.DataFrame:
@@ -15,8 +23,7 @@ def score_issued(issued: pd.DataFrame, records: pd.DataFrame, settings: Settings
     """
     if issued.empty or settings.target not in records:
         return nothing_issued().assign(actual=0.0)
-    due = due_on(records, settings.target_age)
-    results = records[KEY].assign(actual=records[settings.target], due=due).dropna()
+    results = actuals(records, settings).assign(due=due_on(records, settings.target_age)).dropna()
     scored = issued.merge(results, on=KEY)
     scored = scored[scored["issued_on"] <= scored["due"]].drop(columns="due")
     last = scored.drop_duplicates([*KEY, "stage"], keep="last")

@@ -22,7 +22,7 @@ def shapes(
     kinds = [
         since,  # the cement, at every age
         since * (days == ages[-1])[:, None],  # its late gain
-        since * (1 - np.log(days) / np.log(ages[-1]))[:, None],  # its early speed
+        since * (1 - np.log(days) / max(np.log(ages[-1]), 1))[:, None],  # its early speed
         (sampled + days)[:, None] >= starts,  # the press, on every test from that day
     ]
     return np.hstack(kinds, dtype=float)
