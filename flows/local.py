@@ -31,8 +31,9 @@ def local_prefect(root: Path) -> Iterator[None]:
     if has_named_server():
         yield
         return
-    if home.exists() and sum(file.stat().st_size for file in home.iterdir()) > MOST_BYTES:
+    if sum(file.stat().st_size for file in home.iterdir()) > MOST_BYTES:
         shutil.rmtree(home, ignore_errors=True)
+    os.environ["PREFECT_LOGGING_TO_API_ENABLED"] = "false"
     with own_server(home, temporary=True):
         yield
 
@@ -41,6 +42,7 @@ def prepare_prefect(root: Path, home: Path) -> None:
     """Keep the libraries' files inside the workspace, and their logs off the screen."""
     if shutil.disk_usage(root).free < MOST_BYTES:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(root))
+    home.mkdir(parents=True, exist_ok=True)
     os.environ["PREFECT_HOME"] = str(home)
     os.environ.setdefault("MPLCONFIGDIR", str(root / ".cache"))
     for name, value in QUIET.items():
@@ -84,7 +86,7 @@ def own_server(home: Path, temporary: bool, port: int | None = None) -> Iterator
         try:
             yield server.address
         finally:
-            _flush()
+            flush_client()
 
 
 def _with_loopback(hosts: str) -> str:
@@ -92,7 +94,8 @@ def _with_loopback(hosts: str) -> str:
     return hosts if hosts == "*" else f"{hosts},{HOST}".lstrip(",")
 
 
-def _flush() -> None:
+def flush_client() -> None:
+    """Send what Prefect's client still holds, or it would retry at exit on a stopped server."""
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 

@@ -1,0 +1,212 @@
+"""The compose file, and its commands run as plain processes on a real PostgreSQL."""
+
+import json
+import re
+import shutil
+import subprocess
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from types import SimpleNamespace
+
+import httpx
+import pytest
+import sqlalchemy as sql
+from mlflow import MlflowClient
+from plants import PRODUCT, day, new_plant, snapshot
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
+from processes import environment, free_port, started
+
+from cemcast.deployments.plan import deployments_of, plan_for
+from cemcast.errors import InputError
+from cemcast.flows.local import flush_client
+from cemcast.flows.nightly import nightly
+from cemcast.registry.versions import Registry
+from cemcast.tasks.logbook import RunFailed
+from cemcast.workspace.folder import open_workspace
+
+PROJECT = Path(__file__).parents[2]
+SECRETS = {"POSTGRES_PASSWORD": "one", "PREFECT_PASSWORD": "two", "PLANTS": "/srv/plants"}
+SHARED = 'plant = "{}"\nmlflow.url_env = "CEMCAST_MLFLOW"\nschedule.nightly = "0 5 29 2 *"\n'
+SHARED += 'schedule.weekly = "0 6 29 2 *"\n'
+
+
+@pytest.fixture(scope="module")
+def compose(lacking, tmp_path_factory):
+    """Run `docker compose config` with these variables and no others."""
+    empty = tmp_path_factory.mktemp("compose") / "env"
+    empty.touch()
+    for program in ["docker", "compose"], ["docker-compose"]:
+        with suppress(OSError, subprocess.CalledProcessError):
+            subprocess.run([*program, "version"], check=True, capture_output=True)
+            break
+    else:
+        lacking("Docker Compose isn't installed")
+
+    def config(**variables):
+        command = [*program, "--env-file", empty, "-f", PROJECT / "docker/compose.yaml", "config"]
+        env = {k: v for k, v in environment().items() if k not in SECRETS} | variables
+        return subprocess.run([*command, "--format", "json"], capture_output=True, env=env)
+
+    return config
+
+
+def test_the_compose_file_is_valid_and_publishes_on_loopback_only(compose):
+    services = json.loads(compose(**SECRETS).stdout)["services"]
+    assert set(services) == {"postgres", "prefect", "mlflow", "worker"}
+    hosts = [port["host_ip"] for service in services.values() for port in service.get("ports", ())]
+    assert hosts == ["127.0.0.1"] * 2
+
+
+@pytest.mark.parametrize("password", ["POSTGRES_PASSWORD", "PREFECT_PASSWORD"])
+def test_no_password_has_a_default(compose, password):
+    refused = compose(**SECRETS | {password: ""})
+    assert refused.returncode
+    assert password in refused.stderr.decode()
+
+
+def test_the_image_does_not_run_as_root():
+    dockerfile = (PROJECT / "docker/Dockerfile").read_text(encoding="utf-8")
+    assert re.findall(r"^USER (.*)", dockerfile.rpartition("FROM")[2], re.MULTILINE) == ["1000"]
+
+
+def answers(address):
+    with suppress(httpx.TransportError):
+        return httpx.get(address).is_success
+
+
+@pytest.fixture(scope="module")
+def stack(compose, postgres_server, tmp_path_factory):
+    """The services, with this computer's addresses and folders in place of the containers'."""
+    folder = tmp_path_factory.mktemp("stack")
+    engine = sql.create_engine(postgres_server, isolation_level="AUTOCOMMIT")
+    with engine.connect() as database:
+        for statement in (PROJECT / "docker/databases.sql").read_text("utf-8").splitlines():
+            database.execute(sql.text(statement))
+    prefect, mlflow = free_port(), free_port()
+    here = {
+        "postgres:5432": f"127.0.0.1:{postgres_server.port}",
+        "prefect:4200": f"127.0.0.1:{prefect}",
+        "mlflow:5000": f"127.0.0.1:{mlflow}",
+        '"0.0.0.0"': '"127.0.0.1"',
+        '"4200"': f'"{prefect}"',
+        '"5000"': f'"{mlflow}"',
+        '"/artifacts"': json.dumps(str(folder / "artifacts")),
+        "/home/cemcast": folder.as_posix(),
+    }
+    text = compose(**SECRETS | {"POSTGRES_PASSWORD": postgres_server.password}).stdout.decode()
+    services = json.loads(re.sub("|".join(map(re.escape, here)), lambda m: here[m[0]], text))
+    with ExitStack() as running:
+
+        def start(name, *command, **more):
+            service = services["services"][name]
+            variables = {k: v for k, v in service["environment"].items() if k != "CEMCAST_NOTIFY"}
+            env = environment(**variables, PREFECT_HOME=folder / name, **more)
+            log = folder / f"{name}{len(command)}.log"
+            process = started(*(command or service["command"]), log=log, env=env, cwd=folder)
+            return running.enter_context(process)
+
+        api, tracking = f"http://127.0.0.1:{prefect}/api", f"http://127.0.0.1:{mlflow}"
+        servers = {f"{api}/health": start("prefect"), f"{tracking}/health": start("mlflow")}
+        for health, server in servers.items():
+            server.until(lambda health=health: answers(health))
+        worker = start("worker")
+        client = running.enter_context(SyncPrefectClient(api, auth_string="cemcast:two"))
+        worker.until(client.read_work_pools)
+        root = new_plant(folder / "north", settings=SHARED.format("north"))
+        shutil.copy(PROJECT / "prefect.yaml", folder)
+        deploy = start(
+            "worker", "prefect", "--no-prompt", "deploy", "--all", CEMCAST_WORKSPACE=root
+        )
+        assert deploy.process.wait() == 0, deploy.output
+        yield SimpleNamespace(api=api, tracking=tracking, client=client, worker=worker, root=root)
+        flush_client()
+
+
+@pytest.fixture
+def shared(stack, monkeypatch):
+    """Flows that are called in the test use the stack's servers."""
+    monkeypatch.delenv("CEMCAST_NOTIFY", raising=False)
+    monkeypatch.setenv("CEMCAST_MLFLOW", stack.tracking.replace("//", "//me:s3%2Fcret@"))
+    for login in "MLFLOW_TRACKING_USERNAME", "MLFLOW_TRACKING_PASSWORD":
+        monkeypatch.setenv(login, "")
+    with temporary_settings({PREFECT_API_URL: stack.api, PREFECT_API_AUTH_STRING: "cemcast:two"}):
+        yield MlflowClient(stack.tracking, stack.tracking)
+
+
+def test_prefect_asks_for_its_password(stack):
+    assert httpx.post(f"{stack.api}/deployments/filter").status_code == 401
+
+
+def test_prefect_yaml_gives_the_deployments_that_serve_does(stack):
+    served = deployments_of(plan_for(stack.root))
+    assert len(stack.client.read_deployments()) == len(served) == 3
+    for ours in served:
+        theirs = stack.client.read_deployment_by_name(ours.full_name)
+        assert (theirs.entrypoint, theirs.parameters) == (ours.entrypoint, ours.parameters)
+        assert [s.schedule for s in theirs.schedules] == [s.schedule for s in ours.schedules or ()]
+        made = stack.client.read_resource_related_automations(f"prefect.deployment.{theirs.id}")
+        for trigger, automation in zip(ours.triggers, made, strict=True):
+            trigger.set_deployment_id(theirs.id)
+            meant = trigger.as_automation()
+            assert automation.actions == meant.actions
+            assert automation.trigger.model_dump() == meant.trigger.model_dump()
+
+
+def test_the_worker_runs_a_night_whose_champion_lands_on_the_shared_server(stack, shared):
+    deployment = stack.client.read_deployment_by_name(f"nightly/{plan_for(stack.root).name}")
+    run = stack.client.create_flow_run_from_deployment(
+        deployment.id, parameters={"as_of": str(day(40))}
+    )
+    stack.worker.until(lambda: stack.client.read_flow_run(run.id).state.is_final())
+    assert stack.client.read_flow_run(run.id).state.is_completed(), stack.worker.output
+    registry = Registry(open_workspace(stack.root, day(40)))
+    assert registry.name(PRODUCT).startswith("north--")
+    assert shared.get_model_version_by_alias(registry.name(PRODUCT), "champion").version == "1"
+    assert registry.champions([PRODUCT])
+    assert not (stack.root / "mlflow").exists()
+
+
+def test_a_plants_name_belongs_to_one_workspace_which_may_move(cemcast, stack, shared, tmp_path):
+    south = new_plant(tmp_path / "south", settings=SHARED.format("south"))
+    nightly(south, day(40))
+    namesake = new_plant(tmp_path / "namesake", settings=SHARED.format("south"))
+    copy = shutil.copytree(south, tmp_path / "copy")
+    for other in namesake, copy:
+        with pytest.raises(RunFailed, match="belong to the workspace"):
+            nightly(other, day(50))
+    name = Registry(open_workspace(south)).name(PRODUCT)
+    assert len(shared.search_model_versions(f"name = '{name}'")) == 1
+
+    moved = south.rename(tmp_path / "moved")
+    nightly(moved, day(50))
+    assert len(shared.search_model_versions(f"name = '{name}'")) == 2
+    assert cemcast("ui", "--workspace", moved).stderr == f"MLflow: {stack.tracking}\n"
+    files = snapshot(tmp_path) | snapshot(stack.root.with_name("artifacts"))
+    assert not any(re.search(b"s3(/|%2F)cret", content) for content in files.values())
+
+    shared.delete_experiment(shared.get_experiment_by_name("south").experiment_id)
+    nightly(copy, day(50))
+    with pytest.raises(RunFailed, match="belong to the workspace"):
+        nightly(moved, day(51))
+
+
+@pytest.mark.parametrize(
+    ("address", "cause"),
+    [
+        ("http://me:s3cret@127.0.0.1:{}", "does not answer"),
+        ("http://me:s3cret/x@127.0.0.1:{}", "write / as %2F"),
+        ("", "holds no MLflow server's address"),
+    ],
+)
+def test_a_bad_mlflow_address_is_refused_without_its_password(
+    tmp_path, monkeypatch, address, cause
+):
+    monkeypatch.setenv("CEMCAST_MLFLOW", address.format(free_port()))
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    for login in "MLFLOW_TRACKING_USERNAME", "MLFLOW_TRACKING_PASSWORD":
+        monkeypatch.setenv(login, "")
+    registry = Registry(open_workspace(new_plant(tmp_path, settings=SHARED.format("west"))))
+    with pytest.raises(InputError, match=cause) as refusal:
+        registry.history(PRODUCT)
+    assert "s3cret" not in str(refusal.value)

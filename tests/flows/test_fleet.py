@@ -1,0 +1,50 @@
+import pytest
+from distributed import LocalCluster
+from plants import PRODUCT, assert_same_work, day, history, new_plant
+from processes import environment
+
+from cemcast.flows.fleet import FleetFailed, fleet
+from cemcast.flows.nightly import nightly
+from cemcast.registry.versions import Registry
+from cemcast.workspace.folder import open_workspace
+from cemcast.workspace.issued import load_issued
+
+
+def test_eight_plants_on_dask_give_the_forecasts_of_one_after_another(
+    cemcast, on_prefect, prefect_api, tmp_path
+):
+    in_turn, at_once = (
+        [new_plant(tmp_path / way / f"plant {n}", history(seed=n)) for n in range(8)]
+        for way in ("in turn", "at once")
+    )
+    fleet(in_turn, day(40))
+    with LocalCluster(
+        n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        told = cemcast(
+            *("fleet", tmp_path / "no plant", *at_once),
+            *("--dask", cluster.scheduler_address, "--as-of", day(40)),
+            env=environment(PREFECT_API_URL=prefect_api),
+            code=2,
+        ).stderr
+        ran = cluster.get_client().run(lambda dask_worker: dask_worker.state.executed_count)
+    assert sum(ran.values()) == 9
+    assert told.count("version 1 forecast the 3 still curing") == 8
+    assert told.endswith("Failed: no plant.\n")
+    for one, other in zip(in_turn, at_once, strict=True):
+        assert_same_work(one, other, day(40))
+    assert len({load_issued(open_workspace(p, day(40)))["forecast"].sum() for p in at_once}) == 8
+
+
+def test_a_failed_plant_or_product_stops_no_other_and_fails_the_run(plant, tmp_path):
+    two = new_plant(tmp_path / "two", history(products=2))
+    nightly(two, day(40))
+    damaged = Registry(open_workspace(two)).name(PRODUCT)
+    for file in (two / "mlflow/artifacts" / damaged).rglob("forecaster/*"):
+        file.unlink()
+    with pytest.raises(FleetFailed) as failure:
+        fleet([tmp_path / "no plant", two, plant], day(41))
+    assert [bool(log.problems) for log in failure.value.logbooks.values()] == [True, True, False]
+    for root, product in (two, "CEM II/A-L 42.5 R"), (plant, PRODUCT):
+        issued = load_issued(open_workspace(root, day(41)))
+        assert set(issued.loc[issued["issued_on"] == str(day(41)), "product"]) == {product}
