@@ -145,7 +145,8 @@ def yeh(quick):
         predicted = cross_val_predict(plain, x.to_numpy(), y, cv=group_folds(by, 5))
         rows.append([f"xgboost_aluminate on the raw columns, {label}", rmse(y, predicted)])
     if quick:
-        return show("Yeh's table: learners", ["", "RMSE, MPa"], rows)
+        show("Yeh's table: learners", ["", "RMSE, MPa"], rows)
+        return
     tables, seconds = timed_fit(file, [target])
     rows += tables["metrics"][["model", "rmse"]].to_numpy().tolist()
     matrix = Derived.of(x, age).matrix(x)
