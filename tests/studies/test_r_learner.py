@@ -100,5 +100,7 @@ def test_the_published_protocol_gives_the_published_average_on_yehs_data(yeh):
 
 def test_the_quintiles_of_yehs_data_are_the_published_ones(yeh):
     fifths = overlap(yeh, np.zeros(len(yeh.dose)))
-    assert fifths["rows"].tolist() == pytest.approx([210, 203, 207, 208, 202], abs=4)
-    assert fifths["Age (day) mean"].tolist() == pytest.approx([33.8, 47.5, 41.1, 55.9, 50.3], abs=1)
+    assert fifths["rows"].tolist() == [210, 203, 207, 208, 202]
+    assert fifths["Age (day) mean"].tolist() == pytest.approx(
+        [33.75, 47.45, 41.12, 55.94, 50.32], abs=0.01
+    )
