@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The editable install links each file, so it is redone when a folder gains or loses one.
 FOLDERS := $(shell find src/cemcast cli deployments flows registry tasks -type d ! -name __pycache__)
 
-.PHONY: demo test lint wheel benchmark install
+.PHONY: demo test lint benchmark install
 
 demo: install
 	$(BIN)/cemcast demo
@@ -16,9 +16,6 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-
-wheel: install
-	$(BIN)/uv build --quiet --out-dir dist
 
 benchmark: install
 	$(BIN)/python benchmarks/commands.py
