@@ -36,14 +36,16 @@ def effect(
     from cemcast.reports.study_effect import render_effect
     from cemcast.studies.effect import effect_study
     from cemcast.studies.effect_source import read_doses
+    from cemcast.workspace.folder import settings_if_any
 
+    settings = settings_if_any(workspace) if workspace else None
     run_study(
         file,
         lambda table: effect_study(table, outcome, dose, inputs, age, method),
         render_effect,
         out,
         workspace,
-        read=lambda path: read_doses(path, [outcome, dose, inputs]),
+        read=lambda path: read_doses(path, [outcome, dose, inputs], settings),
     )
 
 

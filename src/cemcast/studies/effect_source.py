@@ -10,10 +10,12 @@ from cemcast.errors import InputError
 from cemcast.learning.folds import day_numbers
 from cemcast.records.columns import KNOWN_AT
 from cemcast.records.dates import parse_dates, settle
+from cemcast.records.exclusions import withdraw
+from cemcast.records.exports import source_for
 from cemcast.records.moduli import OXIDES_OF, add_moduli
 from cemcast.records.reading import Export, read_export
 from cemcast.records.tables import read_table
-from cemcast.settings import Input, Settings, Source
+from cemcast.settings import Input, Settings
 from cemcast.studies.consequences import kind, meaning
 from cemcast.studies.table import blank, find_column, split_names, words
 
@@ -21,19 +23,22 @@ MIN_PLANT_TESTS = 3  # of chemistry or fineness; a dated table of mixes is no pl
 HEADERS, UNRECOGNISED = "headers", "unrecognised"  # keys of a plant table's `attrs`
 
 
-def read_doses(path: Path, names: Sequence[str | None] = ()) -> pd.DataFrame:
+def read_doses(
+    path: Path, names: Sequence[str | None] = (), settings: Settings | None = None
+) -> pd.DataFrame:
     """A plant's export as cleaned records, and any other table as it stands.
 
     A column that the plant reader doesn't recognise may be made from the result, so it is read
-    only if one of `names`, each an option's text, asks for it.
+    only if one of `names`, each an option's text, asks for it. So is an input of the plant's own
+    that is measured after day 0, which the dose may have changed.
     """
+    settings = settings or Settings()
+    source = source_for(path, settings)
     try:
-        export = read_export(path, Source(), Settings())
+        export = read_export(path, source, settings)
     except InputError:
         table = read_table(path)
-        if _has_plant_tests(table) and {"sampled_at", Settings().target} <= set(
-            map(meaning, table)
-        ):
+        if _has_plant_tests(table) and {"sampled_at", settings.target} <= set(map(meaning, table)):
             raise
         return table
     if not _has_plant_tests(export.records):
@@ -42,12 +47,14 @@ def read_doses(path: Path, names: Sequence[str | None] = ()) -> pd.DataFrame:
     typed = [name for text in names if text for name in split_names(headers, text)]
     if asked := {h for name in typed if (h := _unrecognised(export, name))}:
         own = {header: f"own{number}" for number, header in enumerate(sorted(asked))}
-        settings = Settings(inputs={name: Input(day=0) for name in own.values()})
-        records = read_export(path, Source(columns=own), settings).records
+        inputs = settings.inputs | {name: Input(day=0) for name in own.values()}
+        source = source.model_copy(update={"columns": source.columns | own})
+        records = read_export(path, source, settings.model_copy(update={"inputs": inputs})).records
         records = records.rename(columns={name: header for header, name in own.items()})
     else:
         records = export.records
-    records = add_moduli(records)
+    later = [name for name, day in settings.delays.items() if day and name not in typed]
+    records = add_moduli(withdraw(records, settings.exclude)).drop(columns=later, errors="ignore")
     records.attrs[HEADERS] = export.mapping
     records.attrs[UNRECOGNISED] = [header for header in export.ignored if header not in asked]
     return records
