@@ -69,10 +69,11 @@ def explain(
     if named.empty:
         raise InputError(f'No sample is numbered "{sample}". `cemcast forecast` lists the numbers.')
 
-    # Labs reuse numbers: take the latest, on the last day that it was awaited.
+    # Labs reuse numbers: take the latest, on the last night that it was awaited.
     due = due_on(named, plant.settings.target_age).max().date()
-    curing = plant.day == due and named[plant.settings.target].tail(1).isna().all()
-    then = plant if curing else replace(plant, day=min(plant.day, due - timedelta(days=1)))
+    curing = plant.day <= due and named[plant.settings.target].tail(1).isna().all()
+    last_night = min(due - timedelta(days=1), plant.recall_day("last_run") or due)
+    then = plant if curing else replace(plant, day=last_night)
     known, told = load_records(then), []
     for champion in Registry(then).champions(named["product"].unique()).values():
         parts = champion.forecaster.explain(known, then.day)
