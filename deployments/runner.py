@@ -1,6 +1,9 @@
 """Serving a plant's deployments from this process."""
 
 import asyncio
+import os
+import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from uuid import UUID
 
@@ -27,4 +30,10 @@ def deploy(plan: Plan, is_own_server: bool) -> Runner:
 
 def keep_running(runner: Runner) -> None:
     """Start the runs as they fall due, until Ctrl-C or SIGTERM. Then pause the schedules."""
-    asyncio.run(runner.start())
+    # A run tells how it went on standard output. Its standard error holds only tracebacks.
+    with (
+        Path(os.devnull).open("w", encoding="utf-8") as nowhere,
+        redirect_stdout(sys.stderr),
+        redirect_stderr(nowhere),
+    ):
+        asyncio.run(runner.start())

@@ -12,11 +12,11 @@ from cemcast.tasks.forecasts import issue_forecasts
 from cemcast.tasks.logbook import Logbook
 from cemcast.tasks.records import pull_records
 from cemcast.tasks.report import publish_report
-from cemcast.tasks.run import plant_run
+from cemcast.tasks.run import plant_run, tell_of_crash
 from cemcast.tasks.training import claim_models, products_due
 
 
-@flow(persist_result=False)
+@flow(persist_result=False, on_crashed=[tell_of_crash])
 def nightly(plant: Path, as_of: date | None = None, file: str | None = None) -> Logbook:
     """Pull the lab's new results, check for drift, forecast, retrain if due, report and notify."""
     with plant_run("nightly", plant, as_of) as (workspace, logbook):

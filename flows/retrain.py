@@ -9,11 +9,11 @@ from cemcast.tasks.forecasts import issue_forecasts
 from cemcast.tasks.logbook import Logbook
 from cemcast.tasks.records import stored_records
 from cemcast.tasks.report import publish_report
-from cemcast.tasks.run import plant_run
+from cemcast.tasks.run import plant_run, tell_of_crash
 from cemcast.tasks.training import claim_models, products_due, retrain_product
 
 
-@flow(persist_result=False)
+@flow(persist_result=False, on_crashed=[tell_of_crash])
 def retrain(
     plant: Path, as_of: date | None = None, only_due: bool = False, report: bool = True
 ) -> Logbook:

@@ -19,6 +19,12 @@ from cemcast.errors import InputError
 HOST = "127.0.0.1"
 START_SECONDS = 600
 
+# On a first visit MLflow would show its empty pages for language models, and a chat assistant.
+_FIRST_VISIT = """<script>
+localStorage["mlflow.workflowType_v1"] ??= '"machine_learning"';
+localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] ??= "true";
+</script>"""
+
 App = Any  # an ASGI application
 
 
@@ -156,9 +162,13 @@ def _mlflow_app(database: str, artifacts: Path) -> App:
         _MLFLOW_SERVER_REGISTRY_STORE=database,
         _MLFLOW_SERVER_ARTIFACT_ROOT=artifacts.as_uri(),
         MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
+        MLFLOW_ENABLE_AI_GATEWAY="false",
         MLFLOW_TRACKING_URI=database,
         MLFLOW_REGISTRY_URI=database,
     )
+    from mlflow.server import app as pages
     from mlflow.server.fastapi_app import create_fastapi_app
 
+    start = Path(pages.static_folder or "", "index.html").read_text(encoding="utf-8")
+    pages.view_functions["serve"] = lambda: start.replace("<head>", f"<head>{_FIRST_VISIT}", 1)
     return create_fastapi_app()

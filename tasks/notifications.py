@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from cemcast.errors import InputError
 from cemcast.settings import FILE_NAME, Notify, Settings
-from cemcast.tasks.logbook import Logbook, RunFailed
+from cemcast.tasks.logbook import Logbook
 from cemcast.workspace.folder import Workspace, open_workspace, read_facts, require_known_format
 from cemcast.workspace.told import Told
 
@@ -67,18 +67,21 @@ def notify(workspace: Workspace, flow: str, logbook: Logbook) -> None:
                 )
 
 
+def notify_of_failure(root: Path, flow: str, logbook: Logbook) -> None:
+    """Notify without an open workspace, whose settings may be what is broken."""
+    with suppress(InputError, OSError):  # a folder that isn't ours can't keep a mark
+        notify(_as_far_as_readable(root), flow, logbook)
+
+
 @contextmanager
 def early_failure_told(root: Path, flow: str) -> Iterator[None]:
-    """Notify of a failure that no flow has recorded, such as broken settings, and pass it on."""
+    """Notify of a failure that comes before the flow starts, and pass it on."""
     try:
         yield
-    except RunFailed:
-        raise
     except Exception as error:
         logbook = Logbook()
         logbook.note_failure("The run", error)
-        with suppress(InputError, OSError):  # a folder that isn't ours can't keep a mark
-            notify(_as_far_as_readable(root), flow, logbook)
+        notify_of_failure(root, flow, logbook)
         raise
 
 

@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.settings import PREFECT_API_URL, temporary_settings
 from prefect.states import Scheduled
-from processes import PATIENCE, environment, eventually, free_port, have_ended, started
+from processes import environment, eventually, free_port, have_ended, started
 
 from cemcast.deployments.plan import plan_for
 from cemcast.deployments.schedule import missed_a_night
@@ -120,6 +120,17 @@ def test_of_the_runs_that_piled_up_only_the_first_does_the_work(drifted, tmp_pat
     assert drifted.serve.output.count(f"{root.name}: the nightly flow finished") == 1
 
 
+def test_a_run_whose_process_is_killed_is_told(drifted, tmp_path):
+    def engines():
+        return [c for c in drifted.serve.process.children() if "prefect.engine" in c.cmdline()]
+
+    eventually(lambda: not engines())
+    start_run(drifted, plant=str(new_plant(tmp_path)))
+    drifted.serve.until(engines)[0].kill()
+    drifted.serve.says("stopped from outside")
+    assert "stopped from outside" in drifted.hook.messages.pop()
+
+
 @pytest.mark.parametrize("server", ["prefect", "mlflow"])
 def test_another_sites_page_cannot_use_the_servers(served, server):
     address = getattr(served, server)
@@ -147,15 +158,16 @@ def test_the_ui_of_a_copy_shows_runs_verdicts_artifacts_and_the_champion(
     with started(*command, log=tmp_path / "log", cwd=root.parent) as ui, sync_playwright() as play:
         address = ui.says("MLflow: (.*)")[1]
         page = play.chromium.launch(executable_path=chromium).new_page()
-        page.set_default_timeout(PATIENCE * 1000)
-        expect.set_options(timeout=PATIENCE * 1000)
-        page.goto(f"{address}/#/models")
-        expect(page.get_by_text("champion").first).to_be_visible()
-        page.goto(f"{address}/#/experiments/1/runs")
+        page.set_default_timeout(120_000)
+        expect.set_options(timeout=120_000)
+        page.goto(address)
+        page.get_by_role("link", name="CEM-I-52.5-N").first.click()
         expect(page.get_by_text(f"{DRIFTED} alert")).to_be_visible()
         page.get_by_text(f"{DRIFTED} waiting").click()
         page.get_by_role("tab", name="Artifacts").click()
         expect(page.get_by_text("shap_summary.png").first).to_be_visible()
+        page.goto(f"{address}/#/models")
+        expect(page.get_by_role("table").get_by_text("champion").first).to_be_visible()
         children = ui.process.children(recursive=True)
         ui.process.send_signal(signal.SIGINT)
         assert ui.process.wait() == 0

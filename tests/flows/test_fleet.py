@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from distributed import LocalCluster
 from plants import PRODUCT, assert_same_work, day, history, new_plant
@@ -5,18 +7,33 @@ from processes import environment
 
 from cemcast.flows.fleet import FleetFailed, fleet
 from cemcast.flows.nightly import nightly
+from cemcast.registry.tracking import connect
 from cemcast.registry.versions import Registry
 from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.issued import load_issued
 
 
+@pytest.fixture(scope="module")
+def empty_store(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("store")
+    connect(folder)
+    return folder / "mlflow"
+
+
+def with_store(root, store):
+    """Building MLflow's tables would be most of a small plant's first run."""
+    return shutil.copytree(store, root / "mlflow").parent
+
+
 def test_eight_plants_on_dask_give_the_forecasts_of_one_after_another(
-    cemcast, on_prefect, prefect_api, tmp_path
+    cemcast, on_prefect, prefect_api, empty_store, tmp_path
 ):
     in_turn, at_once = (
         [new_plant(tmp_path / way / f"plant {n}", history(seed=n)) for n in range(8)]
         for way in ("in turn", "at once")
     )
+    for root in *in_turn, *at_once[2:]:
+        with_store(root, empty_store)
     fleet(in_turn, day(40))
     with LocalCluster(
         n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
@@ -36,9 +53,10 @@ def test_eight_plants_on_dask_give_the_forecasts_of_one_after_another(
     assert len({load_issued(open_workspace(p, day(40)))["forecast"].sum() for p in at_once}) == 8
 
 
-def test_a_failed_plant_or_product_stops_no_other_and_fails_the_run(plant, tmp_path):
-    two = new_plant(tmp_path / "two", history(products=2))
+def test_a_failed_plant_or_product_stops_no_other_and_fails_the_run(plant, empty_store, tmp_path):
+    two = with_store(new_plant(tmp_path / "sound", history(products=2)), empty_store)
     nightly(two, day(40))
+    two = two.rename(tmp_path / "damaged")  # so that this process reads its models again
     damaged = Registry(open_workspace(two)).name(PRODUCT)
     for file in (two / "mlflow/artifacts" / damaged).rglob("forecaster/*"):
         file.unlink()
