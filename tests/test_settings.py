@@ -62,3 +62,8 @@ def test_the_manual_names_every_setting_and_its_examples_load(load):
     assert {name for name in names if not re.search(rf"[`\[.]{name}\b", manual)} == set()
     for example in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL):
         assert load(example) != Settings()
+
+
+def test_a_missing_settings_file_is_refused_with_the_remedy(tmp_path):
+    with pytest.raises(InputError, match="cemcast init"):
+        load_settings(str(tmp_path / "cemcast.toml"))

@@ -303,9 +303,13 @@ def parse_settings(given: Mapping[str, Any], place: str = FILE_NAME) -> Settings
         raise InputError(f"{place}{', ' + where if where else ''}: {cause}") from None
 
 
-def load_settings(path: Path) -> Settings:
+def load_settings(path: str | Path) -> Settings:
     """Read a `cemcast.toml`."""
     try:
-        return parse_settings(tomllib.loads(path.read_text(encoding="utf-8-sig")), str(path))
+        return parse_settings(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")), str(path))
+    except OSError as error:
+        raise InputError(
+            f"{path}: {error.strerror}. Check the path, or make the file with `cemcast init`."
+        ) from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: {error}. Correct that line and save it as UTF-8.") from None

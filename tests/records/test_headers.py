@@ -1,3 +1,6 @@
+import tomllib
+from pathlib import Path
+
 import pytest
 
 from cemcast.records.headers import recognise, unit_in
@@ -49,6 +52,12 @@ HEADERS = {
 def test_headers_are_recognised_in_eight_languages(column):
     found = {header: recognise(header) for header in HEADERS[column].split("|")}
     assert [h for h, meaning in found.items() if not meaning or meaning.column != column] == []
+
+
+def test_headers_in_the_styles_of_labs_and_databases_mean_what_they_say():
+    text = Path(__file__).with_name("lab_headers.toml").read_text(encoding="utf-8")
+    meant = {h.strip(): c for c, listed in tomllib.loads(text).items() for h in listed.split("|")}
+    assert {h: getattr(recognise(h), "column", "unknown") for h in meant} == meant
 
 
 def test_a_header_that_may_be_something_else_stays_out():

@@ -90,7 +90,9 @@ def readings_of(cell: Any, date_format: str | None = None) -> Readings:
 
 def _written_out(text: str) -> Readings:
     clock = timedelta()
-    text = re.sub(r"(?<=\d )(\d\d?)\.(\d\d)(\.\d\d)?$", r"\1:\2", text)  # 08.30 for 08:30
+    text = re.sub(r"^(\d{8})[T_ ]?(\d\d)(\d\d)(\d\d)?$", r"\1 \2:\3", text)  # 202403010830
+    dotted = r"(?<=\d )(\d\d?)\.(\d\d)(?:\.\d\d(?:\.\d+)?)?(?=(?: ?[AP]M)?$)"  # 08.30 for 08:30
+    text = re.sub(dotted, r"\1:\2", text)
     if time := _TIME.search(text):
         hour = int(time[1]) % 12 + 12 * (time[4].lower() == "p") if time[4] else int(time[1])
         clock = timedelta(hours=min(hour, 23), minutes=int(time[2]), seconds=int(time[3] or 0))

@@ -7,14 +7,25 @@ import pandas as pd
 
 from cemcast.errors import InputError, suggest
 from cemcast.records.columns import CATEGORIES, IDENTITY, RESULTS
-from cemcast.records.headers import FLEXURAL, LONG_FORM, Meaning, is_ours, recognise, unit_in
+from cemcast.records.dates import readings_of
+from cemcast.records.headers import (
+    FLEXURAL,
+    LONG_FORM,
+    Meaning,
+    hinted,
+    is_ours,
+    recognise,
+    unit_in,
+)
 from cemcast.records.layout import Table, text_of
+from cemcast.records.numbers import parse_number
 from cemcast.records.quantities import quantity_of
 from cemcast.records.vocabulary import fold, meaning
 from cemcast.settings import IGNORE, Settings, Source
 
 MAX_TESTS = 500
 BY_HAND = -1000  # added to a rank, so that the user's mapping beats every synonym
+BY_CELLS = 1000  # the rank of a vague header, which every synonym beats
 
 
 @dataclass(frozen=True)
@@ -96,8 +107,24 @@ def _ignored(field: Field) -> Field:
 
 
 def _field(header: str, cells: pd.Series, place: str, mapper: Mapper) -> Field:
-    found = mapper(header) or Meaning(IGNORE)
+    found = mapper(header) or _by_cells(header, cells)
     return Field(header, found.column, found.rank, cells, place)
+
+
+def _by_cells(header: str, cells: pd.Series) -> Meaning:
+    """A "Day" may hold dates or weekdays, and a "Fineness" may be Blaine or a percentage."""
+    for column in hinted(header):
+        shown = [text for text in texts(cells).dropna().head(200) if re.search(r"\d", text)]
+        if 2 * sum(_fits(text, column) for text in shown) > len(shown):
+            return Meaning(column, BY_CELLS)
+    return Meaning(IGNORE)
+
+
+def _fits(text: str, column: str) -> bool:
+    if column == "blaine":
+        number = parse_number(text)
+        return number.value > 100 or number.grouped > 100
+    return text.isdecimal() if column == "age" else bool(readings_of(text))
 
 
 def _tests(parts: dict[str, Field], table: Table, mapper: Mapper) -> list[Field]:

@@ -14,17 +14,24 @@ FLEXURAL = "flexural_"  # recognised only so that it is never taken for compress
 _STANDARD = re.compile(
     r"(?<![^\W\d_])(?:(?:din|ts|nf|bs|une|np)[ _]?)?"
     r"(?:en|iram|iso|nbr|is|gb/?t?|гост|gost|ntc|astm[ _]?c?|c(?=109))[ _-]?\d{3,5}"
-    r"(?:[-.]\d(?!\d|\s*[dj]\b))?",
+    r"(?:m\b)?(?:[-.]\d(?!\d|\s*[dj]\b)|\W*part\W*\d+)?(?:[:-](?:19|20)\d\d)?",
     re.IGNORECASE,
 )
+_SPELT_AGES = {"one": 1, "two": 2, "three": 3, "seven": 7, "三": 3, "七": 7, "二十八": 28}
+_SPELT_AGE = re.compile(rf"(?<![a-z-])(?<!twenty )({'|'.join(_SPELT_AGES)})(?=\W?day|天)", re.I)
 _USUAL_AGES = {1, 2, 3, 4, 5, 7, 14, 21, 28, 56, 91, 180, 360, 365}  # R90 may be either
 _USUAL_SIEVES = {25, 32, 38, 40, 45, 53, 63, 75, 80, 200, 212}
 _MESHES = {100: 150, 170: 90, 200: 75, 325: 45, 400: 38, 450: 32}
 _PADDING = {"age", "result", "test", "product"}  # as in "Cement strength, test result at age 7 d"
+_HINTS = {
+    "days": ["sampled_at", "age"],
+    "setting": ["sampled_at"],  # "time"
+    "fineness": ["blaine"],
+}
 _COMPANIONS = {
     "sample_id": {"number"},
     "mill": {"number"},
-    "blaine": {"fineness"},
+    "blaine": {"fineness", "number"},
     "initial_set": {"setting"},
     "final_set": {"setting"},
     "sampled_at": {"setting"},  # "time"
@@ -59,6 +66,11 @@ def bare_number(header: str) -> float:
     return numbers[0] if len(numbers) == 1 and rest <= {"days", "g", "filler"} else 0
 
 
+def hinted(header: str) -> list[str]:
+    """The columns that a vague header, such as "Day" or "Fineness", may be if its cells agree."""
+    return _HINTS.get(" ".join(word.meaning for word in _words(header)), [])
+
+
 def is_heading(text: str) -> bool:
     """Whether a cell could be the lower part of a header: a unit, an age, a name of a test."""
     return any(word.table for word in _words(text))
@@ -84,6 +96,8 @@ def recognise(header: str) -> Meaning | None:
         return _named(named, kinds, units)
     if len(numbers) > 1 or 0 in numbers or named:
         return None
+    if re.search(r"\d.*[\s_#(-]\d\)?$", header) and sum(not w.table for w in found) > 1:
+        return None  # "2 d 2" is the second specimen
     number = numbers.pop()
     hashed = bool(re.search(r"[#№]", header))
     column = _strength(number, kinds, units)
@@ -94,8 +108,11 @@ def recognise(header: str) -> Meaning | None:
 
 def _words(header: str) -> list[Word]:
     # A Russian sieve "008" is 0.08 mm, and "Nº" is "No".
-    text = re.sub(r"(?<![\w.,])0(0\d\d?|2)(?![.,]?\d|\s*[^\W\d])", r"0.\1", header[:200])
-    text = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b", " ", text)
+    text = re.sub(
+        r"(?:(?<![\w.,])|(?<=R)(?=00))0(0\d\d?|2)(?![.,]?\d|\s*[^\W\d])", r"0.\1", header[:200]
+    )
+    text = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|±\s*\d+", " ", text)
+    text = _SPELT_AGE.sub(lambda age: f" {_SPELT_AGES[age[1].lower()]} ", text)
     text = _STANDARD.sub(" ", re.sub(r"\b[Nn]\s?\.?[°º]", " no ", text))
     return words(text.replace("№", " no "), "columns", "units", "words")
 
@@ -125,6 +142,8 @@ def _strength(number: float, kinds: set[str], units: set[str]) -> str | None:
         return None
     if kinds - {"strength", "compressive", "flexural", "r", "days", "g"}:
         return None
+    if {"days", "g"} <= kinds:  # the specimen's mass
+        return None
     if "flexural" in kinds:
         return None if "compressive" in kinds else f"{FLEXURAL}{age:.0f}d"
     stated = kinds - {"r", "g"} or units
@@ -138,7 +157,7 @@ def _residue(number: float, kinds: set[str], units: set[str], hashed: bool) -> s
         size = round(number * 1000)
     elif "micron" in kinds:
         size = int(number)
-    elif hashed or number == 325 or kinds & {"mesh", "number"}:
+    elif hashed or number == 325 or "number" in kinds or ("mesh" in kinds and number >= 100):
         return f"residue_{_MESHES[int(number)]}" if number in _MESHES else None
     else:
         stated = "residue" in kinds or ("r" in kinds and number in {*_USUAL_SIEVES, 90} and units)

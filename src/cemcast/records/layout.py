@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,9 @@ def find_table(sheet: Sheet, recognise: Recogniser) -> Table | None:
         bottom += 1
     headers = rows[bottom]
     for number in range(bottom - 1, top - 1, -1):
-        headers = _join(rows[number], headers, recognise, is_title=number < main)
+        higher = [any(rows[n][i] for n in range(top, number)) for i in range(len(headers))]
+        groups = _spread(rows[number], headers, higher)
+        headers = _join(rows[number], groups, headers, recognise, is_title=number < main)
     return table_below(sheet, bottom, headers)
 
 
@@ -112,6 +115,8 @@ def _is_below_header(row: list[str] | None, header: list[str], recognise: Recogn
     """Whether a row holds units, ages or names of tests, and no sample."""
     if row is None or _has_date(row):
         return False
+    if _numbers_specimens(row, header):
+        return True
     filled = {i: text for i, text in enumerate(row) if not _says_nothing(text)}
     for i, text in filled.items():  # a result, or a limit such as "min 42.5"
         is_value = is_number(text) or (
@@ -123,17 +128,26 @@ def _is_below_header(row: list[str] | None, header: list[str], recognise: Recogn
     return not filled or any(t.isdecimal() or is_heading(t) for t in filled.values())
 
 
+def _numbers_specimens(row: list[str], header: list[str]) -> bool:
+    """Whether a row has "1", "2" under one header, unlike a row that numbers all the columns."""
+    pairs = zip(pairwise(row), pairwise(header), strict=True)
+    shared = any(cells == ("1", "2") and not all(above) for cells, above in pairs)
+    return shared and any(above and not cell for cell, above in zip(row, header, strict=True))
+
+
 def _says_nothing(text: str) -> bool:
     return is_blank(text) and not unit_in(text)
 
 
-def _join(upper: list[str], lower: list[str], recognise: Recogniser, is_title: bool) -> list[str]:
+def _join(
+    upper: list[str], groups: list[str], lower: list[str], recognise: Recogniser, is_title: bool
+) -> list[str]:
     """Put "Strength" before each of "2 d", "7 d" and "28 d", and "SO3" before "%".
 
     A row that may be a title counts only where it adds to the meaning.
     """
     headers = []
-    for above, group, own in zip(upper, _spread(upper, lower), lower, strict=True):
+    for above, group, own in zip(upper, groups, lower, strict=True):
         joined, whole = f"{group} {own}".strip(), recognise(above)
         if _says_nothing(own) or own == above:
             header = above
@@ -152,15 +166,19 @@ def _join(upper: list[str], lower: list[str], recognise: Recogniser, is_title: b
     return headers
 
 
-def _spread(upper: list[str], lower: list[str]) -> list[str]:
-    """The upper header of each column. It spans to its right, but not into a new run of ages."""
+def _spread(upper: list[str], lower: list[str], higher: list[bool]) -> list[str]:
+    """The upper header of each column.
+
+    It spans to its right, but not into a new run of ages, nor under a header in a `higher` row.
+    """
     ages = [bare_number(text) for text in lower]
     groups = list(upper)
     for i in range(len(upper) - 1, 0, -1):  # one centred over its ages, without merged cells
         if not groups[i - 1] and 0 < ages[i - 1] < ages[i]:
             groups[i - 1] = groups[i] if _starts_bare(upper, ages, i - 1) else ""
     for i in range(1, len(upper)):
-        if not groups[i] and lower[i] and lower[i - 1] and (ages[i - 1] or not ages[i]):
+        goes_on = ages[i - 1] if ages[i] else not higher[i]
+        if not groups[i] and lower[i] and lower[i - 1] and goes_on:
             groups[i] = groups[i - 1]
     return groups
 

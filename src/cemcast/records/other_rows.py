@@ -12,26 +12,48 @@ from cemcast.records.findings import Note
 from cemcast.records.layout import Table, text_of
 from cemcast.records.products import strength_class
 from cemcast.records.sheet_names import is_cement
-from cemcast.records.vocabulary import fold, meaning, words
+from cemcast.records.vocabulary import fold, words
 
 
 def are_summaries(rows: pd.DataFrame) -> pd.Series:
     """Rows labelled "Average" or the like, which may have a date all the same."""
     found = pd.Series(False, rows.index)
     for column in {"sample_id", "product", "mill"}.intersection(rows.columns):
-        worded = rows[column][~rows[column].str.contains(r"\d")].dropna().unique()
-        labelled = rows[column].isin([t for t in worded if meaning(t, "cells") == "summary"])
+        coded = rows[column].str.contains(r"\d") & ~rows[column].str.contains(r"\D \D+\d{4}$")
+        labelled = rows[column].isin(filter(_is_summary, rows[column][~coded].dropna().unique()))
         if column == "product":  # one may be called "Max", but then its samples have numbers
             labelled &= "sample_id" in rows and rows["sample_id"].isna()
         found |= labelled
     return found
 
 
+def _is_summary(text: str) -> bool:
+    """Such as "Average" or "Average March 2024", but not the sample "SD-A"."""
+    found = words(text[:200], "cells", "months")
+    is_known = all(word.table or word.meaning.isdecimal() for word in found)
+    return is_known and any(word.meaning == "summary" for word in found)
+
+
+def are_footers(table: Table, dates: DateColumn) -> pd.Series:
+    """Rows whose date is part of a remark: "Average to 31/03/2024", "Printed on 01/04/2024"."""
+    cells = dates.cells.astype("str")
+    worded = cells[cells.str.contains(r"^[^\d ]\D")]
+    labels = worded.str.replace(r"\d.*", "", regex=True)
+    found = {label: words(label[:200], "cells", "months") for label in labels.unique()}
+    summaries = [label for label, ws in found.items() if any(w.meaning == "summary" for w in ws)]
+    remarks = [label for label, ws in found.items() if not all(word.table for word in ws)]
+    is_alone = ~worded.index.isin(_filled(table.cells.loc[worded.index], 2).index)
+    footers = labels.isin(summaries) | (labels.isin(remarks) & is_alone)
+    return footers.reindex(cells.index, fill_value=False)
+
+
 def may_be_sample(cells: Iterable[object]) -> bool:
     """Whether a row has numbers, and is neither a row of averages nor a repeated header."""
     shown = [text for cell in cells if (text := text_of(cell))]
     numbers = [text for text in shown if re.fullmatch(r"[-+]?[\d.,]*[1-9][\d.,]*", text)]
-    labels = {word.meaning for text in shown[:3] for word in words(text, "cells") if word.table}
+    labels = {
+        word.meaning for text in shown[:3] for word in words(text[:200], "cells") if word.table
+    }
     return bool(numbers) and "summary" not in labels
 
 

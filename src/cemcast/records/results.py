@@ -1,5 +1,6 @@
 """A field's cells as results in our units, with what is impossible set aside."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from cemcast.errors import InputError, suggest
 from cemcast.records.columns import strength_age
 from cemcast.records.fields import Field
 from cemcast.records.numbers import values_with
-from cemcast.records.quantities import STRENGTH, Quantity, quantity_of
+from cemcast.records.quantities import Quantity, quantity_of
 from cemcast.records.vocabulary import fold, meaning
 from cemcast.settings import Source
 
@@ -19,12 +20,23 @@ _ANYTHING = Quantity({"": 1}, -np.inf, np.inf)  # an input of the user's own
 
 @dataclass(frozen=True)
 class Results:
-    """A field's values by row, and the problem with each cell that has one."""
+    """A field's values by row, and the problem with each cell that has one.
+
+    `doubt` is the message for a column that is mostly impossible, but too short to refuse alone.
+    """
 
     field: Field
     values: pd.Series
     problems: pd.Series
     converted: bool
+    doubt: str | None
+
+
+def with_clocks(field: Field) -> pd.Series:
+    """A field's cells. In a setting time, and nowhere else, "2-35" is 2:35."""
+    if "h:mm" not in (quantity_of(field.column) or _ANYTHING).units:
+        return field.cells
+    return field.cells.replace(r"^\s*(\d\d?)-([0-5]\d)\s*$", r"\1:\2", regex=True)
 
 
 def read_results(
@@ -37,7 +49,14 @@ def read_results(
     values = _in_our_unit(given, numbers["unit"], quantity, unit)
     untested = (given == 0) & (quantity.low > 0)
     impossible = given.notna() & ~untested & ~values.between(quantity.low, quantity.high)
-    _refuse_other_unit(field, quantity, unit, given.where(impossible), values.mask(untested), codes)
+    doubt = _other_unit(
+        field, quantity, unit, given.where(impossible), values.mask(untested), codes
+    )
+    if doubt and impossible.to_numpy()[codes].sum() >= MIN_FOR_A_PATTERN:
+        raise InputError(doubt)
+    _refuse_fractions(
+        field, quantity, values.where(numbers["unit"] == "").to_numpy()[codes], source
+    )
 
     problems = pd.Series(None, numbers.index, dtype=object)
     if quantity.evident and not unit:
@@ -47,6 +66,8 @@ def read_results(
         problems[fewer] = f"unlike the rest of its column, so read as {read_as}"
     limits = f"{quantity.low:g} to {quantity.high:g} {quantity.unit}".strip()
     problems[impossible] = f"impossible (outside {limits}), so set aside"
+    if doubt and len(quantity.units) > 1:
+        problems[impossible] += "; if it is in another unit, set that under [source.units]"
     problems[numbers["unreadable"]] = "not an exact number, so left blank"
     kept = values.mask(impossible | untested).to_numpy()[codes]
     troubled = problems.notna().to_numpy()[codes]
@@ -55,7 +76,15 @@ def read_results(
         pd.Series(kept, field.cells.index),
         pd.Series(problems.to_numpy()[codes[troubled]], field.cells.index[troubled]),
         converted=quantity.units.get(unit or "", 1) != 1,
+        doubt=doubt,
     )
+
+
+def refuse_strength_unit(results: Iterable[Results]) -> None:
+    """Even in a single row, impossible strengths at two ages are another unit and not two slips."""
+    doubts = {r.field.column: r.doubt for r in results if r.doubt and strength_age(r.field.column)}
+    if len(doubts) > 1:
+        raise InputError(doubts.popitem()[1])
 
 
 def _unit(field: Field, quantity: Quantity, source: Source) -> str | None:
@@ -100,7 +129,7 @@ def _by_size(
         for reading in ("value", "grouped")
     )
     small_fits, large_fits = (v.between(quantity.low, quantity.high) for v in (small, large))
-    if quantity is STRENGTH and not unit:  # it may be psi
+    if strength_age(field.column) and not unit:  # it may be psi
         large_fits = numbers["grouped"].between(1000, 15000)
     doubtful = (small_fits & large_fits & (small != large)).to_numpy()[codes]
     if doubtful.any():
@@ -114,28 +143,42 @@ def _by_size(
     return numbers["value"].mask(large_fits, numbers["grouped"])
 
 
-def _refuse_other_unit(
+def _refuse_fractions(field: Field, quantity: Quantity, values: np.ndarray, source: Source) -> None:
+    """An LOI of 0.025 is possible, but a column of them is 2.5% with its format lost."""
+    is_set = {fold(field.header), fold(field.column)} & set(map(fold, source.units))
+    if is_set or (values > 0).sum() < MIN_FOR_A_PATTERN or np.nanmax(values) >= quantity.tiny:
+        return
+    first = int(np.argmax(values > 0))
+    raise InputError(
+        f"{field.place}, row {field.cells.index[first]}: {field.cells.iloc[first]}, like the whole "
+        f"column, is so low for {field.column} that it may mean {100 * values[first]:g}%. Set "
+        f'"{field.header}" = "fraction" if so, or else "%", under [source.units] in cemcast.toml.'
+    )
+
+
+def _other_unit(
     field: Field,
     quantity: Quantity,
     unit: str | None,
     impossible: pd.Series,
     values: pd.Series,
     codes: np.ndarray,
-) -> None:
+) -> str | None:
+    """What to tell the user if most of a column is impossible."""
     wrong = impossible.notna().to_numpy()[codes]
-    if wrong.sum() < MIN_FOR_A_PATTERN or 2 * wrong.sum() <= values.notna().to_numpy()[codes].sum():
-        return
+    if 2 * wrong.sum() <= values.notna().to_numpy()[codes].sum():
+        return None
     typical = np.median(impossible.to_numpy()[codes][wrong])
     fits = [u for u, by in quantity.units.items() if quantity.low <= typical * by <= quantity.high]
     likely = max(fits, key=quantity.units.__getitem__, default=None)
-    key = "strength" if quantity is STRENGTH and not unit else f'"{field.header}"'
+    key = "strength" if strength_age(field.column) and not unit else f'"{field.header}"'
     remedy = (
         f'If they are in {likely}, set {key} = "{likely}" under [source.units]; if'
         if likely
         else "If"
     )
     first = int(np.argmax(wrong))
-    raise InputError(
+    return (
         f"{field.place}, row {field.cells.index[first]}: {field.cells.iloc[first]}, like most of "
         f"the column, is impossible for {field.column} in {unit or quantity.unit or 'a cement'}. "
         f'{remedy} it is something else, set "{field.header}" = "ignore" under [source.columns] '

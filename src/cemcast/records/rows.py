@@ -16,12 +16,19 @@ from cemcast.records.headers import FLEXURAL, LONG_FORM
 from cemcast.records.layout import Table
 from cemcast.records.numbers import decimal_mark, parse_numbers
 from cemcast.records.other_rows import (
+    are_footers,
     are_summaries,
     may_be_sample,
     refuse_second_table,
     undated_samples,
 )
-from cemcast.records.results import MIN_FOR_A_PATTERN, Results, read_results
+from cemcast.records.results import (
+    MIN_FOR_A_PATTERN,
+    Results,
+    read_results,
+    refuse_strength_unit,
+    with_clocks,
+)
 from cemcast.settings import Settings, Source
 
 DATES = ["sampled_at", "cast_at"]
@@ -99,6 +106,7 @@ class Rows:
             cells = self._table.cells.itertuples(index=False)
             return pd.Series(map(may_be_sample, cells), rows.index, dtype=bool)
         dated = rows["sampled_at"].notna() & ~are_summaries(rows)
+        dated &= ~are_footers(self._table, self.dates["sampled_at"])
         refuse_second_table(self._table, dated, self._mapper, "product" in rows)
         self.notes.append(undated_samples(self._table, dated, self.dates["sampled_at"]))
         return dated
@@ -115,7 +123,7 @@ class Rows:
     def _read_results(self, samples: pd.Index) -> dict[str, pd.Series]:
         flexural = [f for f in self.all_fields if f.column.startswith(FLEXURAL)]
         fields = [field.only(samples) for field in (*self.results, *flexural)]
-        parsed = [parse_numbers(field.cells) for field in fields]
+        parsed = [parse_numbers(with_clocks(field)) for field in fields]
         self.mark = decimal_mark(numbers for _, numbers in parsed)
         twins = defaultdict(list)
         for field, (codes, numbers) in zip(fields, parsed, strict=True):
@@ -126,6 +134,7 @@ class Rows:
             twins[field.column].append(results)
             if field.is_read:
                 self.notes.append(Note(results.problems, field.column, field.cells))
+        refuse_strength_unit(results for found in twins.values() for results in found)
         return {column: self._as_one(found, samples) for column, found in twins.items()}
 
     def _as_one(self, twins: Sequence[Results], samples: pd.Index) -> pd.Series:

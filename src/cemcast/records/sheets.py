@@ -23,12 +23,14 @@ from python_calamine import (
 )
 
 from cemcast.errors import InputError
+from cemcast.records.percent_cells import percent_cells
 
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 500
 MAX_CELLS = 60_000_000
 MAX_BYTES = 500_000_000  # of a file, and of a workbook once unpacked
 
+_NUMERIC = re.compile(r"[\d.:/ -]+(,\d+)?")
 _FAR_CELL = re.compile(rb'c r="([A-Z]{2,3}|[A-Z](?=\d{6}))(\d+)"[^>]*(?<!/)>')
 
 
@@ -124,12 +126,19 @@ def _parquet(data: bytes, place: str) -> Sheet:
 
 
 def _workbook(data: bytes, place: str) -> list[Sheet]:
+    percents = {}
     if data.startswith(b"PK"):
         _check_unpacked(zipfile.ZipFile(io.BytesIO(data)), place)
+        percents = percent_cells(data, place)
     merges = b"opendocument" not in data[:100]  # calamine gives them for Excel's formats only
     with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
         return [
-            _worksheet(book.get_sheet_by_name(sheet.name, load_merged_cells=merges), place, merges)
+            _worksheet(
+                book.get_sheet_by_name(sheet.name, load_merged_cells=merges),
+                place,
+                merges,
+                percents.get(sheet.name, []),
+            )
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet
         ]
@@ -146,10 +155,15 @@ def _check_unpacked(archive: zipfile.ZipFile, place: str) -> None:
             check_size(place, max(int(row) for _, row in far), width)
 
 
-def _worksheet(sheet: CalamineSheet, file: str, has_merges: bool) -> Sheet:
+def _worksheet(
+    sheet: CalamineSheet, file: str, has_merges: bool, percents: list[tuple[int, int]]
+) -> Sheet:
     place = f'{file}, sheet "{sheet.name}"'
     check_size(place, sheet.height, sheet.width)
     rows = sheet.to_python(skip_empty_area=False)
+    for down, across in percents:
+        if isinstance(stored := rows[down][across], int | float):
+            rows[down][across] = round(stored * 100, 10)
     for (top, left), (bottom, _) in (sheet.merged_cell_ranges or ()) if has_merges else ():
         for row in rows[top + 1 : bottom + 1]:  # a date merged over the day's samples is each one's
             if left < len(row):
@@ -213,9 +227,10 @@ def _rows(data: bytes, delimiter: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def _regularity(rows: list[list[str]]) -> tuple[bool, int]:
-    """How well a delimiter fits: whether it splits a row of words, and the cells in like rows."""
+def _regularity(rows: list[list[str]]) -> tuple[bool, int, int]:
+    """How well a delimiter fits: whether it splits a row of words, frees numbers, splits rows."""
     worded = [len(row) for row in rows if sum(bool(re.search(r"[^\W\d]", c)) for c in row) > 1]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     fits = [count * min(width, 3) for width, count in widths.items() if width <= max(worded or [0])]
-    return bool(worded), sum(fits)
+    numbers = sum(bool(_NUMERIC.fullmatch(cell)) for row in rows if len(row) > 1 for cell in row)
+    return bool(worded), numbers, sum(fits)

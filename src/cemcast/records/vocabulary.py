@@ -56,14 +56,22 @@ def meaning(text: str, table: str) -> str | None:
 
 
 def words(text: str, *tables: str) -> list[Word]:
-    """A text cut into the longest entries that fit."""
-    known, rest, found = entries(*tables), tokens(text), []
-    while rest:
-        sizes = range(min(len(rest), _LONGEST), 0, -1)
-        size = next((n for n in sizes if "".join(rest[:n]) in known), 1)
-        found.append(known.get("".join(rest[:size]), Word(None, rest[0])))
-        rest = rest[size:]
-    return found
+    """A text cut into entries so that the least is left unknown, and then into the fewest.
+
+    The longest first wouldn't do: "Tage N/mm²" starts with "Tagen".
+    """
+    known, parts = entries(*tables), tokens(text)
+    best: dict[int, tuple[int, list[Word]]] = {len(parts): (0, [])}  # for the text from a token on
+    for start in reversed(range(len(parts))):
+        cuts = [
+            (best[end][0], [word, *best[end][1]])
+            for end in range(min(len(parts), start + _LONGEST), start, -1)
+            if (word := known.get("".join(parts[start:end])))
+        ]
+        unknown, rest = best[start + 1]
+        cuts.append((unknown + 1, [Word(None, parts[start]), *rest]))
+        best[start] = min(cuts, key=lambda cut: (cut[0], len(cut[1])))
+    return best[0][1]
 
 
 @cache
