@@ -36,7 +36,7 @@ def run_plant(plant: Path, as_of: date | None) -> Logbook:
     return logbook
 
 
-@flow(persist_result=False, task_runner=ThreadPoolTaskRunner(max_workers=1))  # type: ignore[arg-type]
+@flow(persist_result=False, task_runner=ThreadPoolTaskRunner(max_workers=1))
 def fleet(plants: list[Path], as_of: date | None = None) -> dict[Path, Logbook]:
     """Run the nightly flow for each plant: one after another, or on the task runner given."""
     folders = dict.fromkeys(plant.resolve() for plant in plants)
