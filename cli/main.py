@@ -1,5 +1,7 @@
 """The `cemcast` command. Each command imports what it needs when it runs, so help is instant."""
 
+import atexit
+import gc
 import sys
 from contextlib import suppress
 from io import TextIOWrapper
@@ -40,6 +42,8 @@ def cemcast(
 
 def main() -> None:
     """Run a command. Bad input ends it with one message and exit code 2."""
+    gc.set_threshold(50_000)  # the libraries' imports make millions of objects that all stay
+    atexit.register(gc.freeze)
     for stream in sys.stdout, sys.stderr:  # Windows would choose a code page without ₃ or Ç
         cast(TextIOWrapper, stream).reconfigure(encoding="utf-8", errors="replace")
     try:
@@ -47,6 +51,12 @@ def main() -> None:
     except InputError as error:
         say(str(error))
         sys.exit(2)
+    except PermissionError as error:
+        say(
+            f"{error.filename or error}: permission denied. Close any program that has it open, or "
+            "name a place that you may write to with --workspace or --out."
+        )
+        sys.exit(1)
     except OSError as error:
         say(f"{error}. What was stored is safe: put this right, and run the command again.")
         sys.exit(1)

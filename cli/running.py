@@ -142,9 +142,14 @@ def _require_cluster(address: str) -> None:
 
     if find_spec("prefect_dask") is None:
         raise InputError('--dask needs an extra. In cemcast\'s folder, run: pip install ".[dask]"')
+    import socket
+
     from distributed import Client
+    from distributed.comm import get_address_host_port
 
     try:
+        # Dask's client would retry a wrong address for long, and then hang while it closes.
+        socket.create_connection(get_address_host_port(address), CLUSTER_SECONDS).close()
         with Client(address, timeout=CLUSTER_SECONDS, set_as_default=False) as client:
             client.wait_for_workers(1, timeout=CLUSTER_SECONDS)
     except (OSError, ValueError):

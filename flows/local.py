@@ -34,14 +34,17 @@ def local_prefect(root: Path) -> Iterator[None]:
     if sum(file.stat().st_size for file in home.iterdir()) > MOST_BYTES:
         shutil.rmtree(home, ignore_errors=True)
     os.environ["PREFECT_LOGGING_TO_API_ENABLED"] = "false"
-    with own_server(home, temporary=True):
-        yield
+    try:
+        with own_server(home, temporary=True):
+            yield
+    except Exception:
+        _require_room(root)  # Prefect's own error would only say "500"
+        raise
 
 
 def prepare_prefect(root: Path, home: Path) -> None:
     """Keep the libraries' files inside the workspace, and their logs off the screen."""
-    if shutil.disk_usage(root).free < MOST_BYTES:
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(root))
+    _require_room(root)
     home.mkdir(parents=True, exist_ok=True)
     os.environ["PREFECT_HOME"] = str(home)
     os.environ.setdefault("MPLCONFIGDIR", str(root / ".cache"))
@@ -87,6 +90,11 @@ def own_server(home: Path, temporary: bool, port: int | None = None) -> Iterator
             yield server.address
         finally:
             flush_client()
+
+
+def _require_room(root: Path) -> None:
+    if shutil.disk_usage(root).free < MOST_BYTES:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(root))
 
 
 def _with_loopback(hosts: str) -> str:

@@ -1,5 +1,6 @@
 """Prefect's and MLflow's web servers as child processes: on loopback, and never left behind."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -87,6 +88,7 @@ def _child(name: str, build: Callable[[], App], port: socket.socket) -> Iterator
 
 
 def _serve(build: Callable[[], App], port: socket.socket, line: Connection) -> None:
+    gc.set_threshold(50_000)  # starts sooner: the imports' objects all stay
     for stop in signal.SIGINT, signal.SIGTERM:  # the parent still needs it while winding down
         signal.signal(stop, signal.SIG_IGN)
     for stream in 1, 2:

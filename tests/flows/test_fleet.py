@@ -3,7 +3,7 @@ import shutil
 import pytest
 from distributed import LocalCluster
 from plants import PRODUCT, assert_same_work, day, history, new_plant
-from processes import environment
+from processes import environment, free_port
 
 from cemcast.flows.fleet import FleetFailed, fleet
 from cemcast.flows.nightly import nightly
@@ -66,3 +66,9 @@ def test_a_failed_plant_or_product_stops_no_other_and_fails_the_run(plant, empty
     for root, product in (two, "CEM II/A-L 42.5 R"), (plant, PRODUCT):
         issued = load_issued(open_workspace(root, day(41)))
         assert set(issued.loc[issued["issued_on"] == str(day(41)), "product"]) == {product}
+
+
+def test_a_cluster_that_is_down_gets_one_message(cemcast, tmp_path):
+    address = f"tcp://127.0.0.1:{free_port()}"
+    (told,) = cemcast("fleet", tmp_path, "--dask", address, code=2).stderr.splitlines()
+    assert told.startswith(f"No Dask scheduler with a worker answers at {address}")
