@@ -30,7 +30,7 @@ from cemcast.settings import Settings
 STAGES = (0, 2, 7)
 SETTINGS = Settings(stages=STAGES)
 PRODUCT = next(iter(PRODUCTS))
-FIRST_SEED = 2000  # the model was developed on seeds below 100
+FIRST_SEED = 2000  # the model's settings were chosen on seeds below 100
 
 
 def day(number):

@@ -26,7 +26,7 @@ _SURPRISE_DEGREES = 12
 
 @dataclass(frozen=True)
 class Member:
-    """One booster, the age whose strength it corrects, and its weight in the blend."""
+    """One booster, the age from which on it corrects the strength, and its weight in the blend."""
 
     age: int  # a position in `Layout.ages`
     weight: float
@@ -53,7 +53,7 @@ class Hybrid:
         """What backbone and boosters leave of each result."""
         residual = self.backbone.residual(usable)
         for member in self.members:
-            own = usable.age == member.age
+            own = usable.age >= member.age
             residual[own] -= member.weight * member.booster.predict(usable.inputs[own])
         return self.backbone.tame(residual, usable.age)
 
@@ -61,8 +61,9 @@ class Hybrid:
         terms = self._terms(samples, asked)
         boosted = np.zeros_like(terms.weights)
         for member in self.members:
-            rows = terms.weights[:, member.age] != 0
-            boosted[rows, member.age] += member.weight * member.booster.predict(terms.inputs[rows])
+            boosted[:, member.age :] += (
+                member.weight * member.booster.predict(terms.inputs)[:, None]
+            )
         mean = self.backbone.mean[-1] + terms.level + terms.own.sum(axis=1)
         mean += (terms.slopes * terms.inputs).sum(axis=1) + (terms.weights * boosted).sum(axis=1)
         expected = self.backbone.mean + terms.inputs @ self.backbone.slopes.T + boosted
@@ -73,7 +74,7 @@ class Hybrid:
         backbone = np.c_[terms.slopes * terms.inputs, terms.own]
         boosted = np.zeros_like(terms.inputs)
         for member in self.members:
-            weight = member.weight * terms.weights[:, [member.age]]
+            weight = member.weight * terms.weights[:, member.age :].sum(axis=1, keepdims=True)
             boosted += weight * shap_values(member.booster, terms.inputs)[0]
         boosters = np.c_[boosted, np.zeros_like(terms.own)] if self.members else None
         return Shares(terms.level, backbone, boosters)

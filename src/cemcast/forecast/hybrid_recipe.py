@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -20,18 +19,19 @@ from cemcast.learning.tuning import Range, Search, Split, Tuned, tune
 FOLDS = 3
 MIN_TO_BOOST = 40  # results of one age
 MIN_SHARE_TO_BOOST = 0.4  # of the samples; an occasional test is not worth the time
+HANDED_OVER = 0.5  # of the slopes, where the boosters make better use of them
 MOST_TO_ESTIMATE = 200  # samples a fold, for the covariance
 
 _SEARCHES = [
     Search(
         "catboost",
         {
-            "depth": Range(2, 5),
-            "learning_rate": Range(0.03, 0.2, log=True),
-            "l2_leaf_reg": Range(3.0, 40.0, log=True),
+            "depth": Range(3, 5),
+            "learning_rate": Range(0.03, 0.1, log=True),
+            "l2_leaf_reg": Range(2.0, 20.0, log=True),
         },
-        {"iterations": 200, "border_count": 32, "bootstrap_type": "No"},
-        trials=6,
+        {"iterations": 400, "border_count": 32},
+        trials=4,
     ),
     Search(
         "xgboost",
@@ -45,7 +45,7 @@ _SEARCHES = [
     ),
 ]
 _FIRST_TRIAL = {
-    "catboost": {"depth": 3, "learning_rate": 0.08, "l2_leaf_reg": 10.0},
+    "catboost": {"depth": 4, "learning_rate": 0.05, "l2_leaf_reg": 3.0},
     "xgboost": {"max_depth": 3, "learning_rate": 0.06, "min_child_weight": 8},
 }
 
@@ -62,6 +62,11 @@ class _Leftover:
         results = backbone.usable(samples.results())
         return cls(results, backbone.leftover(results))
 
+    def handed(self, backbone: Backbone, share: float) -> "_Leftover":
+        """With a share of the backbone's lines put back, for the boosters to bend."""
+        line = np.einsum("ij,ij->i", self.results.inputs, backbone.slopes[self.results.age])
+        return _Leftover(self.results, self.left + share * line)
+
     def at(self, age: int) -> tuple[np.ndarray, np.ndarray]:
         own = self.results.age == age
         return self.results.inputs[own], self.left[own]
@@ -73,8 +78,8 @@ def fit(training: Samples, stages: Sequence[int], params: Mapping[str, Any], see
     backbone = fit_backbone(training, np.array(params["covariance"]) if tuned else None)
     if "catboost_weight" not in params:
         return Hybrid(backbone)
-    members = _boost(_Leftover.of(backbone, training), params, seed)
-    return Hybrid(backbone, _blend(members, params["catboost_weight"]))
+    leftover = _Leftover.of(backbone, training).handed(backbone, params["handed_over"])
+    return _assemble(backbone, _boost(leftover, params, seed), params)
 
 
 def tune_on(
@@ -84,7 +89,7 @@ def tune_on(
     start: Mapping[str, Any],
     seed: int,
 ) -> Tuning:
-    """Tune the boosters on the target age, then their blend, then the covariance of the rest."""
+    """Tune the boosters on the target age, then their share and blend, then the covariance of the rest."""
     backbones = on_all_cores(lambda fold: fit_backbone(fold.training), folds)
     learned = [_Leftover.of(b, f.training) for b, f in zip(backbones, folds, strict=True)]
     scored = [_Leftover.of(b, samples[f.rows]) for b, f in zip(backbones, folds, strict=True)]
@@ -96,9 +101,11 @@ def tune_on(
     models, trials = [Hybrid(backbone) for backbone in backbones], pd.DataFrame()
     if splits and samples.layout.inputs:
         params, trials = _search(splits, start, seed)
-        members = [_boost(leftover, params, seed) for leftover in learned]
-        weight = params["catboost_weight"] = _catboost_weight(members, scored, target)
-        models = [Hybrid(b, _blend(m, weight)) for b, m in zip(backbones, members, strict=True)]
+        options = [
+            _try_share(share, backbones, learned, scored, params, seed)
+            for share in (0.0, HANDED_OVER)
+        ]
+        _, params, models = min(options, key=lambda option: option[0])
 
     covariance = _covariance(samples, folds, models)
     params |= {"ages": list(samples.layout.ages), "covariance": covariance.tolist()}
@@ -118,34 +125,63 @@ def _search(
     return params, pd.concat([t.trials for t in found], ignore_index=True)
 
 
+def _try_share(
+    share: float,
+    backbones: Sequence[Backbone],
+    learned: Sequence[_Leftover],
+    scored: Sequence[_Leftover],
+    params: dict[str, Any],
+    seed: int,
+) -> tuple[float, dict[str, Any], list[Hybrid]]:
+    """The folds' squared error with this share handed over, the parameters, and the models."""
+    members, misses = [], []
+    for backbone, training, validation in zip(backbones, learned, scored, strict=True):
+        members.append(_boost(training.handed(backbone, share), params, seed))
+        inputs, left = validation.handed(backbone, share).at(len(backbone.mean) - 1)
+        missed = {learner: left.copy() for learner in LEARNERS}
+        for member in members[-1]:
+            missed[member.booster.learner] -= member.booster.predict(inputs)
+        misses.append([missed["catboost"], missed["xgboost"]])
+    catboost, xgboost = np.hstack(misses)
+    weight = _catboost_weight(catboost, xgboost)
+    params = params | {"handed_over": share, "catboost_weight": weight}
+    models = [_assemble(b, m, params) for b, m in zip(backbones, members, strict=True)]
+    return float(np.sum((weight * catboost + (1 - weight) * xgboost) ** 2)), params, models
+
+
 def _boost(leftover: _Leftover, params: Mapping[str, Any], seed: int) -> list[Member]:
+    """Each age's booster adds to the earlier ages', so it has only the later gain to learn."""
     counts = np.bincount(leftover.results.age)
     ages = np.flatnonzero(counts >= max(MIN_TO_BOOST, MIN_SHARE_TO_BOOST * counts.max()))
 
-    def one(job: tuple[Learner, int]) -> Member:
-        learner, age = job
-        return Member(age, 1.0, fit_booster(learner, *leftover.at(age), params[learner], seed))
+    def chain(learner: Learner) -> list[Member]:
+        members: list[Member] = []
+        for age in ages.tolist():
+            inputs, left = leftover.at(age)
+            left = left - sum(member.booster.predict(inputs) for member in members)
+            booster = fit_booster(learner, inputs, left, params[learner], seed)
+            members.append(Member(age, 1.0, booster))
+        return members
 
-    return on_all_cores(one, product(LEARNERS, ages.tolist()))
+    return [member for members in on_all_cores(chain, LEARNERS) for member in members]
 
 
-def _blend(members: Sequence[Member], catboost: float) -> tuple[Member, ...]:
-    weights = {"catboost": catboost, "xgboost": 1 - catboost}
-    return tuple(replace(member, weight=weights[member.booster.learner]) for member in members)
+def _assemble(backbone: Backbone, members: Sequence[Member], params: Mapping[str, Any]) -> Hybrid:
+    if not members:
+        return Hybrid(backbone)
+    weights = {"catboost": params["catboost_weight"], "xgboost": 1 - params["catboost_weight"]}
+    return Hybrid(
+        replace(backbone, slopes=backbone.slopes * (1 - params["handed_over"])),
+        tuple(replace(member, weight=weights[member.booster.learner]) for member in members),
+    )
 
 
-def _catboost_weight(
-    members: Sequence[Sequence[Member]], scored: Sequence[_Leftover], target: int
-) -> float:
-    """The least-squares weight, kept off the ends: small folds overstate the better learner."""
-    along = size = 0.0
-    for fold, leftover in zip(members, scored, strict=True):
-        inputs, left = leftover.at(target)
-        if found := [member.booster.predict(inputs) for member in fold if member.age == target]:
-            catboost, xgboost = found
-            along += (left - xgboost) @ (catboost - xgboost)
-            size += (catboost - xgboost) @ (catboost - xgboost)
-    return round(float(np.clip(along / size, 0.2, 0.8)), 2) if size else 0.5
+def _catboost_weight(catboost: np.ndarray, xgboost: np.ndarray) -> float:
+    """From their errors, by least squares. Kept off the ends: small folds overstate the better."""
+    size = (xgboost - catboost) @ (xgboost - catboost)
+    return (
+        round(float(np.clip(xgboost @ (xgboost - catboost) / size, 0.2, 0.8)), 2) if size else 0.5
+    )
 
 
 def _covariance(
