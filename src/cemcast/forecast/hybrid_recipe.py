@@ -89,7 +89,7 @@ def tune_on(
     start: Mapping[str, Any],
     seed: int,
 ) -> Tuning:
-    """Tune the boosters on the target age, then their share and blend, then the covariance of the rest."""
+    """Tune the boosters on the target age, then their share and blend, then the covariance."""
     backbones = on_all_cores(lambda fold: fit_backbone(fold.training), folds)
     learned = [_Leftover.of(b, f.training) for b, f in zip(backbones, folds, strict=True)]
     scored = [_Leftover.of(b, samples[f.rows]) for b, f in zip(backbones, folds, strict=True)]
