@@ -104,12 +104,12 @@ def test_the_champion_loads_wherever_a_later_run_is_killed(plant, undisturbed, p
 
 
 @pytest.fixture
-def small_disk(tmp_path):
+def small_disk(tmp_path, lacking):
     disk = tmp_path / "disk"
     disk.mkdir()
     mount = ["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", disk]
     if sys.platform != "linux" or subprocess.run(mount, capture_output=True).returncode:
-        pytest.skip("a small disk needs the right to mount a tmpfs")
+        lacking("a small disk needs the right to mount a tmpfs")
     yield disk
     subprocess.run(["umount", "--lazy", disk], check=True)
 
