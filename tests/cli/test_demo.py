@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import shutil
 
 import pandas as pd
@@ -46,3 +47,18 @@ def test_a_plants_own_file_never_mixes_with_the_demo(cemcast, copy):
     cemcast("init", "lab.csv", cwd=copy)
     assert products(cemcast, copy) == []
     assert (copy / "plant-demo-1/report.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "more"),
+    [
+        (["--help"], {"pandas", "mlflow"}),
+        (["read", "plant/simulated-lab.csv"], {"mlflow"}),
+        (["status"], set()),
+    ],
+)
+def test_a_light_command_loads_no_learner(cemcast, demo, arguments, more):
+    told = cemcast(*arguments, cwd=demo, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in told.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & {"catboost", "xgboost", "lightgbm", "sklearn", "shap", "prefect", *more}

@@ -51,7 +51,7 @@ def why_it_follows(column: str, dose: str, outcome: str) -> str | None:
     ('another measure of the same grinding', None)
     """
     name, dosed = meaning(column), meaning(dose)
-    is_sibling = _stem(column) == _stem(outcome) != _stem(dose)
+    is_sibling = not name and _stem(column) == _stem(outcome) != _stem(dose)
     if kind(column) == "result" or is_sibling or _TESTED.search(words(column)):
         return "a result, which the dose may change"
     if name in MAIN_OXIDES and kind(dose) in ("modulus", "phase"):
