@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel, TypeAdapter
 
 from cemcast.errors import InputError
-from cemcast.records.columns import FINDING_COLUMNS, IDENTITY
+from cemcast.records.columns import IDENTITY, KEY
 from cemcast.records.exclusions import idle_exclusions
 from cemcast.records.findings import gather
 from cemcast.records.ledger import conflicts, empty_ledger, records_on
@@ -103,8 +103,9 @@ def load_cleaning_log(workspace: Workspace) -> pd.DataFrame:
 def extend_cleaning_log(workspace: Workspace, findings: list[pd.DataFrame]) -> None:
     """Add the lines that are new. A fault that every export repeats is logged once."""
     before = load_cleaning_log(workspace)
-    fault = [column for column in FINDING_COLUMNS if column != "place"]
-    log = gather([before, *findings]).drop_duplicates(fault)
+    log = gather([before, *findings])
+    fault = log["value"].mask(log["value"] == "", log["problem"])  # a cell's wording may vary
+    log = log[~log.assign(fault=fault).duplicated([*KEY, "column", "fault"])]
     if len(log) > len(before):
         write_parquet(_log_path(workspace), log)
 
