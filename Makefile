@@ -8,8 +8,9 @@ FOLDERS := $(shell find src/cemcast cli deployments flows registry tasks -type d
 demo: install
 	$(BIN)/cemcast demo
 
+# One thread each, or two workers on two cores spend their time waiting for each other.
 test: install
-	$(BIN)/pytest -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

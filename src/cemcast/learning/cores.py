@@ -1,11 +1,11 @@
 """Independent fits side by side. The boosters release the interpreter, so threads are enough."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -21,9 +21,11 @@ def on_all_cores(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return list(pool.map(work, items))
 
 
-def serial_algebra() -> AbstractContextManager[Any]:
+@contextmanager
+def serial_algebra() -> Iterator[None]:
     """Keep BLAS to one thread: on small matrices that is faster, and the same to the last bit."""
-    return _libraries().limit(limits=1, user_api="blas")
+    with _libraries().limit(limits=1, user_api="blas"):
+        yield
 
 
 @cache

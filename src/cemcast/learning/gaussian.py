@@ -14,12 +14,12 @@ from numpy.typing import ArrayLike
 from scipy.linalg import cho_solve, cholesky, lapack, solve_triangular
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
-from threadpoolctl import ThreadpoolController
+
+from cemcast.learning.cores import serial_algebra
 
 MOST_ROWS_TO_TUNE = 500  # each step of the search costs the cube of this
 ROWS_AT_ONCE = 2000
 _PRIOR_SD = 1.5  # of each setting's logarithm
-_THREADS = ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class GaussianProcess:
         return np.array_split(x, 1 + len(x) // ROWS_AT_ONCE)
 
 
-@_THREADS.wrap(limits=1, user_api="blas")  # more threads round differently, and are no faster
+@serial_algebra()
 def fit_gaussian(
     inputs: ArrayLike, y: ArrayLike, batches: ArrayLike | None = None
 ) -> GaussianProcess:

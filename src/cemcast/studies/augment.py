@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError
+from cemcast.learning.cores import serial_algebra
 from cemcast.learning.metrics import scores
 from cemcast.learning.shapley import sampled_shap
 from cemcast.progress import step, track
@@ -68,6 +69,7 @@ class Augmentation(Study):
         return predicted.where(rows.notna().all(axis=1)).set_axis(table.index)
 
 
+@serial_algebra()
 def augment_study(
     table: pd.DataFrame,
     target: str,

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError, suggest
+from cemcast.learning.cores import serial_algebra
 from cemcast.learning.shapley import sampled_shap
 from cemcast.progress import step, track
 from cemcast.records.labels import label, unit
@@ -47,6 +48,7 @@ class Effect(Study):
     moderator: str | None = field(repr=False)
 
 
+@serial_algebra()
 def effect_study(
     table: pd.DataFrame,
     outcome: str,
