@@ -7,10 +7,13 @@ import argparse
 import os
 import time
 from datetime import date
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import catboost  # noqa: F401  (imported before the clock starts, for both sides)
 import xgboost  # noqa: F401
+from measuring import CEMCAST, measure, pull_only
 from published_recipe import tune_stages
 
 from cemcast import api
@@ -30,6 +33,20 @@ def timed(work):
     wall, cpu = time.perf_counter(), time.process_time()
     work()
     return time.perf_counter() - wall, time.process_time() - cpu
+
+
+def commands(path):
+    """A first `run` on the whole file, and a whole `retrain` on the rows that are timed here."""
+    with TemporaryDirectory() as scratch:
+        folder, run = Path(scratch), partial(measure, CEMCAST, cwd=Path(scratch))
+        last = api.read_records(path)["sampled_at"].max().date()
+        first = run("run", path.resolve(), f"--as-of={last}", "--workspace=whole")
+        (folder / "plant").mkdir()
+        toml = f"stages = {list(STAGES)}\nsource.path = '{path.resolve()}'\n"
+        (folder / "plant" / "cemcast.toml").write_text(toml, encoding="utf-8")
+        run("run", f"--as-of={CHAMPION_DAY}")
+        pull_only(folder / "plant", DAY)
+        return first, run("retrain", f"--as-of={DAY}")
 
 
 def main(path, trials):
@@ -58,6 +75,10 @@ def main(path, trials):
         print(
             f"| {name} | {wall:.1f} | {base_wall / wall:.0f} | {cpu:.1f} | {base_cpu / cpu:.0f} |"
         )
+    first, retrain = commands(path)
+    faster = base_wall / retrain.seconds
+    print(f"| the whole `cemcast retrain` command | {retrain.seconds:.1f} | {faster:.1f} | | |")
+    print(f"\nA first run on the whole file: {first.seconds:.0f} s, {first.megabytes:.0f} MB.")
 
 
 if __name__ == "__main__":
