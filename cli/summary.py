@@ -27,6 +27,10 @@ def run_lines(logbook: "Logbook") -> Iterator[str]:
     for product in logbook.view.products if logbook.view else ():
         if product.readiness.state == "active" or logbook.changes:
             yield f"{product.name}: {_standing(product)}."
+    view = logbook.view
+    if view and {product.readiness.state for product in view.products} == {"dormant"}:
+        last = view.records["sampled_at"].max().date()
+        yield f"To try an old export, run it in a new --workspace with --as-of {last}."
 
 
 def event_line(event: Event) -> str:

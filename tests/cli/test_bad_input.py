@@ -86,3 +86,10 @@ def test_settings_written_by_hand_are_kept_by_init(cemcast, tmp_path):
     cemcast("init", "lab.csv", cwd=tmp_path)
     assert "2024-03-04" in cemcast("read", "lab.csv", cwd=tmp_path).stdout
     assert "lab.csv" in (tmp_path / "plant/cemcast.toml").read_text(encoding="utf-8")
+
+
+def test_an_old_export_is_stored_as_dormant_with_the_day_to_try_it_on(cemcast, tmp_path):
+    as_export(simulate(40)).to_csv(tmp_path / "lab.csv", index=False)
+    told = cemcast("run", "lab.csv", "--as-of", "2024-01-01", cwd=tmp_path).stderr
+    assert "dormant" in told
+    assert "--as-of 2023-02-09" in told

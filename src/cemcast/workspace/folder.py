@@ -55,7 +55,8 @@ class Workspace:
         if last_run and self.day < last_run:
             raise InputError(
                 f"{self.root} last ran as of {last_run}, so it can't be changed as of {self.day}. "
-                "Give that day or a later one, or use `cemcast backtest` to replay the past."
+                "Give that day or a later one, start a new --workspace, or replay the past with "
+                "`cemcast backtest`."
             )
 
 
