@@ -4,10 +4,12 @@ import shutil
 import signal
 import socket
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import httpx
+import psutil
 import pytest
 from plants import PRODUCT, SETTINGS, day, export, history, new_plant, receiving, snapshot
 from playwright.sync_api import expect, sync_playwright
@@ -120,9 +122,15 @@ def test_of_the_runs_that_piled_up_only_the_first_does_the_work(drifted, tmp_pat
     assert drifted.serve.output.count(f"{root.name}: the nightly flow finished") == 1
 
 
+def is_engine(process):
+    with suppress(psutil.NoSuchProcess):  # it may end while we look
+        return "prefect.engine" in process.cmdline()
+    return False
+
+
 def test_a_run_whose_process_is_killed_is_told(drifted, tmp_path):
     def engines():
-        return [c for c in drifted.serve.process.children() if "prefect.engine" in c.cmdline()]
+        return [child for child in drifted.serve.process.children() if is_engine(child)]
 
     eventually(lambda: not engines())
     start_run(drifted, plant=str(new_plant(tmp_path)))

@@ -57,8 +57,9 @@ def view_of():
     return view
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser(chromium):
+    """Closed after each module: while it is open, Playwright holds the thread's event loop."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
