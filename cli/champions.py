@@ -41,14 +41,13 @@ def rollback(
     as_of: AsOf = None,
 ) -> None:
     """Go back to the previous champion."""
-    from cemcast.cli.summary import event_line
     from cemcast.registry.versions import Registry
     from cemcast.workspace.folder import locked_workspace
 
     with locked_workspace(workspace, as_of) as plant:
         registry = Registry(plant)
         history = registry.history(_stored_product(plant, product))
-        say(event_line(history.add(registry.roll_back(history)).events[-1]))
+        say(history.add(registry.roll_back(history)).events[-1].line)
     say("`cemcast forecast` uses it now, and the report will after the next run.")
 
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from cemcast.events import Event
 from cemcast.forecast.limits import likely_to_miss
 from cemcast.forecast.readiness import obstacle
 from cemcast.reports.page import count
@@ -22,7 +21,7 @@ def run_lines(logbook: "Logbook") -> Iterator[str]:
     """What was stored, what was decided, and where each product stands."""
     if logbook.changes:
         yield _stored(logbook.changes)
-    yield from map(event_line, logbook.events)
+    yield from (event.line for event in logbook.events)
     yield from logbook.notes
     for product in logbook.view.products if logbook.view else ():
         if product.readiness.state == "active" or logbook.changes:
@@ -31,10 +30,6 @@ def run_lines(logbook: "Logbook") -> Iterator[str]:
     if view and {product.readiness.state for product in view.products} == {"dormant"}:
         last = view.records["sampled_at"].max().date()
         yield f"To try an old export, run it in a new --workspace with --as-of {last}."
-
-
-def event_line(event: Event) -> str:
-    return f"{event.product or 'The feed'}, {event.event.replace('_', ' ')}: {event.detail}"
 
 
 def finding_lines(findings: pd.DataFrame) -> Iterator[str]:

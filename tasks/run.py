@@ -71,5 +71,5 @@ def _print(plant: Path, flow: str, logbook: Logbook) -> None:
 
 
 def _lines(logbook: Logbook) -> list[str]:
-    events = [f"{e.product or 'The feed'}, {e.event}: {e.detail}" for e in logbook.events]
+    events = [event.line for event in logbook.events]
     return [*events, *logbook.notes, *logbook.problems]

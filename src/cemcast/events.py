@@ -21,3 +21,8 @@ class Event:
     product: str
     event: Kind
     detail: str
+
+    @property
+    def line(self) -> str:
+        """The event as a command, a log or a notification tells it."""
+        return f"{self.product or 'The feed'}, {self.event.replace('_', ' ')}: {self.detail}"

@@ -25,7 +25,7 @@ def news_of(view: PlantView, since: date) -> Iterator[News]:
     """The alerts and promotions from a day on, and the samples now likely to miss their band."""
     for episode in view.episodes:
         if episode.opened_on >= since:
-            yield News(episode.id, f"{episode.product or 'The feed'}, alert: {episode.detail}")
+            yield News(episode.id, episode.event.line)
     for product, history in view.histories.items():
         for decision in history.decisions:
             if decision.outcome is Kind.PROMOTED and decision.day >= since:
