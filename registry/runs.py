@@ -3,10 +3,8 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from time import time
 
 import pandas as pd
-from mlflow.entities import Metric, Param
 
 from cemcast.drift.episodes import Episode
 from cemcast.forecast.candidate import Candidate
@@ -33,12 +31,7 @@ def log_candidate(
     }
     name = f"{workspace.day} {candidate.verdict}"
     with _run(registry, forecaster.product, name, {"kind": "candidate", **tags}) as (run_id, files):
-        now = int(time() * 1000)
-        registry.tracking.client.log_batch(
-            run_id,
-            metrics=[Metric(key, value, now, 0) for key, value in candidate.metrics.items()],
-            params=[Param(key, str(value)) for key, value in params.items()],
-        )
+        registry.tracking.log(run_id, candidate.metrics, params)
         band = workspace.settings.product(forecaster.product).band
         save_model(forecaster, list(records.columns), band, files / MODEL_FOLDER)
         for file, table in ("trials.csv", candidate.trials), ("errors.csv", candidate.errors):

@@ -3,10 +3,7 @@
 import math
 import re
 import shutil
-import time
 from pathlib import Path
-
-from mlflow.entities import Metric, Param
 
 from cemcast import __version__
 from cemcast.registry.tracking import connect
@@ -25,17 +22,12 @@ def record_study(study: Study, page: str, out: Path, store: Path, source: str = 
     files = {**tables, **study.files, PAGE: page}
     for name, content in files.items():
         write_atomically(out / name, content)
-    now = int(time.time() * 1000)
     metrics = {_key(name): float(value) for name, value in study.metrics.items()}
     params = {_key(name): str(value)[:_LONGEST_PARAM] for name, value in study.params.items()}
     tags = {"study": study.kind, "source": source, "cemcast": __version__}
     tracking = connect(store)
     with tracking.run(EXPERIMENT, f"{study.kind} {source}".strip(), tags) as (run, artifacts):
-        tracking.client.log_batch(
-            run,
-            metrics=[Metric(k, v, now, 0) for k, v in metrics.items() if math.isfinite(v)],
-            params=[Param(k, v) for k, v in params.items()],
-        )
+        tracking.log(run, {k: v for k, v in metrics.items() if math.isfinite(v)}, params)
         for name in files:
             shutil.copy(out / name, artifacts)
 

@@ -3,15 +3,17 @@
 import logging
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import time
 from uuid import uuid4
 
 from filelock import FileLock
 from mlflow import MlflowClient
+from mlflow.entities import Metric, Param
 from sqlalchemy import URL
 
 # MLflow keeps absolute addresses, so a copied folder would read and write the original's files.
@@ -47,6 +49,15 @@ class Tracking:
         # Without its kind, the UI opens an experiment on the empty page for language models.
         kind = {"mlflow.experimentKind": "custom_model_development"}
         return self.client.create_experiment(name, location, kind)
+
+    def log(self, run_id: str, metrics: Mapping[str, float], params: Mapping[str, object]) -> None:
+        """Log a run's scores and parameters in one call."""
+        now = int(time() * 1000)
+        self.client.log_batch(
+            run_id,
+            metrics=[Metric(key, value, now, 0) for key, value in metrics.items()],
+            params=[Param(key, str(value)) for key, value in params.items()],
+        )
 
     @contextmanager
     def run(self, experiment: str, name: str, tags: dict[str, str]) -> Iterator[tuple[str, Path]]:
