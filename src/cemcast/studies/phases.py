@@ -28,7 +28,6 @@ PRODUCTS = {
     "hematite": (30.27, 0),
     "magnetite": (44.52, 0),
 }
-SOLIDS = ["unreacted", *PRODUCTS]
 
 
 @dataclass(frozen=True)
