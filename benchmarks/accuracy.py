@@ -14,11 +14,11 @@ import pandas as pd
 from published_recipe import tune_stages
 
 from cemcast import api
-from cemcast.backtest.replay import replay
-from cemcast.forecast import hybrid_recipe, staged_recipe
+from cemcast.evidence.replay import replay
 from cemcast.forecast.accuracy import summarise
-from cemcast.forecast.readiness import labelled_hash
-from cemcast.forecast.samples import day_number
+from cemcast.forecast.models import hybrid_training, published_training
+from cemcast.forecast.models.arrays import day_number
+from cemcast.forecast.promotion.due import labelled_hash
 from cemcast.forecast.training import Trainer
 from cemcast.learning.metrics import rmse
 from cemcast.learning.published import TRIALS
@@ -95,13 +95,13 @@ def rivals(records, start, trials, cache):
         training = samples.training(first)
         params = cached(cache, f"{history}-{trials}", lambda: tune_stages(training, STAGES, trials))
         return {
-            "once": forecasts(staged_recipe, params, np.full_like(monthly, first)),
-            "monthly": forecasts(staged_recipe, params, monthly),
+            "once": forecasts(published_training, params, np.full_like(monthly, first)),
+            "monthly": forecasts(published_training, params, monthly),
         }
 
     return samples.keys.iloc[asked.rows].assign(
         stage=asked.stage,
-        backbone=forecasts(hybrid_recipe, {}, monthly),
+        backbone=forecasts(hybrid_training, {}, monthly),
         **cached(cache, f"{labelled_hash(records, PRODUCT, SETTINGS)}-{trials}-all", published),
     )
 

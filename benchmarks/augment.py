@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cemcast.records.tables import read_table
-from cemcast.studies.augment import PLAIN, augment_study
+from cemcast.records.parsing.tables import read_table
+from cemcast.studies.augment.study import PLAIN, augment_study
 
 PHASES = [f"phase_{letter}" for letter in "abcdefghijk"]
 WORTH = np.array([70, 60, 55, 45, 40, 30, 25, 15, 10, 35, 50]) / 100  # MPa per %

@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 
 from cemcast.drift.watch import watch
-from cemcast.forecast.candidate import train_candidate
-from cemcast.forecast.history import History
+from cemcast.forecast.promotion.candidate import train_candidate
+from cemcast.forecast.promotion.history import History
 from cemcast.records.moduli import add_moduli
 from cemcast.records.simulation import PRODUCTS, SPREAD, START, Shift, Stop, simulate
 from cemcast.records.timeline import known_by

@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from cemcast.records.tables import read_table
-from cemcast.studies import forest_r_learner, r_learner
-from cemcast.studies.adjustment import pose
-from cemcast.studies.effect import effect_study
-from cemcast.studies.effect_checks import overlap, placebo, variants
-from cemcast.studies.effect_source import read_doses
+from cemcast.records.parsing.tables import read_table
+from cemcast.studies.effect import forest_r_learner, r_learner
+from cemcast.studies.effect.adjustment import pose
+from cemcast.studies.effect.checks import overlap, placebo, variants
+from cemcast.studies.effect.source import read_doses
+from cemcast.studies.effect.study import effect_study
 
 YEH = ["dose", "slag", "fly_ash", "water", "plasticiser", "coarse", "fine", "age", "y"]
 TABLE_2 = [  # the paper's rows, and mean age, fly ash and water

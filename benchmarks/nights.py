@@ -16,8 +16,8 @@ import pandas as pd
 from measuring import CEMCAST, Size, measure, pull_only
 
 from cemcast.events import Kind
-from cemcast.forecast.candidate import train_candidate
-from cemcast.forecast.history import History
+from cemcast.forecast.promotion.candidate import train_candidate
+from cemcast.forecast.promotion.history import History
 from cemcast.records.simulation import START, as_export
 from cemcast.records.timeline import known_by
 from cemcast.registry.runs import log_candidate

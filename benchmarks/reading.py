@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cemcast.records.reading import read_export
-from cemcast.records.screening import screen
-from cemcast.records.suspects import find_suspects
+from cemcast.records.checks.screening import screen
+from cemcast.records.checks.suspects import find_suspects
+from cemcast.records.samples.export import read_export
 from cemcast.settings import Settings, Source
 
 FORMS = {

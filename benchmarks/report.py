@@ -11,12 +11,13 @@ from time import process_time
 import pandas as pd
 
 from cemcast.events import Kind
-from cemcast.forecast.history import Decision, History
+from cemcast.forecast.promotion.history import Decision, History
 from cemcast.forecast.readiness import readiness
 from cemcast.forecast.training import train
+from cemcast.plant.view import PlantView
 from cemcast.records.simulation import START, simulate
 from cemcast.records.timeline import known_by
-from cemcast.reports.plant import PlantView, render_plant
+from cemcast.reports.plant.morning import render_plant
 from cemcast.settings import parse_settings
 
 SIZES = [(1, 730, 1), (5, 3650, 1), (5, 3650, 11)]  # products, days, samples a day

@@ -25,16 +25,16 @@ from xgboost import XGBRegressor
 from cemcast.errors import InputError
 from cemcast.learning.folds import group_folds
 from cemcast.learning.metrics import rmse
-from cemcast.records.tables import read_table
-from cemcast.studies import example
-from cemcast.studies.contenders import PAPERS
-from cemcast.studies.design import design_study
-from cemcast.studies.fit import fit_study
-from cemcast.studies.formula import formula_study
-from cemcast.studies.hydrate import hydrate_study
-from cemcast.studies.mixture import Derived
-from cemcast.studies.table import mixes
-from cemcast.studies.validation import Problem, validate
+from cemcast.records.parsing.tables import read_table
+from cemcast.studies.design.study import design_study
+from cemcast.studies.fit.contenders import PAPERS
+from cemcast.studies.fit.study import fit_study
+from cemcast.studies.fit.validation import Problem, validate
+from cemcast.studies.formula.study import formula_study
+from cemcast.studies.hydrate.study import hydrate_study
+from cemcast.studies.tables import example
+from cemcast.studies.tables.mixture import Derived
+from cemcast.studies.tables.table import mixes
 
 TARGETS = ["heat_12h", "heat_72h", "heat_168h", "peak_rate"]
 PRINTED = {  # the heat paper's Tables 7 and 12

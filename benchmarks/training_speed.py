@@ -17,9 +17,9 @@ from measuring import CEMCAST, measure, pull_only
 from published_recipe import tune_stages
 
 from cemcast import api
-from cemcast.forecast import staged_recipe
-from cemcast.forecast.candidate import train_candidate
-from cemcast.forecast.history import History
+from cemcast.forecast.models import published_training
+from cemcast.forecast.promotion.candidate import train_candidate
+from cemcast.forecast.promotion.history import History
 from cemcast.forecast.training import Trainer, train
 from cemcast.learning.published import TRIALS
 from cemcast.settings import Settings
@@ -56,7 +56,7 @@ def main(path, trials):
     training = Trainer.of(records, product, DAY, SETTINGS).samples.training()
 
     def published():
-        staged_recipe.fit(training, STAGES, tune_stages(training, STAGES, trials), 0)
+        published_training.fit(training, STAGES, tune_stages(training, STAGES, trials), 0)
 
     times = {
         f"published recipe, {trials} trials a learner and stage": timed(published),

@@ -38,8 +38,8 @@ def backtest(
 ) -> None:
     """Replay history day by day, and show what cemcast would have said."""
     from cemcast.api import read_records
-    from cemcast.backtest.replay import replay
-    from cemcast.reports.backtest import summarise_backtest, write_backtest
+    from cemcast.evidence.replay import replay
+    from cemcast.reports.evidence.backtest import summarise_backtest, write_backtest
     from cemcast.workspace.folder import settings_if_any
 
     days = None if stages is None else _parse_stages(stages)
@@ -63,8 +63,8 @@ def compare(
 ) -> None:
     """Repeat the published experiment on your data, with cemcast beside it."""
     from cemcast.api import read_records
-    from cemcast.backtest import comparison
-    from cemcast.reports.comparison import summarise_comparison, write_comparison
+    from cemcast.evidence import comparison
+    from cemcast.reports.evidence.comparison import summarise_comparison, write_comparison
     from cemcast.workspace.folder import settings_if_any
 
     settings = settings_if_any(workspace)
@@ -81,8 +81,8 @@ def compare(
 
 def _undated_records(file: Path, settings: "Settings") -> "pd.DataFrame | None":
     """A file's rows in their own order, if it has no dates."""
-    from cemcast.records.exports import source_for
-    from cemcast.records.reading import read_export
+    from cemcast.records.samples.export import read_export
+    from cemcast.workspace.exports import source_for
 
     if not file.is_file():
         return None

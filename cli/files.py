@@ -9,7 +9,7 @@ from cemcast.cli.console import say
 from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, File, WorkspaceDir
 
 if TYPE_CHECKING:
-    from cemcast.records.reading import Export
+    from cemcast.records.samples.export import Export
 
 app = typer.Typer()
 
@@ -18,10 +18,10 @@ app = typer.Typer()
 def read(file: File, workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_of: AsOf = None) -> None:
     """Print a file's cleaned records as CSV. Stores nothing."""
     from cemcast.cli.summary import finding_lines
-    from cemcast.records.exports import merge, read_exports, source_for
+    from cemcast.records.checks.suspects import find_suspects
     from cemcast.records.findings import gather
-    from cemcast.records.suspects import find_suspects
     from cemcast.reports.sheets import to_csv
+    from cemcast.workspace.exports import merge, read_exports, source_for
     from cemcast.workspace.folder import settings_if_any
 
     settings = settings_if_any(workspace)

@@ -51,7 +51,7 @@ def serve(
 ) -> None:
     """Run the flows on their schedules, and retrain when drift is found."""
     from cemcast.deployments.schedule import require_schedule
-    from cemcast.deployments.server import prefect_for
+    from cemcast.deployments.servers.served import prefect_for
     from cemcast.workspace.folder import open_workspace
 
     plant = open_workspace(workspace)
@@ -84,7 +84,7 @@ def _shared_mlflow(folder: Path) -> str | None:
 
 @contextmanager
 def _mlflow_ui(folder: Path, port: int | None) -> Iterator[str]:
-    from cemcast.flows.servers import listen, mlflow_server
+    from cemcast.deployments.servers.processes import listen, mlflow_server
     from cemcast.registry.tracking import address_of, connect, database_of
 
     listening, database = listen(port, usual=5000), database_of(folder)

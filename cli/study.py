@@ -46,7 +46,7 @@ def example(
 ) -> None:
     """Write a published table of hydration heat, to try the studies on."""
     from cemcast.reports.sheets import write_table
-    from cemcast.studies.example import CREDIT, example_table
+    from cemcast.studies.tables.example import CREDIT, example_table
 
     if out.exists():
         raise InputError(f"{out} is already there. Remove it, or give another name with --out.")
@@ -71,9 +71,9 @@ def fit(
     workspace: LogWorkspace = None,
 ) -> None:
     """Compare learners on unseen mixes, and save the chosen model."""
-    from cemcast.records.tables import read_table
-    from cemcast.reports.study_fit import render_fit
-    from cemcast.studies.fit import fit_study
+    from cemcast.records.parsing.tables import read_table
+    from cemcast.reports.studies.fit import render_fit
+    from cemcast.studies.fit.study import fit_study
 
     rows = read_table(test) if test else None
     run_study(file, lambda t: fit_study(t, targets, inputs, age, rows), render_fit, out, workspace)
@@ -89,9 +89,9 @@ def predict(
     ] = None,
 ) -> None:
     """Add predictions and 90% ranges to a table, and mark rows outside the data."""
-    from cemcast.records.tables import read_table
+    from cemcast.records.parsing.tables import read_table
     from cemcast.reports.sheets import check_suffix, to_csv, write_table
-    from cemcast.studies.model import StudyModel
+    from cemcast.studies.fit.model import StudyModel
 
     if out:
         check_suffix(out)
@@ -129,8 +129,8 @@ def formula(
 
     Columns with the usual headers need not be named.
     """
-    from cemcast.reports.study_formula import render_formulas
-    from cemcast.studies.formula import formula_study
+    from cemcast.reports.studies.formula import render_formulas
+    from cemcast.studies.formula.study import formula_study
 
     columns = (target, water_cement, water, binders, age, admixture, air, hydration)
     run_study(file, lambda table: formula_study(table, *columns), render_formulas, out, workspace)
@@ -152,8 +152,8 @@ def hydrate(
     workspace: LogWorkspace = None,
 ) -> None:
     """Phase volumes of a calcium aluminate paste, and the degree behind a porosity."""
-    from cemcast.reports.study_hydrate import render_hydration
-    from cemcast.studies.hydrate import hydrate_study
+    from cemcast.reports.studies.hydrate import render_hydration
+    from cemcast.studies.hydrate.study import hydrate_study
 
     given = (water_cement, porosity, total_water, bound_water, paste_density, oxides)
     run_study(
@@ -174,8 +174,8 @@ def design(
     workspace: LogWorkspace = None,
 ) -> None:
     """Find the mixes of least CO2 or cost that meet a target, near the tested ones."""
-    from cemcast.reports.study_design import render_design
-    from cemcast.studies.design import design_study
+    from cemcast.reports.studies.design import render_design
+    from cemcast.studies.design.study import design_study
 
     wanted = (model, factors, at_least, at_most, bounds)
     run_study(None, lambda _: design_study(*wanted), render_design, out, workspace)

@@ -33,9 +33,9 @@ def effect(
     workspace: LogWorkspace = None,
 ) -> None:
     """Estimate what one more unit of a dose does. FILE may be a plant's export."""
-    from cemcast.reports.study_effect import render_effect
-    from cemcast.studies.effect import effect_study
-    from cemcast.studies.effect_source import read_doses
+    from cemcast.reports.studies.effect import render_effect
+    from cemcast.studies.effect.source import read_doses
+    from cemcast.studies.effect.study import effect_study
     from cemcast.workspace.folder import settings_if_any
 
     settings = settings_if_any(workspace) if workspace else None
@@ -67,8 +67,8 @@ def augment(
     workspace: LogWorkspace = None,
 ) -> None:
     """Train a network on real and virtual compositions, and keep those only if they help."""
-    from cemcast.reports.study_augment import render_augment
-    from cemcast.studies.augment import augment_study
+    from cemcast.reports.studies.augment import render_augment
+    from cemcast.studies.augment.study import augment_study
 
     run_study(
         file,

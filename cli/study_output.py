@@ -65,7 +65,7 @@ def run_study(
     """Read the file, do the study, write and log its results, and print its summary."""
     import pandas as pd
 
-    from cemcast.records.tables import read_table
+    from cemcast.records.parsing.tables import read_table
 
     _check_places(out, workspace)
     table = (read or read_table)(file) if file else pd.DataFrame()

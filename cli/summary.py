@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from cemcast.forecast.limits import likely_to_miss
-from cemcast.forecast.readiness import obstacle
-from cemcast.reports.page import count
+from cemcast.forecast.promotion.due import obstacle
+from cemcast.forecast.risk import likely_to_miss
+from cemcast.wording import count
 
 if TYPE_CHECKING:
-    from cemcast.records.ledger import Changes
-    from cemcast.reports.plant_view import ProductView
+    from cemcast.plant.view import ProductView
     from cemcast.tasks.logbook import Logbook
+    from cemcast.workspace.ledger import Changes
 
 MOST_FINDINGS = 200
 

@@ -1,1 +1,4 @@
-"""Prefect flows. Each reads as a list of steps."""
+"""Prefect flows, each of which reads as a list of steps.
+
+The commands and the deployments call `nightly`, `retrain` and `fleet`.
+"""

@@ -1,1 +1,4 @@
-"""MLflow: log, register, promote, roll back and load."""
+"""Everything that touches MLflow: runs, model versions, verdicts and the store itself.
+
+Neighbours work through `versions.Registry`, and studies through `studies.record_study`.
+"""

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from cemcast.drift.episodes import Episode
-from cemcast.forecast.candidate import Candidate
+from cemcast.forecast.promotion.candidate import Candidate
 from cemcast.registry.packaging import save_model
 from cemcast.registry.versions import MODEL_FOLDER, Registry
 from cemcast.reports.candidate import candidate_plots

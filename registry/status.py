@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from cemcast.drift.episodes import Episode
-from cemcast.drift.kept import load_episodes
+from cemcast.drift.store import load_episodes
 from cemcast.forecast.readiness import readiness
 from cemcast.registry.versions import Registry
 from cemcast.workspace.folder import Workspace

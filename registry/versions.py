@@ -19,15 +19,15 @@ from mlflow.entities.model_registry import RegisteredModel
 from mlflow.exceptions import MlflowException
 
 from cemcast.events import Kind
-from cemcast.forecast.history import Decision, History
+from cemcast.forecast.promotion.history import Decision, History
 from cemcast.registry.names import model_name
 from cemcast.registry.shared import connect_shared
 from cemcast.registry.tracking import Tracking, connect, database_of
 from cemcast.workspace.folder import Workspace
 
 if TYPE_CHECKING:
-    from cemcast.forecast.candidate import Candidate
     from cemcast.forecast.forecaster import Forecaster
+    from cemcast.forecast.promotion.candidate import Candidate
 
 ALIAS = "champion"
 MODEL_FOLDER = "model"

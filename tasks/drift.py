@@ -4,7 +4,7 @@ import pandas as pd
 
 from cemcast.drift.episodes import Episode
 from cemcast.drift.evidently_tests import alert_page, judge_with_evidently
-from cemcast.drift.kept import load_episodes, page_of, save_episodes
+from cemcast.drift.store import load_episodes, page_of, save_episodes
 from cemcast.drift.watch import watch
 from cemcast.forecast.accuracy import score_issued
 from cemcast.registry.runs import log_alert

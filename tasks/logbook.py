@@ -9,8 +9,8 @@ from cemcast.errors import InputError
 from cemcast.events import Event
 
 if TYPE_CHECKING:
-    from cemcast.records.ledger import Changes
-    from cemcast.reports.plant_view import PlantView
+    from cemcast.plant.view import PlantView
+    from cemcast.workspace.ledger import Changes
 
 FAILURE_LOG = "last-failure.log"
 

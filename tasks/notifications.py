@@ -18,7 +18,7 @@ from cemcast.errors import InputError
 from cemcast.settings import FILE_NAME, Notify, Settings
 from cemcast.tasks.logbook import Logbook
 from cemcast.workspace.folder import Workspace, open_workspace, read_facts, require_known_format
-from cemcast.workspace.told import Told
+from cemcast.workspace.notified import Told
 
 if TYPE_CHECKING:
     from apprise import NotifyBase
@@ -42,7 +42,7 @@ def notify(workspace: Workspace, flow: str, logbook: Logbook) -> None:
     """Send each address what it has not had. A failure is told again only after it has ended."""
     if not _addresses(workspace):
         return
-    from cemcast.reports.news import failure_news, message, news_of
+    from cemcast.reports.plant.news import failure_news, message, news_of
 
     since = max(workspace.recall_day("notify_since") or workspace.day, workspace.day - STALE)
     failures = [failure_news(problem) for problem in logbook.problems]

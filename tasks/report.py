@@ -2,15 +2,15 @@
 
 import pandas as pd
 
-from cemcast.drift.kept import load_episodes, page_of
+from cemcast.drift.store import load_episodes, page_of
 from cemcast.forecast.accuracy import score_issued
-from cemcast.forecast.history import History
+from cemcast.forecast.promotion.history import History
 from cemcast.forecast.readiness import readiness
+from cemcast.plant.view import PlantView
+from cemcast.records.checks.suspects import find_suspects
 from cemcast.records.findings import gather
-from cemcast.records.suspects import find_suspects
 from cemcast.registry.versions import Champion, Registry
-from cemcast.reports.plant import render_plant
-from cemcast.reports.plant_view import PlantView
+from cemcast.reports.plant.morning import render_plant
 from cemcast.tasks.logbook import Logbook
 from cemcast.tasks.step import step
 from cemcast.workspace.files import write_atomically

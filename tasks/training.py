@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from cemcast.drift.kept import load_episodes
-from cemcast.forecast.candidate import train_candidate
-from cemcast.forecast.readiness import obstacle, retrain_reason
+from cemcast.drift.store import load_episodes
+from cemcast.forecast.promotion.candidate import train_candidate
+from cemcast.forecast.promotion.due import obstacle, retrain_reason
 from cemcast.registry.runs import log_candidate
 from cemcast.registry.shared import claim_name
 from cemcast.registry.versions import Registry

@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from cemcast.errors import InputError
-from cemcast.records.exports import merge, read_exports, source_for
 from cemcast.settings import Settings
+from cemcast.workspace.exports import merge, read_exports, source_for
 
 
 def read_records(

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from cemcast.registry.tracking import connect
-from cemcast.studies import example
+from cemcast.studies.tables import example
 
 HEAT = "hydration_heat.csv"
 

@@ -20,7 +20,7 @@ from processes import environment, eventually, free_port, have_ended, started
 
 from cemcast.deployments.plan import plan_for
 from cemcast.deployments.schedule import missed_a_night
-from cemcast.flows.local import flush_client
+from cemcast.deployments.servers.temporary import flush_client
 from cemcast.flows.nightly import nightly
 from cemcast.records.simulation import Shift
 from cemcast.registry.versions import Registry

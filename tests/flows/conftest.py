@@ -4,9 +4,9 @@ import pytest
 from plants import day, new_plant, receiving
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
-from cemcast.flows.local import flush_client
+from cemcast.deployments.servers.processes import listen, prefect_server
+from cemcast.deployments.servers.temporary import flush_client
 from cemcast.flows.nightly import nightly
-from cemcast.flows.servers import listen, prefect_server
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pandas as pd
 from prefect.testing.utilities import prefect_test_harness
 
-from cemcast.backtest.replay import replay
+from cemcast.evidence.replay import replay
 from cemcast.flows.nightly import nightly
 from cemcast.records.columns import KEY
 from cemcast.records.simulation import START, Shift, as_export, simulate

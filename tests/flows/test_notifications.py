@@ -5,7 +5,7 @@ from plants import PRODUCT, SETTINGS, day, export, history, new_plant, receiving
 
 from cemcast.flows.nightly import nightly
 from cemcast.flows.retrain import retrain
-from cemcast.reports.news import News, message
+from cemcast.reports.plant.news import News, message
 from cemcast.tasks.logbook import RunFailed
 
 

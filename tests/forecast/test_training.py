@@ -7,8 +7,8 @@ from pandas.testing import assert_frame_equal
 
 from cemcast.errors import InputError
 from cemcast.forecast.forecaster import Forecaster
-from cemcast.forecast.hybrid import Hybrid
-from cemcast.forecast.samples import MOST_TRAINING_ROWS
+from cemcast.forecast.models.arrays import MOST_TRAINING_ROWS
+from cemcast.forecast.models.hybrid import Hybrid
 from cemcast.forecast.training import Plan, Trainer, train
 from cemcast.forecast.validation import folds_of
 from cemcast.learning import published

@@ -1,7 +1,7 @@
 import openpyxl
 import pytest
 
-from cemcast.records.reading import read_export
+from cemcast.records.samples.export import read_export
 from cemcast.settings import parse_settings
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cemcast.records.products import product_key
 from cemcast.records.proposal import propose_settings
-from cemcast.records.reading import read_export
+from cemcast.records.samples.export import read_export
 from cemcast.settings import Limits, Source, parse_settings
 
 

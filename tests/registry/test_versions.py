@@ -8,8 +8,8 @@ import pytest
 
 from cemcast.errors import InputError
 from cemcast.events import Kind
-from cemcast.forecast.candidate import train_candidate
-from cemcast.forecast.history import History
+from cemcast.forecast.promotion.candidate import train_candidate
+from cemcast.forecast.promotion.history import History
 from cemcast.records.simulation import simulate
 from cemcast.registry.names import model_name
 from cemcast.registry.runs import log_candidate

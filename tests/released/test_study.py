@@ -5,7 +5,7 @@ import io
 import pandas as pd
 import pytest
 
-from cemcast.studies.model import FORMAT
+from cemcast.studies.fit.model import FORMAT
 
 
 @pytest.mark.parametrize("number", range(1, FORMAT + 1))

@@ -2,8 +2,8 @@ from datetime import date
 
 import pandas as pd
 
-from cemcast.forecast.candidate import train_candidate
-from cemcast.forecast.history import History
+from cemcast.forecast.promotion.candidate import train_candidate
+from cemcast.forecast.promotion.history import History
 from cemcast.records.simulation import simulate
 from cemcast.reports.candidate import candidate_plots
 from cemcast.reports.drivers import describe

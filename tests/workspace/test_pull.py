@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from cemcast.errors import InputError
-from cemcast.records.ledger import Changes
 from cemcast.records.simulation import START, as_export, simulate
 from cemcast.records.timeline import known_by
 from cemcast.workspace.folder import locked_workspace, open_workspace
+from cemcast.workspace.ledger import Changes
 from cemcast.workspace.pull import collect, store_deliveries
 from cemcast.workspace.store import load_cleaning_log, load_disputes, load_records
 

@@ -1,1 +1,4 @@
-"""Drift statistics, their Evidently tests and alert episodes."""
+"""Changes in the process, the lab or the feed, from a test on one series to an alert.
+
+Neighbours call `watch`, keep its `episodes` with `store`, and take `evidently_tests` as the judge.
+"""

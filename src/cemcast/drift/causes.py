@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 
-from cemcast.drift.chemistry import related
-from cemcast.drift.daily import Samples
 from cemcast.drift.episodes import Check, Episode
+from cemcast.drift.series.chemistry import related
+from cemcast.drift.series.daily import Samples
 from cemcast.drift.signals import Finding
 from cemcast.drift.statistics import Statistic
 from cemcast.records.moduli import OXIDES_OF

@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from cemcast.drift.chemistry import design, unexplained
-from cemcast.drift.daily import Daily, Samples, by_day, sampling_days
 from cemcast.drift.episodes import Check
-from cemcast.drift.gaps import spread
+from cemcast.drift.series.chemistry import design, unexplained
+from cemcast.drift.series.daily import Daily, Samples, by_day, sampling_days
+from cemcast.drift.series.gaps import spread
 from cemcast.drift.signals import Move, Signal
 from cemcast.drift.statistics import (
     CURRENT,

@@ -6,8 +6,8 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
-from cemcast.drift.daily import Daily, Samples, by_day
 from cemcast.drift.episodes import Check
+from cemcast.drift.series.daily import Daily, Samples, by_day
 from cemcast.drift.signals import Move, Signal
 from cemcast.drift.statistics import PERSISTENCE, Statistic
 from cemcast.records.columns import KNOWN_AT

@@ -11,7 +11,7 @@ from enum import StrEnum
 import numpy as np
 from scipy.special import ndtri
 
-from cemcast.drift.gaps import MIN_BASELINE, Scatter, despike, gaps, lasting, means
+from cemcast.drift.series.gaps import MIN_BASELINE, Scatter, despike, gaps, lasting, means
 
 WINDOWS = (8, 16, 32)  # the short one is quick; the long ones see a small step, or an old one
 PERSISTENCE = 3  # days running

@@ -7,12 +7,12 @@ from datetime import date
 import pandas as pd
 
 from cemcast.drift.cement import STALE, cement_signals, error_signals
-from cemcast.drift.daily import Samples
 from cemcast.drift.feed import stopped_signals, unit_signals
+from cemcast.drift.series.daily import Samples
 from cemcast.drift.signals import Finding, Signal
+from cemcast.records.checks.screening import screen
 from cemcast.records.columns import value_columns
 from cemcast.records.moduli import OXIDES_OF
-from cemcast.records.screening import screen
 from cemcast.records.timeline import age_of
 from cemcast.settings import Settings
 

@@ -1,1 +1,4 @@
-"""Features, the forecaster, its ranges and the promotion gate."""
+"""One product's forecaster: how it is trained, stored and asked, and how good it has been.
+
+Neighbours call `forecaster`, `training`, `readiness`, `issuing`, `accuracy` and `risk`.
+"""

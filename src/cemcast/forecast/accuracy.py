@@ -3,8 +3,8 @@
 import pandas as pd
 
 from cemcast.forecast.issuing import nothing_issued
+from cemcast.records.checks.screening import screen
 from cemcast.records.columns import IDENTITY, KEY, ORDER
-from cemcast.records.screening import screen
 from cemcast.records.timeline import due_on
 from cemcast.settings import Settings
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from cemcast.forecast.model import Shares
-from cemcast.forecast.samples import Asked, Samples
+from cemcast.forecast.models.arrays import Asked, Samples
+from cemcast.forecast.models.model import Shares
 from cemcast.records.columns import KEY
 from cemcast.records.labels import label
 

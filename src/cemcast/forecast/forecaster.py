@@ -9,21 +9,21 @@ import numpy as np
 import pandas as pd
 
 from cemcast.forecast import storage
-from cemcast.forecast.backbone import Backbone
-from cemcast.forecast.decay import HORIZON
 from cemcast.forecast.explanation import EXPLANATION_COLUMNS, explanation
-from cemcast.forecast.filling import Scaler
-from cemcast.forecast.hybrid import Hybrid, Member
 from cemcast.forecast.issuing import FORECAST_TYPES
-from cemcast.forecast.level import LOOKBACK, PERIOD
-from cemcast.forecast.limits import chance_outside
-from cemcast.forecast.model import Model
+from cemcast.forecast.models.arrays import Asked, Layout, Samples, day_number
+from cemcast.forecast.models.backbone import Backbone
+from cemcast.forecast.models.hybrid import Hybrid, Member
+from cemcast.forecast.models.level import LOOKBACK, PERIOD
+from cemcast.forecast.models.model import Model
+from cemcast.forecast.models.published import Blend, Staged
+from cemcast.forecast.models.rules import Line
 from cemcast.forecast.ranges import HALF_WIDTH, Ranges, sizes
-from cemcast.forecast.reading import visible
-from cemcast.forecast.rules import Line
-from cemcast.forecast.samples import Asked, Layout, Samples, day_number
-from cemcast.forecast.staged import Blend, Staged
+from cemcast.forecast.risk import chance_outside
+from cemcast.forecast.visible import visible
 from cemcast.learning.cores import serial_algebra
+from cemcast.learning.decay import HORIZON
+from cemcast.learning.filling import Scaler
 
 LATE = 30  # days; a result that is later than this no longer adapts the ranges
 DECIMALS = 2  # so that rounding in the last bit never makes a forecast look new

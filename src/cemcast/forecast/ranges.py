@@ -6,8 +6,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from cemcast.forecast.decay import decayed
-from cemcast.forecast.samples import Asked
+from cemcast.forecast.models.arrays import Asked
+from cemcast.learning.decay import decayed
 
 HALF_WIDTH = NormalDist().inv_cdf(0.95)  # in standard deviations
 HALF_LIFE = 45  # days

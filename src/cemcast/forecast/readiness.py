@@ -1,24 +1,16 @@
-"""Whether a product has enough history for a model, and whether a new one is due."""
+"""Whether a product has enough history for a model."""
 
-import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from hashlib import sha256
 from typing import Literal
 
 import pandas as pd
 
-from cemcast.events import Kind
-from cemcast.forecast.gate import labelled, why_wait, window
-from cemcast.forecast.history import History
-from cemcast.records.columns import ORDER, value_columns
-from cemcast.records.timeline import age_of, known_by, known_on
+from cemcast.records.timeline import known_on
 from cemcast.settings import Settings
 
 MIN_LABELLED = 30
 DORMANT_AFTER = timedelta(days=90)
-RETRAIN_EVERY = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -42,84 +34,9 @@ def readiness(records: pd.DataFrame, product: str, as_of: date, settings: Settin
     return Readiness("dormant" if dormant else "active", len(days), results, MIN_LABELLED)
 
 
-def labelled_hash(records: pd.DataFrame, product: str, settings: Settings) -> str:
-    """A fingerprint of all that a candidate learns from: samples with a result, and settings."""
-    has_result = records.reindex(columns=[settings.target]).notna().to_numpy()[:, 0]
-    rows = records[has_result & (records["product"] == product)].sort_values(ORDER)
-    table = {name: rows[name] for name in ORDER}
-    for column in sorted(value_columns(rows.columns)):
-        early = age_of(column, settings.delays) < settings.target_age
-        if (early or column == settings.target) and rows[column].notna().any():
-            table |= {column: rows[column], f"{column} on": known_on(rows, column, settings.delays)}
-    shaping = settings.model_dump(include={"target_age", "recipe", "seed", "inputs"})
-    stages = sorted(set(settings.product(product).stages or settings.stages or ()))
-    digest = sha256(json.dumps([shaping, stages, list(table)], sort_keys=True).encode())
-    digest.update(pd.util.hash_pandas_object(pd.DataFrame(table), index=False).to_numpy().tobytes())
-    return digest.hexdigest()[:16]
-
-
-def retrain_reason(
-    records: pd.DataFrame,
-    history: History,
-    alerts: Sequence[date],
-    known_through: date | None,
-    as_of: date,
-    settings: Settings,
-) -> str | None:
-    """Why a candidate is due today, if one is. `known_through` is None without a champion."""
-    reason = _occasion(records, history, alerts, known_through, as_of, settings)
-    return reason if reason and not obstacle(records, history, as_of, settings) else None
-
-
-def obstacle(
-    records: pd.DataFrame, history: History, as_of: date, settings: Settings
-) -> str | None:
-    """Why no candidate can be made today, as a clause about the product; None if one can."""
-    ready = readiness(records, history.product, as_of, settings)
-    if ready.state == "collecting":
-        more = ready.needed - ready.labelled
-        return (
-            f"it has {ready.labelled} of the {ready.needed} results at {settings.target_age} days "
-            f"that a first model needs, so {more} more {'is' if more == 1 else 'are'} needed"
-        )
-    known = known_by(records[records["product"] == history.product], as_of, settings.delays)
-    if ready.state == "dormant":
-        return f"it is dormant, with no sample since {known['sampled_at'].max().date()}"
-    data = labelled_hash(known, history.product, settings)
-    if tried := [d.version for d in history.candidates if d.data_hash == data]:
-        return f"no result has come in since version {tried[-1]}"
-    return None
-
-
-def must_wait(
-    records: pd.DataFrame,
-    history: History,
-    known_through: date | None,
-    as_of: date,
-    settings: Settings,
-) -> str | None:
-    """The verdict's words if any candidate of today must be `waiting`, however good it is."""
-    if known_through is None:
-        return None
-    return why_wait(len(window(records, history, known_through, as_of, settings)))
-
-
-def _occasion(
-    records: pd.DataFrame,
-    history: History,
-    alerts: Sequence[date],
-    known_through: date | None,
-    as_of: date,
-    settings: Settings,
-) -> str | None:
-    if known_through is None or not history.candidates:
-        return "there is no model yet"
-    last = history.candidates[-1].day
-    judged = [d.day for d in history.candidates if d.outcome is not Kind.WAITING]
-    alert = max((day for day in alerts if day <= as_of), default=date.min)
-    if alert > last:
-        return f"the alert of {alert}"
-    pending = alert > max(judged, default=date.min)
-    if pending and not must_wait(records, history, known_through, as_of, settings):
-        return f"enough results are in to answer the alert of {alert}"
-    return "a week has passed" if as_of - last >= RETRAIN_EVERY else None
+def labelled(records: pd.DataFrame, product: str, as_of: date, settings: Settings) -> pd.Series:
+    """Which of the records are this product's and had their result by a day."""
+    if settings.target not in records:
+        return pd.Series(False, index=records.index)
+    known = known_on(records, settings.target, settings.delays) <= pd.Timestamp(as_of)
+    return known & (records["product"] == product)

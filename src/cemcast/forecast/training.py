@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError
-from cemcast.forecast import hybrid_recipe, staged_recipe
-from cemcast.forecast.backbone import fit_backbone
 from cemcast.forecast.forecaster import Forecaster
-from cemcast.forecast.hybrid import Hybrid
-from cemcast.forecast.model import Model, TimeFold
+from cemcast.forecast.models import hybrid_training, published_training
+from cemcast.forecast.models.arrays import Layout, Samples
+from cemcast.forecast.models.backbone import fit_backbone
+from cemcast.forecast.models.hybrid import Hybrid
+from cemcast.forecast.models.model import Model, TimeFold
+from cemcast.forecast.models.rules import fit_rules
 from cemcast.forecast.ranges import Ranges, sizes
 from cemcast.forecast.readiness import readiness
-from cemcast.forecast.reading import visible
-from cemcast.forecast.rules import fit_rules
-from cemcast.forecast.samples import Layout, Samples
 from cemcast.forecast.validation import errors_of, fold_errors, folds_of
+from cemcast.forecast.visible import visible
 from cemcast.learning.cores import serial_algebra
 from cemcast.learning.metrics import rmse
 from cemcast.records.stages import stages_of
@@ -28,7 +28,7 @@ from cemcast.settings import Settings
 MIN_TO_TUNE = 100  # results; with fewer, the folds are too small to choose anything
 IN_SAMPLE = 1.15  # how much larger errors are on new samples than on the few that were fitted
 
-_RECIPES = {"cemcast": hybrid_recipe, "eyd-aibe": staged_recipe}
+_RECIPES = {"cemcast": hybrid_training, "eyd-aibe": published_training}
 _RULES = {
     "line": "a cautious straight line on inputs and early strengths, plus the recent level",
     "spreadsheet": "a straight line on the early strengths, plus the recent level",

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cemcast.forecast.model import Model, TimeFold
-from cemcast.forecast.samples import Asked, Samples
+from cemcast.forecast.models.arrays import Asked, Samples
+from cemcast.forecast.models.model import Model, TimeFold
 from cemcast.learning.folds import time_folds
 
 MIN_TO_LEARN = 15  # samples in a fold

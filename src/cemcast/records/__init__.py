@@ -1,1 +1,5 @@
-"""The lab's records: sources, column names, cleaning, and what was known when."""
+"""The lab's records: the names and units of their columns, and what was known when.
+
+Any layer may call these modules. A file passes through `sources`, `parsing` and `samples` in that
+order, and `checks` finds what looks wrong in it.
+"""

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from cemcast.records.checks.screening import screen
 from cemcast.records.products import strength_class
-from cemcast.records.screening import screen
 from cemcast.records.stages import stages_of
 from cemcast.settings import IGNORE, Settings, Source
 

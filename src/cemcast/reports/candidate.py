@@ -9,7 +9,7 @@ from cemcast.reports import plots
 from cemcast.reports.drivers import drivers
 
 if TYPE_CHECKING:
-    from cemcast.forecast.candidate import Candidate
+    from cemcast.forecast.promotion.candidate import Candidate
 
 
 def candidate_plots(candidate: "Candidate") -> dict[str, bytes]:

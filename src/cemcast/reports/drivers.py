@@ -6,7 +6,7 @@ import pandas as pd
 
 from cemcast.records.columns import KEY
 from cemcast.records.labels import unit
-from cemcast.reports.wording import capital, signed
+from cemcast.wording import capital, signed
 
 SMALLEST = 0.005  # MPa; less would print as zero
 

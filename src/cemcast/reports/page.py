@@ -15,6 +15,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cemcast import __version__
+from cemcast.wording import count
 
 if TYPE_CHECKING:
     from cemcast.reports.plots import Plot
@@ -111,11 +112,6 @@ def show(value: Any, spec: str | None = None, digits: int = 2) -> str:
     hidden = 1e-12 < abs(number) < 10**-digits
     spec = spec or (".3g" if hidden else f"z.{digits}f")
     return format(number, spec).replace("-", "−")
-
-
-def count(number: int, noun: str) -> str:
-    """A number with its noun, as in "1 sample" and "1,200 samples"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def render_page(title: str, blocks: Sequence[Block], subtitle: str = "") -> str:

@@ -89,7 +89,7 @@ def _width(name: str, column: pd.Series) -> int:
 
 
 def _colour_risks(book: Any, sheet: Any, frame: pd.DataFrame) -> None:
-    from cemcast.forecast.limits import LIKELY, WORTH_WATCHING
+    from cemcast.forecast.risk import LIKELY, WORTH_WATCHING
 
     place = frame.columns.get_loc("risk")
     for least, colour in ((LIKELY, "#f8d3cf"), (WORTH_WATCHING, "#fdeec9")):

@@ -9,13 +9,13 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.records.columns import value_columns
-from cemcast.records.exports import source_for
-from cemcast.records.ledger import Changes, enter, oldest_first
-from cemcast.records.reading import Export, read_export
-from cemcast.records.sources import list_files
+from cemcast.records.samples.export import Export, read_export
+from cemcast.records.sources.files import list_files
 from cemcast.records.timeline import known_by
 from cemcast.settings import FILE_NAME, Settings, Source, product_key
+from cemcast.workspace.exports import source_for
 from cemcast.workspace.folder import Workspace
+from cemcast.workspace.ledger import Changes, enter, oldest_first
 from cemcast.workspace.store import (
     SourceNotes,
     Store,
@@ -113,7 +113,7 @@ def _collect_from(source: Source, notes: SourceNotes, workspace: Workspace) -> D
             for path in list_files(workspace.root / Path(source.path).expanduser()):
                 _collect_file(path, delivery, workspace)
         else:
-            from cemcast.records.database import read_database
+            from cemcast.records.sources.database import read_database
 
             delivery.exports[QUERY] = read_database(source, workspace.settings, delivery.lacking_on)
     except InputError as error:

@@ -5,10 +5,10 @@ from itertools import count
 from pathlib import Path
 
 from cemcast.errors import InputError
-from cemcast.records.exports import merge, read_exports, source_for
 from cemcast.records.proposal import propose_settings
-from cemcast.records.reading import Export
+from cemcast.records.samples.export import Export
 from cemcast.settings import FILE_NAME, Settings
+from cemcast.workspace.exports import merge, read_exports, source_for
 from cemcast.workspace.files import write_atomically
 from cemcast.workspace.folder import settings_if_any, write_lock
 

@@ -12,9 +12,9 @@ from cemcast.errors import InputError
 from cemcast.records.columns import IDENTITY, KEY
 from cemcast.records.exclusions import idle_exclusions
 from cemcast.records.findings import gather
-from cemcast.records.ledger import conflicts, empty_ledger, records_on
 from cemcast.workspace.files import write_parquet
 from cemcast.workspace.folder import Workspace
+from cemcast.workspace.ledger import conflicts, empty_ledger, records_on
 
 
 class SourceNotes(BaseModel):

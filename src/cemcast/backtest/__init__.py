@@ -1,1 +1,0 @@
-"""Replays of history, and the published comparison."""

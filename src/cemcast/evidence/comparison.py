@@ -1,0 +1,175 @@
+"""The main paper's experiment on a plant's own records, with our forecaster beside it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from cemcast.errors import InputError
+from cemcast.evidence.comparison_models import BLEND, OURS, SINGLE, Attempt, attempt
+from cemcast.evidence.comparison_rows import MIN_ROWS, Prepared, Split, prepare, splits
+from cemcast.forecast.promotion.gate import gate_metrics
+from cemcast.learning.metrics import mae, r2, rmse
+from cemcast.learning.published import FOLDS, TRIALS
+from cemcast.progress import track
+from cemcast.records.columns import KEY
+from cemcast.records.moduli import add_moduli
+from cemcast.settings import Settings
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """One product's rows, and by the name of each split what came of it."""
+
+    prepared: Prepared
+    splits: dict[str, Split]
+    attempts: dict[str, Attempt]
+
+    def difference(self, split: str, settings: Settings) -> tuple[float, float]:
+        """A 90% range of our RMSE less the blend's, by the gate's block bootstrap."""
+        predictions = self.attempts[split].predictions
+        actual = self.prepared.records.loc[predictions.index, [settings.target]].to_numpy()
+        rivals = predictions[[BLEND]].to_numpy(), predictions[[OURS]].to_numpy()
+        found = gate_metrics(actual, *rivals, settings.seed)
+        return found["gate_difference_lower"], found["gate_difference_upper"]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Every table starts with a `product` column. A product with too few rows has only its log."""
+
+    settings: Settings
+    trials: int
+    dated: bool
+    experiments: dict[str, Experiment]
+    log: pd.DataFrame
+    predictions: pd.DataFrame
+    metrics: pd.DataFrame
+    gains: pd.DataFrame
+    losses: pd.DataFrame
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The best parameters by product, split and learner, and how they were found."""
+        best = {
+            product: {split: tried.parameters for split, tried in experiment.attempts.items()}
+            for product, experiment in self.experiments.items()
+        }
+        return {"seed": self.settings.seed, "trials": self.trials, "folds": FOLDS, "best": best}
+
+
+def compare(
+    records: pd.DataFrame, settings: Settings | None = None, trials: int = TRIALS
+) -> Comparison:
+    """Compare the models on each product. Rows without dates count as one a day, in their order."""
+    settings = settings or Settings()
+    dated = "sampled_at" in records and bool(records["sampled_at"].notna().any())
+    records = add_moduli(records if dated else _one_a_day(records))
+    prepared = {name: prepare(records, name, settings) for name in records["product"].unique()}
+    experiments = {
+        name: _experiment(name, rows, settings, trials, dated)
+        for name, rows in sorted(prepared.items())
+        if len(rows.records) >= MIN_ROWS and not rows.inputs.empty
+    }
+    if not experiments:
+        raise _too_little(prepared, settings)
+    predictions = _by_product({n: _predictions(e, settings) for n, e in experiments.items()})
+    metrics = {name: _metrics(experiment, settings) for name, experiment in experiments.items()}
+    return Comparison(
+        settings,
+        trials,
+        dated,
+        experiments,
+        log=_by_product({name: rows.log for name, rows in prepared.items()}),
+        predictions=predictions if dated else predictions.drop(columns="sampled_at"),
+        metrics=_by_product(metrics),
+        gains=_by_product({name: gains(table) for name, table in metrics.items()}),
+        losses=_by_product({name: losses(table) for name, table in metrics.items()}),
+    )
+
+
+def gains(metrics: pd.DataFrame) -> pd.DataFrame:
+    """The blend over the best single model, and cemcast over both: the percent fall in errors."""
+    rows = []
+    for split, table in metrics.groupby("split", sort=False):
+        scores = table.set_index("model")
+        best = scores.loc[SINGLE, "rmse"].idxmin()
+        for model, rival in ((BLEND, best), (OURS, best), (OURS, BLEND)):
+            change = _change(scores.loc[rival], scores.loc[model])
+            rows.append((split, model, rival, -change["rmse"], -change["mae"], change["r2"]))
+    return pd.DataFrame(rows, columns=["split", "model", "over", "rmse_pct", "mae_pct", "r2"])
+
+
+def losses(metrics: pd.DataFrame) -> pd.DataFrame:
+    """From the random split to the time split: the percent rise in errors, and the fall in R²."""
+    scores = metrics.set_index(["split", "model"])
+    rows = []
+    for model in metrics["model"].unique():
+        change = _change(scores.loc["random", model], scores.loc["time", model])
+        rows.append((model, change["rmse"], change["mae"], -change["r2"]))
+    return pd.DataFrame(rows, columns=["model", "rmse_pct", "mae_pct", "r2"])
+
+
+def _change(before: pd.Series, after: pd.Series) -> dict[str, float]:
+    percents = {
+        error: 100 * (after[error] / before[error] - 1) if before[error] else float("nan")
+        for error in ("rmse", "mae")
+    }
+    return percents | {"r2": after["r2"] - before["r2"]}
+
+
+def _experiment(
+    name: str, prepared: Prepared, settings: Settings, trials: int, dated: bool
+) -> Experiment:
+    planned = {split.name: split for split in splits(prepared.records, settings, dated)}
+    attempts = {
+        split.name: attempt(prepared, split, settings, trials)
+        for split in track(list(planned.values()), f"Comparing models on {name}")
+    }
+    return Experiment(prepared, planned, attempts)
+
+
+def _metrics(experiment: Experiment, settings: Settings) -> pd.DataFrame:
+    rows = []
+    for name, tried in experiment.attempts.items():
+        actual = experiment.prepared.records.loc[tried.predictions.index, settings.target]
+        rows += [
+            {"split": name, "model": model}
+            | {metric.__name__: metric(actual, predicted) for metric in (r2, rmse, mae)}
+            | {"train_rows": len(experiment.splits[name].train), "test_rows": len(actual)}
+            | {"seconds": tried.seconds.get(model, float("nan"))}
+            for model, predicted in tried.predictions.items()
+        ]
+    return pd.DataFrame(rows)
+
+
+def _predictions(experiment: Experiment, settings: Settings) -> pd.DataFrame:
+    samples = experiment.prepared.records[[*KEY[1:], settings.target]]
+    samples = samples.rename(columns={settings.target: "actual"})
+    return pd.concat(
+        samples.assign(split=name).join(tried.predictions, how="right")
+        for name, tried in experiment.attempts.items()
+    )
+
+
+def _by_product(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables, names=["product"]).reset_index("product").reset_index(drop=True)
+
+
+def _one_a_day(records: pd.DataFrame) -> pd.DataFrame:
+    days = pd.to_timedelta(records.groupby("product").cumcount(), unit="D")
+    return records.assign(sampled_at=(pd.Timestamp("1900-01-01") + days).dt.as_unit("ns"))
+
+
+def _too_little(prepared: dict[str, Prepared], settings: Settings) -> InputError:
+    most = max((len(rows.records) for rows in prepared.values()), default=0)
+    if most >= MIN_ROWS:
+        return InputError(
+            "The records have no input to compare models on. Add an early strength, chemistry or "
+            "fineness; `cemcast read` shows which columns are recognised."
+        )
+    return InputError(
+        f"A comparison needs {MIN_ROWS} complete samples of one product with a "
+        f"{settings.target_age}-day result, and the most that any has is {most}. "
+        "Use a longer export."
+    )

@@ -1,0 +1,51 @@
+"""What the forecaster asks of a model, whichever recipe made it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from cemcast.forecast.models.arrays import Asked, Samples
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Forecasts in MPa, and how uncertain each is beside the others; `ranges` sets the scale."""
+
+    mean: np.ndarray
+    spread: np.ndarray
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Forecasts taken apart, in MPa. The tables have the layout's inputs, then its strengths."""
+
+    level: np.ndarray | None = None
+    backbone: np.ndarray | None = None
+    boosters: np.ndarray | None = None
+
+
+class Model(Protocol):
+    def predict(self, samples: Samples, asked: Asked) -> Prediction: ...
+
+    def shares(self, samples: Samples, asked: Asked) -> Shares:
+        """All of each forecast but its base, the forecast for an ordinary sample."""
+        ...
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """A recipe's parameters, the trials behind them, and the model that they give in each fold."""
+
+    params: dict[str, Any]
+    trials: pd.DataFrame = field(default_factory=pd.DataFrame)
+    models: tuple[Model, ...] = ()
+
+
+@dataclass(frozen=True)
+class TimeFold:
+    """Samples to forecast, and the samples whose result was known when the first was taken."""
+
+    training: Samples
+    rows: np.ndarray

@@ -1,0 +1,78 @@
+"""The gate: a candidate takes over only if it forecast the same unseen samples better."""
+
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from cemcast.events import Kind
+from cemcast.forecast.promotion.history import History
+from cemcast.forecast.readiness import labelled
+from cemcast.learning.metrics import rmse
+from cemcast.records.columns import KEY, ORDER
+from cemcast.settings import Settings
+
+MIN_SAMPLES = 20  # fewer, and test noise decides
+MOST_SAMPLES = 120
+REFIT_EVERY = 28  # days
+_DRAWS = 1000
+
+
+def window(
+    records: pd.DataFrame, history: History, known_through: date, as_of: date, settings: Settings
+) -> pd.DataFrame:
+    """The keys of the samples that can test the champion: taken after all that it knows."""
+    opens = pd.Timestamp(max(known_through, history.restarted_on or known_through))
+    unseen = labelled(records, history.product, as_of, settings) & (records["sampled_at"] > opens)
+    return records.loc[unseen, KEY].sort_values(ORDER).tail(MOST_SAMPLES)
+
+
+def why_wait(samples: int) -> str | None:
+    """The reason why the verdict on a window of this size must be `waiting`, if it must."""
+    if samples >= MIN_SAMPLES:
+        return None
+    return (
+        f"Only {samples} of the {MIN_SAMPLES} results needed to compare it with the champion are "
+        "in, so the champion stays for now."
+    )
+
+
+def judge(actual: np.ndarray, champion: np.ndarray, candidate: np.ndarray) -> tuple[Kind, str]:
+    """The verdict and its reason, from tables with a row per sample and a column per stage."""
+    if reason := why_wait(len(actual)):
+        return Kind.WAITING, reason
+    old, new = rmse(actual, champion), rmse(actual, candidate)
+    scores = f"On {len(actual)} samples that neither had seen, its error was {_beside(new, old)}"
+    if new < old:
+        return Kind.PROMOTED, f"{scores}, so it takes over."
+    return Kind.REFUSED, f"{scores}, so the champion stays."
+
+
+def _beside(new: float, old: float) -> str:
+    if f"{new:.2f}" != f"{old:.2f}":
+        return f"{new:.2f} MPa and the champion's {old:.2f}"
+    side = "the same as" if new == old else "a hair below" if new < old else "a hair above"
+    return f"{side} the champion's {old:.2f} MPa"
+
+
+def gate_metrics(
+    actual: np.ndarray, champion: np.ndarray, candidate: np.ndarray, seed: int
+) -> dict[str, float]:
+    """Both scores, and a 90% range of the candidate's less the champion's.
+
+    The bootstrap draws runs of samples, since neighbours' errors are alike.
+    """
+    count = len(actual)
+    run = round(count**0.5)
+    starts = np.random.default_rng(seed).integers(count, size=(_DRAWS, -(-count // run), 1))
+    drawn = ((starts + np.arange(run)) % count).reshape(_DRAWS, -1)[:, :count]
+    old, new = (
+        np.sqrt(((f - actual) ** 2)[drawn].mean(axis=(1, 2))) for f in (champion, candidate)
+    )
+    lower, upper = np.quantile(new - old, [0.05, 0.95])
+    return {
+        "gate_champion_rmse": rmse(actual, champion),
+        "gate_candidate_rmse": rmse(actual, candidate),
+        "gate_difference_lower": float(lower),
+        "gate_difference_upper": float(upper),
+    }

@@ -1,0 +1,62 @@
+"""From anyone's records table to what one product's model may see of it on a day."""
+
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from cemcast.errors import InputError
+from cemcast.records.checks.screening import screen
+from cemcast.records.columns import KEY, KNOWN_AT, ORDER
+from cemcast.records.moduli import OXIDES_OF, add_moduli
+from cemcast.records.timeline import known_by
+
+EARLIER_ROWS = 200  # kept before the first day that matters, for screening to compare with
+_REMEDY = "Give the table that `cemcast read` prints."
+
+
+def visible(
+    records: pd.DataFrame,
+    product: str,
+    as_of: date | None,
+    delays: Mapping[str, int],
+    numbers: Iterable[str] = (),
+    since: date | None = None,
+) -> pd.DataFrame:
+    """One product's records in order, as known on a day and without typing slips.
+
+    Another program's CSV reader may have left dates as text, and made integers or objects of the
+    columns in `numbers`.
+    """
+    if absent := [column for column in KEY if column not in records]:
+        raise InputError(f'The records have no column "{absent[0]}". {_REMEDY}')
+    days = [c for c in records.columns if c in ("sampled_at", "cast_at") or c.endswith(KNOWN_AT)]
+    own = _converted(records[records["product"].astype("str") == product], days, _days)
+    if since:
+        earlier = np.sort(own["sampled_at"][own["sampled_at"] < pd.Timestamp(since)])
+        if len(earlier) > EARLIER_ROWS:
+            own = own[own["sampled_at"] >= earlier[-EARLIER_ROWS]]
+    wanted = {*numbers, *OXIDES_OF, *OXIDES_OF["lsf"]}
+    untyped = [c for c, kind in own.dtypes.items() if c in wanted and kind != np.float64]
+    own = _converted(own, untyped, lambda column: column.astype(float))
+    own = _converted(own, ["product", "sample_id"], lambda column: column.astype("str"))
+    own = own.sort_values(ORDER, ignore_index=True)
+    return screen(add_moduli(known_by(own, as_of, delays) if as_of else own), delays)
+
+
+def _converted(
+    records: pd.DataFrame, columns: Iterable[str], convert: Callable[[pd.Series], pd.Series]
+) -> pd.DataFrame:
+    records = records.copy(deep=False)
+    for column in columns:
+        try:
+            records[column] = convert(records[column])
+        except (TypeError, ValueError):
+            raise InputError(f'Column "{column}" holds text that is no value. {_REMEDY}') from None
+    return records
+
+
+def _days(column: pd.Series) -> pd.Series:
+    days = column if column.dtype.kind == "M" else pd.to_datetime(column, format="ISO8601")
+    return days.dt.tz_localize(None).dt.normalize().astype("datetime64[ns]")

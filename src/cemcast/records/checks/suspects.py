@@ -1,0 +1,152 @@
+"""Cells for the lab to check. Of these, only the slips are kept out of forecasts."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from cemcast.records.checks.screening import MIN_EARLIER, SLIP, SPREADS, WINDOW, find_slips, screen
+from cemcast.records.columns import ORDER, strength_age, value_columns
+from cemcast.records.findings import findings, gather
+from cemcast.records.moduli import OXIDES_OF
+from cemcast.settings import Settings
+
+MAIN_OXIDES = ["cao", "sio2", "al2o3", "fe2o3"]
+ANALYSIS = [*MAIN_OXIDES, "mgo", "so3", "na2o", "k2o"]
+MIN_HISTORY = 8  # samples that say what is usual for a product
+MAX_COPIED_SHARE = 0.25  # above it, the lab shares analyses on purpose
+
+
+def find_suspects(records: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """Slips, odd oxide totals, strengths that don't fit, copies and doubled samples."""
+    records = records.sort_values(ORDER, ignore_index=True)
+    screened = screen(records, settings.delays)
+    log = [*_slips(records, settings), *_copies(records)]
+    for _, own in screened.groupby("product"):
+        log += [*_odd_totals(own), *_misfit_strengths(own), *_first_slips(own)]
+    return gather(log)
+
+
+def _slips(records: pd.DataFrame, settings: Settings) -> Iterator[pd.DataFrame]:
+    found = list(find_slips(records, settings.delays))
+    for slips in found:
+        oxides = [other.rows for other in found if other.column in OXIDES_OF.get(slips.column, ())]
+        own = ~np.isin(slips.rows, np.concatenate([*oxides, []]))  # not a modulus of a listed oxide
+        samples, usual = records.iloc[slips.rows[own]], slips.usual[own]
+        values = samples[slips.column]
+        problems = [f"{problem}, so not used" for problem in map(_slip, values, usual)]
+        yield findings(samples, problems, slips.column, values)
+
+
+def _first_slips(own: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """A product's first results had nothing to be screened against, but hindsight has."""
+    for column in own.select_dtypes(float).columns.difference(list(OXIDES_OF)):
+        start = own[column][own[column] > 0].head(WINDOW)
+        gaps = np.log(start / start.median())
+        far = gaps.abs().head(MIN_EARLIER) > max(SLIP, SPREADS * _scatter(gaps))
+        samples = own.loc[far.index[far]]
+        problems = [_slip(value, start.median()) for value in samples[column]]
+        yield findings(samples, problems, column, samples[column])
+
+
+def _slip(value: float, usual: float) -> str:
+    tenfold = abs(abs(np.log10(value / usual)) - 1) < 0.15
+    cause = " (a slipped decimal point?)" if tenfold else ""
+    return f"far from the usual {usual:.3g}{cause}"
+
+
+def _odd_totals(own: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    if not set(MAIN_OXIDES) <= set(own.columns):
+        return
+    oxides = own.reindex(columns=[*ANALYSIS, "loi"]).dropna(subset=MAIN_OXIDES)
+    total = oxides.fillna(oxides.median()).sum(axis=1)
+    if len(total) >= MIN_HISTORY:
+        usual = _usual(total)
+        odd = (total - usual).abs() > max(2.0, SPREADS * _scatter(total - usual))
+    else:
+        usual = pd.Series(99.0, total.index)
+        odd = (total > 103) | ((total < 94) & oxides[["loi", "so3", "mgo"]].notna().all(axis=1))
+    problems = [f"the oxides add up to an odd total; about {u:.1f}% is usual" for u in usual[odd]]
+    yield findings(own.loc[total.index[odd]], problems, "oxide total", total[odd].round(1))
+
+
+def _misfit_strengths(own: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """A strength that is high or low when the sample's others are not, or that falls with age."""
+    ages = [column for column in own if strength_age(column) and own[column].count()]
+    ages.sort(key=lambda column: strength_age(column) or 0)
+    strengths = own[ages][own[ages].count(axis=1) > 1]
+    if strengths.empty:
+        return
+    excess = np.log(strengths / own[ages].apply(_usual).loc[strengths.index])
+    farthest = excess.abs().fillna(-1).idxmax(axis=1)
+    fell = (strengths < 0.95 * strengths.cummax(axis=1)).any(axis=1)
+    for column in ages:
+        gap = excess[column] - excess.drop(columns=column).mean(axis=1)
+        apart = (gap.abs() > SPREADS * max(_scatter(gap), 0.035)) & (gap.count() >= MIN_HISTORY)
+        samples = own.loc[strengths.index[(apart | fell) & (farthest == column)]]
+        problem = "doesn't fit this sample's other strengths; it is used as it stands"
+        yield findings(samples, problem, column, samples[column])
+
+
+def _usual(values: pd.Series) -> pd.Series:
+    """The median of the results around each one."""
+    around = values.dropna().rolling(21, center=True, min_periods=1).median()
+    return around.reindex(values.index)
+
+
+def _scatter(gaps: pd.Series) -> float:
+    return 1.48 * gaps.abs().median() if gaps.count() else 0.0
+
+
+def _copies(records: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """A sample that repeats an earlier one in full was probably corrected, and in part, copied."""
+    results = records[value_columns(records.columns)].select_dtypes(float)
+    results = results.drop(columns=list(OXIDES_OF), errors="ignore")
+    analysis = [column for column in ANALYSIS if column in results]
+    same_analysis = _earlier_alike(records[results[analysis].count(axis=1) >= 4], analysis)
+    telling = [column for column in results if strength_age(column) or column == "blaine"]
+    same_number = [_earlier_alike(records.dropna(subset=c), ["sample_id", c]) for c in telling]
+    pairs = pd.concat([*same_number, same_analysis])
+    doubled = pairs[_is_doubled(records, results, pairs)]
+    doubled = doubled[~doubled.index.duplicated()]
+    problem = "looks like {} with a corrected date or product; if so, exclude the wrong one"
+    yield findings(records.loc[doubled.index], map(problem.format, _named(records, doubled)))
+
+    copied = same_analysis.drop(doubled.index, errors="ignore")
+    is_copy = pd.Series(records.index.isin(copied.index))
+    rare = is_copy.groupby(records["product"]).transform(
+        lambda copies: copies.sum() <= max(2, MAX_COPIED_SHARE * len(copies))
+    )
+    copied = copied[rare[copied.index]]
+    problem = "the same analysis as {}; was it copied?"
+    yield findings(
+        records.loc[copied.index], map(problem.format, _named(records, copied)), "oxides"
+    )
+
+
+def _earlier_alike(records: pd.DataFrame, columns: list[str]) -> pd.Series:
+    """For each row that equals an earlier one in these columns, the nearest such row."""
+    if records.empty:
+        return pd.Series(dtype=int)
+    rows = records.index.to_series().groupby([records[c] for c in columns], dropna=False)
+    return rows.shift().dropna().astype(int)
+
+
+def _is_doubled(records: pd.DataFrame, results: pd.DataFrame, pairs: pd.Series) -> np.ndarray:
+    later, earlier = results.to_numpy()[pairs.index], results.to_numpy()[pairs]
+    shared = ~np.isnan(later - earlier)
+    numbers, days = records["sample_id"].to_numpy(), records["sampled_at"].to_numpy()
+    made_up = records["sample_id"].str.match(r"\d{4}-\d\d-\d\d-").to_numpy()
+    products = records["product"].to_numpy()
+    moved = (days[pairs.index] != days[pairs]) | (products[pairs.index] != products[pairs])
+    strengths = shared[:, [bool(strength_age(column)) for column in results]].any(axis=1)
+    one_number = (numbers[pairs.index] == numbers[pairs]) | (made_up[pairs.index] & strengths)
+    alike = ((later == earlier) == shared).all(axis=1) & (shared.sum(axis=1) >= 2)
+    return alike & one_number & moved
+
+
+def _named(records: pd.DataFrame, rows: pd.Series) -> list[str]:
+    return [
+        f"sample {sample.sample_id} ({sample.product}, {sample.sampled_at:%Y-%m-%d})"
+        for sample in records.loc[rows, ORDER].itertuples()
+    ]

@@ -1,0 +1,205 @@
+"""Cells as dates. Whether the day or the month comes first is decided for a whole column."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cemcast.errors import InputError
+from cemcast.records.parsing.vocabulary import meaning
+
+FORMATS = {"dmy": "%d/%m/%Y", "mdy": "%m/%d/%Y", "ymd": "%y/%m/%d"}
+ANY = "any"  # the order of a cell that can be read only one way, such as an ISO date
+
+_EXCEL_EPOCH = datetime(1899, 12, 30)
+_YEARS = range(1950, 2100)
+_TIME = re.compile(
+    r"(?:T|(?<!\d))(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?\s?m\b\.?)?"
+    r"\s*(?:Z|UTC|GMT)?(?:[+-]\d\d(?::?\d\d)?$)?",
+    re.IGNORECASE,
+)
+
+Readings = dict[str, datetime]  # by order
+
+
+@dataclass(frozen=True)
+class DateColumn:
+    """A column's cells, each with its position among the distinct ones and their readings."""
+
+    place: str
+    cells: pd.Series
+    codes: np.ndarray
+    readings: list[Readings]
+
+    def example(self, position: int) -> str:
+        row = int(np.argmax(self.codes == position))
+        return f"{self.cells.iloc[row]} in row {self.cells.index[row]}"
+
+    def only(self) -> dict[str, int]:
+        """The orders that some cell demands, each with the first such cell."""
+        demanded: dict[str, int] = {}
+        for position, readings in enumerate(self.readings):
+            orders = set(readings) - {"ymd"} or set(readings)
+            if len(orders) == 1 and ANY not in orders:
+                demanded.setdefault(orders.pop(), position)
+        return demanded
+
+
+def parse_dates(cells: pd.Series, place: str, date_format: str | None = None) -> DateColumn:
+    """Every way in which each cell could be a date."""
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    return DateColumn(place, cells, codes, [readings_of(cell, date_format) for cell in distinct])
+
+
+def settle(column: DateColumn, date_format: str | None, elsewhere: set[str]) -> pd.Series:
+    """The column's times, given the setting and the orders that the file's other columns show."""
+    order = _order(column, date_format, elsewhere)
+    _refuse_half_converted(column, order)
+    times = [readings.get(ANY) or readings.get(order) for readings in column.readings]
+    return pd.Series(pd.DatetimeIndex(times).as_unit("ns")[column.codes], column.cells.index)
+
+
+def readings_of(cell: Any, date_format: str | None = None) -> Readings:
+    """The dates that a cell may mean.
+
+    >>> list(readings_of("25/03/2024")), list(readings_of("4 mars 2024 14:30"))
+    (['dmy'], ['any'])
+    """
+    if pd.isna(cell):
+        return {}
+    if isinstance(cell, date):
+        moment = cell if isinstance(cell, datetime) else datetime(cell.year, cell.month, cell.day)
+        return {ANY: moment.replace(tzinfo=None)} if moment.year in _YEARS else {}
+    text = unicodedata.normalize("NFKC", str(cell)).strip(" \t'=\"")[:80]
+    if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):
+        seconds = round(float(text.replace(",", ".")) * 86400)
+        return {ANY: _EXCEL_EPOCH + timedelta(seconds=seconds)}
+    if (found := _written_out(text)) or not date_format:
+        return found
+    try:
+        return readings_of(datetime.strptime(text, date_format))
+    except (ValueError, re.error):
+        return {}
+
+
+def _written_out(text: str) -> Readings:
+    clock = timedelta()
+    text = re.sub(r"^(\d{8})[T_ ]?(\d\d)(\d\d)(\d\d)?$", r"\1 \2:\3", text)  # 202403010830
+    dotted = r"(?<=\d )(\d\d?)\.(\d\d)(?:\.\d\d(?:\.\d+)?)?(?=(?: ?[AP]M)?$)"  # 08.30 for 08:30
+    text = re.sub(dotted, r"\1:\2", text)
+    if time := _TIME.search(text):
+        hour = int(time[1]) % 12 + 12 * (time[4].lower() == "p") if time[4] else int(time[1])
+        clock = timedelta(hours=min(hour, 23), minutes=int(time[2]), seconds=int(time[3] or 0))
+        text = text[: time.start()] + " " + text[time.end() :]
+    return {order: day + clock for order, day in _days(text).items()}
+
+
+@lru_cache(maxsize=4096)  # a day's samples differ only in their times
+def _days(text: str) -> Readings:
+    text = re.sub(r"^((?:19|20)\d\d)(\d\d)(\d\d)(\.0)?$", r"\1-\2-\3", text.strip())
+    numbers = re.findall(r"\d+", text)
+    months = [m for word in re.findall(r"[^\W\d_]{3,}", text) if (m := meaning(word, "months"))]
+    if months and len(numbers) == 2:  # the last month, since "mar" is also a Tuesday
+        day, year = numbers[::-1] if len(numbers[0]) == 4 else numbers
+        candidates = {ANY: (year, months[-1], day)}
+    elif len(numbers) != 3:
+        return {}
+    elif len(numbers[0]) == 4 or "年" in text:
+        candidates = {ANY: (numbers[0], numbers[1], numbers[2])}
+    else:
+        a, b, c = numbers
+        candidates = {"dmy": (c, b, a), "mdy": (c, a, b), "ymd": (a, b, c)}
+    days = {order: _day(*parts) for order, parts in candidates.items()}
+    return {order: day for order, day in days.items() if day}
+
+
+def _day(year: str, month: str, day: str) -> datetime | None:
+    full = int(year) + (0 if len(year) != 2 else 2000 if int(year) < 70 else 1900)
+    try:
+        return datetime(full, int(month), int(day)) if full in _YEARS else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def _order(column: DateColumn, date_format: str | None, elsewhere: set[str]) -> str:
+    demanded = column.only()
+    if date_format:
+        order = "".join(re.findall(r"%([dmy])", date_format.lower().replace("%b", "%m")))
+        if against := [at for at in demanded.values() if order not in column.readings[at]]:
+            raise InputError(
+                f"{column.place}: {column.example(against[0])} doesn't fit date_format = "
+                f'"{date_format}". Correct that cell, or the setting under [[source]] in '
+                "cemcast.toml."
+            )
+        return order
+    _refuse_year_first(column)
+    demanded.pop("ymd", None)
+    if len(demanded) == 2:
+        raise InputError(
+            f"{column.place}: {column.example(demanded['dmy'])} has the day first, but "
+            f"{column.example(demanded['mdy'])} has the month first. Write all dates one way; "
+            "date_format under [[source]] in cemcast.toml says which."
+        )
+    if len(known := set(demanded) or elsewhere) == 1:
+        return min(known)
+    for position, readings in enumerate(column.readings):
+        if "dmy" in readings and readings["dmy"] != readings["mdy"]:
+            example = column.example(position)
+            if not re.search(r"\d\.\s?\d+\.", example):  # with points, the day is always first
+                raise _ambiguous(column, example, readings["dmy"], readings["mdy"], "dmy")
+    return "dmy"
+
+
+def _refuse_year_first(column: DateColumn) -> None:
+    """24-03-15 is taken for 2015 unless the column makes far more sense with the year first."""
+    short = [readings for readings in column.readings if readings and ANY not in readings]
+    if len(short) < 2 or not all("ymd" in readings for readings in short):
+        return
+    spans = {
+        order: max(days) - min(days)
+        for order in FORMATS
+        if len(days := [r[order] for r in short if order in r]) == len(short)
+    }
+    if all(span > 3 * spans["ymd"] for order, span in spans.items() if order != "ymd"):
+        first = short[0]
+        example = column.example(column.readings.index(first))
+        raise _ambiguous(column, example, first["ymd"], first.get("dmy") or first.get("mdy"), "ymd")
+
+
+def _ambiguous(
+    column: DateColumn, example: str, one: datetime, other: datetime | None, order: str
+) -> InputError:
+    days = " or ".join(f"{day.day} {day:%B %Y}" for day in (one, other) if day)
+    second = FORMATS["mdy" if order == "dmy" else "dmy"]
+    return InputError(
+        f"{column.place}: {example} could be {days}, and no other row settles it. Set "
+        f'date_format = "{FORMATS[order]}" or "{second}" under [[source]] in cemcast.toml.'
+    )
+
+
+def _refuse_half_converted(column: DateColumn, order: str) -> None:
+    """Excel in another country turns 03/04 into the wrong date, and leaves 13/04 as text."""
+    days = [(ANY in r, day) for r in column.readings if (day := r.get(ANY) or r.get(order))]
+    if len({typed for typed, _ in days}) < 2 or any(typed != (d.day <= 12) for typed, d in days):
+        return
+    swapped = [d.replace(day=d.month, month=d.day) if typed else d for typed, d in days]
+    if _travel([day for _, day in days]) > 2 * _travel(swapped):
+        position = next(
+            i for i, r in enumerate(column.readings) if ANY in r and r[ANY].day != r[ANY].month
+        )
+        raise InputError(
+            f"{column.place}: Excel seems to have swapped day and month in some dates, such as "
+            f"{column.example(position)}, and left the others as text. No date_format can undo "
+            "that: export the records again, and don't open them in Excel first."
+        )
+
+
+def _travel(days: list[datetime]) -> int:
+    """The days that a column covers from row to row, which is least when it is in order."""
+    return sum(abs((later - earlier).days) for earlier, later in pairwise(days))

@@ -1,0 +1,163 @@
+"""Which of a table's columns are read, and as what: by the user's mapping, or else by synonyms."""
+
+import re
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from cemcast.errors import InputError, suggest
+from cemcast.records.columns import CATEGORIES, IDENTITY, RESULTS
+from cemcast.records.parsing.dates import readings_of
+from cemcast.records.parsing.headers import (
+    FLEXURAL,
+    LONG_FORM,
+    Meaning,
+    hinted,
+    is_ours,
+    recognise,
+    unit_in,
+)
+from cemcast.records.parsing.layout import Table, text_of
+from cemcast.records.parsing.numbers import parse_number
+from cemcast.records.parsing.vocabulary import fold, meaning
+from cemcast.records.quantities import quantity_of
+from cemcast.settings import IGNORE, Settings, Source
+
+MAX_TESTS = 500
+BY_HAND = -1000  # added to a rank, so that the user's mapping beats every synonym
+BY_CELLS = 1000  # the rank of a vague header, which every synonym beats
+
+
+@dataclass(frozen=True)
+class Field:
+    """The cells under one header, or those of one test in a table with a row per result."""
+
+    header: str
+    column: str
+    rank: int
+    cells: pd.Series
+    place: str
+    is_test: bool = False
+
+    @property
+    def unit(self) -> str | None:
+        return unit_in(self.header)
+
+    @property
+    def is_read(self) -> bool:
+        return self.column != IGNORE and not self.column.startswith(FLEXURAL)
+
+    def only(self, rows: pd.Index) -> "Field":
+        return replace(self, cells=self.cells[self.cells.index.isin(rows)])
+
+
+class Mapper:
+    """Gives a header's meaning under one source's settings."""
+
+    def __init__(self, source: Source, settings: Settings) -> None:
+        self._exact = source.columns
+        self._folded = {fold(name): name for name in settings.inputs if fold(name)}
+        self._folded |= {fold(h): column for h, column in source.columns.items() if fold(h)}
+        self._own = set(settings.inputs)
+        for header, column in source.columns.items():
+            if not (column == IGNORE or column in settings.inputs or is_ours(column)):
+                ours = [*IDENTITY, *CATEGORIES, *RESULTS, "residue_45", settings.target, IGNORE]
+                raise InputError(
+                    f'cemcast.toml, [source.columns]: "{header}" is mapped to "{column}", which '
+                    f"is no column. {suggest(column, [*ours, *settings.inputs])} For an input "
+                    f"of your own, add [inputs.{column}] with the day on which it is known."
+                )
+
+    def __call__(self, header: str) -> Meaning | None:
+        plain = re.sub(r" \[\d+\]$", "", header)
+        usual = Meaning(plain) if plain in self._own else recognise(plain)
+        column = self._exact.get(header) or (None if is_ours(plain) else self._mapped(plain))
+        if not column:
+            return Meaning(usual.column, usual.rank + BY_HAND * is_ours(plain)) if usual else None
+        return Meaning(column, BY_HAND + (usual.rank if usual and usual.column == column else -2))
+
+    def _mapped(self, header: str) -> str | None:
+        """The user's column for a header in any case, or with a unit added that fits it."""
+        if column := self._folded.get(fold(header)):
+            return column
+        match = re.fullmatch(r"(.+?)\s*[(\[](.+)[)\]]", header)
+        if not match or not (column := self._folded.get(fold(match[1]))):
+            return None
+        quantity, unit = quantity_of(column), meaning(match[2], "units")
+        return column if unit and (not quantity or unit in quantity.units) else None
+
+
+def fields_of(table: Table, mapper: Mapper) -> list[Field]:
+    """A field per header, and in a table with a row per result also one per test."""
+    fields = [
+        _field(header, table.cells[position], table.place(position), mapper)
+        for position, header in table.headers.items()
+    ]
+    parts = {f.column: f for f in sorted(fields, key=lambda f: -f.rank) if f.column in LONG_FORM}
+    if not {"test", "result"} <= set(parts):
+        parts = {}
+    fields = [
+        f if f.column not in LONG_FORM or parts.get(f.column) is f else _ignored(f) for f in fields
+    ]
+    return [*fields, *(_tests(parts, table, mapper) if parts else ())]
+
+
+def _ignored(field: Field) -> Field:
+    return replace(field, column=IGNORE)
+
+
+def _field(header: str, cells: pd.Series, place: str, mapper: Mapper) -> Field:
+    found = mapper(header) or _by_cells(header, cells)
+    return Field(header, found.column, found.rank, cells, place)
+
+
+def _by_cells(header: str, cells: pd.Series) -> Meaning:
+    """A "Day" may hold dates or weekdays, and a "Fineness" may be Blaine or a percentage."""
+    for column in hinted(header):
+        shown = [text for text in texts(cells).dropna().head(200) if re.search(r"\d", text)]
+        if 2 * sum(_fits(text, column) for text in shown) > len(shown):
+            return Meaning(column, BY_CELLS)
+    return Meaning(IGNORE)
+
+
+def _fits(text: str, column: str) -> bool:
+    if column == "blaine":
+        number = parse_number(text)
+        return number.value > 100 or number.grouped > 100
+    return text.isdecimal() if column == "age" else bool(readings_of(text))
+
+
+def _tests(parts: dict[str, Field], table: Table, mapper: Mapper) -> list[Field]:
+    """Each test under a header like "Strength 28 d (MPa)", made of its name, age and unit."""
+    labels = pd.DataFrame({p: texts(parts[p].cells) for p in ("test", "age", "unit") if p in parts})
+    groups = (
+        labels.reindex(columns=["test", "age", "unit"]).fillna("").groupby(["test", "age", "unit"])
+    )
+    if groups.ngroups > MAX_TESTS:
+        raise InputError(
+            f"{parts['test'].place}: it names {groups.ngroups:,} tests, and the limit is "
+            f"{MAX_TESTS}. Export only the cement's tests."
+        )
+    fields = []
+    for (test, age, unit), rows in groups.groups.items():
+        name = test if age in ("", "0") else f"{test} {age}{' d' * age.isdecimal()}"
+        if not mapper(name) and mapper(test):
+            name = test
+        header = f"{name} ({unit})" if unit else name
+        if test and test != parts["test"].header:
+            cells = parts["result"].cells.loc[rows]
+            field = _field(header, cells, f'{table.sheet.place}, test "{header}"', mapper)
+            field = replace(field, is_test=True)
+            fields.append(_ignored(field) if field.column in (*IDENTITY, *LONG_FORM) else field)
+    return fields
+
+
+def texts(cells: pd.Series) -> pd.Series:
+    """A column as text, blank where it has nothing or only a dash."""
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    shown = pd.Series([c if isinstance(c, str) else text_of(c) for c in distinct], dtype="str")
+    untidy = ~shown.str.fullmatch(r"[A-Za-z0-9][!-^`-~]*")
+    shown[untidy] = shown[untidy].map(text_of)
+    shown = shown.str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)  # as a spreadsheet shows it
+    nothing = shown.str.fullmatch(r"(?i)[-–—]*|n/a|#n/a|null|nan|none")
+    return shown.mask(nothing).take(codes).set_axis(cells.index)

@@ -1,0 +1,165 @@
+"""What a lab's header means. One that has any unknown word stays unrecognised."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from cemcast.records.columns import CATEGORIES, IDENTITY, strength
+from cemcast.records.parsing.vocabulary import Word, words
+from cemcast.records.quantities import STRENGTH, quantity_of
+
+LONG_FORM = ["test", "result", "unit", "age"]
+FLEXURAL = "flexural_"  # recognised only so that it is never taken for compressive strength
+
+_STANDARD = re.compile(
+    r"(?<![^\W\d_])(?:(?:din|ts|nf|bs|une|np)[ _]?)?"
+    r"(?:en|iram|iso|nbr|is|gb/?t?|гост|gost|ntc|astm[ _]?c?|c(?=109))[ _-]?\d{3,5}"
+    r"(?:m\b)?(?:[-.]\d(?!\d|\s*[dj]\b)|\W*part\W*\d+)?(?:[:-](?:19|20)\d\d)?",
+    re.IGNORECASE,
+)
+_SPELT_AGES = {"one": 1, "two": 2, "three": 3, "seven": 7, "三": 3, "七": 7, "二十八": 28}
+_SPELT_AGE = re.compile(rf"(?<![a-z-])(?<!twenty )({'|'.join(_SPELT_AGES)})(?=\W?day|天)", re.I)
+_USUAL_AGES = {1, 2, 3, 4, 5, 7, 14, 21, 28, 56, 91, 180, 360, 365}  # R90 may be either
+_USUAL_SIEVES = {25, 32, 38, 40, 45, 53, 63, 75, 80, 200, 212}
+_MESHES = {100: 150, 170: 90, 200: 75, 325: 45, 400: 38, 450: 32}
+_PADDING = {"age", "result", "test", "product"}  # as in "Cement strength, test result at age 7 d"
+_HINTS = {
+    "days": ["sampled_at", "age"],
+    "setting": ["sampled_at"],  # "time"
+    "fineness": ["blaine"],
+}
+_COMPANIONS = {
+    "sample_id": {"number"},
+    "mill": {"number"},
+    "blaine": {"fineness", "number"},
+    "initial_set": {"setting"},
+    "final_set": {"setting"},
+    "sampled_at": {"setting"},  # "time"
+    "age": {"days"},
+}
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """Our column for a header. Of two headers for one column, the lower rank is the surer."""
+
+    column: str
+    rank: int = 0
+
+
+def is_ours(name: str) -> bool:
+    """Whether a name is one of the columns that cemcast knows."""
+    return name in (*IDENTITY, *CATEGORIES, *LONG_FORM) or quantity_of(name) is not None
+
+
+def unit_in(header: str) -> str | None:
+    """The unit that a header states. In "24 h (psi)", the hours are an age."""
+    units = [word.meaning for word in _words(header) if word.table == "units"]
+    return next((unit for unit in units if unit != "h"), units[0] if units else None)
+
+
+def bare_number(header: str) -> float:
+    """The 7 of "7 d": an age or size with no test named, which leans on the header above. Or 0."""
+    found = _words(header)
+    rest = {word.meaning for word in found if word.table not in ("units", None)}
+    numbers = [_number(word) for word in found if word.table is None]
+    return numbers[0] if len(numbers) == 1 and rest <= {"days", "g", "filler"} else 0
+
+
+def hinted(header: str) -> list[str]:
+    """The columns that a vague header, such as "Day" or "Fineness", may be if its cells agree."""
+    return _HINTS.get(" ".join(word.meaning for word in _words(header)), [])
+
+
+def is_heading(text: str) -> bool:
+    """Whether a cell could be the lower part of a header: a unit, an age, a name of a test."""
+    return any(word.table for word in _words(text))
+
+
+@lru_cache(maxsize=4096)
+def recognise(header: str) -> Meaning | None:
+    """The column that a header stands for.
+
+    >>> recognise("Druckfestigkeit 28 Tage [N/mm²]").column, recognise("R28/R7")
+    ('strength_28d', None)
+    """
+    if is_ours(header):
+        return Meaning(header, -1)
+    found = _words(header)
+    named = [word for word in found if word.table == "columns"]
+    kinds = {word.meaning for word in found if word.table == "words"} - {"filler"}
+    units = {word.meaning for word in found if word.table == "units"}
+    numbers = {_number(word) for word in found if word.table is None}
+    if numbers or any(quantity_of(word.meaning) for word in named):
+        named = [word for word in named if word.meaning not in _PADDING]
+    if not numbers:
+        return _named(named, kinds, units)
+    if len(numbers) > 1 or 0 in numbers or named:
+        return None
+    if re.search(r"\d.*[\s_#(-]\d\)?$", header) and sum(not w.table for w in found) > 1:
+        return None  # "2 d 2" is the second specimen
+    number = numbers.pop()
+    hashed = bool(re.search(r"[#№]", header))
+    column = _strength(number, kinds, units)
+    if not column and not re.search(r"<|≤|^[-−]", header):  # these mean "passing"
+        column = _residue(number, kinds, units, hashed)
+    return Meaning(column) if column else None
+
+
+def _words(header: str) -> list[Word]:
+    # A Russian sieve "008" is 0.08 mm, and "Nº" is "No".
+    text = re.sub(
+        r"(?:(?<![\w.,])|(?<=R)(?=00))0(0\d\d?|2)(?![.,]?\d|\s*[^\W\d])", r"0.\1", header[:200]
+    )
+    text = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|±\s*\d+", " ", text)
+    text = _SPELT_AGE.sub(lambda age: f" {_SPELT_AGES[age[1].lower()]} ", text)
+    text = _STANDARD.sub(" ", re.sub(r"\b[Nn]\s?\.?[°º]", " no ", text))
+    return words(text.replace("№", " no "), "columns", "units", "words")
+
+
+def _number(word: Word) -> float:
+    """A word's value, or 0 if it is no number."""
+    return float(word.meaning.replace(",", ".")) if word.meaning[0].isdecimal() else 0
+
+
+def _named(named: list[Word], kinds: set[str], units: set[str]) -> Meaning | None:
+    columns = {word.meaning for word in named}
+    if not named and kinds == {"fineness"} and units & {"m2/kg", "cm2/g"}:
+        return Meaning("blaine")
+    if len(columns) != 1:
+        return None
+    column = columns.pop()
+    quantity = quantity_of(column)
+    if kinds - _COMPANIONS.get(column, set()) or units - set(quantity.units if quantity else ()):
+        return None
+    # "Sample no." is surer than "Sample", which may describe it.
+    return Meaning(column, 0 if "number" in kinds else min(word.rank for word in named))
+
+
+def _strength(number: float, kinds: set[str], units: set[str]) -> str | None:
+    age = number / 24 if "h" in units else number
+    if age % 1 or age > 3650 or units - {"h", *STRENGTH.units}:
+        return None
+    if kinds - {"strength", "compressive", "flexural", "r", "days", "g"}:
+        return None
+    if {"days", "g"} <= kinds:  # the specimen's mass
+        return None
+    if "flexural" in kinds:
+        return None if "compressive" in kinds else f"{FLEXURAL}{age:.0f}d"
+    stated = kinds - {"r", "g"} or units
+    return strength(int(age)) if stated or (kinds and age in _USUAL_AGES) else None
+
+
+def _residue(number: float, kinds: set[str], units: set[str], hashed: bool) -> str | None:
+    if kinds - {"residue", "r", "g", "micron", "mesh", "fineness", "number"} or units - {"%", "mm"}:
+        return None
+    if number < 1:
+        size = round(number * 1000)
+    elif "micron" in kinds:
+        size = int(number)
+    elif hashed or number == 325 or "number" in kinds or ("mesh" in kinds and number >= 100):
+        return f"residue_{_MESHES[int(number)]}" if number in _MESHES else None
+    else:
+        stated = "residue" in kinds or ("r" in kinds and number in {*_USUAL_SIEVES, 90} and units)
+        size = int(number) if stated or (kinds and number in _USUAL_SIEVES) else 0
+    return f"residue_{size}" if 10 <= size <= 1000 and (kinds or units) else None

@@ -1,0 +1,186 @@
+"""A field's cells as results in our units, with what is impossible set aside."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cemcast.errors import InputError, suggest
+from cemcast.records.columns import strength_age
+from cemcast.records.parsing.fields import Field
+from cemcast.records.parsing.numbers import values_with
+from cemcast.records.parsing.vocabulary import fold, meaning
+from cemcast.records.quantities import Quantity, quantity_of
+from cemcast.settings import Source
+
+MIN_FOR_A_PATTERN = 3  # fewer impossible values are slips; this many may be another unit
+_ANYTHING = Quantity({"": 1}, -np.inf, np.inf)  # an input of the user's own
+
+
+@dataclass(frozen=True)
+class Results:
+    """A field's values by row, and the problem with each cell that has one.
+
+    `doubt` is the message for a column that is mostly impossible, but too short to refuse alone.
+    """
+
+    field: Field
+    values: pd.Series
+    problems: pd.Series
+    converted: bool
+    doubt: str | None
+
+
+def with_clocks(field: Field) -> pd.Series:
+    """A field's cells. In a setting time, and nowhere else, "2-35" is 2:35."""
+    if "h:mm" not in (quantity_of(field.column) or _ANYTHING).units:
+        return field.cells
+    return field.cells.replace(r"^\s*(\d\d?)-([0-5]\d)\s*$", r"\1:\2", regex=True)
+
+
+def read_results(
+    field: Field, codes: np.ndarray, numbers: pd.DataFrame, mark: str | None, source: Source
+) -> Results:
+    """Convert the cells that `parse_numbers` read. `mark` is the decimal mark, if known."""
+    quantity = quantity_of(field.column) or _ANYTHING
+    unit = _unit(field, quantity, source)
+    given = values_with(numbers, mark) if mark else _by_size(field, codes, numbers, quantity, unit)
+    values = _in_our_unit(given, numbers["unit"], quantity, unit)
+    untested = (given == 0) & (quantity.low > 0)
+    impossible = given.notna() & ~untested & ~values.between(quantity.low, quantity.high)
+    doubt = _other_unit(
+        field, quantity, unit, given.where(impossible), values.mask(untested), codes
+    )
+    if doubt and impossible.to_numpy()[codes].sum() >= MIN_FOR_A_PATTERN:
+        raise InputError(doubt)
+    _refuse_fractions(
+        field, quantity, values.where(numbers["unit"] == "").to_numpy()[codes], source
+    )
+
+    problems = pd.Series(None, numbers.index, dtype=object)
+    if quantity.evident and not unit:
+        rescaled, as_given = (values != given) & values.notna() & ~untested, values == given
+        fewer = min(rescaled, as_given & ~untested, key=lambda cells: cells.to_numpy()[codes].sum())
+        read_as = quantity.evident if fewer is rescaled else quantity.unit
+        problems[fewer] = f"unlike the rest of its column, so read as {read_as}"
+    limits = f"{quantity.low:g} to {quantity.high:g} {quantity.unit}".strip()
+    problems[impossible] = f"impossible (outside {limits}), so set aside"
+    if doubt and len(quantity.units) > 1:
+        problems[impossible] += "; if it is in another unit, set that under [source.units]"
+    problems[numbers["unreadable"]] = "not an exact number, so left blank"
+    kept = values.mask(impossible | untested).to_numpy()[codes]
+    troubled = problems.notna().to_numpy()[codes]
+    return Results(
+        field,
+        pd.Series(kept, field.cells.index),
+        pd.Series(problems.to_numpy()[codes[troubled]], field.cells.index[troubled]),
+        converted=quantity.units.get(unit or "", 1) != 1,
+        doubt=doubt,
+    )
+
+
+def refuse_strength_unit(results: Iterable[Results]) -> None:
+    """Even in a single row, impossible strengths at two ages are another unit and not two slips."""
+    doubts = {r.field.column: r.doubt for r in results if r.doubt and strength_age(r.field.column)}
+    if len(doubts) > 1:
+        raise InputError(doubts.popitem()[1])
+
+
+def _unit(field: Field, quantity: Quantity, source: Source) -> str | None:
+    """The setting for this very header, else the header's own unit, else the column's setting."""
+    if quantity is _ANYTHING:
+        return None
+    by_header = {fold(key): unit for key, unit in source.units.items()}.get(fold(field.header))
+    family = "strength" if strength_age(field.column) else field.column
+    stated = field.unit if field.unit in quantity.units else None
+    given = by_header or stated or source.units.get(field.column) or source.units.get(family)
+    unit = given and meaning(given, "units")
+    if given and unit not in quantity.units:
+        raise InputError(
+            f'cemcast.toml, [source.units]: "{given}" is no unit of {field.column}. '
+            f"{suggest(given, quantity.units)}"
+        )
+    return unit
+
+
+def _in_our_unit(
+    given: pd.Series, cell_units: pd.Series, quantity: Quantity, unit: str | None
+) -> pd.Series:
+    if quantity is _ANYTHING:
+        return given
+    factors = pd.Series(float(quantity.units[unit]) if unit else 1.0, given.index)
+    if quantity.evident and unit in (None, "%"):
+        other = quantity.units[quantity.evident]
+        factors[(given * other).between(quantity.low, quantity.high)] = other
+    if (own := cell_units != "").any():
+        factors[own] = cell_units[own].map(quantity.units).astype(float)
+    return given.where(factors == 1, (given * factors).round(6))
+
+
+def _by_size(
+    field: Field, codes: np.ndarray, numbers: pd.DataFrame, quantity: Quantity, unit: str | None
+) -> pd.Series:
+    """With no decimal mark known, read 4,120 in the one way that a cement can be."""
+    if numbers["grouped"].isna().all():
+        return numbers["value"]
+    small, large = (
+        _in_our_unit(numbers[reading], numbers["unit"], quantity, unit)
+        for reading in ("value", "grouped")
+    )
+    small_fits, large_fits = (v.between(quantity.low, quantity.high) for v in (small, large))
+    if strength_age(field.column) and not unit:  # it may be psi
+        large_fits = numbers["grouped"].between(1000, 15000)
+    doubtful = (small_fits & large_fits & (small != large)).to_numpy()[codes]
+    if doubtful.any():
+        first = int(np.argmax(doubtful))
+        number = numbers.iloc[codes[first]]
+        raise InputError(
+            f"{field.place}, row {field.cells.index[first]}: {field.cells.iloc[first]} could be "
+            f"{number['value']:g} or {number['grouped']:g}, and no other cell settles it. "
+            'Set decimal = "." or "," under [[source]] in cemcast.toml.'
+        )
+    return numbers["value"].mask(large_fits, numbers["grouped"])
+
+
+def _refuse_fractions(field: Field, quantity: Quantity, values: np.ndarray, source: Source) -> None:
+    """An LOI of 0.025 is possible, but a column of them is 2.5% with its format lost."""
+    is_set = {fold(field.header), fold(field.column)} & set(map(fold, source.units))
+    if is_set or (values > 0).sum() < MIN_FOR_A_PATTERN or np.nanmax(values) >= quantity.tiny:
+        return
+    first = int(np.argmax(values > 0))
+    raise InputError(
+        f"{field.place}, row {field.cells.index[first]}: {field.cells.iloc[first]}, like the whole "
+        f"column, is so low for {field.column} that it may mean {100 * values[first]:g}%. Set "
+        f'"{field.header}" = "fraction" if so, or else "%", under [source.units] in cemcast.toml.'
+    )
+
+
+def _other_unit(
+    field: Field,
+    quantity: Quantity,
+    unit: str | None,
+    impossible: pd.Series,
+    values: pd.Series,
+    codes: np.ndarray,
+) -> str | None:
+    """What to tell the user if most of a column is impossible."""
+    wrong = impossible.notna().to_numpy()[codes]
+    if 2 * wrong.sum() <= values.notna().to_numpy()[codes].sum():
+        return None
+    typical = np.median(impossible.to_numpy()[codes][wrong])
+    fits = [u for u, by in quantity.units.items() if quantity.low <= typical * by <= quantity.high]
+    likely = max(fits, key=quantity.units.__getitem__, default=None)
+    key = "strength" if strength_age(field.column) and not unit else f'"{field.header}"'
+    remedy = (
+        f'If they are in {likely}, set {key} = "{likely}" under [source.units]; if'
+        if likely
+        else "If"
+    )
+    first = int(np.argmax(wrong))
+    return (
+        f"{field.place}, row {field.cells.index[first]}: {field.cells.iloc[first]}, like most of "
+        f"the column, is impossible for {field.column} in {unit or quantity.unit or 'a cement'}. "
+        f'{remedy} it is something else, set "{field.header}" = "ignore" under [source.columns] '
+        "in cemcast.toml."
+    )

@@ -1,0 +1,45 @@
+"""A half-written file must not give 5 for 58.3, yet a hand-saved one may just lack a line end."""
+
+import re
+from dataclasses import replace
+
+import pandas as pd
+
+from cemcast.records.columns import CATEGORIES, IDENTITY
+from cemcast.records.findings import Note
+from cemcast.records.parsing.fields import Mapper
+from cemcast.records.parsing.layout import Table, text_of
+
+_PROBLEM = "the file stops in mid-line, so left out; if it is complete, end the line with Enter"
+
+
+def without_cut_end(table: Table, mapper: Mapper) -> tuple[Table, list[Note]]:
+    """Leave out the last result if it may be cut short, and the whole row if more may be."""
+    lines, cells = table.sheet.lines, table.cells
+    if not lines or lines.is_ended or cells.empty:
+        return table, []
+    last = int(lines.widths[-1]) - 1
+    problems = pd.Series(_PROBLEM, cells.index[-1:])
+    unwritten = [mapper(header) for at, header in table.headers.items() if at > last]
+    named = mapper(table.headers.get(last, ""))
+    is_name = named and named.column in (*IDENTITY, *CATEGORIES, "test", "unit", "age")
+    if any(unwritten) or (is_name and _looks_cut(cells[last])):
+        return replace(table, cells=cells.iloc[:-1]), [Note(problems, "", cells[last])]
+    if not named or not cells[last].iloc[-1] or not _looks_cut(cells[last]):
+        return table, []
+    kept = cells.copy(deep=False)
+    kept.iloc[-1, last] = ""
+    return replace(table, cells=kept), [Note(problems, named.column, cells[last])]
+
+
+def _looks_cut(cells: pd.Series) -> bool:
+    """Whether the last cell is shaped like the start of those above it, and like none in full."""
+    *above, last = (re.sub(r"\d", "9", text_of(cell)) for cell in cells.tail(2000))
+    shapes = [shape for shape in above if re.search(r"\w", shape)]
+    if not last:
+        return bool(above) and all(above)
+    if not shapes:
+        return bool(re.fullmatch(r"9{1,2}[.,]?", last))
+    if last == "9" and 2 * sum(shape.startswith("99") for shape in shapes) > len(shapes):
+        return True  # even where another cell has one digit, as a 0 for "not tested" does
+    return last not in shapes and any(shape.startswith(last) for shape in shapes)

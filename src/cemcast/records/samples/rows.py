@@ -1,0 +1,158 @@
+"""One table's rows in our columns and units, each still under its row number."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from cemcast.errors import InputError
+from cemcast.records.columns import CATEGORIES, IDENTITY
+from cemcast.records.findings import Note
+from cemcast.records.parsing.dates import DateColumn, parse_dates, settle
+from cemcast.records.parsing.fields import BY_HAND, Field, Mapper, fields_of, texts
+from cemcast.records.parsing.headers import FLEXURAL, LONG_FORM
+from cemcast.records.parsing.layout import Table
+from cemcast.records.parsing.numbers import decimal_mark, parse_numbers
+from cemcast.records.parsing.values import (
+    MIN_FOR_A_PATTERN,
+    Results,
+    read_results,
+    refuse_strength_unit,
+    with_clocks,
+)
+from cemcast.records.samples.cut_files import without_cut_end
+from cemcast.records.samples.other_rows import (
+    are_footers,
+    are_summaries,
+    may_be_sample,
+    refuse_second_table,
+    undated_samples,
+)
+from cemcast.settings import Settings, Source
+
+DATES = ["sampled_at", "cast_at"]
+MAX_DAYS_TO_CAST = 90
+
+
+class Rows:
+    """Reads one table. Its dates wait for `read`, since another sheet may settle their order."""
+
+    def __init__(self, table: Table, mapper: Mapper, source: Source, settings: Settings) -> None:
+        self.sheet, self.source = table.sheet, source
+        table, self.notes = without_cut_end(table, mapper)
+        self._table, self._mapper = table, mapper
+        self.mark: str | None = None
+        self._names = [
+            *IDENTITY,
+            *CATEGORIES,
+            *(n for n, i in settings.inputs.items() if i.category),
+        ]
+        self.all_fields = fields_of(table, mapper)
+        self.fields = self._surest([field for field in self.all_fields if field.is_read])
+        self.is_long = any(field.column == "test" for field in self.fields)
+        self.dates: dict[str, DateColumn] = {
+            f.column: parse_dates(f.cells, f.place, source.date_format)
+            for f in reversed(self.fields)
+            if f.column in DATES
+        }
+
+    @property
+    def columns(self) -> set[str]:
+        return {field.column for field in self.fields}
+
+    @property
+    def results(self) -> list[Field]:
+        return [f for f in self.fields if f.column not in (*self._names, *LONG_FORM)]
+
+    def read(self, orders: set[str]) -> pd.DataFrame:
+        """The rows that are samples. `orders` are the date orders that the whole file shows."""
+        rows = pd.DataFrame(
+            {name: settle(c, self.source.date_format, orders) for name, c in self.dates.items()},
+            self._table.cells.index,
+        )
+        for field in reversed(self.fields):
+            if field.column in self._names and field.column not in DATES:
+                rows[field.column] = texts(field.cells)
+            elif field.column == "test":
+                rows["test"] = self._test_of_each_row()
+        rows = rows[self._are_samples(rows)]
+        if set(DATES) <= set(rows):
+            rows["cast_at"] = self._casting_days(rows)
+        return rows.assign(**self._read_results(rows.index))
+
+    def _surest(self, fields: list[Field]) -> list[Field]:
+        """Of two columns for a date or name, the surer; its twin only if they are the same."""
+        best: dict[str, Field] = {}
+        for field in sorted(fields, key=lambda f: f.rank):
+            best.setdefault(field.column, field)
+        kept = []
+        for field in fields:
+            first = best[field.column]
+            if field.column in self._names:
+                if field is first or field.cells.equals(first.cells):
+                    kept.append(field)
+            elif field.rank < BY_HAND / 2 or first.rank > BY_HAND / 2 or field.is_test:
+                kept.append(field)
+        return kept
+
+    def _test_of_each_row(self) -> pd.Series:
+        tests = [pd.Series(f.header, f.cells.index) for f in self.all_fields if f.is_test]
+        return pd.concat(tests) if tests else pd.Series(dtype="str")
+
+    def _are_samples(self, rows: pd.DataFrame) -> pd.Series:
+        """Rows with a date, but for rows of averages. Any other row with results is logged."""
+        if "sampled_at" not in rows:
+            cells = self._table.cells.itertuples(index=False)
+            return pd.Series(map(may_be_sample, cells), rows.index, dtype=bool)
+        dated = rows["sampled_at"].notna() & ~are_summaries(rows)
+        dated &= ~are_footers(self._table, self.dates["sampled_at"])
+        refuse_second_table(self._table, dated, self._mapper, "product" in rows)
+        self.notes.append(undated_samples(self._table, dated, self.dates["sampled_at"]))
+        return dated
+
+    def _casting_days(self, rows: pd.DataFrame) -> pd.Series:
+        cast = rows["cast_at"].dt.normalize()
+        wait = (cast - rows["sampled_at"].dt.normalize()).dt.days
+        cells = self.dates["cast_at"].cells
+        wrong = texts(cells[rows.index]).notna() & ~wait.between(0, MAX_DAYS_TO_CAST)
+        problem = f"no date within {MAX_DAYS_TO_CAST} days after sampling, so left blank"
+        self.notes.append(Note(pd.Series(problem, rows.index[wrong]), "cast_at", cells))
+        return cast.mask(wrong)
+
+    def _read_results(self, samples: pd.Index) -> dict[str, pd.Series]:
+        flexural = [f for f in self.all_fields if f.column.startswith(FLEXURAL)]
+        fields = [field.only(samples) for field in (*self.results, *flexural)]
+        parsed = [parse_numbers(with_clocks(field)) for field in fields]
+        self.mark = decimal_mark(numbers for _, numbers in parsed)
+        twins = defaultdict(list)
+        for field, (codes, numbers) in zip(fields, parsed, strict=True):
+            mark = decimal_mark([numbers]) or self.mark or self.source.decimal
+            if not mark and self.sheet.is_comma_separated and not (numbers["mark"] == ",").any():
+                mark = "."
+            results = read_results(field, codes, numbers, mark, self.source)
+            twins[field.column].append(results)
+            if field.is_read:
+                self.notes.append(Note(results.problems, field.column, field.cells))
+        refuse_strength_unit(results for found in twins.values() for results in found)
+        return {column: self._as_one(found, samples) for column, found in twins.items()}
+
+    def _as_one(self, twins: Sequence[Results], samples: pd.Index) -> pd.Series:
+        """Two columns for one result fill each other's gaps, and must agree but for rounding."""
+        first, *others = sorted(twins, key=lambda results: results.converted)
+        values = first.values.reindex(samples)
+        for other in others:
+            theirs = other.values.reindex(samples)
+            both = values.notna() & theirs.notna()
+            differ = both & ~np.isclose(values, theirs, rtol=0.02 if other.converted else 0.002)
+            column = other.field.column
+            if other.field.is_read and differ.sum() >= max(MIN_FOR_A_PATTERN, both.sum() / 2):
+                raise InputError(
+                    f"{other.field.place}, row {differ.idxmax()}: this column and "
+                    f'"{first.field.header}" both look like {column}, but they differ. Set one of '
+                    'them to "ignore" under [source.columns] in cemcast.toml.'
+                )
+            problem = f'differs from the column "{first.field.header}", so both are set aside'
+            self.notes.append(Note(pd.Series(problem, samples[differ]), column, other.field.cells))
+            values = values.fillna(theirs).mask(differ)
+        return values

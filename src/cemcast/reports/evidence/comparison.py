@@ -1,0 +1,195 @@
+"""What a comparison found: its tables, a page, and a few lines for the terminal."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from cemcast.evidence.comparison import Comparison, Experiment
+from cemcast.evidence.comparison_models import BLEND, OURS
+from cemcast.evidence.comparison_rows import MIN_ROWS
+from cemcast.records.labels import label
+from cemcast.reports import plots
+from cemcast.reports.page import Block, Bullets, Folded, Heading, Note, Table, render_page
+from cemcast.reports.sheets import write_table
+from cemcast.wording import count, signed
+from cemcast.workspace.files import write_atomically
+
+_SPLITS = {"random": "Random split", "time": "Time split", "wait": "Split with the wait"}
+_SCORES = {"rmse": "RMSE, MPa", "mae": "MAE, MPa", "r2": "R²"}
+
+
+def write_comparison(comparison: Comparison, folder: Path) -> None:
+    """Save the tables as CSV, the best parameters as JSON, and `report.html`."""
+    tables = {
+        "metrics": comparison.metrics,
+        "gains": comparison.gains,
+        "losses": comparison.losses,
+        "predictions": comparison.predictions,
+        "preprocessing": comparison.log,
+    }
+    for name, table in tables.items():
+        write_table(table.round(4) if name != "predictions" else table, folder / f"{name}.csv")
+    best = json.dumps(comparison.parameters, indent=2, ensure_ascii=False)
+    write_atomically(folder / "best_parameters.json", best + "\n")
+    write_atomically(folder / "report.html", render_comparison(comparison))
+
+
+def summarise_comparison(comparison: Comparison) -> str:
+    """Each product's RMSE by model and split, as plain text."""
+    return "\n\n".join(
+        f"{product}: RMSE in MPa\n{Table(_across_splits(table, 'rmse').reset_index()).text}"
+        for product, table in comparison.metrics.groupby("product")
+    )
+
+
+def render_comparison(comparison: Comparison) -> str:
+    blocks = _method(comparison)
+    for product, log in comparison.log.groupby("product"):
+        steps = Table(log.drop(columns="product").rename(columns=str.capitalize))
+        blocks.append(Heading(product))
+        if experiment := comparison.experiments.get(product):
+            if comparison.dated and "wait" not in experiment.splits:
+                blocks.append(Note("The history is too short for a split that respects the wait."))
+            blocks += _results(comparison, product)
+            blocks += _closer_look(experiment, comparison.settings.target)
+            blocks += [Heading("Preprocessing", 3), steps, _parameters(experiment)]
+        else:
+            blocks += [f"Left out: it needs {MIN_ROWS} complete rows and an input.", steps]
+    subtitle = f"{count(comparison.trials, 'tuning trial')} per booster and split"
+    return render_page("The published method beside cemcast", blocks, subtitle)
+
+
+def _method(comparison: Comparison) -> list[Block]:
+    age = comparison.settings.target_age
+    splits = [
+        "Random split: 80% of the rows to learn from, 20% to test. It tends to flatter, "
+        "since each test sample has later neighbours in training.",
+        "Time split: the first 80% to learn from, the last 20% to test. It still learns from "
+        f"{age}-day results that were not in when the test period began.",
+        "Split with the wait: the same test rows, but only the results known by then to learn "
+        "from. This is the one to go by.",
+    ]
+    caveat = (
+        "cemcast and the two simple rules also use the order of the samples: they follow the "
+        "recent level, and cemcast its neighbours' early strengths. On the random split that is "
+        "not like for like, so read their rows there as a check and not as a win. In the paper's "
+        "two splits they see no held-out result. "
+    )
+    caveat += (
+        f"With the wait they see each one {age} days after its sample, as in production."
+        if comparison.dated
+        else "This file has no dates, so its rows count as one a day and the wait is not tested."
+    )
+    return [
+        f"{BLEND} is the published method: 0.8 of a tuned CatBoost and 0.2 of a tuned XGBoost. "
+        "LightGBM, random forest and extra trees have their default settings. All models get "
+        "the same complete rows and the same columns.",
+        Bullets(splits if comparison.dated else splits[:2]),
+        Note(caveat),
+    ]
+
+
+def _results(comparison: Comparison, product: str) -> list[Block]:
+    metrics, gains, losses = (
+        table[table["product"] == product].drop(columns="product")
+        for table in (comparison.metrics, comparison.gains, comparison.losses)
+    )
+    drawn = [plots.bars(_across_splits(metrics, k), name, "") for k, name in _SCORES.items()]
+    drawn.append(plots.bars(_across_splits(metrics, "seconds").dropna(), "Training time, s", ""))
+    strictest = metrics["split"].iloc[-1]
+    span = comparison.experiments[product].difference(strictest, comparison.settings)
+    blocks: list[Block] = [_verdict(metrics[metrics["split"] == strictest], *span), drawn]
+    for split, table in metrics.groupby("split", sort=False):
+        ranked = table.sort_values("rmse")
+        learned, tested = ranked[["train_rows", "test_rows"]].iloc[0]
+        caption = f"{_SPLITS[split]}: {learned:,} rows to learn from, {tested:,} to test"
+        headers = {"model": "Model", **_SCORES, "seconds": "Training, s"}
+        shown = ranked[list(headers)].rename(columns=headers)
+        strong = [place for place, name in enumerate(ranked["model"]) if name in (OURS, BLEND)]
+        blocks.append(Table(shown, caption, 3, {"Training, s": ".1f"}, strong))
+    return blocks + _gains_and_losses(gains, losses)
+
+
+def _gains_and_losses(gains: pd.DataFrame, losses: pd.DataFrame) -> list[Block]:
+    gains = gains.assign(split=gains["split"].map(_SPLITS))
+    blend = gains[gains["model"] == BLEND].set_index("split")[["rmse_pct", "mae_pct"]]
+    rise = losses.set_index("model")[["rmse_pct", "mae_pct"]]
+    errors = {"rmse_pct": "RMSE", "mae_pct": "MAE"}
+    return [
+        Heading("Gains and losses", 3),
+        _changes(gains, "Gain over the best single model, and over the blend", "lower", "higher"),
+        _changes(losses, "Loss from the random split to the time split", "higher", "lower"),
+        [
+            plots.bars(
+                blend.rename(columns=errors), f"{BLEND} over the best single model", "% lower"
+            ),
+            plots.bars(rise.rename(columns=errors), "From random to time split", "% higher"),
+        ],
+    ]
+
+
+def _verdict(metrics: pd.DataFrame, lower: float, upper: float) -> str:
+    scores = metrics.set_index("model")
+    ours, blend = scores.loc[OURS], scores.loc[BLEND]
+    return (
+        f"On the {_SPLITS[ours['split']].lower()}, {scores['rmse'].idxmin()} had the lowest RMSE. "
+        f"cemcast scored {ours['rmse']:.2f} MPa after {ours['seconds']:.1f} s of training, and "
+        f"{BLEND} {blend['rmse']:.2f} MPa after {blend['seconds']:.1f} s. The 90% range of that "
+        f"difference is {signed(lower, 2)} to {signed(upper, 2)} MPa"
+        + (", so it may be chance." if lower <= 0 <= upper else ".")
+    )
+
+
+def _across_splits(metrics: pd.DataFrame, score: str) -> pd.DataFrame:
+    """A row per model, the best on the strictest split first."""
+    table = metrics.pivot(index="model", columns="split", values=score)[metrics["split"].unique()]
+    table = table.sort_values(table.columns[-1], ascending=score != "r2")
+    return table.rename(columns=str.capitalize).rename_axis(index="Model", columns=None)
+
+
+def _changes(table: pd.DataFrame, caption: str, errors: str, fit: str) -> Table:
+    headers = {"rmse_pct": f"RMSE {errors}, %", "mae_pct": f"MAE {errors}, %", "r2": f"R² {fit}"}
+    named = table.rename(columns=lambda column: headers.get(column, column.capitalize()))
+    return Table(named, caption, formats={headers["r2"]: "z.3f"})
+
+
+def _closer_look(experiment: Experiment, target: str) -> list[Block]:
+    split, tried = list(experiment.attempts.items())[-1]
+    inputs, results = experiment.prepared.inputs, experiment.prepared.records[target]
+    actual = results[tried.predictions.index]
+    drawn = [
+        draw(actual, tried.predictions[model], f"{model}: {name}", "MPa")
+        for draw, name in (
+            (plots.predicted_against_true, "predicted against measured"),
+            (plots.residuals, "residuals"),
+        )
+        for model in (BLEND, OURS)
+    ]
+    importance = tried.shap.abs().mean().nlargest(12)
+    return [
+        Heading(f"The test rows of the {_SPLITS[split].lower()}", 3),
+        drawn,
+        Heading("What the inputs say", 3),
+        [
+            plots.beeswarm(tried.shap, inputs.loc[actual.index], f"{BLEND}: SHAP values", "MPa"),
+            plots.bars(importance, f"{BLEND}: mean absolute SHAP value", "MPa"),
+            plots.correlation_map(inputs.assign(**{label(target): results}), "Correlations"),
+            plots.histogram(results, f"The {label(target)} of all complete rows", "MPa"),
+        ],
+    ]
+
+
+def _parameters(experiment: Experiment) -> Folded:
+    by_split = {_SPLITS[split]: tried.parameters for split, tried in experiment.attempts.items()}
+    tables = [
+        Table(
+            pd.DataFrame({split: best[learner] for split, best in by_split.items()})
+            .rename_axis("Parameter")
+            .reset_index(),
+            learner,
+            formats=dict.fromkeys(by_split, ".4g"),
+        )
+        for learner in next(iter(by_split.values()))
+    ]
+    return Folded("Best parameters", tables)

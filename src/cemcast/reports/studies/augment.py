@@ -1,0 +1,100 @@
+"""The page of `study augment`."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cemcast.reports import plots
+from cemcast.reports.page import Block, Bullets, Heading, Table, Tiles, render_page, show
+from cemcast.reports.plots import GREY, Plot
+from cemcast.studies.augment.study import PLAIN, Augmentation
+from cemcast.studies.tables.mixture import short
+
+ALE_PLOTS = 12
+_HEADINGS = {
+    "pattern": "Pattern",
+    "round": "Round",
+    "validation_mse": "Validation MSE",
+    "test_mse": "Test MSE",
+    "in_system_mse": "Test MSE, in system",
+    "out_of_system_mse": "Test MSE, out of system",
+    "r2": "R²",
+    "mae": "MAE",
+    "mape": "MAPE, %",
+}
+
+
+def render_augment(study: Augmentation) -> str:
+    kept = "plain network" if study.pattern == PLAIN else f"{study.pattern}, round {study.round}"
+    tiles = {
+        "Kept": kept,
+        "Test MSE": show(study.metrics["test_mse"]),
+        "Test MAE": show(study.metrics["mae"]),
+        "Test R²": show(study.metrics["r2"]),
+    }
+    blocks: list[Block] = [Tiles(tiles), Bullets(study.summary), *_rounds(study), *_learned(study)]
+    return render_page(f"Virtual samples for {short(study.real.target)}", blocks)
+
+
+def _rounds(study: Augmentation) -> list[Block]:
+    rounds, predictions = study.tables["rounds"], study.tables["predictions"]
+    test = predictions[predictions["role"] == "test"]
+    errors = rounds[["validation_mse", "in_system_mse", "out_of_system_mse"]].dropna(axis=1)
+    return [
+        Heading("Do virtual samples help?"),
+        "A system is the set of components present. Pattern A draws virtual compositions within "
+        "the real systems, and pattern B half of them outside. The last round's network labels "
+        "them, so they can smooth a model but add no knowledge. Validation and test rows are all "
+        "real, and the test rows play no part in the choice.",
+        Table(
+            rounds[list(_HEADINGS)].rename(columns=_HEADINGS),
+            strong=list(rounds.index[rounds["kept"]]),
+        ),
+        [
+            *(_by_round(rounds, column) for column in errors),
+            plots.predicted_against_true(test["actual"], test["predicted"], "The test rows"),
+        ],
+    ]
+
+
+def _by_round(rounds: pd.DataFrame, column: str) -> Plot:
+    def paint(axes: Axes) -> None:
+        plain = rounds[column].iloc[0]
+        axes.axhline(plain, color=GREY, linewidth=1, label="plain")
+        for pattern, rows in rounds.iloc[1:].groupby("pattern"):
+            axes.plot([0, *rows["round"]], [plain, *rows[column]], "o-", label=f"pattern {pattern}")
+        axes.set(xlabel="Round", ylabel="MSE", xticks=rounds["round"].unique())
+        axes.set_ylim(0, rounds[column].max() * 1.15)
+        axes.legend()
+
+    return Plot(_HEADINGS[column], paint)
+
+
+def _learned(study: Augmentation) -> list[Block]:
+    rises = study.tables["importance"].set_index("input")["mse_rise"]
+    shap, curves = study.tables["shap"], dict(list(study.tables["ale"].groupby("input")))
+    values = study.real.values.loc[shap.iloc[:, 0] - 1].reset_index(drop=True)
+    shares = shap.iloc[:, 1:]
+    if len(set(map(short, values))) == values.shape[1]:
+        shares, values = shares.rename(columns=short), values.rename(columns=short)
+    return [
+        Heading("What has the network learned?"),
+        "In the importances and the curves, the other components shrink or grow in proportion to "
+        "keep the total. SHAP values mix real rows freely, so they don't keep it.",
+        [
+            plots.bars(
+                rises.rename(short), "Importance on the test rows", "Rise in MSE when shuffled"
+            ),
+            plots.beeswarm(shares, values, "SHAP values", "Change in the prediction"),
+        ],
+        Heading("Accumulated local effects", 3),
+        [_curve(name, curves[name]) for name in rises.index[:ALE_PLOTS] if name in curves],
+    ]
+
+
+def _curve(name: str, curve: pd.DataFrame) -> Plot:
+    def paint(axes: Axes) -> None:
+        axes.axhline(0, color=GREY, linewidth=1)
+        axes.plot(curve["value"], curve["effect"], "o-", markersize=3)
+        axes.set(xlabel=short(name), ylabel="Change in the prediction")
+
+    return Plot(short(name), paint, (plots.HALF[0], 2.5))

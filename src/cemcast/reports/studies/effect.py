@@ -1,0 +1,160 @@
+"""The page of `study effect`."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from scipy.stats import gaussian_kde
+
+from cemcast.reports import plots
+from cemcast.reports.page import Block, Bullets, Heading, Note, Table, Tiles, render_page, show
+from cemcast.reports.plots import BLUE, GREY, INK, WIDE, Plot
+from cemcast.studies.effect.study import Effect, name_of
+from cemcast.wording import count
+
+DEPENDENCE_PLOTS = 4
+
+
+def render_effect(study: Effect) -> str:
+    question = study.question
+    dose, outcome = (name_of(question, column) for column in (question.dose, question.outcome))
+    tiles = {
+        "Average effect per unit": show(study.average, ".3g"),
+        "95% range": f"{show(study.lower, '.3g')} to {show(study.upper, '.3g')}",
+        "Placebo": show(study.placebo.mean(), ".2g"),
+        "Dose explained by other columns": f"{max(study.metrics['dose_explained'], 0):.0%}",
+    }
+    blocks: list[Block] = [
+        Tiles(tiles),
+        *map(Note, study.warnings),
+        Bullets([line for line in study.summary if line not in study.warnings]),
+        "The effect is causal only if nothing outside these columns moves both the dose and the "
+        "outcome. Error in measuring the dose pulls it toward zero. The range allows for neither.",
+        *_trust(study),
+        *_variation(study),
+        *_response(study, dose, outcome),
+        *_overlap(study, dose),
+    ]
+    return render_page(f"The effect of {dose} on {outcome}", blocks)
+
+
+def _trust(study: Effect) -> list[Block]:
+    checks = study.tables["checks"].rename(columns=str.capitalize)
+    formats = dict.fromkeys(["Average", "Lower", "Upper", "Slope"], ".3g")
+    return [
+        Heading("Does it hold up?"),
+        "The placebo should be near zero, and the other checks near the estimate. The slope is "
+        "that of the outcome's residuals on the dose's: it counts a row the more, the more "
+        "unusual its dose, where the average counts all rows alike.",
+        Table(checks, formats=formats, strong=[0]),
+        Plot("Each row's effect, and the same with doses shuffled", _densities(study), WIDE),
+    ]
+
+
+def _densities(study: Effect) -> Callable[[Axes], None]:
+    def paint(axes: Axes) -> None:
+        edges = np.histogram_bin_edges(np.concatenate([study.effects, study.placebo]), 70)
+        grid = np.linspace(edges[0], edges[-1], 300)
+        for values, name, colour in (
+            (study.placebo, "placebo", GREY),
+            (study.effects, "real", BLUE),
+        ):
+            axes.hist(values, list(edges), color=colour, alpha=0.6, label=name)
+            if values.std() > edges[1] - edges[0]:
+                rows = gaussian_kde(values)(grid) * len(values) * (edges[1] - edges[0])
+                axes.plot(grid, rows, color=colour)
+        axes.axvline(0, color=INK, linewidth=1, linestyle=":")
+        axes.set(xlabel="Effect per unit", ylabel="Rows")
+        axes.legend()
+
+    return paint
+
+
+def _variation(study: Effect) -> list[Block]:
+    question = study.question
+    values = question.dosing.others.assign(**{question.dose: question.dosing.dose})
+    names = _names(study, values.columns)
+    shap, values = study.shap.rename(columns=names), values.rename(columns=names)
+    values = values.loc[shap.index]
+    low, high = (show(value, ".3g") for value in np.quantile(study.effects, [0.05, 0.95]))
+    top = shap.abs().mean().nlargest(DEPENDENCE_PLOTS).index
+    return [
+        Heading("Where is it larger?"),
+        f"Nine rows in ten have an effect between {low} and {high}. These are smoothed estimates, "
+        "far less certain than their average: take the patterns as leads to test.",
+        plots.beeswarm(shap, values, "What moves the effect", "SHAP value, effect per unit"),
+        [_dependence(name, values[name], shap[name]) for name in top],
+        [
+            _waterfall(study.base, shap.loc[row], f"A {size} effect: row {row + 1}")
+            for size, row in zip(("low", "high"), study.examples, strict=True)
+        ],
+    ]
+
+
+def _waterfall(base: float, parts: pd.Series, caption: str) -> Plot:
+    """In so many units of dose that the steps show in two decimals."""
+    units = 10 ** int(np.clip(-np.log10(parts.abs().max() + 1e-12), 0, 6))
+    return plots.waterfall(
+        base * units, parts * units, caption, f"Effect per {count(units, 'unit')}"
+    )
+
+
+def _names(study: Effect, columns: pd.Index) -> dict[str, str]:
+    """Short names, unless two columns would share one."""
+    names = {column: name_of(study.question, column) for column in columns}
+    return names if len(set(names.values())) == len(names) else {c: c for c in columns}
+
+
+def _dependence(name: str, values: pd.Series, shap: pd.Series) -> Plot:
+    def paint(axes: Axes) -> None:
+        plots.scatter(axes, values, shap)
+        axes.axhline(0, color=GREY, linewidth=1)
+        axes.set(xlabel=name, ylabel="SHAP value")
+
+    return Plot(f"The effect's dependence on {name}", paint)
+
+
+def _response(study: Effect, dose: str, outcome: str) -> list[Block]:
+    surface = study.tables["surface"]
+    moderator = name_of(study.question, study.moderator or "")
+
+    def curves(axes: Axes) -> None:
+        groups = [rows for _, rows in surface.groupby("level", dropna=False)]
+        for number in dict.fromkeys([0, len(groups) // 2, len(groups) - 1]):
+            rows = groups[number]
+            axes.plot(rows["dose"], rows["change"], label=f"{rows['level'].iloc[0]:.4g}")
+        axes.set(xlabel=dose, ylabel="Change from the lowest dose")
+        if study.moderator:
+            axes.legend(title=moderator)
+
+    def contours(axes: Axes) -> None:
+        grid = surface.pivot(index="level", columns="dose", values="effect")
+        filled = axes.contourf(grid.columns, grid.index, grid, levels=10, cmap="Blues")
+        axes.figure.colorbar(filled, label="Effect per unit")
+        axes.set(xlabel=dose, ylabel=moderator)
+
+    drawn = [Plot(f"How {outcome} responds", curves), Plot("The effect's surface", contours)]
+    return [Heading("Dose and response"), drawn if study.moderator else drawn[:1]]
+
+
+def _overlap(study: Effect, dose: str) -> list[Block]:
+    fifths, columns = study.tables["overlap"], study.question.dosing.others.columns
+
+    def span(low: pd.Series, high: pd.Series) -> pd.Series:
+        return low.map("{:.4g}".format) + " to " + high.map("{:.4g}".format)
+
+    rows = [
+        ["Dose", *span(fifths["dose_from"], fifths["dose_to"])],
+        ["Rows", *fifths["rows"].map(str)],
+        ["Mean effect", *(show(effect, ".3g") for effect in fifths["effect"])],
+    ]
+    for column, name in _names(study, columns).items():
+        ranges = span(fifths[f"{column} min"], fifths[f"{column} max"])
+        rows.append([name, *(fifths[f"{column} mean"].map("{:.4g} (".format) + ranges + ")")])
+    return [
+        Heading("Do low and high doses meet the same conditions?"),
+        f"Each column's mean and range in each fifth of {dose}. Where the ranges of two fifths "
+        "don't overlap, comparing them rests on the model and not on the data.",
+        Table(pd.DataFrame(rows, columns=["Fifth", *fifths["quintile"].map(str)])),
+    ]

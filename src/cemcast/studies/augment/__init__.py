@@ -1,0 +1,4 @@
+"""A network trained on real and virtual compositions.
+
+Neighbours call `study.augment_study`.
+"""

@@ -1,0 +1,196 @@
+"""From a table to the question asked of it: which rows, and which columns to hold fixed."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from cemcast.errors import InputError
+from cemcast.records.checks.screening import screen
+from cemcast.records.moduli import OXIDES_OF
+from cemcast.studies.effect import fixed_dose, source
+from cemcast.studies.effect.dosing import Dosing
+from cemcast.studies.effect.mediators import why_it_follows
+from cemcast.studies.effect.source import column_named
+from cemcast.studies.tables.inputs import Inputs, choose_inputs
+from cemcast.studies.tables.mixture import short
+from cemcast.studies.tables.table import Names, age_column, checked, mixes, numbers, split_names
+
+MIN_ROWS = 20
+MOST_ROWS = 2500  # time grows with the cube of this
+SPARE_MIXES = 4
+ENOUGH_COMPLETE = 40
+
+
+@dataclass(frozen=True)
+class Question:
+    """The rows in use, under the table's own row labels, and what to tell the user about them."""
+
+    outcome: str
+    dose: str
+    inputs: Inputs
+    rows: pd.DataFrame
+    dosing: Dosing
+    notes: list[str]
+    warnings: list[str]
+
+
+def pose(
+    table: pd.DataFrame, outcome: str, dose: str, named: Names | None, age: str | None
+) -> Question:
+    """Choose the columns and rows, or refuse a question that the table can't answer."""
+    table = checked(table, MIN_ROWS, max_rows=len(table))
+    if source.is_records(table):
+        table = screen(table, {})
+    outcome, dose = column_named(table, outcome, "--outcome"), column_named(table, dose, "--dose")
+    if outcome == dose:
+        raise InputError(f'--outcome and --dose are both "{dose}". Name two different columns.')
+    table = table.assign(**{column: numbers(table, column) for column in (outcome, dose)})
+    date, days = source.dates_of(table)
+    rows, notes = _measured(table, outcome, dose, days)
+    age = age_column(rows, age, rows.columns.drop([outcome, *filter(None, [date])]))
+    offered = rows.drop(columns=[*filter(None, [date]), *source.bookkeeping(rows)])
+    inputs, warnings = _adjusted(offered, outcome, dose, named, age)
+    others, gaps = _complete(inputs.encode(rows), inputs)
+    rows = rows.loc[others.index]
+    if age and not source.is_records(rows):
+        groups = mixes(others.assign(**{dose: rows[dose]}), dict.fromkeys([*others, dose]), age)
+    else:  # two days' samples that happen to be alike are still two samples
+        groups = np.arange(len(rows)) if date else mixes(others.join(rows[dose]), [*others, dose])
+    dosing = Dosing(
+        rows[outcome].to_numpy(),
+        rows[dose].to_numpy(),
+        others,
+        groups,
+        None if days is None else days[rows.index],
+        age if age in others else None,
+    )
+    question = Question(outcome, dose, inputs, rows, dosing, notes + gaps, warnings)
+    _refuse_too_little(question)
+    refuse_fixed(question, fixed_dose.explained(dosing.dose, others))
+    return question
+
+
+def _measured(
+    table: pd.DataFrame, outcome: str, dose: str, days: np.ndarray | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """The rows that have the outcome, the dose and any date; of a long history, the latest."""
+    rows = table.dropna(subset=[outcome, dose])
+    if days is not None:
+        rows = rows[np.isfinite(days[rows.index])]
+    lacking = "the outcome or the dose" if days is None else "the outcome, the dose or a date"
+    notes = [f"Rows without {lacking}: {len(table) - len(rows):,}."] * (len(rows) < len(table))
+    if len(rows) < MIN_ROWS:
+        raise InputError(
+            f'Only {len(rows)} rows have both "{outcome}" and "{dose}"; this study needs '
+            f"{MIN_ROWS} or more."
+        )
+    if days is not None and len(rows) > MOST_ROWS:
+        notes.append(f"Only the latest {MOST_ROWS:,} of {len(rows):,} rows are used.")
+        rows = rows.iloc[np.sort(np.argsort(days[rows.index], kind="stable")[-MOST_ROWS:])]
+    checked(rows, max_rows=MOST_ROWS)
+    return rows, notes
+
+
+def _adjusted(
+    rows: pd.DataFrame, outcome: str, dose: str, named: Names | None, age: str | None
+) -> tuple[Inputs, list[str]]:
+    """The columns to hold fixed, and a warning for each that would be wrong or impossible to."""
+    if named is None:
+        return _by_default(rows, outcome, dose, age)
+    headers = [*rows.columns, *rows.attrs.get(source.HEADERS, ())]
+    typed = split_names(headers, named) if isinstance(named, str) else named
+    columns = [column_named(rows, name, "--inputs") for name in typed]
+    inputs = _without(choose_inputs(rows, [*columns, *filter(None, [age]), dose], [outcome]), dose)
+    reasons = {column: why_it_follows(column, dose, outcome) for column in inputs.columns}
+    return inputs, [
+        f"{short(column)} is held fixed as asked, which may hide part of the effect ({why})."
+        for column, why in reasons.items()
+        if why
+    ]
+
+
+def _by_default(
+    rows: pd.DataFrame, outcome: str, dose: str, age: str | None
+) -> tuple[Inputs, list[str]]:
+    # The dose stands in under a plain name, so that it is never taken for a label or a result.
+    offered = rows.assign(**{dose: np.arange(len(rows)) / 7}).rename(columns={dose: "\0dose"})
+    inputs = _without(choose_inputs(offered, None, [outcome]), "\0dose")
+    for column in inputs.columns:
+        if column != age and (why := why_it_follows(column, dose, outcome)):
+            inputs = _without(inputs, column, why)
+    for modulus, oxides in OXIDES_OF.items():
+        if {modulus, *oxides} <= set(inputs.columns):
+            inputs = _without(inputs, modulus, "held fixed by its oxides")
+    warnings: list[str] = []
+    while True:
+        amounts = [column for column in inputs.columns if column not in inputs.levels]
+        values = Inputs([dose, *amounts]).encode(rows)
+        if not (tied := fixed_dose.tied_column(values, dose)):
+            return inputs, warnings
+        inputs = _without(inputs, *tied)
+        warnings.append(
+            f"{short(dose)} is fixed by the other columns, so it can't change alone. "
+            f"{short(tied[0])} is left to change with it: it is {tied[1]}."
+        )
+
+
+def _without(inputs: Inputs, column: str, why: str | None = None) -> Inputs:
+    left_out = {**inputs.left_out, column: why} if why else inputs.left_out
+    return replace(inputs, columns=[c for c in inputs.columns if c != column], left_out=left_out)
+
+
+def _complete(values: pd.DataFrame, inputs: Inputs) -> tuple[pd.DataFrame, list[str]]:
+    """The rows without blanks, since a filled-in value adjusts for nothing.
+
+    Only if that would leave too few rows is the emptiest column filled, and marked where it was.
+    """
+    levels = values.columns.difference(inputs.columns)  # a blank text is a level of its own
+    values, notes = values.fillna(dict.fromkeys(levels, 0)), []
+    while len(values.dropna()) < min(max(ENOUGH_COMPLETE, len(values) / 4), len(values) * 0.75):
+        column = values.isna().sum().idxmax()
+        missing = values[column].isna()
+        values[column] = values[column].fillna(values[column].median()).fillna(0)
+        values[f"{column} is blank"] = missing.astype(float)
+        notes.append(
+            f"{short(column)} is blank in {missing.sum():,} rows, and adjusts only the rest."
+        )
+    if gappy := [short(c) for c in values if values[c].hasnans]:
+        dropped = len(values) - len(values.dropna())
+        notes.append(
+            f"Rows left out for a blank or suspect cell ({', '.join(gappy)}): {dropped:,}."
+        )
+    values = values.dropna()
+    return values.loc[:, values.nunique() > 1], notes
+
+
+def _refuse_too_little(question: Question) -> None:
+    dosing = question.dosing
+    for column, values in ((question.dose, dosing.dose), (question.outcome, dosing.outcome)):
+        if pd.Series(values).value_counts().iloc[1:].sum() < 3:
+            raise InputError(
+                f'"{column}" is the same in all or nearly all rows, so no effect can show. '
+                "Add rows in which it differs."
+            )
+    count, columns = dosing.mixes.max() + 1, dosing.others.shape[1] - bool(dosing.age)
+    if count < columns + SPARE_MIXES:
+        raise InputError(
+            f"The complete rows hold {count} different mixes, and holding {columns} columns fixed "
+            f"takes {columns + SPARE_MIXES} or more. Add mixes, or name fewer with --inputs."
+        )
+
+
+def refuse_fixed(question: Question, explained: float) -> None:
+    """Refuse a dose of which the other columns leave nothing."""
+    if explained >= fixed_dose.FIXED:
+        raise InputError(
+            f'"{question.dose}" is fixed by the other columns ({fixing(question)}), so the table '
+            "can't show what changing it alone does. With --inputs, name the columns to hold "
+            "fixed, and leave out one that changes along with the dose."
+        )
+
+
+def fixing(question: Question) -> str:
+    """The columns that say most about the dose, for a message."""
+    found = fixed_dose.fixers(question.dosing.dose, question.dosing.others)
+    return "above all " + ", ".join(map(short, found)) if found else "or by the date"

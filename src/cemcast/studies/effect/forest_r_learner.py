@@ -1,0 +1,75 @@
+"""The published protocol: an R-learner of random forests, on shuffled folds stratified by age.
+
+From "Quantifying the Conditional Contribution of Cement Content to Concrete Strength Using
+Interpretable Causal Machine Learning", which gives no forest settings. Its average depends on
+the leaf size below, and its range misses known effects, so it is there to compare with.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import RandomForestRegressor
+
+from cemcast.learning.cores import on_all_cores
+from cemcast.learning.folds import group_folds
+from cemcast.progress import track
+from cemcast.studies.effect.dosing import Dosing, Estimate
+
+FOLDS = 5
+TREES = 100
+LEAF = 10  # of the effect's forest
+RESAMPLES = 80
+
+
+def estimate(dosing: Dosing, seed: int = 0, resamples: int = RESAMPLES) -> Estimate:
+    """The mean of the forest's effects, with the range of full refits on resampled rows."""
+    point = fit_forests(dosing, shuffled_folds(dosing, seed), seed)
+    count = len(dosing.dose)
+
+    def refit(rows: np.ndarray) -> float:
+        drawn = dosing.take(rows)
+        return fit_forests(drawn, shuffled_folds(drawn, seed), seed).average
+
+    draws = np.random.default_rng(seed).integers(count, size=(resamples, count))
+    batches = track(np.array_split(draws, -(-resamples // 4)), "Resampling") if resamples else []
+    averages = [average for batch in batches for average in on_all_cores(refit, batch)]
+    lower, upper = np.nanquantile(averages, [0.025, 0.975]) if averages else (np.nan, np.nan)
+    return replace(point, lower=float(lower), upper=float(upper))
+
+
+def shuffled_folds(dosing: Dosing, seed: int, count: int = FOLDS) -> np.ndarray:
+    """A fold per row, dealt in order of age. A dated table has blocks of time instead."""
+    if dosing.by_time:
+        return dosing.folds(count)
+    shuffled = np.random.default_rng(seed).permutation(len(dosing.dose))
+    ages = dosing.others[dosing.age].to_numpy() if dosing.age else np.zeros(len(shuffled))
+    return np.argsort(shuffled[np.argsort(ages[shuffled], kind="stable")]) % count
+
+
+def fit_forests(dosing: Dosing, folds: np.ndarray, seed: int = 0, leaf: int = LEAF) -> Estimate:
+    """One cross-fitted estimate, without a range."""
+    x = _matrix(dosing.others)
+    t_left, y_left = dosing.dose.astype(float), dosing.outcome.astype(float)
+    for train, held in group_folds(folds, len(folds)):
+        for left, values in ((t_left, dosing.dose), (y_left, dosing.outcome)):
+            forest = RandomForestRegressor(TREES, random_state=seed).fit(x[train], values[train])
+            left[held] -= forest.predict(x[held])
+    explained = 1 - np.mean(t_left**2) / dosing.dose.var()
+    free = abs(t_left) > 1e-9 * dosing.dose.std()
+    if not free.any():
+        return Estimate(np.nan, np.nan, np.nan, lambda dose, _: dose * np.nan, np.nan, explained)
+    effect = RandomForestRegressor(TREES, min_samples_leaf=leaf, random_state=seed)
+    effect.fit(x[free], y_left[free] / t_left[free], sample_weight=t_left[free] ** 2)
+    return Estimate(
+        float(effect.predict(x).mean()),
+        np.nan,
+        np.nan,
+        at=lambda _, others: effect.predict(_matrix(others)),
+        slope=float(t_left @ y_left / (t_left @ t_left)),
+        explained=float(explained),
+    )
+
+
+def _matrix(others: pd.DataFrame) -> np.ndarray:
+    return others.to_numpy(float) if others.shape[1] else np.zeros((len(others), 1))

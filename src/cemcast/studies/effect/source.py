@@ -1,0 +1,125 @@
+"""The table behind `study effect`: a plant's export or any other, and its dates if it has them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cemcast.errors import InputError
+from cemcast.learning.folds import day_numbers
+from cemcast.records.columns import KNOWN_AT
+from cemcast.records.exclusions import withdraw
+from cemcast.records.moduli import OXIDES_OF, add_moduli
+from cemcast.records.parsing.dates import parse_dates, settle
+from cemcast.records.parsing.tables import read_table
+from cemcast.records.samples.export import Export, read_export
+from cemcast.settings import Input, Settings
+from cemcast.studies.effect.mediators import kind, meaning
+from cemcast.studies.tables.table import blank, find_column, split_names, words
+from cemcast.workspace.exports import source_for
+
+MIN_PLANT_TESTS = 3  # of chemistry or fineness; a dated table of mixes is no plant's export
+HEADERS, UNRECOGNISED = "headers", "unrecognised"  # keys of a plant table's `attrs`
+
+
+def read_doses(
+    path: Path, names: Sequence[str | None] = (), settings: Settings | None = None
+) -> pd.DataFrame:
+    """A plant's export as cleaned records, and any other table as it stands.
+
+    A column that the plant reader doesn't recognise may be made from the result, so it is read
+    only if one of `names`, each an option's text, asks for it. So is an input of the plant's own
+    that is measured after day 0, which the dose may have changed.
+    """
+    settings = settings or Settings()
+    source = source_for(path, settings)
+    try:
+        export = read_export(path, source, settings)
+    except InputError:
+        table = read_table(path)
+        if _has_plant_tests(table) and {"sampled_at", settings.target} <= set(map(meaning, table)):
+            raise
+        return table
+    if not _has_plant_tests(export.records):
+        return read_table(path)
+    headers = [*export.mapping, *export.ignored]
+    typed = [name for text in names if text for name in split_names(headers, text)]
+    if asked := {h for name in typed if (h := _unrecognised(export, name))}:
+        own = {header: f"own{number}" for number, header in enumerate(sorted(asked))}
+        inputs = settings.inputs | {name: Input(day=0) for name in own.values()}
+        source = source.model_copy(update={"columns": source.columns | own})
+        records = read_export(path, source, settings.model_copy(update={"inputs": inputs})).records
+        records = records.rename(columns={name: header for header, name in own.items()})
+    else:
+        records = export.records
+    later = [name for name, day in settings.delays.items() if day and name not in typed]
+    records = add_moduli(withdraw(records, settings.exclude)).drop(columns=later, errors="ignore")
+    records.attrs[HEADERS] = export.mapping
+    records.attrs[UNRECOGNISED] = [header for header in export.ignored if header not in asked]
+    return records
+
+
+def _has_plant_tests(table: pd.DataFrame) -> bool:
+    return sum(kind(c) not in (None, "result", "constituent") for c in table) >= MIN_PLANT_TESTS
+
+
+def _unrecognised(export: Export, name: str) -> str | None:
+    ours = [*export.records, *OXIDES_OF]
+    if meaning(name) in ours:
+        return None
+    try:
+        header = find_column([*export.mapping, *export.ignored], name, "")
+    except InputError:  # `column_named` knows more names, and which option to blame
+        return None
+    return header if header in export.ignored else None
+
+
+def is_records(table: pd.DataFrame) -> bool:
+    return {"sampled_at", "sample_id", "product"} <= set(table.columns)
+
+
+def bookkeeping(table: pd.DataFrame) -> list[str]:
+    """The columns of a records table that say which sample it is, or when a result came."""
+    return [c for c in table if is_records(table) and (c == "sample_id" or c.endswith(KNOWN_AT))]
+
+
+def column_named(table: pd.DataFrame, name: str, option: str) -> str:
+    """A column by its header, by the header that it had in the export, or by our name for it."""
+    if name in table:
+        return name
+    ours = [column for column in table if meaning(name) and meaning(column) == meaning(name)]
+    if len(ours) == 1:
+        return ours[0]
+    headers = {**table.attrs.get(HEADERS, {}), **{column: column for column in table}}
+    for typed, column in headers.items():
+        if words(typed) == words(name) and column in table:
+            return column
+    found = {c for h, c in headers.items() if name and words(h).startswith(words(name))}
+    if len(found) == 1 and found <= set(table.columns):
+        return found.pop()
+    return headers[find_column([h for h in headers if headers[h] in table], name, option)]
+
+
+def dates_of(table: pd.DataFrame) -> tuple[str | None, np.ndarray | None]:
+    """The table's first column of dates, and its day numbers; infinity where a date is blank."""
+    for column in table:
+        cells = table[column]
+        if cells.dtype.kind != "M" and _headed_as_date(column) and not blank(cells).all():
+            cells = _parsed_dates(cells)
+        if cells.dtype.kind == "M" and 2 * cells.count() > len(cells):
+            return column, day_numbers(cells.dt.tz_localize(None).to_numpy())
+    return None, None
+
+
+def _headed_as_date(column: str) -> bool:
+    named = {"date", "day", "timestamp", "datetime"} & set(words(column).split())
+    return bool(named) or meaning(column) in ("sampled_at", "cast_at")
+
+
+def _parsed_dates(cells: pd.Series) -> pd.Series:
+    try:
+        return settle(parse_dates(cells, f'Column "{cells.name}"'), None, set())
+    except InputError as error:
+        cause = str(error).split(". ")[0]
+        raise InputError(f"{cause}. Write the dates as YYYY-MM-DD.") from None

@@ -1,0 +1,256 @@
+"""What one more unit of a dose does to an outcome, with the other columns held fixed."""
+
+import json
+import math
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from cemcast.errors import InputError, suggest
+from cemcast.learning.cores import serial_algebra
+from cemcast.learning.shapley import sampled_shap
+from cemcast.progress import step, track
+from cemcast.records.labels import label, unit
+from cemcast.studies.effect import checks, forest_r_learner, r_learner, source
+from cemcast.studies.effect.adjustment import Question, fixing, pose, refuse_fixed
+from cemcast.studies.effect.dosing import Estimate
+from cemcast.studies.effect.fixed_dose import NEARLY_FIXED
+from cemcast.studies.result import Study
+from cemcast.studies.tables.mixture import short
+from cemcast.studies.tables.table import Names
+
+METHODS = {"gaussian": r_learner.estimate, "paper": forest_r_learner.estimate}
+SHAP_ROWS, SHAP_BACKGROUND = 200, 12
+SURFACE_ROWS, SURFACE_STEPS = 60, 13
+
+
+@dataclass(frozen=True, kw_only=True)
+class Effect(Study):
+    """The average effect of one unit of dose, and its 95% range.
+
+    `tables` holds `effects` (per row), `checks`, `overlap`, `shap` and `surface`. The fields
+    after `warnings` are for the page: `examples` are a row of low and one of high effect.
+    """
+
+    average: float
+    lower: float
+    upper: float
+    adjusted_for: list[str]
+    warnings: list[str]
+    question: Question = field(repr=False)
+    effects: np.ndarray = field(repr=False)
+    placebo: np.ndarray = field(repr=False)
+    shap: pd.DataFrame = field(repr=False)
+    base: float = field(repr=False)
+    examples: list[int] = field(repr=False)
+    moderator: str | None = field(repr=False)
+
+
+@serial_algebra()
+def effect_study(
+    table: pd.DataFrame,
+    outcome: str,
+    dose: str,
+    inputs: Names | None = None,
+    age: str | None = None,
+    method: str = "gaussian",
+    seed: int = 0,
+) -> Effect:
+    """Estimate a dose's effect from a lab's table or from a plant's records.
+
+    `inputs` are the columns to hold fixed: by default, all that describe the experiment and
+    don't follow from the dose. The estimate is causal only if no common cause is missing.
+    """
+    if method not in METHODS:
+        raise InputError(f'--method: "{method}" is no method. {suggest(method, METHODS)}')
+    question = pose(table, outcome, dose, inputs, age)
+    dosing = question.dosing
+    with step("Estimating the effect"):
+        found = METHODS[method](dosing, seed)
+    refuse_fixed(question, found.explained if math.isfinite(found.average) else 1)
+    effects = found.at(dosing.dose, dosing.others)
+    checks, placebo = _checks(question, found, method, seed)
+    shap, base, examples = _explain(question, found, effects, seed)
+    moderator = dosing.age or next(iter(_ranked(shap, question)), None)
+    warnings = [*question.warnings, *_warnings(question, found, method)]
+    figures = {"average": found.average, "lower": found.lower, "upper": found.upper}
+    figures |= {"dose_explained": found.explained, "placebo": float(placebo.mean())}
+    settings = {
+        "outcome": question.outcome,
+        "dose": question.dose,
+        "adjusted_for": question.inputs.columns,
+        "method": method,
+        "folds": _folds(question, method),
+        "rows": len(effects),
+    }
+    saved = figures | settings | {"left_out": question.inputs.left_out, "warnings": warnings}
+    return Effect(
+        kind="effect",
+        summary=[*_summary(question, found, method), *warnings],
+        tables={
+            "effects": _with_effects(question, effects),
+            "checks": checks,
+            "overlap": checks.overlap(dosing, effects),
+            "shap": shap.set_axis(shap.index + 1).rename_axis(_free("row", shap)).reset_index(),
+            "surface": _surface(question, found, moderator, seed),
+        },
+        files={"effect.json": json.dumps(saved, indent=2, ensure_ascii=False) + "\n"},
+        params=settings,
+        metrics=figures,
+        average=found.average,
+        lower=found.lower,
+        upper=found.upper,
+        adjusted_for=question.inputs.columns,
+        warnings=warnings,
+        question=question,
+        effects=effects,
+        placebo=placebo,
+        shap=shap,
+        base=base,
+        examples=examples,
+        moderator=moderator,
+    )
+
+
+def _checks(
+    question: Question, found: Estimate, method: str, seed: int
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The estimate beside its variants, and the per-row effects of the placebo."""
+    dosing, forests = question.dosing, partial(forest_r_learner.estimate, seed=seed, resamples=0)
+    gaussian = partial(r_learner.estimate, seed=seed)
+    own = gaussian if method == "gaussian" else forests
+    shuffled = checks.placebo(dosing, seed)
+    runs = [
+        ("placebo: doses shuffled", own, shuffled),
+        *((name, own, part) for name, part in checks.variants(dosing)),
+        ("the paper's forests", forests, dosing)
+        if method == "gaussian"
+        else ("Gaussian processes, the default", gaussian, dosing),
+    ]
+    done = [(name, run(part), len(part.dose)) for name, run, part in track(runs, "Checking it")]
+    rows = [
+        (name, count, each.average, each.lower, each.upper, each.slope)
+        for name, each, count in [("the estimate", found, len(dosing.dose)), *done]
+    ]
+    table = pd.DataFrame(rows, columns=["check", "rows", "average", "lower", "upper", "slope"])
+    return table, done[0][1].at(shuffled.dose, shuffled.others)
+
+
+def _explain(
+    question: Question, found: Estimate, effects: np.ndarray, seed: int
+) -> tuple[pd.DataFrame, float, list[int]]:
+    """SHAP values of the effect for a sample of rows, with the middle row of each 5% tail."""
+    values = question.dosing.others.assign(**{question.dose: question.dosing.dose})
+    order = values.index[np.argsort(effects, kind="stable")]
+    examples = [int(order[len(order) // 40]), int(order[-1 - len(order) // 40])]
+    shuffled = values.sample(frac=1, random_state=seed)
+    with step("Explaining it"):
+        shap, base = sampled_shap(
+            lambda rows: found.at(rows[question.dose].to_numpy(), rows.drop(columns=question.dose)),
+            values.loc[shuffled.index[:SHAP_ROWS].union(examples)],
+            shuffled.tail(SHAP_BACKGROUND),
+            seed,
+        )
+    return shap, base, examples
+
+
+def _ranked(shap: pd.DataFrame, question: Question) -> pd.Index:
+    return shap.drop(columns=question.dose).abs().mean().sort_values(ascending=False).index
+
+
+def _surface(question: Question, found: Estimate, moderator: str | None, seed: int) -> pd.DataFrame:
+    """The mean effect on a grid of dose and moderator, and the change since the lowest dose."""
+    others = question.dosing.others.sample(frac=1, random_state=seed).head(SURFACE_ROWS)
+    lowest, highest = _middle(question.dosing.dose)
+    doses = np.linspace(lowest, highest, SURFACE_STEPS)
+    levels = _levels(question.dosing.others[moderator].to_numpy()) if moderator else [np.nan]
+    parts = []
+    for level in levels:
+        rows = others.assign(**{moderator: level}) if moderator else others
+        grid = rows.iloc[np.tile(np.arange(len(rows)), len(doses))]
+        effect = found.at(np.repeat(doses, len(rows)), grid).reshape(len(doses), -1).mean(axis=1)
+        change = np.append(0, np.cumsum(np.diff(doses) * (effect[1:] + effect[:-1]) / 2))
+        part = {"dose": doses, "moderator": moderator, "level": level}
+        parts.append(pd.DataFrame(part | {"effect": effect, "change": change}))
+    return pd.concat(parts, ignore_index=True)
+
+
+def _middle(values: np.ndarray) -> np.ndarray:
+    """The ends of the middle 95% of the values, or of all if those are equal."""
+    ends = np.quantile(values, [0.025, 0.975], method="nearest")
+    return ends if np.ptp(ends) else np.quantile(values, [0, 1])
+
+
+def _levels(values: np.ndarray) -> np.ndarray:
+    low, high = _middle(values)
+    distinct = np.unique(values[(values >= low) & (values <= high)])
+    return distinct if len(distinct) <= SURFACE_STEPS else np.linspace(low, high, SURFACE_STEPS)
+
+
+def _with_effects(question: Question, effects: np.ndarray) -> pd.DataFrame:
+    rows = question.rows.copy()
+    rows.attrs = {}
+    rows.insert(0, _free("row", rows), rows.index + 1)
+    rows[_free("effect", rows)] = effects
+    return rows.reset_index(drop=True)
+
+
+def _free(name: str, table: pd.DataFrame) -> str:
+    return _free(f"{name}_", table) if name in table else name
+
+
+def name_of(question: Question, column: str) -> str:
+    """A column as it reads in a sentence."""
+    return label(column) if source.is_records(question.rows) else short(column)
+
+
+def _folds(question: Question, method: str) -> str:
+    if question.dosing.by_time:
+        return "blocks of time"
+    return "shuffled rows" if method == "paper" else "mixes"
+
+
+def _summary(question: Question, found: Estimate, method: str) -> list[str]:
+    outcome, dose = name_of(question, question.outcome), name_of(question, question.dose)
+    is_plant = source.is_records(question.rows)
+    per, of = (unit(c) if is_plant else "" for c in (question.dose, question.outcome))
+
+    def sentence(amount: float) -> str:
+        average, lower, upper = (amount * v for v in (found.average, found.lower, found.upper))
+        words = f"Raising {dose} by {amount:g} {per} changes {outcome} by {average:+.3g} {of}"
+        return " ".join(f"{words} on average (95% range {lower:+.3g} to {upper:+.3g}).".split())
+
+    usual = 10 ** math.floor(math.log10(np.ptp(_middle(question.dosing.dose))))
+    held = [name_of(question, column) for column in question.inputs.columns]
+    held += ["slow drift over time"] * (question.dosing.days is not None)
+    by_reason: dict[str, list[str]] = {}
+    for column, why in question.inputs.left_out.items():
+        by_reason.setdefault(why, []).append(name_of(question, column))
+    left_out = [f"{', '.join(columns)} ({why})" for why, columns in by_reason.items()]
+    unknown = question.rows.attrs.get(source.UNRECOGNISED)
+    return [
+        *(sentence(amount) for amount in dict.fromkeys([usual, 1])),
+        *["The range includes zero: the table doesn't settle the effect's sign."]
+        * (found.lower <= 0 <= found.upper),
+        f"{len(question.rows):,} rows, cross-fitted by {_folds(question, method)}.",
+        f"Adjusted for: {'; '.join(held) or 'nothing'}.",
+        *[f"Left out: {'; '.join(left_out)}."] * bool(left_out),
+        *[f"Not recognised, so not adjusted for: {'; '.join(unknown or ())}."] * bool(unknown),
+        *question.notes,
+    ]
+
+
+def _warnings(question: Question, found: Estimate, method: str) -> list[str]:
+    warnings = []
+    if found.explained >= NEARLY_FIXED:
+        warnings.append(
+            f"{name_of(question, question.dose)} is nearly fixed by the other columns "
+            f"({fixing(question)}): they explain {found.explained:.1%} of its variance. The "
+            "estimate rests on the remainder. To ask what the dose does in place of one of them, "
+            "leave that one out of --inputs."
+        )
+    if method == "paper":
+        warnings.append("In simulations, this method's range often misses the true effect.")
+    return warnings

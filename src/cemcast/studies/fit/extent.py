@@ -1,0 +1,87 @@
+"""Where the training rows lie, and why a new row is outside them."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from cemcast.studies.tables.inputs import Inputs, level_keys
+from cemcast.studies.tables.mixture import short
+from cemcast.studies.tables.table import blank
+
+_EXACT = 0.002  # of the columns' ranges: a relation this tight holds up to rounding
+_BROKEN = 0.02
+_TWIN = 0.02
+_FEWEST_FOR_TWINS = 4  # inputs; with fewer, mixes are that close by chance
+
+
+class Extent:
+    """The training mixes, with each input scaled to its range."""
+
+    def __init__(self, table: pd.DataFrame, inputs: Inputs, age: str | None) -> None:
+        self.inputs = inputs
+        values = inputs.encode(table)
+        self.low, self.high = values.min(), values.max()
+        self.recipe = [c for c in values if c != age and self.high[c] > self.low[c]]
+        self.span = (self.high - self.low)[self.recipe]
+        self.usual = values.mean()
+        self.complete = values[self.recipe].notna().all(axis=1).to_numpy()
+        self.points = self.scaled(values)
+
+    def scaled(self, values: pd.DataFrame) -> np.ndarray:
+        offsets = (values[self.recipe] - self.usual[self.recipe]) / self.span
+        return offsets.fillna(0).to_numpy(float)
+
+    @cached_property
+    def relations(self) -> tuple[np.ndarray, np.ndarray]:
+        """Sums that no training mix departs from, such as shares of 100%: weights and totals."""
+        points = np.unique(self.points[self.complete], axis=0)
+        if len(points) < len(self.recipe) + 3:  # so few points satisfy some relation by chance
+            return np.zeros((0, len(self.recipe))), np.zeros(0)
+        _, sizes, directions = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
+        weights = directions[sizes / np.sqrt(len(points)) < _EXACT]
+        return weights, weights @ points.mean(axis=0)
+
+    @cached_property
+    def _mixes(self) -> KDTree:
+        return KDTree(np.unique(self.points, axis=0))
+
+    def twins(self) -> int:
+        """How many training mixes are so like another that one may be the other, rounded."""
+        if len(self.recipe) < _FEWEST_FOR_TWINS:
+            return 0
+        return int((self._mixes.query(self._mixes.data, k=2, p=np.inf)[0][:, 1] < _TWIN).sum())
+
+    def distance(self, values: pd.DataFrame) -> np.ndarray:
+        """How far each row is from a training mix; 1 is as far as the loneliest of those are."""
+        if not self.recipe:
+            return np.zeros(len(values))
+        lonely = np.quantile(self._mixes.query(self._mixes.data, k=2)[0][:, 1], 0.99)
+        return self._mixes.query(self.scaled(values))[0] / lonely
+
+    def reasons(self, table: pd.DataFrame) -> pd.Series:
+        """Why each row is outside the data; empty for one that is inside."""
+        values = self.inputs.encode(table)
+        found = pd.Series("", table.index)
+        for column in self.inputs.columns:
+            for outside, why in self._checks(table[column], values):
+                found[outside] += f"{short(column)} {why}; "
+        weights, totals = self.relations
+        broken = (np.abs(self.scaled(values) @ weights.T - totals) > _BROKEN).any(axis=1)
+        found[broken & found.eq("")] = "the inputs don't add up as they do in every training row"
+        found[(self.distance(values) > 1) & found.eq("")] = "far from every training mix"
+        return found.str.removesuffix("; ")
+
+    def _checks(self, cells: pd.Series, values: pd.DataFrame) -> list[tuple[pd.Series, str]]:
+        column, empty = str(cells.name), (blank(cells), "is blank")
+        if column in self.inputs.levels:
+            known = level_keys(cells).isin([v.casefold() for v in self.inputs.levels[column]])
+            return [empty, (~known & ~empty[0], "has a value that no training row has")]
+        low, high = self.low[column], self.high[column]
+        slack = 1e-9 * max(abs(low), abs(high))
+        return [
+            empty,
+            (values[column] < low - slack, f"is below {low:g}"),
+            (values[column] > high + slack, f"is above {high:g}"),
+        ]

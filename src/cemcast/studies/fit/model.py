@@ -1,0 +1,139 @@
+"""The model that `study fit` saves, and predictions from it.
+
+The file is JSON: the training rows and what was decided about them. The learners are refitted
+from it, seeded, in a second or two. So it holds no code and depends on no library's format.
+"""
+
+import json
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cemcast.errors import InputError
+from cemcast.progress import track
+from cemcast.studies.fit.contenders import BLEND, WEIGHTS, Contenders, Tuning, fit_contenders
+from cemcast.studies.fit.extent import Extent
+from cemcast.studies.tables.inputs import Inputs
+from cemcast.studies.tables.mixture import Derived
+from cemcast.studies.tables.table import beside, checked, mixes, with_columns
+
+FILE_NAME = "model.json"
+FORMAT = 1
+MOST_ROWS_TO_PREDICT = 100_000
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One target's learner, the boosters' settings, and the width of its ranges."""
+
+    learner: str
+    tuning: Tuning
+    reach: float
+
+
+@dataclass(frozen=True, eq=False)
+class StudyModel:
+    """A model for each target, over the same inputs."""
+
+    training: pd.DataFrame = field(repr=False)
+    inputs: Inputs
+    age: str | None
+    derived: Derived
+    choices: dict[str, Choice]
+
+    @cached_property
+    def extent(self) -> Extent:
+        return Extent(self.training, self.inputs, self.age)
+
+    @cached_property
+    def _fitted(self) -> dict[str, Contenders]:
+        fitted = {}
+        for target, choice in self.choices.items():
+            rows = self.training.dropna(subset=[target])
+            y = rows[target].to_numpy(float)
+            fitted[target] = fit_contenders(self.matrix(rows), y, self.mixes(rows), choice.tuning)
+        return fitted
+
+    def mixes(self, table: pd.DataFrame) -> np.ndarray:
+        """A number for each row, the same for rows of one mix."""
+        values = self.inputs.encode(table.reset_index(drop=True))
+        return mixes(values, values.columns, self.age)
+
+    def matrix(self, table: pd.DataFrame) -> np.ndarray:
+        """The rows as the learners see them."""
+        return self.derived.matrix(self.inputs.encode(table))
+
+    def expected(self, target: str, table: pd.DataFrame) -> np.ndarray:
+        """The learner's own prediction for rows that have the model's headers."""
+        return self._fitted[target].predict(self.choices[target].learner, self.matrix(table))
+
+    def ranged(self, target: str, table: pd.DataFrame) -> pd.DataFrame:
+        """A target's prediction and its 90% range, none below zero if no training value is."""
+        middle = self.expected(target, table)
+        half = self.choices[target].reach * self._fitted[target].doubt(self.matrix(table))
+        ends = {target: middle, f"{target}_lower": middle - half, f"{target}_upper": middle + half}
+        floor = 0 if self.training[target].min() >= 0 else None
+        decimals = 5 - int(np.ceil(np.log10(self.training[target].std())))
+        return pd.DataFrame(ends, table.index).clip(lower=floor).round(decimals)
+
+    def predict(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table with predictions, their ranges, and marks on rows outside the data.
+
+        A column that one of these would replace is kept, as `<header>_given`.
+        """
+        given = checked(table, max_rows=MOST_ROWS_TO_PREDICT)
+        rows = with_columns(given, self.inputs.columns)
+        reasons = self.extent.reasons(rows)
+        parts = [self.ranged(target, rows) for target in track(self.choices, "Predicting")]
+        added = pd.concat(parts, axis=1).assign(outside=reasons.ne(""), outside_reason=reasons)
+        return beside(given, added).set_axis(table.index)
+
+    def to_json(self) -> str:
+        rows = self.training.astype(object).where(self.training.notna(), None)
+        saved = {"format": FORMAT, **asdict(self), "training": rows.to_dict("list")}
+        return json.dumps(saved, ensure_ascii=False) + "\n"
+
+    @classmethod
+    def load(cls, folder: str | Path) -> "StudyModel":
+        """Open the model in a folder that `study fit` wrote."""
+        path = Path(folder) if Path(folder).is_file() else Path(folder) / FILE_NAME
+        if not path.is_file():
+            raise InputError(
+                f"{folder} has no {FILE_NAME}. Give the folder that `study fit --out` wrote."
+            )
+        try:
+            saved = json.loads(path.read_bytes())
+            if (written := saved["format"]) <= FORMAT:
+                return cls._restore(saved)
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise InputError(
+                f"{path} is damaged, or is not a study's model. Run `cemcast study fit` again."
+            ) from None
+        raise InputError(
+            f"{path} has format {written}, from a newer cemcast; this one reads format {FORMAT}. "
+            "Upgrade cemcast."
+        )
+
+    @classmethod
+    def _restore(cls, saved: dict) -> "StudyModel":
+        inputs = Inputs(**saved["inputs"])
+        choices = {target: Choice(**choice) for target, choice in saved["choices"].items()}
+        if not {choice.learner for choice in choices.values()} <= {BLEND, *WEIGHTS}:
+            raise ValueError("unknown learner")
+        training = pd.DataFrame(saved["training"])[[*inputs.columns, *choices]]
+        return cls(training, inputs, saved["age"], Derived(**saved["derived"]), choices)
+
+
+def predict_study(model: StudyModel | str | Path, table: pd.DataFrame) -> pd.DataFrame:
+    """Add `<target>`, `<target>_lower`, `<target>_upper`, `outside` and `outside_reason`.
+
+    `model` is a fitted study's `.model`, or the folder that `cemcast study fit` wrote.
+    """
+    return opened(model).predict(table)
+
+
+def opened(model: StudyModel | str | Path) -> StudyModel:
+    return model if isinstance(model, StudyModel) else StudyModel.load(model)

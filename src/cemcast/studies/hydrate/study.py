@@ -1,0 +1,197 @@
+"""Phase volumes of a calcium aluminate paste, and the degree of hydration behind a porosity."""
+
+import unicodedata
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cemcast.errors import InputError
+from cemcast.studies.hydrate.phases import (
+    CEMENT_DENSITY,
+    MOLAR_MASS,
+    PAPER_OXIDES,
+    Cement,
+    porosity_from_water,
+)
+from cemcast.studies.result import Study
+from cemcast.studies.tables.table import (
+    Assignments,
+    assignments,
+    beside,
+    checked,
+    number,
+    numbers,
+    parsed,
+    place,
+)
+from cemcast.studies.tables.variables import column_for
+
+CAVEAT = (
+    "This is a mass balance over the phases found at 25 °C, not an equilibrium solver. It ignores "
+    "conversion to C3AH6, which in time raises porosity and lowers strength."
+)
+PAPER_RATIO = 0.3
+MOST_CURVES = 6
+
+Given = float | str | None  # a number, or the name of a column
+
+# Each quantity's option, its unit, and the values that it can have in that unit.
+_QUANTITIES = {
+    "ratio": ("--water-cement", "a ratio by mass", 0.05, 2),
+    "porosity": ("--porosity", "%", 0, 100),
+    "total water": ("--total-water", "g per 100 g ignited", 5, 200),
+    "bound water": ("--bound-water", "g per 100 g ignited", 0, 200),
+    "paste density": ("--paste-density", "g/cm³", 1, 4),
+}
+_EQUATION_6 = ["total water", "bound water", "paste density"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hydration(Study):
+    """Table `phases` has the volumes against degree; `degrees` has the measured pastes."""
+
+    oxides: dict[str, float]
+
+
+def hydrate_study(
+    table: pd.DataFrame | None = None,
+    water_cement: Given = None,
+    porosity: Given = None,
+    total_water: Given = None,
+    bound_water: Given = None,
+    paste_density: Given = None,
+    oxides: Assignments | None = None,
+    cement_density: float = CEMENT_DENSITY,
+) -> Hydration:
+    """Balance a cement's hydration, and match it to any porosity or water measurements.
+
+    Each measurement is a number or a column of `table`, where the usual headers are recognised.
+    """
+    analysis = _analysis(oxides)
+    if not 2 <= cement_density <= 4:
+        raise InputError(f"--cement-density: {cement_density:g} is not in g/cm³. Give, say, 3.15.")
+    cement = Cement.of(analysis, cement_density)
+    rows = pd.DataFrame(index=[0]) if table is None or table.columns.empty else checked(table)
+    given = (water_cement, porosity, total_water, bound_water, paste_density)
+    pastes = _pastes(rows, dict(zip(_QUANTITIES, given, strict=True)))
+    ratios = sorted(pastes["ratio"].round(3).value_counts().index[:MOST_CURVES])
+    tables = {"phases": pd.concat([_curve(cement, ratio) for ratio in ratios], ignore_index=True)}
+    listed = ", ".join(f"{name} {share:g}" for name, share in analysis.items())
+    lines = [f"Cement: {listed}{'' if oxides else ' (the published one; see --oxides)'}."]
+    lines += [_describe_limit(cement, ratio) for ratio in ratios]
+    tables["degrees"] = tables["phases"].iloc[:0]  # so that no earlier run's file is left behind
+    if "porosity" in pastes:
+        matched = _match(cement, pastes)
+        tables["degrees"] = beside(rows, matched)
+        lines += _describe_matches(matched)
+    return Hydration(
+        kind="hydrate",
+        summary=[*lines, CAVEAT],
+        tables=tables,
+        params={**analysis, "cement_density": cement_density, "water_cement": ratios},
+        metrics={"water_cement_for_full_hydration": cement.water / 100},
+        oxides=analysis,
+    )
+
+
+def _analysis(oxides: Assignments | None) -> dict[str, float]:
+    names, analysis = {name.casefold(): name for name in MOLAR_MASS}, {}
+    for typed, value in assignments(oxides, "--oxides").items():
+        name = names.get(unicodedata.normalize("NFKC", typed).casefold())
+        if name is None:
+            raise InputError(
+                f'--oxides: "{typed}" has no place in the balance. Give only '
+                f"{', '.join(MOLAR_MASS)}; they are scaled to 100%."
+            )
+        analysis[name] = number(value, f"--oxides, {name}")
+        if analysis[name] < 0:
+            raise InputError(f"--oxides: {name} can't be below zero.")
+    return analysis or dict(PAPER_OXIDES)
+
+
+def _pastes(rows: pd.DataFrame, given: dict[str, Given]) -> pd.DataFrame:
+    """Each row's w/c, and its porosity if anything was measured."""
+    found = {role: _quantity(rows, role, value) for role, value in given.items()}
+    pastes = pd.DataFrame({k: v for k, v in found.items() if v is not None}, rows.index)
+    lacking = [_QUANTITIES[role][0] for role in _EQUATION_6 if role not in pastes]
+    measured = len(lacking) < len(_EQUATION_6) or not rows.columns.empty
+    if "porosity" not in pastes and measured:
+        if lacking:
+            raise InputError(
+                f"A porosity takes {' and '.join(lacking)} too, each a number or a column. "
+                "Or give the porosity itself with --porosity."
+            )
+        if (wrong := pastes["bound water"] > pastes["total water"]).any():
+            raise InputError(
+                f"Data row {wrong.idxmax() + 1} has more bound water than total water. "
+                "Check that the two are not swapped."
+            )
+        pastes["porosity"] = porosity_from_water(*(pastes[role] for role in _EQUATION_6))
+    if "ratio" in pastes:
+        return pastes
+    if "total water" in pastes:
+        return pastes.assign(ratio=pastes["total water"] / 100)
+    if "porosity" in pastes:
+        raise InputError("A porosity gives a degree only with its w/c. Add --water-cement.")
+    return pastes.assign(ratio=PAPER_RATIO)
+
+
+def _quantity(rows: pd.DataFrame, role: str, given: Given) -> pd.Series | None:
+    option, unit, low, high = _QUANTITIES[role]
+    is_number = given is not None and (rows.columns.empty or parsed(pd.Series([given])).count())
+    column = None if is_number else column_for(rows, role, str(given or ""), option)
+    if not (is_number or column):
+        return None
+    values = numbers(rows, column) if column else pd.Series(number(given, option), rows.index)
+    if values.isna().all():
+        raise InputError(f'Column "{column}" is empty. Fill it in or remove it.')
+    wrong = (values < low) | (values > high)
+    if role in ("porosity", "bound water") and 0 < values.max() < 1:  # fractions, most likely
+        wrong = values.eq(values.max())
+    if wrong.any():
+        where = place(column, wrong.idxmax()) if column else option
+        raise InputError(f"{where}: {values[wrong].iloc[0]:g} is not plausible. Give it as {unit}.")
+    return values
+
+
+def _curve(cement: Cement, ratio: float) -> pd.DataFrame:
+    limit = float(cement.limit(ratio))
+    degrees = np.append(np.arange(0, limit), limit)
+    front = pd.DataFrame({"water_cement": ratio, "degree": degrees})
+    return front.join(cement.assemblage(ratio, degrees))
+
+
+def _match(cement: Cement, pastes: pd.DataFrame) -> pd.DataFrame:
+    ratio, porosity = pastes["ratio"], pastes["porosity"]
+    degree = cement.degree_at(ratio, porosity)
+    notes = np.select(
+        [
+            ratio.isna() | porosity.isna(),
+            ~np.isnan(degree),
+            porosity > cement.assemblage(ratio, np.zeros(len(ratio)))["porosity"],
+        ],
+        ["a measurement is blank", "", "more porous than the fresh paste"],
+        "less porous than the fully hydrated paste",
+    )
+    volumes = cement.assemblage(ratio, degree).drop(columns="porosity")
+    front = pd.DataFrame({"water_cement": ratio, "porosity": porosity, "degree": degree})
+    return front.join(volumes).assign(note=notes)
+
+
+def _describe_limit(cement: Cement, ratio: float) -> str:
+    if (limit := cement.limit(ratio)) < 100:
+        return f"At w/c {ratio:g} the water runs out at {limit:.1f}% hydration."
+    return f"At w/c {ratio:g} there is water enough for all of the cement."
+
+
+def _describe_matches(matched: pd.DataFrame) -> list[str]:
+    found, lines = matched.dropna(subset="degree"), []
+    if len(found) == 1:
+        porosity, degree = found[["porosity", "degree"]].iloc[0]
+        lines.append(f"A porosity of {porosity:.1f}% matches {degree:.1f}% hydration.")
+    elif len(found):
+        low, high = found["degree"].min(), found["degree"].max()
+        lines.append(f"{len(found)} pastes match {low:.1f}% to {high:.1f}% hydration.")
+    unmatched = matched["note"][matched["note"].ne("")].value_counts()
+    return lines + [f"No degree for {n} of {len(matched)}: {why}." for why, n in unmatched.items()]

@@ -1,0 +1,126 @@
+"""Finding a law's variables among a table's columns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from cemcast.errors import InputError, suggest
+from cemcast.studies.tables.mixture import (
+    headed_as,
+    short,
+    water_and_binders,
+    water_to_binder,
+)
+from cemcast.studies.tables.table import (
+    Names,
+    age_column,
+    find_column,
+    find_columns,
+    numbers,
+    parsed,
+    place,
+)
+
+_LEAST_BINDER = 100  # kg/m³; less, and the amounts are shares or batch weights
+
+
+@dataclass(frozen=True)
+class Variable:
+    """Its values, its name for a reader, how Excel gets it, and the columns that it comes from."""
+
+    values: pd.Series
+    label: str
+    excel: str
+    columns: list[str]
+
+
+def column_for(table: pd.DataFrame, role: str, named: str | None, option: str) -> str | None:
+    """The column that an option names, or else the only one headed as this role."""
+    if named:
+        return find_column(table.columns, named, option)
+    headers = headed_as(role, table.columns)
+    if len(headers) > 1:
+        raise InputError(f"Say which column is meant with {option}. {suggest('', headers)}")
+    return headers[0] if headers else None
+
+
+def find_variables(
+    table: pd.DataFrame,
+    cells: Mapping[str, str],
+    named: Mapping[str, str | None],
+    water: str | None,
+    binders: Names | None,
+) -> dict[str, Variable]:
+    """The variables that the table has, under the names that `laws` uses."""
+
+    def plain(column: str) -> Variable:
+        return Variable(numbers(table, column), short(column), cells[column], [column])
+
+    by_amounts = (water or binders) and not named["r"]
+    ratio = None if by_amounts else column_for(table, "ratio", named["r"], "--water-cement")
+    found = {"r": plain(ratio) if ratio else _ratio(table, cells, water, binders)}
+    _require(found["r"], found["r"].values.between(0.05, 5), "is no water/cement ratio by mass")
+    if age := age_column(table, named["t"], table.columns):
+        found["t"] = plain(age)
+        _require(found["t"], found["t"].values > 0, "is no age above zero")
+    if admixture := column_for(table, "additive", named["li"], "--admixture"):
+        found["li"] = plain(admixture)
+    if degree := column_for(table, "hydration", named["alpha"], "--hydration"):
+        found["alpha"] = _as_share(plain(degree))
+    if named["air"]:
+        air = plain(find_column(table.columns, named["air"], "--air"))
+        found["air"] = _per_binder(air, table, found["r"].columns[1:], cells)
+    return found
+
+
+def _ratio(
+    table: pd.DataFrame, cells: Mapping[str, str], water: str | None, binders: Names | None
+) -> Variable:
+    seen_water, seen_binders = water_and_binders(table.apply(parsed))
+    water = find_column(table.columns, water, "--water") if water else seen_water
+    parts = find_columns(table.columns, binders, "--binders") if binders else seen_binders
+    if not water or not parts:
+        raise InputError(
+            "The laws need the ratio of water to cement. Name its column with --water-cement, or "
+            "the amounts with --water and --binders."
+        )
+    amounts = pd.DataFrame({column: numbers(table, column) for column in [water, *parts]})
+    return Variable(
+        water_to_binder(amounts, water, parts),
+        "water/binder",
+        f"({cells[water]}/{_sum(parts, cells)})",
+        [water, *parts],
+    )
+
+
+def _sum(columns: list[str], cells: Mapping[str, str]) -> str:
+    return f"({'+'.join(cells[column] for column in columns)})"
+
+
+def _as_share(degree: Variable) -> Variable:
+    _require(degree, degree.values.between(0, 100, "right"), "is no degree of hydration")
+    if degree.values.max() <= 1:
+        return degree
+    return Variable(degree.values / 100, degree.label, f"({degree.excel}/100)", degree.columns)
+
+
+def _per_binder(
+    air: Variable, table: pd.DataFrame, binders: list[str], cells: Mapping[str, str]
+) -> Variable:
+    """Air in % of the concrete, as litres per kg of binder."""
+    _require(air, air.values.between(0, 40), "is no air content in %")
+    binder = pd.DataFrame({column: numbers(table, column) for column in binders}).sum(axis=1)
+    if not binder.median() >= _LEAST_BINDER:
+        raise InputError("--air needs the amounts in kg/m³. Name them with --water and --binders.")
+    excel = f"10*{air.excel}/{_sum(binders, cells)}"
+    return Variable(10 * air.values / binder, "air in l per kg of binder", excel, air.columns)
+
+
+def _require(variable: Variable, right: pd.Series, cause: str) -> None:
+    if (wrong := ~right & variable.values.notna()).any():
+        row = wrong.idxmax()
+        raise InputError(
+            f"{place(variable.columns[0], row)}: {variable.values[row]:g} {cause}. "
+            "Correct it, or remove the row."
+        )

@@ -1,0 +1,66 @@
+from datetime import date, timedelta
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from cemcast.api import read_records
+from cemcast.errors import InputError
+from cemcast.evidence.replay import replay
+from cemcast.forecast.accuracy import summarise
+from cemcast.records.simulation import START, simulate
+from cemcast.records.timeline import known_by
+from cemcast.settings import Settings
+
+FROM = START + timedelta(days=60)
+RECORDS = known_by(simulate(125, seed=1), START + timedelta(days=124), {})
+
+
+@pytest.fixture(scope="module")
+def replayed():
+    return replay(RECORDS, FROM, Settings(), stages=(0, 7))
+
+
+def test_each_sample_has_one_row_for_each_stage_that_it_reached(replayed):
+    forecasts = replayed.forecasts
+    assert forecasts.groupby("stage").size().to_dict() == {0: 65, 7: 58}
+    assert forecasts.groupby("stage")["actual"].count().to_dict() == {0: 37, 7: 37}
+    waited = (forecasts["issued_on"] - forecasts["sampled_at"]).dt.days
+    assert waited.tolist() == forecasts["stage"].tolist()
+
+
+def test_candidates_come_weekly_and_wait_for_their_evidence(replayed):
+    verdicts = replayed.events[replayed.events["event"] != "alert"]
+    assert verdicts["date"].tolist() == [FROM + timedelta(weeks=n) for n in range(10)]
+    assert verdicts["event"].tolist()[:7] == ["promoted"] + ["waiting"] * 6
+    assert verdicts["event"].iloc[7] in ("promoted", "refused")
+
+
+def test_changing_a_later_result_changes_no_earlier_forecast(replayed):
+    changed = RECORDS.assign(strength_28d=RECORDS["strength_28d"] + 5 * (RECORDS.index >= 85))
+    other = replay(changed, FROM, Settings(), stages=(0, 7)).forecasts.drop(columns="actual")
+    usual = replayed.forecasts.drop(columns="actual")
+    before = usual["issued_on"] < pd.Timestamp(START + timedelta(days=85 + 28))
+    assert_frame_equal(other[before], usual[before], check_exact=True)
+    assert not other[~before].equals(usual[~before])
+
+
+@pytest.mark.parametrize(
+    ("records", "start", "stages", "words"),
+    [
+        (RECORDS, date(2030, 1, 1), None, "Start the backtest earlier"),
+        (RECORDS[:20], date(1990, 1, 1), None, "needs 30 28-day results"),
+        (RECORDS, FROM, (0, 28), "--stages.*earlier days"),
+    ],
+)
+def test_a_backtest_that_can_score_nothing_says_why(records, start, stages, words):
+    with pytest.raises(InputError, match=words):
+        replay(records, start, Settings(), stages)
+
+
+def test_the_real_plant_is_forecast_within_the_promised_error(reference_data):
+    records = read_records(reference_data / "plant_cpn50.csv")
+    summary = summarise(replay(records, date(2019, 1, 1), Settings(), (0, 2, 7)).forecasts)
+    assert summary["samples"].tolist() == [368] * 3
+    assert (summary["rmse"] <= [1.82, 1.65, 1.52]).all()
+    assert summary["coverage"].between(0.87, 0.93).all()

@@ -1,0 +1,59 @@
+"""Views of small made-up plants, as a pytest plugin."""
+
+from datetime import date
+
+import pandas as pd
+import pytest
+
+from cemcast.events import Kind
+from cemcast.forecast.promotion.history import Decision, History
+from cemcast.forecast.readiness import readiness
+from cemcast.forecast.risk import chance_outside
+from cemcast.plant.view import PlantView
+from cemcast.records.timeline import known_by
+from cemcast.settings import parse_settings
+
+TODAY = date(2024, 6, 30)
+
+
+@pytest.fixture(scope="session")
+def steady():
+    """A product with a sample a day that alternates between 54 and 56 MPa, numbered by age."""
+
+    def records(product="A", days=200, until=TODAY):
+        ages = pd.Series(range(days))[::-1]
+        table = pd.DataFrame(
+            {
+                "sampled_at": pd.Timestamp(until) - pd.to_timedelta(ages, "D"),
+                "sample_id": "S" + ages.astype(str),
+                "product": product,
+                "strength_2d": 25.0 + ages % 2,
+                "strength_28d": 54.0 + 2 * (ages % 2),
+            }
+        )
+        return known_by(table, TODAY, {})
+
+    return records
+
+
+@pytest.fixture(scope="session")
+def view_of():
+    """A plant whose curing samples are forecast at 55 ± 2.5 MPa, but for those in `forecast`."""
+
+    def view(records, aims=None, forecast=None, **more):
+        products = list(records["product"].unique())
+        aims = {"target": 55, "band": [51, 59]} if aims is None else aims
+        settings = parse_settings({"products": dict.fromkeys(products, aims)})
+        ready = {name: readiness(records, name, TODAY, settings) for name in products}
+        active = [name for name in products if ready[name].state == "active"]
+        young = records["sampled_at"] > pd.Timestamp(TODAY) - pd.Timedelta(days=28)
+        rows = records.loc[young & records["product"].isin(active)].iloc[:, :3]
+        mpa = rows["sample_id"].map(forecast or {}).astype(float).fillna(55)
+        rows = rows.assign(stage=2, forecast=mpa, lower=mpa - 2.5, upper=mpa + 2.5)
+        rows["risk"] = chance_outside(rows, aims["band"]) if "band" in aims else float("nan")
+        first = Decision(date(2024, 3, 1), Kind.PROMOTED, 1, "The first model.")
+        histories = {name: History(name, (first,)) for name in active}
+        given = {"forecasts": rows, "histories": histories} | more
+        return PlantView(TODAY, settings, records, ready, **given)
+
+    return view
