@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,25 @@ LATE = 30  # days; a result that is later than this no longer adapts the ranges
 DECIMALS = 2  # so that rounding in the last bit never makes a forecast look new
 
 Band = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class CuringForecasts:
+    """One day's forecasts, with what is needed to explain them without making them again."""
+
+    table: pd.DataFrame
+    model: Model
+    samples: Samples
+    asked: Asked
+
+    @cached_property
+    def explanation(self) -> pd.DataFrame:
+        """The forecasts taken apart, in MPa: each sample's rows add up to its forecast."""
+        if self.table.empty:
+            return pd.DataFrame(columns=EXPLANATION_COLUMNS)
+        with serial_algebra():
+            shares = self.model.shares(self.samples, self.asked)
+        return explanation(self.samples, self.asked, self.table["forecast"].to_numpy(), shares)
 
 
 @dataclass(frozen=True)
@@ -71,17 +91,23 @@ class Forecaster:
         parts = Layout, Hybrid, Member, Backbone, Scaler, Staged, Blend, Line, Ranges
         return storage.load(Path(folder), [cls, *parts])
 
+    def curing(
+        self, records: pd.DataFrame, as_of: date, band: Band | None = None
+    ) -> CuringForecasts:
+        """Forecast the samples still curing on a day, each at the latest stage it has reached."""
+        with serial_algebra():
+            samples, asked = self._curing(records, as_of)
+            return CuringForecasts(self._table(samples, asked, band), self.model, samples, asked)
+
     def forecast(
         self, records: pd.DataFrame, as_of: date, band: Band | None = None
     ) -> pd.DataFrame:
-        """The samples still curing on a day, each at the latest stage that it has reached."""
-        with serial_algebra():
-            return self._table(*self._curing(records, as_of), band)
+        """The table of `curing`. The code inside every stored MLflow model calls this."""
+        return self.curing(records, as_of, band).table
 
     def explain(self, records: pd.DataFrame, as_of: date) -> pd.DataFrame:
-        """The same forecasts taken apart, in MPa: each sample's rows add up to its forecast."""
-        with serial_algebra():
-            return self.take_apart(*self._curing(records, as_of))
+        """The explanation of `curing`."""
+        return self.curing(records, as_of).explanation
 
     def at_stages(self, records: pd.DataFrame, band: Band | None = None) -> pd.DataFrame:
         """Every sample at every stage, each as of that stage's day, beside its `actual` result."""
@@ -94,8 +120,6 @@ class Forecaster:
         return table.assign(actual=actual[asked.rows, 0])
 
     def take_apart(self, samples: Samples, asked: Asked) -> pd.DataFrame:
-        if not len(asked.rows):
-            return pd.DataFrame(columns=EXPLANATION_COLUMNS)
         forecast = self.model.predict(samples, asked).mean.round(DECIMALS)
         return explanation(samples, asked, forecast, self.model.shares(samples, asked))
 
