@@ -1,12 +1,12 @@
 """`demo`: half a year of a simulated plant, through the real flows."""
 
-import os
 from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 
 import typer
 
+from cemcast import environment
 from cemcast.cli.console import progress_bars, say
 from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, WorkspaceDir
 from cemcast.cli.running import run_and_tell
@@ -31,7 +31,7 @@ def demo(workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_of: AsOf = None) -> Non
     move_demo_aside(workspace)
     if workspace.exists() and any(workspace.iterdir()):
         raise InputError(f"{workspace} is in use. Give the demo a new folder with --workspace.")
-    os.environ.pop(Notify().urls_env, None)  # simulated alerts must reach nobody
+    environment.unset(Notify().urls_env)  # simulated alerts must reach nobody
     today = as_of or date.today()
     nights = [today - timedelta(days=ago) for ago in NIGHTS]
     set_up(workspace, str(_simulated_export(workspace, today)), nights[0])

@@ -9,6 +9,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
+from cemcast.environment import MLFLOW_LOGIN, log_in_to_mlflow
 from cemcast.errors import InputError
 from cemcast.registry.names import safe_name
 from cemcast.registry.tracking import Tracking
@@ -16,14 +17,7 @@ from cemcast.settings import FILE_NAME
 from cemcast.workspace.folder import Workspace, read_facts
 
 OWNER_TAG = "cemcast.workspace"
-_LOGIN = {
-    name: os.environ.get(name, "")
-    for name in ("MLFLOW_TRACKING_USERNAME", "MLFLOW_TRACKING_PASSWORD")
-}
-
-# MLflow's own retries take four minutes for each call to a server that is down.
-os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
-os.environ.setdefault("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "1")
+_LOGIN = [os.environ.get(name, "") for name in MLFLOW_LOGIN]
 
 
 def shared_address(workspace: Workspace) -> str:
@@ -36,8 +30,8 @@ def connect_shared(workspace: Workspace) -> Tracking:
     """Connect, unless the plant's name there is another workspace's."""
     url, address = _url(workspace), shared_address(workspace)
     # MLflow repeats its address in errors, so the password goes where it reads but never prints.
-    login = map(unquote, (url.username, url.password or "")) if url.username else _LOGIN.values()
-    os.environ.update(zip(_LOGIN, login, strict=True))
+    login = map(unquote, (url.username, url.password or "")) if url.username else _LOGIN
+    log_in_to_mlflow(*login)
     tracking = Tracking(MlflowClient(address, address))
     owner = _owner(tracking, workspace)
     if owner and not _is_same(owner, workspace):

@@ -1,7 +1,6 @@
 """The connection to MLflow, and the SQLite store inside a folder."""
 
 import logging
-import os
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -26,8 +25,6 @@ ADDRESS_COLUMNS = [
 ]
 _UNFINISHED = "attributes.status = 'RUNNING' and tags.as_of LIKE '%'"  # ours, not a user's own
 
-os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
 logging.getLogger("mlflow").setLevel(logging.ERROR)
 logging.getLogger("alembic").setLevel(logging.ERROR)
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from threading import Thread
 from typing import Any
 
+from cemcast import environment
 from cemcast.errors import InputError
 
 HOST = "127.0.0.1"
@@ -139,19 +140,7 @@ def _own_pages_only(app: App, port: int) -> App:
 
 def _prefect_app(home: Path, temporary: bool) -> App:
     os.chdir(home)  # away from any prefect.toml or .env
-    for name in list(os.environ):
-        if name.startswith(("PREFECT_API_DATABASE_", "PREFECT_SERVER_DATABASE_")):
-            del os.environ[name]
-    os.environ.update(
-        PREFECT_HOME=str(home),
-        PREFECT_API_BLOCKS_REGISTER_ON_START="false",
-        PREFECT_SERVER_UI_ENABLED=str(not temporary),
-        PREFECT_SERVER_UI_API_URL="/api",
-        PREFECT_SERVER_UI_STATIC_DIRECTORY=str(home / "ui"),
-        PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT="false",
-        PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED="events,flow_runs",
-        PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD=str(30 * 24 * 3600),
-    )
+    environment.set_up_prefect_server(home, temporary)
     from prefect.server.api.server import create_app
 
     return create_app(ephemeral=temporary, final=True)
@@ -159,15 +148,7 @@ def _prefect_app(home: Path, temporary: bool) -> App:
 
 def _mlflow_app(database: str, artifacts: Path) -> App:
     """What `mlflow server` starts, without its workers and job runners, which take gigabytes."""
-    os.environ.update(
-        _MLFLOW_SERVER_FILE_STORE=database,
-        _MLFLOW_SERVER_REGISTRY_STORE=database,
-        _MLFLOW_SERVER_ARTIFACT_ROOT=artifacts.as_uri(),
-        MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
-        MLFLOW_ENABLE_AI_GATEWAY="false",
-        MLFLOW_TRACKING_URI=database,
-        MLFLOW_REGISTRY_URI=database,
-    )
+    environment.set_up_mlflow_server(database, artifacts)
     from mlflow.server import app as pages
     from mlflow.server.fastapi_app import create_fastapi_app
 

@@ -1,6 +1,5 @@
 """The Prefect server that a plant is served on."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,7 +21,6 @@ class PrefectUi:
 def prefect_for(workspace: Workspace, port: int | None) -> Iterator[PrefectUi]:
     """`PREFECT_API_URL`'s server, or else the workspace's. Call before importing Prefect."""
     home = workspace.root / "prefect" / "server"
-    os.environ["PYTHONIOENCODING"] = "utf-8"  # in which Prefect reads what the runs print
     prepare_prefect(workspace.root, home)
     try:
         only_one = FileLock(home.with_name(".serving")).acquire(blocking=False)

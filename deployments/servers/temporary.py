@@ -8,16 +8,12 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
+from cemcast import environment
 from cemcast.deployments.servers.processes import HOST, listen, prefect_server
 from cemcast.errors import InputError
 from cemcast.progress import step
 
 MOST_BYTES = 10_000_000  # nobody reads a temporary server's runs, so they are not kept for long
-QUIET = {
-    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
-    "PREFECT_SERVER_LOGGING_LEVEL": "CRITICAL",
-    "PREFECT_INTERNAL_LOGGING_LEVEL": "CRITICAL",
-}
 
 
 @contextmanager
@@ -33,7 +29,6 @@ def local_prefect(root: Path) -> Iterator[None]:
         return
     if sum(file.stat().st_size for file in home.iterdir()) > MOST_BYTES:
         shutil.rmtree(home, ignore_errors=True)
-    os.environ["PREFECT_LOGGING_TO_API_ENABLED"] = "false"
     try:
         with own_server(home, temporary=True):
             yield
@@ -46,10 +41,7 @@ def prepare_prefect(root: Path, home: Path) -> None:
     """Keep the libraries' files inside the workspace, and their logs off the screen."""
     _require_room(root)
     home.mkdir(parents=True, exist_ok=True)
-    os.environ["PREFECT_HOME"] = str(home)
-    os.environ.setdefault("MPLCONFIGDIR", str(root / ".cache"))
-    for name, value in QUIET.items():
-        os.environ.setdefault(name, value)
+    environment.set_up_prefect_client(home, cache=root / ".cache")
 
 
 def has_named_server() -> bool:
@@ -79,9 +71,7 @@ def own_server(home: Path, temporary: bool, port: int | None = None) -> Iterator
     home.mkdir(parents=True, exist_ok=True)
     sound.unlink(missing_ok=True)
     with prefect_server(home, listening, temporary) as server:
-        os.environ["PREFECT_API_URL"] = f"{server.address}/api"
-        direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
-        os.environ.update(dict.fromkeys(["no_proxy", "NO_PROXY"], _with_loopback(direct)))
+        environment.use_prefect_server(HOST, listening.getsockname()[1], temporary)
         with step("Starting up"):
             import_module("cemcast.flows.nightly")  # the libraries load while the server starts
             server.wait()
@@ -95,11 +85,6 @@ def own_server(home: Path, temporary: bool, port: int | None = None) -> Iterator
 def _require_room(root: Path) -> None:
     if shutil.disk_usage(root).free < MOST_BYTES:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(root))
-
-
-def _with_loopback(hosts: str) -> str:
-    """A company's proxy can't reach this computer's loopback."""
-    return hosts if hosts == "*" else f"{hosts},{HOST}".lstrip(",")
 
 
 def flush_client() -> None:
