@@ -1,11 +1,23 @@
-"""The one error that a user can put right."""
+"""The errors that a user can put right."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class InputError(ValueError):
     """A file, setting or argument can't be used. The message gives place, cause and remedy."""
+
+
+class DamagedFileError(InputError):
+    """A file that cemcast stored is gone, or is no longer what was written."""
+
+    def __init__(self, path: Path, remedy: str) -> None:
+        super().__init__(path, remedy)
+        self.path, self.remedy = path, remedy
+
+    def __str__(self) -> str:
+        return f"{self.path} is missing or damaged. {self.remedy}"
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

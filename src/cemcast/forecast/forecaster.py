@@ -13,18 +13,14 @@ from cemcast.forecast import storage
 from cemcast.forecast.explanation import EXPLANATION_COLUMNS, explanation
 from cemcast.forecast.issuing import FORECAST_TYPES
 from cemcast.forecast.models.arrays import Asked, Layout, Samples, day_number
-from cemcast.forecast.models.backbone import Backbone
-from cemcast.forecast.models.hybrid import Hybrid, Member
 from cemcast.forecast.models.level import LOOKBACK, PERIOD
 from cemcast.forecast.models.model import Model
-from cemcast.forecast.models.published import Blend, Staged
 from cemcast.forecast.models.rules import Line
 from cemcast.forecast.ranges import HALF_WIDTH, Ranges, sizes
 from cemcast.forecast.risk import chance_outside
 from cemcast.forecast.visible import visible
 from cemcast.learning.cores import serial_algebra
 from cemcast.learning.decay import HORIZON
-from cemcast.learning.filling import Scaler
 
 LATE = 30  # days; a result that is later than this no longer adapts the ranges
 DECIMALS = 2  # so that rounding in the last bit never makes a forecast look new
@@ -88,8 +84,8 @@ class Forecaster:
 
     @classmethod
     def load(cls, folder: Path) -> "Forecaster":
-        parts = Layout, Hybrid, Member, Backbone, Scaler, Staged, Blend, Line, Ranges
-        return storage.load(Path(folder), [cls, *parts])
+        """Read what `save` wrote. The code inside every stored MLflow model calls this."""
+        return storage.load(cls, Path(folder))
 
     def curing(
         self, records: pd.DataFrame, as_of: date, band: Band | None = None
