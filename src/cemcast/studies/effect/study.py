@@ -71,7 +71,7 @@ def effect_study(
         found = METHODS[method](dosing, seed)
     refuse_fixed(question, found.explained if math.isfinite(found.average) else 1)
     effects = found.at(dosing.dose, dosing.others)
-    checks, placebo = _checks(question, found, method, seed)
+    compared, placebo = _checks(question, found, method, seed)
     shap, base, examples = _explain(question, found, effects, seed)
     moderator = dosing.age or next(iter(_ranked(shap, question)), None)
     warnings = [*question.warnings, *_warnings(question, found, method)]
@@ -91,7 +91,7 @@ def effect_study(
         summary=[*_summary(question, found, method), *warnings],
         tables={
             "effects": _with_effects(question, effects),
-            "checks": checks,
+            "checks": compared,
             "overlap": checks.overlap(dosing, effects),
             "shap": shap.set_axis(shap.index + 1).rename_axis(_free("row", shap)).reset_index(),
             "surface": _surface(question, found, moderator, seed),
