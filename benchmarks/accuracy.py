@@ -80,14 +80,14 @@ def cached(cache, name, work):
 def rivals(records, start, trials, cache):
     """The published recipe, trained once and refitted every 28 days, and ours without boosters."""
     samples, first = Trainer.of(records, PRODUCT, day(9999), SETTINGS).samples, day_number(start)
-    asked = samples.ask_all(np.flatnonzero(samples.day >= first), STAGES)
-    monthly = first + (asked.day - first) // 28 * 28
+    requests = samples.request_stages(np.flatnonzero(samples.day >= first), STAGES)
+    monthly = first + (requests.day - first) // 28 * 28
 
     def forecasts(recipe, params, fitted_on):
         mean = np.zeros(len(fitted_on))
         for then in np.unique(fitted_on):
             model = recipe.fit(samples.training(then), STAGES, params, 0)
-            mean[fitted_on == then] = model.predict(samples, asked[fitted_on == then]).mean
+            mean[fitted_on == then] = model.predict(samples, requests[fitted_on == then]).mean
         return mean.tolist()
 
     def published():
@@ -99,8 +99,8 @@ def rivals(records, start, trials, cache):
             "monthly": forecasts(published_training, params, monthly),
         }
 
-    return samples.keys.iloc[asked.rows].assign(
-        stage=asked.stage,
+    return samples.keys.iloc[requests.rows].assign(
+        stage=requests.stage,
         backbone=forecasts(hybrid_training, {}, monthly),
         **cached(cache, f"{labelled_hash(records, PRODUCT, SETTINGS)}-{trials}-all", published),
     )

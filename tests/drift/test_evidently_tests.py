@@ -5,7 +5,7 @@ import pandas as pd
 from playwright.sync_api import sync_playwright
 
 from cemcast.drift.evidently_tests import alert_page, judge_with_evidently
-from cemcast.drift.signals import judge_plainly
+from cemcast.drift.signals import judge_directly
 from cemcast.drift.statistics import Statistic
 from cemcast.records.simulation import START, Shift, Stop, simulate
 from cemcast.records.timeline import known_by
@@ -23,10 +23,10 @@ def test_evidently_and_the_plain_functions_agree_on_every_statistic(nights):
     seen = set()
 
     def both(signals):
-        verdicts = judge_with_evidently(signals)
-        assert verdicts == judge_plainly(signals)
+        outcomes = judge_with_evidently(signals)
+        assert outcomes == judge_directly(signals)
         seen.update(signal.statistic for signal in signals)
-        return verdicts
+        return outcomes
 
     episodes = nights(records, [399, 412, 450], scored, judge=both)
     assert episodes == nights(records, [399, 412, 450], scored)

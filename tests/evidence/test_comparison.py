@@ -4,7 +4,7 @@ import pytest
 
 from cemcast.errors import InputError
 from cemcast.evidence.comparison import compare, gains, losses
-from cemcast.evidence.comparison_models import BLEND, OURS, attempt
+from cemcast.evidence.comparison_models import BLEND, OURS, fit_and_test
 from cemcast.evidence.comparison_rows import prepare, splits
 from cemcast.records.simulation import simulate
 from cemcast.settings import Settings
@@ -72,7 +72,7 @@ def test_no_model_sees_a_held_out_result_before_its_time(records, place):
     split = splits(rows.records, SETTINGS, dated=True)[place]
     changed = records[FEW].copy()
     changed.loc[split.test, "strength_28d"] += 5
-    before, after = (attempt(r, split, SETTINGS, 1) for r in (rows, prepared(changed)))
+    before, after = (fit_and_test(r, split, SETTINGS, 1) for r in (rows, prepared(changed)))
     blind = 28 - 7 if split.name == "wait" else len(split.test)
     pd.testing.assert_frame_equal(before.predictions[:blind], after.predictions[:blind])
     if split.name == "wait":

@@ -9,7 +9,7 @@ from cemcast.errors import InputError
 from cemcast.forecast.forecaster import Forecaster
 from cemcast.forecast.models.arrays import MOST_TRAINING_ROWS
 from cemcast.forecast.models.hybrid import Hybrid
-from cemcast.forecast.training import Plan, Trainer, train
+from cemcast.forecast.training import ModelChoice, Trainer, train
 from cemcast.forecast.validation import folds_of
 from cemcast.learning import published
 from cemcast.learning.metrics import rmse
@@ -101,8 +101,8 @@ def test_the_published_recipe_forecasts_incomplete_samples_too(product, day, tmp
     records = simulate(260, seed=6, missing=0.3)
     records.loc[::7, "blaine"] = np.nan
     quick = {"catboost": {"iterations": 30, "depth": 4}, "xgboost": {"n_estimators": 20}}
-    plan = Plan("eyd-aibe", {f"day_{stage}": quick for stage in (0, 2, 7)})
-    Trainer.of(records, product, day(230), Settings()).finish(plan).save(tmp_path)
+    choice = ModelChoice("eyd-aibe", {f"day_{stage}": quick for stage in (0, 2, 7)})
+    Trainer.of(records, product, day(230), Settings()).finish(choice).save(tmp_path)
     forecaster = Forecaster.load(tmp_path)
     assert forecaster.description.startswith("The published recipe")
     assert (errors(forecaster, records, day(230)) < records["strength_28d"].std()).all()

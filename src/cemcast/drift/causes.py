@@ -5,8 +5,8 @@ from datetime import date, timedelta
 
 from cemcast.drift.episodes import Check, Episode
 from cemcast.drift.series.chemistry import related
-from cemcast.drift.series.daily import Samples
-from cemcast.drift.signals import Finding
+from cemcast.drift.series.daily import RecentSamples
+from cemcast.drift.signals import Detection
 from cemcast.drift.statistics import Statistic
 from cemcast.records.moduli import OXIDES_OF
 
@@ -17,56 +17,63 @@ _ACCEPTED = timedelta(days=90)  # a fault of the feed that lasts this long is th
 
 
 def next_cause(
-    findings: Sequence[Finding], episodes: Sequence[Episode], samples: Samples, as_of: date
-) -> list[Finding]:
+    detections: Sequence[Detection],
+    episodes: Sequence[Episode],
+    samples: RecentSamples,
+    as_of: date,
+) -> list[Detection]:
     """The findings for one new episode, its lead first; none if the episodes explain all drift."""
-    news = [f for f in findings if not any(_explains(e, f, samples, as_of) for e in episodes)]
-    drifted = [finding for finding in news if finding.verdict.drifted and finding.move.alarming]
+    news = [f for f in detections if not any(_explains(e, f, samples, as_of) for e in episodes)]
+    drifted = [
+        detection for detection in news if detection.outcome.drifted and detection.move.alarming
+    ]
     return _companions(min(drifted, key=_precedence), news) if drifted else []
 
 
-def lasts(episode: Episode, findings: Sequence[Finding], as_of: date) -> bool:
+def lasts(episode: Episode, detections: Sequence[Detection], as_of: date) -> bool:
     """Whether an episode's cause still shows."""
     if not episode.retrains and episode.opened_on + _ACCEPTED < as_of:
         return False
     return any(
-        finding.signal.check == episode.check
-        and (episode.check == Check.STRENGTH or finding.signal.column in episode.columns)
-        and not _opposes(episode, finding)
-        for finding in findings
+        detection.signal.check == episode.check
+        and (episode.check == Check.STRENGTH or detection.signal.column in episode.columns)
+        and not _opposes(episode, detection)
+        for detection in detections
     )
 
 
-def is_news(finding: Finding, last_checked: date) -> bool:
+def is_news(detection: Detection, last_checked: date) -> bool:
     """False for a fault of the feed that was long established before anyone was watching."""
-    if finding.signal.check.retrains:
+    if detection.signal.check.retrains:
         return True
-    return _tested_on(finding) + _ACCEPTED >= last_checked
+    return _tested_on(detection) + _ACCEPTED >= last_checked
 
 
-def in_every_product(lead: Finding, findings: Sequence[Sequence[Finding]]) -> bool:
+def in_every_product(lead: Detection, detections: Sequence[Sequence[Detection]]) -> bool:
     """Whether several products are being made, and all show this step on the same test dates."""
 
-    def alike(finding: Finding) -> bool:
+    def alike(detection: Detection) -> bool:
         return (
-            finding.signal.check == lead.signal.check
-            and (lead.signal.check == Check.STRENGTH or finding.signal.column == lead.signal.column)
-            and finding.direction == lead.direction
-            and {finding.signal.statistic, lead.signal.statistic} <= _STEPS
-            and abs(_tested_on(finding) - _tested_on(lead)) <= _SAME_TIME
+            detection.signal.check == lead.signal.check
+            and (
+                lead.signal.check == Check.STRENGTH or detection.signal.column == lead.signal.column
+            )
+            and detection.direction == lead.direction
+            and {detection.signal.statistic, lead.signal.statistic} <= _STEPS
+            and abs(_tested_on(detection) - _tested_on(lead)) <= _SAME_TIME
         )
 
-    return len(findings) > 1 and all(any(map(alike, own)) for own in findings)
+    return len(detections) > 1 and all(any(map(alike, own)) for own in detections)
 
 
-def _precedence(finding: Finding) -> tuple[bool, ...]:
+def _precedence(detection: Detection) -> tuple[bool, ...]:
     """Sorts first what best names a cause: the feed, then a dated step in a measured result."""
-    return finding.signal.check.retrains, finding.gradual, finding.signal.column in OXIDES_OF
+    return detection.signal.check.retrains, detection.gradual, detection.signal.column in OXIDES_OF
 
 
-def _explains(episode: Episode, finding: Finding, samples: Samples, as_of: date) -> bool:
+def _explains(episode: Episode, detection: Detection, samples: RecentSamples, as_of: date) -> bool:
     """Whether a finding is the same news as an episode, open or closed."""
-    signal, since = finding.signal, finding.move.since
+    signal, since = detection.signal, detection.move.since
     named, together = signal.column in episode.columns, abs(since - episode.since) <= _SAME_TIME
     if episode.check == Check.UNIT and named and together:
         return True
@@ -74,44 +81,44 @@ def _explains(episode: Episode, finding: Finding, samples: Samples, as_of: date)
         return False
     if not episode.retrains:
         return together or (named and since <= episode.opened_on)
-    if (episode.closed_on or as_of) + _ECHO < as_of or _opposes(episode, finding):
+    if (episode.closed_on or as_of) + _ECHO < as_of or _opposes(episode, detection):
         return False
     if named or signal.check == Check.STRENGTH:
-        return finding.gradual or since <= episode.opened_on + _SAME_TIME
+        return detection.gradual or since <= episode.opened_on + _SAME_TIME
     return together or (
-        (finding.gradual or since <= episode.opened_on)
+        (detection.gradual or since <= episode.opened_on)
         and any(related(samples, signal.column, column) for column in episode.columns)
     )
 
 
-def _companions(lead: Finding, findings: Sequence[Finding]) -> list[Finding]:
+def _companions(lead: Detection, detections: Sequence[Detection]) -> list[Detection]:
     """The lead, then each other column that moved at the same time or in the same slow way."""
     chosen = {lead.signal.column: lead}
-    for finding in findings:
-        if finding.signal.check != lead.signal.check or not finding.move.alarming:
+    for detection in detections:
+        if detection.signal.check != lead.signal.check or not detection.move.alarming:
             continue
-        if lead.signal.check == Check.STRENGTH and finding.direction != lead.direction:
+        if lead.signal.check == Check.STRENGTH and detection.direction != lead.direction:
             continue
-        if (lead.gradual and finding.gradual) or _coincide(lead, finding):
-            chosen.setdefault(finding.signal.column, finding)
+        if (lead.gradual and detection.gradual) or _coincide(lead, detection):
+            chosen.setdefault(detection.signal.column, detection)
     return list(chosen.values())
 
 
-def _opposes(episode: Episode, finding: Finding) -> bool:
+def _opposes(episode: Episode, detection: Detection) -> bool:
     """Whether the episode's own series has turned the other way."""
-    if not episode.retrains or finding.signal.statistic == Statistic.MISSES:
+    if not episode.retrains or detection.signal.statistic == Statistic.MISSES:
         return False
-    column = finding.signal.column
+    column = detection.signal.column
     way = -episode.direction if column in episode.opposite else episode.direction
-    return finding.direction == -way and (
+    return detection.direction == -way and (
         episode.check == Check.STRENGTH or column in episode.columns
     )
 
 
-def _coincide(one: Finding, other: Finding) -> bool:
+def _coincide(one: Detection, other: Detection) -> bool:
     apart = abs(one.move.since - other.move.since), abs(_tested_on(one) - _tested_on(other))
     return min(apart) <= _SAME_TIME
 
 
-def _tested_on(finding: Finding) -> date:
-    return finding.move.since + timedelta(days=finding.signal.age)
+def _tested_on(detection: Detection) -> date:
+    return detection.move.since + timedelta(days=detection.signal.age)

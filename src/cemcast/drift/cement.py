@@ -10,7 +10,7 @@ import pandas as pd
 
 from cemcast.drift.episodes import Check
 from cemcast.drift.series.chemistry import design, unexplained
-from cemcast.drift.series.daily import Daily, Samples, by_day, sampling_days
+from cemcast.drift.series.daily import DailySeries, RecentSamples, by_day, sampling_days
 from cemcast.drift.series.gaps import spread
 from cemcast.drift.signals import Move, Signal
 from cemcast.drift.statistics import (
@@ -38,7 +38,7 @@ _LEAST_MPA = 1.0  # about the repeatability of one strength test
 
 
 def cement_signals(
-    samples: Samples, as_of: date, settings: Settings, trained_through: date | None
+    samples: RecentSamples, as_of: date, settings: Settings, trained_through: date | None
 ) -> Iterator[Signal]:
     """Steps and slides in the inputs, and in what they leave unexplained of the early strengths."""
     series = {column: samples.daily(column) for column in samples.results}
@@ -80,17 +80,19 @@ def error_signals(scored: pd.DataFrame, as_of: date, settings: Settings) -> Iter
         days[order], np.where(np.isnan(actual), np.nan, (actual < lower) | (actual > upper))
     )
     limit = threshold(_ERROR_CHANCE, 1)
-    ask = partial(_signal, Check.STRENGTH, settings.target, limit=limit, age=settings.target_age)
-    yield ask(Statistic.MISSES, missed, measure=partial(_measure_misses, missed))
+    error_signal = partial(
+        _signal, Check.STRENGTH, settings.target, limit=limit, age=settings.target_age
+    )
+    yield error_signal(Statistic.MISSES, missed, measure=partial(_measure_misses, missed))
     if len(errors) >= MIN_DAYS:
-        yield ask(Statistic.STEP, errors, measure=partial(_measure_bias, errors))
+        yield error_signal(Statistic.STEP, errors, measure=partial(_measure_bias, errors))
 
 
 def _signal(
     check: Check,
     column: str,
     statistic: Statistic,
-    daily: Daily,
+    daily: DailySeries,
     limit: float,
     measure: Callable[[int], Move | None],
     age: int = 0,
@@ -99,7 +101,7 @@ def _signal(
     return Signal(check, column, statistic, reference, current, limit, measure, age)
 
 
-def _is_live(daily: Daily, age: int, as_of: date) -> bool:
+def _is_live(daily: DailySeries, age: int, as_of: date) -> bool:
     return daily.day(-1) + timedelta(days=age) + STALE >= as_of
 
 
@@ -110,7 +112,7 @@ def _last_digit(values: np.ndarray) -> float:
 
 
 def _slide(
-    step: Signal, daily: Daily, least: float, columns: int, trained_through: date | None
+    step: Signal, daily: DailySeries, least: float, columns: int, trained_through: date | None
 ) -> Iterator[Signal]:
     """The test for a slide, if the series is leaving the range that the champion learned from."""
     trained, current = _split_at(daily, trained_through)
@@ -140,7 +142,7 @@ def _slide(
     )
 
 
-def _split_at(daily: Daily, trained_through: date | None) -> tuple[np.ndarray, np.ndarray]:
+def _split_at(daily: DailySeries, trained_through: date | None) -> tuple[np.ndarray, np.ndarray]:
     """The days that the champion learned from and the latest after them; none if too few."""
     count = daily.count_through(trained_through) if trained_through else 0
     if count < MIN_DAYS or len(daily) - count < WINDOWS[1]:
@@ -148,7 +150,7 @@ def _split_at(daily: Daily, trained_through: date | None) -> tuple[np.ndarray, n
     return daily.values[:count], daily.values[count:][-CURRENT:]
 
 
-def _strays(strength: Daily, left: Daily, trained_through: date | None) -> bool:
+def _strays(strength: DailySeries, left: DailySeries, trained_through: date | None) -> bool:
     """Whether the strength itself has moved too, after history enough to know its slow swings."""
     splits = [_split_at(daily, trained_through) for daily in (strength, left)]
     if len(splits[0][0]) < 3 * MIN_DAYS:
@@ -157,27 +159,27 @@ def _strays(strength: Daily, left: Daily, trained_through: date | None) -> bool:
     return bool(seen * moved >= moved**2 / 2)
 
 
-def _holds(daily: Daily, move: Move, direction: int, least: float) -> bool:
+def _holds(daily: DailySeries, move: Move, direction: int, least: float) -> bool:
     """Whether a move is large enough to matter, and the latest days have not come back."""
     size = direction * (move.after - move.before)
     latest = direction * (np.median(daily.values[-WINDOWS[0] :]) - move.before)
     return bool(size >= least and latest >= size / 2)
 
 
-def _move(daily: Daily, count: int, clear: float = 0.0) -> Move:
+def _move(daily: DailySeries, count: int, clear: float = 0.0) -> Move:
     """The move of the latest days. One that is old, or smaller than `clear`, has no one day."""
     before, after = np.median(daily.values[:-count][-CURRENT:]), np.median(daily.values[-count:])
     gradual = bool(count > CURRENT or abs(after - before) < clear)
     return Move(daily.day(-count), float(before), float(after), gradual)
 
 
-def _measure_step(daily: Daily, least: float, direction: int) -> Move | None:
+def _measure_step(daily: DailySeries, least: float, direction: int) -> Move | None:
     """A step that is barely worth telling may be a ripple on an earlier one, so it has no date."""
     move = _move(daily, days_since_change(daily.values, direction), clear=1.4 * least)
     return move if _holds(daily, move, direction, least) else None
 
 
-def _measure_unexplained(left: Daily, strength: Daily, direction: int) -> Move | None:
+def _measure_unexplained(left: DailySeries, strength: DailySeries, direction: int) -> Move | None:
     """A strength that stayed put while an input moved is the input's alert, not a second one."""
     count = days_since_change(left.values, direction)
     move, seen = _move(left, count), _move(strength, count)
@@ -185,13 +187,13 @@ def _measure_unexplained(left: Daily, strength: Daily, direction: int) -> Move |
     return move if moved and _holds(left, move, direction, _LEAST_MPA) else None
 
 
-def _measure_bias(errors: Daily, direction: int) -> Move | None:
+def _measure_bias(errors: DailySeries, direction: int) -> Move | None:
     """Errors are measured from zero: a bias that ends is no cause for alarm."""
     count = days_since_change(errors.values, direction)
     move = replace(_move(errors, count, clear=1.5 * _LEAST_MPA), before=0.0)
     return move if _holds(errors, move, direction, _LEAST_MPA) else None
 
 
-def _measure_misses(missed: Daily, _: int) -> Move:
+def _measure_misses(missed: DailySeries, _: int) -> Move:
     share = float(missed.values[-CURRENT:].mean())
     return Move(missed.day(-CURRENT), NOMINAL_MISSES, share, gradual=True)

@@ -13,20 +13,20 @@ from evidently.legacy.core import ColumnType
 from evidently.metrics import ValueDrift
 
 from cemcast.drift.episodes import Check, Episode
-from cemcast.drift.signals import Signal, Verdict
+from cemcast.drift.signals import Outcome, Signal
 from cemcast.drift.statistics import FUNCTIONS, Statistic
 from cemcast.drift.survey import survey
 from cemcast.records.labels import label
 from cemcast.settings import Settings
 
 
-def judge_with_evidently(signals: Sequence[Signal]) -> list[Verdict]:
+def judge_with_evidently(signals: Sequence[Signal]) -> list[Outcome]:
     """Each signal's score and verdict, from one Evidently report."""
     if not signals:
         return []
     result = _run(signals).dict()
     return [
-        Verdict(float(metric["value"]), test["status"] == "FAIL")
+        Outcome(float(metric["value"]), test["status"] == "FAIL")
         for metric, test in zip(result["metrics"], result["tests"], strict=True)
     ]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cemcast.drift.episodes import Check
-from cemcast.drift.series.daily import Daily, Samples, by_day
+from cemcast.drift.series.daily import DailySeries, RecentSamples, by_day
 from cemcast.drift.signals import Move, Signal
 from cemcast.drift.statistics import PERSISTENCE, Statistic
 from cemcast.records.columns import KNOWN_AT
@@ -25,7 +25,7 @@ _GRACE_DAYS = 4  # a long weekend between the test and its entry
 _HABIT_DAYS = 180
 
 
-def unit_signals(samples: Samples, settings: Settings) -> Iterator[Signal]:
+def unit_signals(samples: RecentSamples, settings: Settings) -> Iterator[Signal]:
     """A test for each column whose latest results are a unit's factor away from the usual ones."""
     for column, values in samples.results.items():
         positive = values[values > 0]
@@ -52,7 +52,7 @@ def unit_factor(move: Move) -> int | None:
 
 
 def stopped_signals(
-    records: pd.DataFrame, samples: Samples, as_of: date, settings: Settings
+    records: pd.DataFrame, samples: RecentSamples, as_of: date, settings: Settings
 ) -> Iterator[Signal]:
     """A test for each result that the latest samples lack, of all mills or else of one."""
     as_of = _last_heard(samples, as_of, settings)
@@ -71,7 +71,7 @@ def stopped_signals(
                     break
 
 
-def _last_heard(samples: Samples, as_of: date, settings: Settings) -> date:
+def _last_heard(samples: RecentSamples, as_of: date, settings: Settings) -> date:
     """The day of the newest result of any kind. When all stop at once, it is the feed that has."""
     latest = [
         tested[-1].item() + timedelta(days=age_of(column, settings.delays))
@@ -81,7 +81,7 @@ def _last_heard(samples: Samples, as_of: date, settings: Settings) -> date:
     return min(as_of, max([samples.days[-1].item(), *latest]))
 
 
-def _mills(records: pd.DataFrame, samples: Samples) -> dict[str | None, np.ndarray]:
+def _mills(records: pd.DataFrame, samples: RecentSamples) -> dict[str | None, np.ndarray]:
     codes = samples.categories.get("mill")
     if codes is None or codes.max() < 1:
         return {}
@@ -99,7 +99,7 @@ def _overdue(records: pd.DataFrame, column: str, age: int, as_of: date) -> np.nd
     return (due <= pd.Timestamp(as_of) - wait).to_numpy()
 
 
-def _absence(column: str, made: Daily, age: int, mill: str | None) -> Signal | None:
+def _absence(column: str, made: DailySeries, age: int, mill: str | None) -> Signal | None:
     tested = np.flatnonzero(made.values)
     if len(tested) < _MIN_RESULTS or len(made) - tested[-1] <= _MIN_RUN:
         return None

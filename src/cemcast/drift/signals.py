@@ -41,26 +41,26 @@ class Signal:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Outcome:
     score: float
     drifted: bool
 
 
-Judge = Callable[[Sequence[Signal]], list[Verdict]]
+Judge = Callable[[Sequence[Signal]], list[Outcome]]
 
 
-def judge_plainly(signals: Sequence[Signal]) -> list[Verdict]:
+def judge_directly(signals: Sequence[Signal]) -> list[Outcome]:
     """Call each signal's statistic."""
     scores = [FUNCTIONS[s.statistic](s.reference, s.current) for s in signals]
-    return [Verdict(x, abs(x) >= s.threshold) for s, x in zip(signals, scores, strict=True)]
+    return [Outcome(x, abs(x) >= s.threshold) for s, x in zip(signals, scores, strict=True)]
 
 
 @dataclass(frozen=True)
-class Finding:
+class Detection:
     """A signal that has drifted, or that leans far enough to keep an episode open."""
 
     signal: Signal
-    verdict: Verdict
+    outcome: Outcome
     direction: int
     move: Move
 
@@ -69,11 +69,11 @@ class Finding:
         return self.move.gradual
 
 
-def find(signals: Sequence[Signal], judge: Judge) -> list[Finding]:
+def detect(signals: Sequence[Signal], judge: Judge) -> list[Detection]:
     """The signals that drifted or are over half way there, the clearest first."""
-    findings = []
-    for signal, verdict in zip(signals, judge(signals), strict=True):
-        direction = 1 if verdict.score > 0 else -1
-        if abs(verdict.score) >= signal.threshold / 2 and (move := signal.measure(direction)):
-            findings.append(Finding(signal, verdict, direction, move))
-    return sorted(findings, key=lambda f: -abs(f.verdict.score) / f.signal.threshold)
+    detections = []
+    for signal, outcome in zip(signals, judge(signals), strict=True):
+        direction = 1 if outcome.score > 0 else -1
+        if abs(outcome.score) >= signal.threshold / 2 and (move := signal.measure(direction)):
+            detections.append(Detection(signal, outcome, direction, move))
+    return sorted(detections, key=lambda f: -abs(f.outcome.score) / f.signal.threshold)

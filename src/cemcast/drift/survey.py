@@ -8,8 +8,8 @@ import pandas as pd
 
 from cemcast.drift.cement import STALE, cement_signals, error_signals
 from cemcast.drift.feed import stopped_signals, unit_signals
-from cemcast.drift.series.daily import Samples
-from cemcast.drift.signals import Finding, Signal
+from cemcast.drift.series.daily import RecentSamples
+from cemcast.drift.signals import Detection, Signal
 from cemcast.records.checks.screening import screen
 from cemcast.records.columns import value_columns
 from cemcast.records.moduli import OXIDES_OF
@@ -24,12 +24,12 @@ class Survey:
     """One product's screened samples, and the signals made from them."""
 
     product: str
-    samples: Samples
+    samples: RecentSamples
     signals: list[Signal]
 
-    def witnesses(self, finding: Finding) -> bool:
+    def witnesses(self, detection: Detection) -> bool:
         """Whether it has been tested enough since a change elsewhere to show the change too."""
-        since, column = finding.move.since, finding.signal.column
+        since, column = detection.move.since, detection.signal.column
         if column not in self.samples.results or all(s.column != column for s in self.signals):
             return False
         daily = self.samples.daily(column)
@@ -55,10 +55,12 @@ def survey(
     for product, own in _recent(records, today).groupby("product"):
         if own["sampled_at"].iloc[-1] + STALE + pd.Timedelta(days=settings.target_age) < today:
             continue
-        raw = Samples.of(own, [c for c in columns if c not in OXIDES_OF])
+        raw = RecentSamples.of(own, [c for c in columns if c not in OXIDES_OF])
         rescaled = list(unit_signals(raw, settings))
         unfit = _with_moduli({signal.column for signal in rescaled})
-        samples = Samples.of(screen(own, settings.delays), [c for c in columns if c not in unfit])
+        samples = RecentSamples.of(
+            screen(own, settings.delays), [c for c in columns if c not in unfit]
+        )
         signals = [
             *rescaled,
             *stopped_signals(own, raw, as_of, settings),

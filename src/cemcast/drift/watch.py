@@ -8,7 +8,7 @@ import pandas as pd
 
 from cemcast.drift import causes
 from cemcast.drift.episodes import Check, Episode
-from cemcast.drift.signals import Finding, Judge, find, judge_plainly
+from cemcast.drift.signals import Detection, Judge, detect, judge_directly
 from cemcast.drift.silence import watch_source
 from cemcast.drift.statistics import Statistic
 from cemcast.drift.survey import survey
@@ -26,7 +26,7 @@ def watch(
     last_checked: date | None = None,
     *,
     feeds: Mapping[str, pd.Series] | None = None,
-    judge: Judge = judge_plainly,
+    judge: Judge = judge_directly,
 ) -> tuple[Episode, ...]:
     """All episodes as they stand after a night: the given ones in order, then the new ones.
 
@@ -36,33 +36,37 @@ def watch(
     no stale alerts, and a second call on the same records changes nothing.
     """
     surveys = list(survey(records, scored, as_of, settings, trained_through))
-    findings = {own.product: find(own.signals, judge) for own in surveys}
-    updated = [_close(episode, findings.get(episode.product, ()), as_of) for episode in episodes]
+    detections = {own.product: detect(own.signals, judge) for own in surveys}
+    updated = [_close(episode, detections.get(episode.product, ()), as_of) for episode in episodes]
     for own in surveys:
         known = [episode for episode in updated if episode.product == own.product]
-        fresh = [f for f in findings[own.product] if causes.is_news(f, last_checked or as_of)]
+        fresh = [f for f in detections[own.product] if causes.is_news(f, last_checked or as_of)]
         while named := causes.next_cause(fresh, known, own.samples, as_of):
             known.append(_open(own.product, named, as_of, settings))
             fresh.remove(named[0])
-            witnesses = [findings[other.product] for other in surveys if other.witnesses(named[0])]
+            witnesses = [
+                detections[other.product] for other in surveys if other.witnesses(named[0])
+            ]
             updated.append(_with_lab_note(known[-1], named[0], witnesses))
     if feeds is None:
         feeds = {} if records.empty else {"": records["sampled_at"]}
     return _watch_sources(updated, feeds, as_of, last_checked)
 
 
-def _close(episode: Episode, findings: Sequence[Finding], as_of: date) -> Episode:
+def _close(episode: Episode, detections: Sequence[Detection], as_of: date) -> Episode:
     if episode.closed_on or episode.check == Check.SILENCE or episode.opened_on >= as_of:
         return episode
-    return episode if causes.lasts(episode, findings, as_of) else replace(episode, closed_on=as_of)
+    return (
+        episode if causes.lasts(episode, detections, as_of) else replace(episode, closed_on=as_of)
+    )
 
 
-def _open(product: str, named: Sequence[Finding], as_of: date, settings: Settings) -> Episode:
+def _open(product: str, named: Sequence[Detection], as_of: date, settings: Settings) -> Episode:
     lead = named[0]
     return Episode(
         product=product,
         check=lead.signal.check,
-        columns=tuple(finding.signal.column for finding in named),
+        columns=tuple(detection.signal.column for detection in named),
         direction=0 if lead.signal.statistic == Statistic.MISSES else lead.direction,
         since=lead.move.since,
         opened_on=as_of,
@@ -72,7 +76,7 @@ def _open(product: str, named: Sequence[Finding], as_of: date, settings: Setting
 
 
 def _with_lab_note(
-    episode: Episode, lead: Finding, products: Sequence[Sequence[Finding]]
+    episode: Episode, lead: Detection, products: Sequence[Sequence[Detection]]
 ) -> Episode:
     if episode.retrains and causes.in_every_product(lead, products):
         return replace(episode, detail=f"{episode.detail} {LAB_NOTE}")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cemcast.drift.episodes import Check
 from cemcast.drift.feed import unit_factor
-from cemcast.drift.signals import Finding, Move
+from cemcast.drift.signals import Detection, Move
 from cemcast.drift.statistics import Statistic
 from cemcast.records.labels import label, unit
 
@@ -16,51 +16,53 @@ LAB_NOTE = (
 _MAX_NAMED = 4
 
 
-def describe(findings: Sequence[Finding], target: str) -> str:
+def describe(detections: Sequence[Detection], target: str) -> str:
     """One alert's text: the first finding in full, then what moved with it."""
-    first, *rest = findings
+    first, *rest = detections
     if first.signal.check == Check.STOPPED:
-        return _stopped(findings)
+        return _stopped(detections)
     if first.signal.check == Check.UNIT:
-        return " ".join(map(_rescaled, findings)) + " Check the unit in the export."
+        return " ".join(map(_rescaled, detections)) + " Check the unit in the export."
     if first.signal.check == Check.STRENGTH:
-        return " ".join(_strength(finding, target) for finding in findings)
+        return " ".join(_strength(detection, target) for detection in detections)
     others = [f"{label(f.signal.column)} {_levels(f)}" for f in rest]
     return _input(first) + (f" With it: {_listed(others)}." if others else "")
 
 
-def _input(finding: Finding) -> str:
-    name, rose = _capital(label(finding.signal.column)), finding.direction > 0
-    if finding.signal.statistic == Statistic.SLIDE:
+def _input(detection: Detection) -> str:
+    name, rose = _capital(label(detection.signal.column)), detection.direction > 0
+    if detection.signal.statistic == Statistic.SLIDE:
         return (
-            f"{name} has moved {'up' if rose else 'down'} {_levels(finding)}, "
+            f"{name} has moved {'up' if rose else 'down'} {_levels(detection)}, "
             f"{'above' if rose else 'below'} the range that the model learned from."
         )
-    when = f"{'since' if finding.gradual else 'around'} {finding.move.since}"
-    return f"{name} {'rose' if rose else 'fell'} {_levels(finding)} {when}."
+    when = f"{'since' if detection.gradual else 'around'} {detection.move.since}"
+    return f"{name} {'rose' if rose else 'fell'} {_levels(detection)} {when}."
 
 
-def _strength(finding: Finding, target: str) -> str:
-    move, name = finding.move, label(finding.signal.column)
-    if finding.signal.statistic == Statistic.MISSES:
+def _strength(detection: Detection, target: str) -> str:
+    move, name = detection.move, label(detection.signal.column)
+    if detection.signal.statistic == Statistic.MISSES:
         return (
             f"{move.after:.0%} of the {name} results of samples since {move.since} fell outside "
             f"their forecast ranges, where {move.before:.0%} should."
         )
-    gap = f"{abs(move.after - move.before):.1f} MPa {'above' if finding.direction > 0 else 'below'}"
-    if finding.signal.column == target:
+    gap = (
+        f"{abs(move.after - move.before):.1f} MPa {'above' if detection.direction > 0 else 'below'}"
+    )
+    if detection.signal.column == target:
         return f"The {name} is {gap} its forecasts for samples since {move.since}."
     when = f"for samples since {move.since}"
-    if finding.signal.statistic == Statistic.SLIDE:
+    if detection.signal.statistic == Statistic.SLIDE:
         when = "and outside the range that the model learned from"
     return f"The {name} is {gap} what chemistry and fineness predict, {when}."
 
 
-def _stopped(findings: Sequence[Finding]) -> str:
-    signal, move = findings[0].signal, findings[0].move
-    tests = _listed([label(finding.signal.column) for finding in findings])
+def _stopped(detections: Sequence[Detection]) -> str:
+    signal, move = detections[0].signal, detections[0].move
+    tests = _listed([label(detection.signal.column) for detection in detections])
     mill = ""
-    if signal.mill is not None and all(f.signal.mill == signal.mill for f in findings):
+    if signal.mill is not None and all(f.signal.mill == signal.mill for f in detections):
         mill = f' from mill "{signal.mill}"'
     return (
         f"No result for {tests} has come for samples{mill} since {move.since}, though "
@@ -69,19 +71,19 @@ def _stopped(findings: Sequence[Finding]) -> str:
     )
 
 
-def _rescaled(finding: Finding) -> str:
-    move = finding.move
+def _rescaled(detection: Detection) -> str:
+    move, name = detection.move, _capital(label(detection.signal.column))
     return (
-        f"{_capital(label(finding.signal.column))} has read about {unit_factor(move)} times too "
-        f"{'high' if finding.direction > 0 else 'low'} since {move.since}: {move.after:.4g} where "
-        f"{_with_unit(f'{move.before:.4g}', finding)} is usual."
+        f"{name} has read about {unit_factor(move)} times too "
+        f"{'high' if detection.direction > 0 else 'low'} since {move.since}: "
+        f"{move.after:.4g} where {_with_unit(f'{move.before:.4g}', detection)} is usual."
     )
 
 
-def _levels(finding: Finding) -> str:
-    move = finding.move
+def _levels(detection: Detection) -> str:
+    move = detection.move
     digits = _decimals(move)
-    return f"from {move.before:.{digits}f} to {_with_unit(f'{move.after:.{digits}f}', finding)}"
+    return f"from {move.before:.{digits}f} to {_with_unit(f'{move.after:.{digits}f}', detection)}"
 
 
 def _decimals(move: Move) -> int:
@@ -89,8 +91,8 @@ def _decimals(move: Move) -> int:
     return next((n for n in range(4) if abs(move.after - move.before) * 10**n >= 10), 4)
 
 
-def _with_unit(number: str, finding: Finding) -> str:
-    symbol = unit(finding.signal.column)
+def _with_unit(number: str, detection: Detection) -> str:
+    symbol = unit(detection.signal.column)
     return f"{number}{symbol}" if symbol in ("", "%") else f"{number} {symbol}"
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from cemcast.errors import InputError
-from cemcast.evidence.comparison_models import BLEND, OURS, SINGLE, Attempt, attempt
-from cemcast.evidence.comparison_rows import MIN_ROWS, Prepared, Split, prepare, splits
+from cemcast.evidence.comparison_models import BLEND, OURS, SINGLE, SplitOutcome, fit_and_test
+from cemcast.evidence.comparison_rows import MIN_ROWS, Holdout, PreparedRows, prepare, splits
 from cemcast.forecast.promotion.gate import gate_metrics
 from cemcast.learning.metrics import mae, r2, rmse
 from cemcast.learning.published import FOLDS, TRIALS
@@ -18,16 +18,16 @@ from cemcast.settings import Settings
 
 
 @dataclass(frozen=True)
-class Experiment:
+class ProductComparison:
     """One product's rows, and by the name of each split what came of it."""
 
-    prepared: Prepared
-    splits: dict[str, Split]
-    attempts: dict[str, Attempt]
+    prepared: PreparedRows
+    splits: dict[str, Holdout]
+    outcomes: dict[str, SplitOutcome]
 
     def difference(self, split: str, settings: Settings) -> tuple[float, float]:
         """A 90% range of our RMSE less the blend's, by the gate's block bootstrap."""
-        predictions = self.attempts[split].predictions
+        predictions = self.outcomes[split].predictions
         actual = self.prepared.records.loc[predictions.index, [settings.target]].to_numpy()
         rivals = predictions[[BLEND]].to_numpy(), predictions[[OURS]].to_numpy()
         found = gate_metrics(actual, *rivals, settings.seed)
@@ -41,7 +41,7 @@ class Comparison:
     settings: Settings
     trials: int
     dated: bool
-    experiments: dict[str, Experiment]
+    experiments: dict[str, ProductComparison]
     log: pd.DataFrame
     predictions: pd.DataFrame
     metrics: pd.DataFrame
@@ -52,7 +52,7 @@ class Comparison:
     def parameters(self) -> dict[str, Any]:
         """The best parameters by product, split and learner, and how they were found."""
         best = {
-            product: {split: tried.parameters for split, tried in experiment.attempts.items()}
+            product: {split: outcome.parameters for split, outcome in experiment.outcomes.items()}
             for product, experiment in self.experiments.items()
         }
         return {"seed": self.settings.seed, "trials": self.trials, "folds": FOLDS, "best": best}
@@ -119,36 +119,36 @@ def _change(before: pd.Series, after: pd.Series) -> dict[str, float]:
 
 
 def _experiment(
-    name: str, prepared: Prepared, settings: Settings, trials: int, dated: bool
-) -> Experiment:
+    name: str, prepared: PreparedRows, settings: Settings, trials: int, dated: bool
+) -> ProductComparison:
     planned = {split.name: split for split in splits(prepared.records, settings, dated)}
-    attempts = {
-        split.name: attempt(prepared, split, settings, trials)
+    outcomes = {
+        split.name: fit_and_test(prepared, split, settings, trials)
         for split in track(list(planned.values()), f"Comparing models on {name}")
     }
-    return Experiment(prepared, planned, attempts)
+    return ProductComparison(prepared, planned, outcomes)
 
 
-def _metrics(experiment: Experiment, settings: Settings) -> pd.DataFrame:
+def _metrics(experiment: ProductComparison, settings: Settings) -> pd.DataFrame:
     rows = []
-    for name, tried in experiment.attempts.items():
-        actual = experiment.prepared.records.loc[tried.predictions.index, settings.target]
+    for name, outcome in experiment.outcomes.items():
+        actual = experiment.prepared.records.loc[outcome.predictions.index, settings.target]
         rows += [
             {"split": name, "model": model}
             | {metric.__name__: metric(actual, predicted) for metric in (r2, rmse, mae)}
             | {"train_rows": len(experiment.splits[name].train), "test_rows": len(actual)}
-            | {"seconds": tried.seconds.get(model, float("nan"))}
-            for model, predicted in tried.predictions.items()
+            | {"seconds": outcome.seconds.get(model, float("nan"))}
+            for model, predicted in outcome.predictions.items()
         ]
     return pd.DataFrame(rows)
 
 
-def _predictions(experiment: Experiment, settings: Settings) -> pd.DataFrame:
+def _predictions(experiment: ProductComparison, settings: Settings) -> pd.DataFrame:
     samples = experiment.prepared.records[[*KEY[1:], settings.target]]
     samples = samples.rename(columns={settings.target: "actual"})
     return pd.concat(
-        samples.assign(split=name).join(tried.predictions, how="right")
-        for name, tried in experiment.attempts.items()
+        samples.assign(split=name).join(outcome.predictions, how="right")
+        for name, outcome in experiment.outcomes.items()
     )
 
 
@@ -161,7 +161,7 @@ def _one_a_day(records: pd.DataFrame) -> pd.DataFrame:
     return records.assign(sampled_at=(pd.Timestamp("1900-01-01") + days).dt.as_unit("ns"))
 
 
-def _too_little(prepared: dict[str, Prepared], settings: Settings) -> InputError:
+def _too_little(prepared: dict[str, PreparedRows], settings: Settings) -> InputError:
     most = max((len(rows.records) for rows in prepared.values()), default=0)
     if most >= MIN_ROWS:
         return InputError(

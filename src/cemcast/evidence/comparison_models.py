@@ -10,7 +10,7 @@ import pandas as pd
 from lightgbm import LGBMRegressor
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 
-from cemcast.evidence.comparison_rows import Prepared, Split
+from cemcast.evidence.comparison_rows import Holdout, PreparedRows
 from cemcast.forecast.training import train
 from cemcast.learning.published import WEIGHTS, fit_published, tune_published
 from cemcast.learning.shap_values import shap_values
@@ -28,7 +28,7 @@ _OURS_AND_RULES = {
 
 
 @dataclass(frozen=True)
-class Attempt:
+class SplitOutcome:
     """One split's outcome. `predictions` has a column per model; `shap` is the blend's."""
 
     predictions: pd.DataFrame
@@ -37,7 +37,9 @@ class Attempt:
     shap: pd.DataFrame
 
 
-def attempt(prepared: Prepared, split: Split, settings: Settings, trials: int) -> Attempt:
+def fit_and_test(
+    prepared: PreparedRows, split: Holdout, settings: Settings, trials: int
+) -> SplitOutcome:
     """Tune and fit on the training rows alone."""
     inputs, y = prepared.inputs.to_numpy(), prepared.records[settings.target].to_numpy()
     seen, unseen = (inputs[split.train], y[split.train]), inputs[split.test]
@@ -57,7 +59,7 @@ def attempt(prepared: Prepared, split: Split, settings: Settings, trials: int) -
         MEAN: seen[1].mean(),
     }
     shares = sum(WEIGHTS[name] * shap_values(b, unseen)[0] for name, b in blend.boosters.items())
-    return Attempt(
+    return SplitOutcome(
         pd.DataFrame(predictions, index=split.test),
         seconds,
         {BOOSTERS[learner]: params for learner, params in parameters.items()},
@@ -77,7 +79,7 @@ def _untuned(
         return {name: model.fit(inputs, y).predict(unseen) for name, model in models.items()}
 
 
-def _ours(prepared: Prepared, split: Split, settings: Settings) -> tuple[pd.DataFrame, float]:
+def _ours(prepared: PreparedRows, split: Holdout, settings: Settings) -> tuple[pd.DataFrame, float]:
     """Our forecasts and the simple rules', from the same rows and columns, and our training time.
 
     These follow the recent level, so they can use results after training. The paper's models

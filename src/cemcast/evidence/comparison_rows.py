@@ -24,7 +24,7 @@ MIN_INPUTS_FOR_A_COPY = 5  # with fewer, two samples can agree by chance
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedRows:
     """One product's complete rows, oldest first: as records, and as numbers for the learners."""
 
     records: pd.DataFrame
@@ -34,7 +34,7 @@ class Prepared:
 
 
 @dataclass(frozen=True)
-class Split:
+class Holdout:
     """Positions in the complete rows. `folds` are positions in `train`, for tuning."""
 
     name: str
@@ -43,7 +43,7 @@ class Split:
     folds: list[Fold]
 
 
-def prepare(records: pd.DataFrame, product: str, settings: Settings) -> Prepared:
+def prepare(records: pd.DataFrame, product: str, settings: Settings) -> PreparedRows:
     """Keep what the paper keeps: routine tests, one early strength, and rows with no blank."""
     read = records[records["product"] == product].reset_index(drop=True)
     rows = screen(read, settings.delays)
@@ -58,26 +58,26 @@ def prepare(records: pd.DataFrame, product: str, settings: Settings) -> Prepared
     stages = stages_of(rows, product, Settings(target_age=settings.target_age))  # as tested
     stage = PAPER_AGE if PAPER_AGE in stages else max(stages)
     dropped = _unusable(rows, stage, settings)
-    kept = [c for c in value_columns(rows.columns) if c not in (*dropped, settings.target)]
-    dropped |= _too_sparse(rows[kept], stage)
-    kept = [column for column in kept if column not in dropped]
+    inputs = [c for c in value_columns(rows.columns) if c not in (*dropped, settings.target)]
+    dropped |= _too_sparse(rows[inputs], stage)
+    inputs = [column for column in inputs if column not in dropped]
     for reason in dict.fromkeys(dropped.values()):
         names = ", ".join(label(column) for column in dropped if dropped[column] == reason)
         log.append(("Drop columns", f"{reason}: {names}", len(rows)))
-    log.append(("Keep columns", ", ".join(map(label, kept)) or "None is left", len(rows)))
+    log.append(("Keep columns", ", ".join(map(label, inputs)) or "None is left", len(rows)))
 
-    rows = rows.dropna(subset=kept)
+    rows = rows.dropna(subset=inputs)
     log.append(("Drop rows", "An input is blank", len(rows)))
-    if len(kept) >= MIN_INPUTS_FOR_A_COPY:
-        rows = rows.drop_duplicates([*kept, settings.target])
+    if len(inputs) >= MIN_INPUTS_FOR_A_COPY:
+        rows = rows.drop_duplicates([*inputs, settings.target])
         log.append(("Drop rows", "A copy of an earlier row", len(rows)))
-    rows = rows[[c for c in rows if c in (*IDENTITY, *kept, settings.target)]]
+    rows = rows[[c for c in rows if c in (*IDENTITY, *inputs, settings.target)]]
     rows = rows.reset_index(drop=True)
     table = pd.DataFrame(log, columns=["step", "detail", "rows"])
-    return Prepared(rows, _as_numbers(rows[kept], settings), stage, table)
+    return PreparedRows(rows, _as_numbers(rows[inputs], settings), stage, table)
 
 
-def splits(records: pd.DataFrame, settings: Settings, dated: bool) -> list[Split]:
+def splits(records: pd.DataFrame, settings: Settings, dated: bool) -> list[Holdout]:
     """The paper's two, and with dates and enough history the one that waits for results."""
     count = len(records)
     size = count - int(np.ceil(TEST_SHARE * count))
@@ -85,14 +85,14 @@ def splits(records: pd.DataFrame, settings: Settings, dated: bool) -> list[Split
     past, future = np.arange(size), np.arange(size, count)
     shuffled = group_folds(range(size), FOLDS, settings.seed)
     found = [
-        Split("random", np.sort(order[:size]), np.sort(order[size:]), shuffled),
-        Split("time", past, future, list(TimeSeriesSplit(FOLDS).split(past))),
+        Holdout("random", np.sort(order[:size]), np.sort(order[size:]), shuffled),
+        Holdout("time", past, future, list(TimeSeriesSplit(FOLDS).split(past))),
     ]
     known = known_on(records, settings.target, settings.delays)
     in_time = past[known.iloc[past] <= records["sampled_at"].iloc[size]]
     folds = time_folds(records["sampled_at"].iloc[in_time], FOLDS, gap=settings.target_age)
     if dated and folds and len(in_time) >= MIN_LABELLED:
-        found.append(Split("wait", in_time, future, folds))
+        found.append(Holdout("wait", in_time, future, folds))
     return found
 
 

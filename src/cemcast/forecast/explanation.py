@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from cemcast.forecast.models.arrays import Asked, Samples
-from cemcast.forecast.models.model import Shares
+from cemcast.forecast.models.arrays import ForecastRequests, SampleArrays
+from cemcast.forecast.models.model import Contributions
 from cemcast.records.columns import KEY
 from cemcast.records.labels import label
 
@@ -12,7 +12,10 @@ EXPLANATION_COLUMNS = [*KEY, "stage", "part", "column", "label", "value", "mpa"]
 
 
 def explanation(
-    samples: Samples, asked: Asked, forecast: np.ndarray, shares: Shares
+    samples: SampleArrays,
+    requests: ForecastRequests,
+    forecast: np.ndarray,
+    contributions: Contributions,
 ) -> pd.DataFrame:
     """For each forecast a base, the recent level, and each column's share in each other part.
 
@@ -20,9 +23,13 @@ def explanation(
     """
     layout, blank = samples.layout, np.full(len(forecast), np.nan)
     columns = np.array([*layout.inputs, *layout.strengths])
-    values = np.c_[np.where(layout.is_category, np.nan, asked.inputs), asked.strengths]
-    lines = [] if shares.level is None else [("level", "", "recent level", blank, shares.level)]
-    for part, table in ("backbone", shares.backbone), ("boosters", shares.boosters):
+    values = np.c_[np.where(layout.is_category, np.nan, requests.inputs), requests.strengths]
+    lines = (
+        []
+        if contributions.level is None
+        else [("level", "", "recent level", blank, contributions.level)]
+    )
+    for part, table in ("backbone", contributions.backbone), ("boosters", contributions.boosters):
         for column in layout.columns if table is not None else ():
             own = columns == column
             mpa = np.asarray(table)[:, own].sum(axis=1)
@@ -31,8 +38,8 @@ def explanation(
     lines.insert(0, ("base", "", "usual strength", blank, base))
 
     parts, names, labels, measured, effects = zip(*lines, strict=True)
-    table = samples.keys.iloc[np.repeat(asked.rows, len(lines))].assign(
-        stage=np.repeat(asked.stage, len(lines)),
+    table = samples.keys.iloc[np.repeat(requests.rows, len(lines))].assign(
+        stage=np.repeat(requests.stage, len(lines)),
         part=np.tile(parts, len(forecast)),
         column=np.tile(names, len(forecast)),
         label=np.tile(labels, len(forecast)),

@@ -12,11 +12,11 @@ import pandas as pd
 from cemcast.forecast import storage
 from cemcast.forecast.explanation import EXPLANATION_COLUMNS, explanation
 from cemcast.forecast.issuing import FORECAST_TYPES
-from cemcast.forecast.models.arrays import Asked, Layout, Samples, day_number
+from cemcast.forecast.models.arrays import ColumnLayout, ForecastRequests, SampleArrays, day_number
 from cemcast.forecast.models.level import LOOKBACK, PERIOD
 from cemcast.forecast.models.model import Model
-from cemcast.forecast.models.rules import Line
-from cemcast.forecast.ranges import HALF_WIDTH, Ranges, sizes
+from cemcast.forecast.models.rules import LineRule
+from cemcast.forecast.ranges import HALF_WIDTH, Ranges, error_sizes
 from cemcast.forecast.risk import chance_outside
 from cemcast.forecast.visible import visible
 from cemcast.learning.cores import serial_algebra
@@ -34,8 +34,8 @@ class CuringForecasts:
 
     table: pd.DataFrame
     model: Model
-    samples: Samples
-    asked: Asked
+    samples: SampleArrays
+    requests: ForecastRequests
 
     @cached_property
     def explanation(self) -> pd.DataFrame:
@@ -43,8 +43,10 @@ class CuringForecasts:
         if self.table.empty:
             return pd.DataFrame(columns=EXPLANATION_COLUMNS)
         with serial_algebra():
-            shares = self.model.shares(self.samples, self.asked)
-        return explanation(self.samples, self.asked, self.table["forecast"].to_numpy(), shares)
+            contributions = self.model.contributions(self.samples, self.requests)
+        return explanation(
+            self.samples, self.requests, self.table["forecast"].to_numpy(), contributions
+        )
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,9 @@ class Forecaster:
     trained_through: date  # the sampling day of the last result that it learned from
     description: str
     params: dict[str, Any]
-    layout: Layout
+    layout: ColumnLayout
     model: Model
-    rules: dict[str, Line]
+    rules: dict[str, LineRule]
     ranges: Ranges
 
     @property
@@ -92,8 +94,10 @@ class Forecaster:
     ) -> CuringForecasts:
         """Forecast the samples still curing on a day, each at the latest stage it has reached."""
         with serial_algebra():
-            samples, asked = self._curing(records, as_of)
-            return CuringForecasts(self._table(samples, asked, band), self.model, samples, asked)
+            samples, requests = self._curing(records, as_of)
+            return CuringForecasts(
+                self._table(samples, requests, band), self.model, samples, requests
+            )
 
     def forecast(
         self, records: pd.DataFrame, as_of: date, band: Band | None = None
@@ -108,54 +112,62 @@ class Forecaster:
     def at_stages(self, records: pd.DataFrame, band: Band | None = None) -> pd.DataFrame:
         """Every sample at every stage, each as of that stage's day, beside its `actual` result."""
         own = visible(records, self.product, None, self.layout.delays, self.layout.numbers)
-        samples = Samples.of(own, self.layout)
-        asked = samples.ask_all(np.arange(len(samples)), self.stages)
+        samples = SampleArrays.of(own, self.layout)
+        requests = samples.request_stages(np.arange(len(samples)), self.stages)
         with serial_algebra():
-            table = self._table(samples, asked, band)
+            table = self._table(samples, requests, band)
         actual = own.reindex(columns=self.layout.strengths[-1:]).to_numpy(float)
-        return table.assign(actual=actual[asked.rows, 0])
+        return table.assign(actual=actual[requests.rows, 0])
 
-    def take_apart(self, samples: Samples, asked: Asked) -> pd.DataFrame:
-        forecast = self.model.predict(samples, asked).mean.round(DECIMALS)
-        return explanation(samples, asked, forecast, self.model.shares(samples, asked))
+    def explain_requests(self, samples: SampleArrays, requests: ForecastRequests) -> pd.DataFrame:
+        forecast = self.model.predict(samples, requests).mean.round(DECIMALS)
+        return explanation(samples, requests, forecast, self.model.contributions(samples, requests))
 
-    def _curing(self, records: pd.DataFrame, as_of: date) -> tuple[Samples, Asked]:
+    def _curing(self, records: pd.DataFrame, as_of: date) -> tuple[SampleArrays, ForecastRequests]:
         reach = 3 * self.target_age + 2 * LATE + HORIZON + PERIOD + LOOKBACK
         since = as_of - timedelta(days=reach)
         own = visible(records, self.product, as_of, self.layout.delays, self.layout.numbers, since)
-        samples, today = Samples.of(own, self.layout), day_number(as_of)
+        samples, today = SampleArrays.of(own, self.layout), day_number(as_of)
         measured = own.reindex(columns=self.layout.strengths[-1:]).notna().to_numpy()[:, 0]
         rows = np.flatnonzero(~measured & (samples.cast + self.target_age >= today))
-        reached = samples.ask_all(rows, self.stages).day.reshape(-1, len(self.stages)) <= today
+        reached = (
+            samples.request_stages(rows, self.stages).day.reshape(-1, len(self.stages)) <= today
+        )
         count = reached.sum(axis=1)
         stage = np.array(self.stages)[count - 1]
-        return samples, samples.ask(rows[count > 0], stage[count > 0], today)
+        return samples, samples.request(rows[count > 0], stage[count > 0], today)
 
-    def _table(self, samples: Samples, asked: Asked, band: Band | None) -> pd.DataFrame:
-        if not len(asked.rows):
+    def _table(
+        self, samples: SampleArrays, requests: ForecastRequests, band: Band | None
+    ) -> pd.DataFrame:
+        if not len(requests.rows):
             return pd.DataFrame(columns=list(FORECAST_TYPES)).astype(FORECAST_TYPES)
-        mean, deviation = self._predict(samples, asked)
+        mean, deviation = self._predict(samples, requests)
         numbers = {
             "forecast": mean,
             "lower": (mean - HALF_WIDTH * deviation).clip(0),
             "upper": mean + HALF_WIDTH * deviation,
-            **{name: rule.predict(samples, asked).mean for name, rule in self.rules.items()},
+            **{name: rule.predict(samples, requests).mean for name, rule in self.rules.items()},
         }
-        table = samples.keys.iloc[asked.rows].reset_index(drop=True)
+        table = samples.keys.iloc[requests.rows].reset_index(drop=True)
         table = table.assign(
-            stage=asked.stage, **{k: v.round(DECIMALS) for k, v in numbers.items()}
+            stage=requests.stage, **{k: v.round(DECIMALS) for k, v in numbers.items()}
         )
         table["risk"] = chance_outside(table, band).round(3) if band else np.nan
         return table[list(FORECAST_TYPES)]
 
-    def _predict(self, samples: Samples, asked: Asked) -> tuple[np.ndarray, np.ndarray]:
+    def _predict(
+        self, samples: SampleArrays, requests: ForecastRequests
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Its errors since training set the ranges, so those forecasts are made again too."""
         known = samples.actual_known
         unseen = samples.day > day_number(self.trained_through)
-        recent = (known >= asked.day.min() - HORIZON) & (known <= asked.day.max())
+        recent = (known >= requests.day.min() - HORIZON) & (known <= requests.day.max())
         in_time = known <= samples.day + self.target_age + LATE
-        past = samples.ask_all(np.flatnonzero(unseen & recent & in_time), self.stages)
-        both, count = self.model.predict(samples, asked + past), len(asked.rows)
-        size = sizes(both.mean[count:] - samples.actual[past.rows], both.spread[count:])
-        deviation = self.ranges.deviation(asked, both.spread[:count], past, known[past.rows], size)
+        past = samples.request_stages(np.flatnonzero(unseen & recent & in_time), self.stages)
+        both, count = self.model.predict(samples, requests + past), len(requests.rows)
+        size = error_sizes(both.mean[count:] - samples.actual[past.rows], both.spread[count:])
+        deviation = self.ranges.deviation(
+            requests, both.spread[:count], past, known[past.rows], size
+        )
         return both.mean[:count], deviation

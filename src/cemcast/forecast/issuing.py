@@ -17,7 +17,7 @@ FORECAST_TYPES = {
 }
 ISSUED_TYPES = {**FORECAST_TYPES, "model_version": "int64", "issued_on": "datetime64[ns]"}
 
-_TOLD = [*KEY, "stage", "forecast", "lower", "upper", "risk", "model_version"]
+_COMPARED = [*KEY, "stage", "forecast", "lower", "upper", "risk", "model_version"]
 
 
 def nothing_issued() -> pd.DataFrame:
@@ -32,5 +32,5 @@ def to_issue(
     if new.empty or issued.empty:
         return new
     last = issued[issued["sampled_at"] >= new["sampled_at"].min()].drop_duplicates(KEY, keep="last")
-    repeated = pd.concat([last[_TOLD], new[_TOLD]]).duplicated().to_numpy()[len(last) :]
+    repeated = pd.concat([last[_COMPARED], new[_COMPARED]]).duplicated().to_numpy()[len(last) :]
     return new[~repeated].reset_index(drop=True)

@@ -6,8 +6,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from cemcast.forecast.models.arrays import Asked
-from cemcast.learning.decay import decayed
+from cemcast.forecast.models.arrays import ForecastRequests
+from cemcast.learning.decay import decayed_sums
 
 HALF_WIDTH = NormalDist().inv_cdf(0.95)  # in standard deviations
 HALF_LIFE = 45  # days
@@ -16,7 +16,7 @@ MOST_WEIGHT = 60  # errors that the starting scale counts for, beside the ones t
 MIN_DEVIATION = 0.05  # MPa
 
 
-def sizes(errors: np.ndarray, spread: np.ndarray) -> np.ndarray:
+def error_sizes(errors: np.ndarray, spread: np.ndarray) -> np.ndarray:
     """Errors in spreads, such that the mean of normal ones is 1. A wild one counts as 6."""
     return np.abs(errors / spread).clip(max=6) * np.sqrt(np.pi / 2)
 
@@ -37,13 +37,18 @@ class Ranges:
         return cls(tuple(stages), np.array([found.mean() for found in latest]), weight)
 
     def deviation(
-        self, asked: Asked, spread: np.ndarray, past: Asked, known: np.ndarray, size: np.ndarray
+        self,
+        requests: ForecastRequests,
+        spread: np.ndarray,
+        past: ForecastRequests,
+        known: np.ndarray,
+        size: np.ndarray,
     ) -> np.ndarray:
         """Each forecast's standard deviation, given past errors and the days that they came."""
         deviation = np.zeros(len(spread))
         for stage, scale, weight in zip(self.stages, self.scale, self.weight, strict=True):
-            now, then = asked.stage == stage, past.stage == stage
-            total, count = decayed(asked.day[now], known[then], size[then], HALF_LIFE)
+            now, then = requests.stage == stage, past.stage == stage
+            total, count = decayed_sums(requests.day[now], known[then], size[then], HALF_LIFE)
             count += weight
             unsure = 1 + 1.5 / count  # as Student's t is wider than the normal
             deviation[now] = spread[now] * (total + weight * scale) / count * unsure

@@ -17,11 +17,11 @@ from typing import Any
 import numpy as np
 
 from cemcast.errors import DamagedFileError, InputError
-from cemcast.forecast.models.arrays import Layout
+from cemcast.forecast.models.arrays import ColumnLayout
 from cemcast.forecast.models.backbone import Backbone
-from cemcast.forecast.models.hybrid import Hybrid, Member
-from cemcast.forecast.models.published import Blend, Staged
-from cemcast.forecast.models.rules import Line
+from cemcast.forecast.models.hybrid import Hybrid, WeightedBooster
+from cemcast.forecast.models.published import PublishedModel, StageBlend
+from cemcast.forecast.models.rules import LineRule
 from cemcast.forecast.ranges import Ranges
 from cemcast.learning.filling import Scaler
 from cemcast.learning.learners import Booster
@@ -41,14 +41,14 @@ def _stored_names(forecaster: type) -> dict[str, tuple[type, str]]:
             forecaster,
             "product stages trained_through description params layout model rules ranges",
         ),
-        "Layout": (Layout, "inputs levels ages delays usual"),
+        "Layout": (ColumnLayout, "inputs levels ages delays usual"),
         "Hybrid": (Hybrid, "backbone members"),
-        "Member": (Member, "age weight booster"),
+        "Member": (WeightedBooster, "age weight booster"),
         "Backbone": (Backbone, "scaler mean slopes covariance"),
         "Scaler": (Scaler, "centre scale low high covariance"),
-        "Staged": (Staged, "scaler blends"),
-        "Blend": (Blend, "stage columns weights boosters"),
-        "Line": (Line, "mean covariance"),
+        "Staged": (PublishedModel, "scaler blends"),
+        "Blend": (StageBlend, "stage columns weights boosters"),
+        "Line": (LineRule, "mean covariance"),
         "Ranges": (Ranges, "stages scale weight"),
     }
 

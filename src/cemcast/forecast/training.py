@@ -11,12 +11,12 @@ import pandas as pd
 from cemcast.errors import InputError
 from cemcast.forecast.forecaster import Forecaster
 from cemcast.forecast.models import hybrid_training, published_training
-from cemcast.forecast.models.arrays import Layout, Samples
+from cemcast.forecast.models.arrays import ColumnLayout, SampleArrays
 from cemcast.forecast.models.backbone import fit_backbone
 from cemcast.forecast.models.hybrid import Hybrid
 from cemcast.forecast.models.model import Model, TimeFold
 from cemcast.forecast.models.rules import fit_rules
-from cemcast.forecast.ranges import Ranges, sizes
+from cemcast.forecast.ranges import Ranges, error_sizes
 from cemcast.forecast.readiness import readiness
 from cemcast.forecast.validation import errors_of, fold_errors, folds_of
 from cemcast.forecast.visible import visible
@@ -37,7 +37,7 @@ _RULES = {
 
 
 @dataclass(frozen=True)
-class Plan:
+class ModelChoice:
     """What to fit: a recipe or a simple rule by name, and the evidence gathered for it."""
 
     name: str
@@ -54,7 +54,7 @@ class Trainer:
 
     product: str
     stages: tuple[int, ...]
-    samples: Samples
+    samples: SampleArrays
     settings: Settings
 
     @classmethod
@@ -65,60 +65,64 @@ class Trainer:
                 f"{product} has {ready.labelled} samples with a {settings.target_age}-day result, "
                 f"and a first model needs {ready.needed}. Add older records, or wait for more."
             )
-        samples = Samples.of(own, Layout.of(own, settings))
+        samples = SampleArrays.of(own, ColumnLayout.of(own, settings))
         return cls(product, stages_of(own, product, settings), samples, settings)
 
-    def tune(self, start: Mapping[str, Any], day: float = np.inf) -> Plan:
+    def tune(self, start: Mapping[str, Any], day: float = np.inf) -> ModelChoice:
         """Tune the recipe, from the parameters of `start`, on what was known by a day."""
         name, samples = self.settings.recipe, self.samples.known_by(day)
         if not (folds := self._folds(samples)):
-            return Plan("line", why="there is too little history to tune a model")
+            return ModelChoice("line", why="there is too little history to tune a model")
         tuning = _RECIPES[name].tune_on(samples, folds, self.stages, start, self.settings.seed)
         errors = fold_errors(tuning.models, samples, folds, self.stages)
-        return Plan(name, tuning.params, tuning.trials, errors, _fold_scores(errors))
+        return ModelChoice(name, tuning.params, tuning.trials, errors, _fold_scores(errors))
 
-    def first_plan(self) -> Plan:
+    def first_choice(self) -> ModelChoice:
         """The recipe or a simple rule, whichever is better in time-ordered validation."""
-        plans, folds = [self.tune({})], self._folds(self.samples)
+        choices, folds = [self.tune({})], self._folds(self.samples)
         if not folds:
-            return plans[0]
+            return choices[0]
         rules = [fit_rules(fold.training) for fold in folds]
         why = "it did better than the full model on past samples"
         for name in rules[0]:
             errors = fold_errors([r[name] for r in rules], self.samples, folds, self.stages)
-            plans.append(Plan(name, {}, plans[0].trials, errors, _fold_scores(errors), why))
-        best = min(plans, key=lambda plan: plan.metrics["validation_rmse"])
-        rivals = {f"validation_rmse_{p.name}": p.metrics["validation_rmse"] for p in plans}
+            choices.append(
+                ModelChoice(name, {}, choices[0].trials, errors, _fold_scores(errors), why)
+            )
+        best = min(choices, key=lambda choice: choice.metrics["validation_rmse"])
+        rivals = {f"validation_rmse_{p.name}": p.metrics["validation_rmse"] for p in choices}
         return replace(best, metrics=best.metrics | rivals)
 
-    def fit(self, plan: Plan, day: float = np.inf) -> Model:
+    def fit(self, choice: ModelChoice, day: float = np.inf) -> Model:
         """Fit on the results known by a day."""
         training = self.samples.training(day)
-        if plan.name in _RECIPES:
-            return _RECIPES[plan.name].fit(training, self.stages, plan.params, self.settings.seed)
-        if plan.name == "line":
+        if choice.name in _RECIPES:
+            return _RECIPES[choice.name].fit(
+                training, self.stages, choice.params, self.settings.seed
+            )
+        if choice.name == "line":
             return Hybrid(fit_backbone(training))
-        return fit_rules(training)[plan.name]
+        return fit_rules(training)[choice.name]
 
-    def _folds(self, samples: Samples) -> list[TimeFold]:
+    def _folds(self, samples: SampleArrays) -> list[TimeFold]:
         enough = len(samples.training_rows()) >= MIN_TO_TUNE
         return folds_of(samples, _RECIPES[self.settings.recipe].FOLDS) if enough else []
 
-    def finish(self, plan: Plan) -> Forecaster:
+    def finish(self, choice: ModelChoice) -> Forecaster:
         """Fit on everything known, and set the ranges by the plan's errors."""
-        model, training = self.fit(plan), self.samples.training()
-        errors, allowance = plan.errors, 1.0
+        model, training = self.fit(choice), self.samples.training()
+        errors, allowance = choice.errors, 1.0
         if errors.empty:
-            latest = self.samples.ask_all(self.samples.training_rows()[-100:], self.stages)
+            latest = self.samples.request_stages(self.samples.training_rows()[-100:], self.stages)
             errors, allowance = errors_of(model, self.samples, latest), IN_SAMPLE
         missed = (errors["forecast"] - errors["actual"]).to_numpy()
-        size = allowance * sizes(missed, errors["spread"].to_numpy())
+        size = allowance * error_sizes(missed, errors["spread"].to_numpy())
         return Forecaster(
             self.product,
             self.stages,
             training.keys["sampled_at"].max().date(),
-            _describe(plan, model, len(training)),
-            plan.params,
+            _describe(choice, model, len(training)),
+            choice.params,
             self.samples.layout,
             model,
             fit_rules(training),
@@ -130,7 +134,7 @@ def train(records: pd.DataFrame, product: str, as_of: date, settings: Settings) 
     """A tuned forecaster from the results known by a day, as a first champion is made."""
     with serial_algebra():
         trainer = Trainer.of(records, product, as_of, settings)
-        return trainer.finish(trainer.first_plan())
+        return trainer.finish(trainer.first_choice())
 
 
 def _fold_scores(errors: pd.DataFrame) -> dict[str, float]:
@@ -142,10 +146,10 @@ def _fold_scores(errors: pd.DataFrame) -> dict[str, float]:
     return {name: rmse(rows["actual"], rows["forecast"]) for name, rows in groups.items()}
 
 
-def _describe(plan: Plan, model: Model, results: int) -> str:
-    if plan.name in _RULES:
-        return f"A simple rule from {results} results ({_RULES[plan.name]}), since {plan.why}."
+def _describe(choice: ModelChoice, model: Model, results: int) -> str:
+    if choice.name in _RULES:
+        return f"A simple rule from {results} results ({_RULES[choice.name]}), since {choice.why}."
     if not isinstance(model, Hybrid):
         return f"The published recipe (0.8 CatBoost + 0.2 XGBoost), from {results} results."
-    boosters = ", CatBoost, XGBoost" if model.members else ""
+    boosters = ", CatBoost, XGBoost" if model.boosters else ""
     return f"A linear backbone{boosters} and the recent level, from {results} results."

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cemcast.forecast.models.arrays import Asked, Samples
+from cemcast.forecast.models.arrays import ForecastRequests, SampleArrays
 from cemcast.forecast.models.model import Model, TimeFold
 from cemcast.learning.folds import time_folds
 
 MIN_TO_LEARN = 15  # samples in a fold
 
 
-def folds_of(samples: Samples, count: int) -> list[TimeFold]:
+def folds_of(samples: SampleArrays, count: int) -> list[TimeFold]:
     """Successive blocks of the training rows, each with what was known when it began."""
     rows = samples.training_rows()
     labelled, folds = samples[rows], []
@@ -21,23 +21,23 @@ def folds_of(samples: Samples, count: int) -> list[TimeFold]:
     return [fold for fold in folds if len(fold.training) >= MIN_TO_LEARN]
 
 
-def errors_of(model: Model, samples: Samples, asked: Asked) -> pd.DataFrame:
+def errors_of(model: Model, samples: SampleArrays, requests: ForecastRequests) -> pd.DataFrame:
     """A row for each forecast: the sample's key, `stage`, `forecast`, `spread` and `actual`."""
-    prediction = model.predict(samples, asked)
-    return samples.keys.iloc[asked.rows].assign(
-        stage=asked.stage,
+    prediction = model.predict(samples, requests)
+    return samples.keys.iloc[requests.rows].assign(
+        stage=requests.stage,
         forecast=prediction.mean,
         spread=prediction.spread,
-        actual=samples.actual[asked.rows],
+        actual=samples.actual[requests.rows],
     )
 
 
 def fold_errors(
-    models: Sequence[Model], samples: Samples, folds: Sequence[TimeFold], stages: Sequence[int]
+    models: Sequence[Model], samples: SampleArrays, folds: Sequence[TimeFold], stages: Sequence[int]
 ) -> pd.DataFrame:
     """Each fold's forecasts by its own model, with the number of the `fold`."""
     return pd.concat(
-        errors_of(model, samples, samples.ask_all(fold.rows, stages)).assign(fold=number)
+        errors_of(model, samples, samples.request_stages(fold.rows, stages)).assign(fold=number)
         for number, (model, fold) in enumerate(zip(models, folds, strict=True), 1)
     )
 

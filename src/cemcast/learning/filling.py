@@ -10,7 +10,7 @@ MARGIN = 0.3  # of the span from the 1st to the 99th percentile; inputs are clip
 _ROUNDS = 6
 
 
-def patterns(known: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def rows_by_gaps(known: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Each set of columns that some rows have, with those rows."""
     packed = np.packbits(np.c_[known, np.ones(len(known), dtype=bool)], axis=1)
     codes = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel()
@@ -30,7 +30,7 @@ def fill(centred: np.ndarray, covariance: np.ndarray) -> np.ndarray:
     """Each gap replaced by what the row's other columns lead one to expect."""
     filled = np.nan_to_num(centred)
     gaps = np.flatnonzero(np.isnan(centred).any(axis=1))
-    for known, rows in patterns(~np.isnan(centred[gaps])):
+    for known, rows in rows_by_gaps(~np.isnan(centred[gaps])):
         filled[gaps[rows]] = filled[gaps[rows]] @ regress(covariance, known)[0]
     return filled
 
@@ -38,7 +38,7 @@ def fill(centred: np.ndarray, covariance: np.ndarray) -> np.ndarray:
 def covariance_despite_gaps(centred: np.ndarray, ridge: float) -> np.ndarray:
     """The covariance by expectation–maximisation, with `ridge` added to keep it invertible."""
     padding = ridge * np.eye(centred.shape[1])
-    groups = list(patterns(~np.isnan(centred)))
+    groups = list(rows_by_gaps(~np.isnan(centred)))
     given = np.nan_to_num(centred)
     covariance = given.T @ given / len(given)
     for _ in range(_ROUNDS):
@@ -85,17 +85,19 @@ class Scaler:
         scaled = (inputs.clip(self.low, self.high) - self.centre) / self.scale
         return fill(np.where(self.used, scaled, 0), self.covariance)
 
-    def beyond(self, inputs: np.ndarray) -> np.ndarray:
+    def clipped_by(self, inputs: np.ndarray) -> np.ndarray:
         """By how many standard deviations each input was clipped."""
         return np.nan_to_num(np.abs(inputs - inputs.clip(self.low, self.high)) / self.scale)
 
-    def doubt(self, inputs: np.ndarray, slopes: np.ndarray, bend: float) -> np.ndarray:
-        """The variance that filling adds to a forecast with these slopes, give or take `bend`."""
+    def filling_variance(
+        self, inputs: np.ndarray, slopes: np.ndarray, slope_error: float
+    ) -> np.ndarray:
+        """The variance that filling adds to a forecast, given its slopes and their error."""
         variance = np.zeros(len(inputs))
-        for known, rows in patterns(~np.isnan(inputs) | ~self.used):
+        for known, rows in rows_by_gaps(~np.isnan(inputs) | ~self.used):
             left = regress(self.covariance, known)[1]
             variance[rows] = ((slopes[rows] @ left) * slopes[rows]).sum(axis=1)
-            variance[rows] += bend**2 * left.trace()
+            variance[rows] += slope_error**2 * left.trace()
         return variance.clip(0)
 
 

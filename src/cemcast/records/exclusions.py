@@ -11,20 +11,20 @@ from cemcast.settings import FILE_NAME, Exclusion
 
 def withdraw(records: pd.DataFrame, exclusions: Iterable[Exclusion]) -> pd.DataFrame:
     """The records without what is excluded. An entry that fits several samples is refused."""
-    kept = records
+    remaining = records
     for exclusion in exclusions:
         rows = _samples_named(records, exclusion).index
         if exclusion.column is None:
-            kept = kept.drop(rows, errors="ignore")
+            remaining = remaining.drop(rows, errors="ignore")
         elif exclusion.column in value_columns(records.columns):
-            results = kept[exclusion.column].mask(kept.index.isin(rows))
-            kept = kept.assign(**{exclusion.column: results})
+            results = remaining[exclusion.column].mask(remaining.index.isin(rows))
+            remaining = remaining.assign(**{exclusion.column: results})
         elif len(rows):
             raise InputError(
                 f'{FILE_NAME}, exclude: the records have no column "{exclusion.column}". '
                 + suggest(exclusion.column, value_columns(records.columns))
             )
-    return kept.reset_index(drop=True)
+    return remaining.reset_index(drop=True)
 
 
 def idle_exclusions(samples: pd.DataFrame, exclusions: Iterable[Exclusion]) -> pd.DataFrame:

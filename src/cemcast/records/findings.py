@@ -9,7 +9,7 @@ from cemcast.records.columns import FINDING_COLUMNS, KEY
 
 
 @dataclass(frozen=True)
-class Note:
+class RowProblems:
     """Problems by row number, with one column or with whole rows."""
 
     problems: pd.Series

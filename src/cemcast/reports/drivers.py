@@ -20,7 +20,7 @@ def drivers(explanation: pd.DataFrame) -> pd.DataFrame:
     return totals.sort_values("mpa", key=abs, ascending=False, kind="stable")
 
 
-def reading(driver: Any) -> str:
+def measured_value(driver: Any) -> str:
     """A driver's measured value with its unit; empty where nothing was measured."""
     if pd.isna(driver.value):
         return ""
@@ -35,7 +35,10 @@ def describe(explanation: pd.DataFrame) -> str:
     base = explanation.loc[explanation["part"] == "base", "mpa"].sum()
     rows = [
         ("A typical sample", "", f"{base:.2f}"),
-        *((capital(d.label), reading(d), signed(d.mpa, 2)) for d in moves[~small].itertuples()),
+        *(
+            (capital(d.label), measured_value(d), signed(d.mpa, 2))
+            for d in moves[~small].itertuples()
+        ),
     ]
     if abs(rest := moves.loc[small, "mpa"].sum()) >= SMALLEST:
         rows.append((f"{small.sum()} other inputs", "", signed(rest, 2)))

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from cemcast.forecast.models import covariance, steps
-from cemcast.forecast.models.arrays import Results
-from cemcast.forecast.models.level import Wanted, recent_level
+from cemcast.forecast.models.arrays import StrengthResults
+from cemcast.forecast.models.level import LevelRequests, recent_level
 
 AGES = (2, 7, 28)
 PRIOR = covariance.prior(AGES, np.array([1.2, 1.5, 1.8]))
@@ -14,7 +14,7 @@ def results_of(count, seed):
     rows, age = np.repeat(np.arange(count), 3), np.tile(np.arange(3), count)
     inputs = random.normal(size=(count, 4))[rows]
     day = rows.astype(float)
-    return Results(rows, age, day, day + np.array(AGES)[age], np.zeros(len(rows)), inputs)
+    return StrengthResults(rows, age, day, day + np.array(AGES)[age], np.zeros(len(rows)), inputs)
 
 
 def kernel(results, parts):
@@ -29,7 +29,7 @@ def test_the_level_is_the_gaussian_process_mean_given_what_each_day_knew(monkeyp
     results = results_of(80, seed=0)
     residual = np.random.default_rng(1).normal(size=240)
     parts, samples = kernel(results, PRIOR), np.arange(50, 70)
-    wanted = Wanted(samples * 1.0, samples + 7.0, np.tile([0.0, 0, 1], (20, 1)), AGES)
+    wanted = LevelRequests(samples * 1.0, samples + 7.0, np.tile([0.0, 0, 1], (20, 1)), AGES)
     level, slopes = recent_level(results, residual, PRIOR, wanted)
     for found, change, row, today in zip(level, slopes, 3 * samples + 2, wanted.day, strict=True):
         known = results.known <= today

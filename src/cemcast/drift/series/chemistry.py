@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cemcast.drift.series.daily import Samples
+from cemcast.drift.series.daily import RecentSamples
 
 _LAG_DAYS = 4
 _PENALTY = 10.0  # in samples
@@ -17,7 +17,7 @@ _RELATED = 0.3
 _MAX_LEVELS = 12  # of a category; more are lot numbers, not mills
 
 
-def design(samples: Samples, inputs: Sequence[str]) -> np.ndarray:
+def design(samples: RecentSamples, inputs: Sequence[str]) -> np.ndarray:
     """The inputs side by side, a missing test carried on from the sample before."""
     columns = [_carried(samples.results[name]) for name in inputs]
     for codes in samples.categories.values():
@@ -40,7 +40,7 @@ def unexplained(days: np.ndarray, inputs: np.ndarray, strength: np.ndarray) -> n
     return left - left[tested].mean()
 
 
-def related(samples: Samples, one: str, other: str) -> bool:
+def related(samples: RecentSamples, one: str, other: str) -> bool:
     """Whether two inputs ordinarily move together, as an oxide and its modulus do."""
     if not {one, other} <= samples.results.keys():
         return False

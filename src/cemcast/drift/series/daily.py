@@ -12,7 +12,7 @@ import pandas as pd
 
 
 @dataclass(frozen=True)
-class Daily:
+class DailySeries:
     """One value for each sampling day that has any, oldest first."""
 
     days: np.ndarray
@@ -32,18 +32,20 @@ def sampling_days(table: pd.DataFrame) -> np.ndarray:
     return table["sampled_at"].to_numpy().astype("datetime64[D]")
 
 
-def by_day(days: np.ndarray, values: np.ndarray) -> Daily:
+def by_day(days: np.ndarray, values: np.ndarray) -> DailySeries:
     """Each day's mean, from values in order of their days."""
     present = np.isfinite(values)
     days, values = days[present], values[present]
     if not len(days):
-        return Daily(days, values)
+        return DailySeries(days, values)
     first = np.flatnonzero(np.concatenate([[True], days[1:] != days[:-1]]))
-    return Daily(days[first], np.add.reduceat(values, first) / np.diff(first, append=len(days)))
+    return DailySeries(
+        days[first], np.add.reduceat(values, first) / np.diff(first, append=len(days))
+    )
 
 
 @dataclass(frozen=True)
-class Samples:
+class RecentSamples:
     """One product's recent records as arrays: numbers in `results`, text in `categories`."""
 
     days: np.ndarray
@@ -51,7 +53,7 @@ class Samples:
     categories: dict[str, np.ndarray]
 
     @classmethod
-    def of(cls, records: pd.DataFrame, columns: list[str]) -> "Samples":
+    def of(cls, records: pd.DataFrame, columns: list[str]) -> "RecentSamples":
         results, categories = {}, {}
         for name in columns:
             column = records[name]
@@ -61,5 +63,5 @@ class Samples:
                 categories[name] = pd.factorize(column)[0]
         return cls(sampling_days(records), results, categories)
 
-    def daily(self, column: str) -> Daily:
+    def daily(self, column: str) -> DailySeries:
         return by_day(self.days, self.results[column])

@@ -96,8 +96,8 @@ def spread(series: np.ndarray) -> float:
 
 def _mean_square(values: np.ndarray) -> float:
     """Without the few large values that an earlier step left, which would blunt the test."""
-    kept = values[np.abs(values) <= 3 * _MEDIAN_TO_SD * _median_size(values)]
-    return float(kept @ kept) / max(len(kept), 1)
+    ordinary = values[np.abs(values) <= 3 * _MEDIAN_TO_SD * _median_size(values)]
+    return float(ordinary @ ordinary) / max(len(ordinary), 1)
 
 
 def _median_size(values: np.ndarray) -> float:

@@ -20,7 +20,7 @@ SLIP = 4  # a result this many times off the usual one is a slipped decimal poin
 
 
 @dataclass(frozen=True)
-class Layout:
+class ColumnLayout:
     """The columns that a model reads. A category has an entry in `inputs` for each of `levels`."""
 
     inputs: tuple[str, ...]
@@ -30,7 +30,7 @@ class Layout:
     usual: float
 
     @classmethod
-    def of(cls, records: pd.DataFrame, settings: Settings) -> "Layout":
+    def of(cls, records: pd.DataFrame, settings: Settings) -> "ColumnLayout":
         """Every column that varies among the samples with a result, if its day is known.
 
         A column that is neither ours nor among the user's inputs may be made from the answer.
@@ -78,7 +78,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Asked:
+class ForecastRequests:
     """Forecasts to make: a row of the samples, its stage, that stage's day, and what it has."""
 
     rows: np.ndarray
@@ -87,34 +87,34 @@ class Asked:
     inputs: np.ndarray
     strengths: np.ndarray
 
-    def __getitem__(self, chosen: np.ndarray) -> "Asked":
-        return Asked(*(getattr(self, field.name)[chosen] for field in fields(self)))
+    def __getitem__(self, chosen: np.ndarray) -> "ForecastRequests":
+        return ForecastRequests(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
-    def __add__(self, other: "Asked") -> "Asked":
+    def __add__(self, other: "ForecastRequests") -> "ForecastRequests":
         pairs = ((getattr(self, f.name), getattr(other, f.name)) for f in fields(self))
-        return Asked(*map(np.concatenate, pairs))
+        return ForecastRequests(*map(np.concatenate, pairs))
 
 
 @dataclass(frozen=True)
-class Results:
+class StrengthResults:
     """Strength results one to a row, each with its sample's inputs as they stood when it came."""
 
     rows: np.ndarray
-    age: np.ndarray  # a position in `Layout.ages`
+    age: np.ndarray  # a position in `ColumnLayout.ages`
     day: np.ndarray  # of sampling
     known: np.ndarray
     value: np.ndarray
     inputs: np.ndarray
 
-    def __getitem__(self, chosen: np.ndarray) -> "Results":
-        return Results(*(getattr(self, field.name)[chosen] for field in fields(self)))
+    def __getitem__(self, chosen: np.ndarray) -> "StrengthResults":
+        return StrengthResults(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
 
 @dataclass(frozen=True)
-class Samples:
+class SampleArrays:
     """Oldest first. Days are numbers. A strength that never came is NaN, and known at infinity."""
 
-    layout: Layout
+    layout: ColumnLayout
     keys: pd.DataFrame
     day: np.ndarray
     cast: np.ndarray
@@ -124,7 +124,7 @@ class Samples:
     strengths_known: np.ndarray
 
     @classmethod
-    def of(cls, records: pd.DataFrame, layout: Layout) -> "Samples":
+    def of(cls, records: pd.DataFrame, layout: ColumnLayout) -> "SampleArrays":
         """Read sorted records, which may lack any of the layout's columns."""
         records = records.assign(**{c: np.nan for c in layout.columns if c not in records})
         known = _known_days(records, layout)
@@ -151,9 +151,9 @@ class Samples:
     def __len__(self) -> int:
         return len(self.day)
 
-    def __getitem__(self, rows: np.ndarray) -> "Samples":
+    def __getitem__(self, rows: np.ndarray) -> "SampleArrays":
         arrays = {field.name: getattr(self, field.name)[rows] for field in fields(self)[2:]}
-        return Samples(self.layout, self.keys.iloc[rows], **arrays)
+        return SampleArrays(self.layout, self.keys.iloc[rows], **arrays)
 
     @property
     def actual(self) -> np.ndarray:
@@ -163,7 +163,7 @@ class Samples:
     def actual_known(self) -> np.ndarray:
         return self.strengths_known[:, -1]
 
-    def known_by(self, day: float) -> "Samples":
+    def known_by(self, day: float) -> "SampleArrays":
         """The same rows without the values that came after a day."""
         return replace(
             self,
@@ -180,7 +180,7 @@ class Samples:
         last_year = rows[self.day[rows] > self.day[rows[-1]] - 365]
         return thin(max(last_year, rows[-MOST_TRAINING_ROWS:], key=len), MOST_TRAINING_ROWS)
 
-    def training(self, day: float = np.inf) -> "Samples":
+    def training(self, day: float = np.inf) -> "SampleArrays":
         """What a model fitted on a day learns from."""
         known = self.known_by(day)
         return known[known.training_rows()]
@@ -188,7 +188,9 @@ class Samples:
     def stage_day(self, rows: np.ndarray, stage: np.ndarray) -> np.ndarray:
         return np.maximum(self.day[rows], np.where(stage > 0, self.cast[rows] + stage, -np.inf))
 
-    def ask(self, rows: np.ndarray, stage: np.ndarray, today: float | None = None) -> Asked:
+    def request(
+        self, rows: np.ndarray, stage: np.ndarray, today: float | None = None
+    ) -> ForecastRequests:
         """Each row with its own values up to its stage, as known today or on that stage's day."""
         day = self.stage_day(rows, stage)
         by = day[:, None] if today is None else today
@@ -196,19 +198,21 @@ class Samples:
         has_input = (self.inputs_known[rows] <= by) & (input_ages <= stage[:, None])
         has_strength = (self.strengths_known[rows] <= by) & (self.layout.ages <= stage[:, None])
         inputs = np.where(has_input, self.inputs[rows], np.nan)
-        return Asked(rows, stage, day, inputs, np.where(has_strength, self.strengths[rows], np.nan))
+        return ForecastRequests(
+            rows, stage, day, inputs, np.where(has_strength, self.strengths[rows], np.nan)
+        )
 
-    def ask_all(self, rows: np.ndarray, stages: Sequence[int]) -> Asked:
+    def request_stages(self, rows: np.ndarray, stages: Sequence[int]) -> ForecastRequests:
         """Each row at every stage, as of that stage's day."""
-        return self.ask(np.repeat(rows, len(stages)), np.tile(stages, len(rows)))
+        return self.request(np.repeat(rows, len(stages)), np.tile(stages, len(rows)))
 
-    def results(self, since: float = -np.inf, known_by: float = np.inf) -> Results:
+    def results(self, since: float = -np.inf, known_by: float = np.inf) -> StrengthResults:
         """The strengths of the samples taken since one day, as known by another."""
         there = ~np.isnan(self.strengths) & (self.strengths_known <= known_by)
         rows, age = np.nonzero(there & (self.day >= since)[:, None])
         known = self.strengths_known[rows, age]
         inputs = np.where(self.inputs_known[rows] <= known[:, None], self.inputs[rows], np.nan)
-        return Results(rows, age, self.day[rows], known, self.strengths[rows, age], inputs)
+        return StrengthResults(rows, age, self.day[rows], known, self.strengths[rows, age], inputs)
 
 
 def thin(rows: np.ndarray, most: int) -> np.ndarray:
@@ -218,7 +222,7 @@ def thin(rows: np.ndarray, most: int) -> np.ndarray:
     return rows[np.linspace(0, len(rows) - 1, most).round().astype(int)]
 
 
-def _known_days(records: pd.DataFrame, layout: Layout) -> dict[str, np.ndarray]:
+def _known_days(records: pd.DataFrame, layout: ColumnLayout) -> dict[str, np.ndarray]:
     """Most columns were never late and share their days, which are slow to work out one by one."""
     ages = {column: age_of(column, layout.delays) for column in layout.columns}
     due = {age: due_on(records, age) for age in set(ages.values())}
@@ -228,7 +232,7 @@ def _known_days(records: pd.DataFrame, layout: Layout) -> dict[str, np.ndarray]:
     }
 
 
-def _encode(column: pd.Series, level: str | None, layout: Layout) -> np.ndarray:
+def _encode(column: pd.Series, level: str | None, layout: ColumnLayout) -> np.ndarray:
     if level is None:
         return column.to_numpy(float, na_value=np.nan)
     names = _names(column)
@@ -245,5 +249,5 @@ def _names(column: pd.Series) -> pd.Series:
 
 
 def day_number(day: date) -> float:
-    """A date as `Samples` holds it."""
+    """A date as `SampleArrays` holds it."""
     return float(day_numbers(np.datetime64(day, "D")))

@@ -11,8 +11,8 @@ from itertools import product
 import numpy as np
 from scipy.linalg import block_diag, cho_solve, cholesky, solve_triangular
 
-from cemcast.forecast.models.arrays import Results, Samples
-from cemcast.forecast.models.covariance import SLOPES, Block, age_correlation, blocks, prior
+from cemcast.forecast.models.arrays import SampleArrays, StrengthResults
+from cemcast.forecast.models.covariance import SLOPES, ResultBlock, age_correlation, blocks, prior
 from cemcast.learning.filling import MIN_VALUES, Scaler
 
 MIN_SPREAD = 0.05  # MPa; results are reported to a tenth
@@ -33,30 +33,30 @@ class Backbone:
     def spread(self) -> np.ndarray:
         return np.sqrt(self.covariance.sum(axis=0).diagonal())
 
-    def usable(self, results: Results) -> Results:
+    def scaled(self, results: StrengthResults) -> StrengthResults:
         """The results at ages that the backbone knows, with their inputs scaled."""
         results = results[~np.isnan(self.mean[results.age])]
         return replace(results, inputs=self.scaler.transform(results.inputs))
 
-    def residual(self, usable: Results) -> np.ndarray:
-        line = np.einsum("ij,ij->i", usable.inputs, self.slopes[usable.age])
-        return usable.value - self.mean[usable.age] - line
+    def residual(self, scaled: StrengthResults) -> np.ndarray:
+        line = np.einsum("ij,ij->i", scaled.inputs, self.slopes[scaled.age])
+        return scaled.value - self.mean[scaled.age] - line
 
-    def tame(self, residual: np.ndarray, age: np.ndarray) -> np.ndarray:
+    def clip_residual(self, residual: np.ndarray, age: np.ndarray) -> np.ndarray:
         """One wild result is to move its neighbours no more than a very bad one does."""
         return residual.clip(-5 * self.spread[age], 5 * self.spread[age])
 
-    def leftover(self, usable: Results) -> np.ndarray:
+    def leftover(self, scaled: StrengthResults) -> np.ndarray:
         """What the line and the slower levels leave, for the boosters to learn."""
-        left = self.tame(self.residual(usable), usable.age)
-        for run in blocks(usable.rows, usable.age, usable.day, usable.inputs):
+        left = self.clip_residual(self.residual(scaled), scaled.age)
+        for run in blocks(scaled.rows, scaled.age, scaled.day, scaled.inputs):
             root = cholesky(run.kernel(self.covariance, slice(SLOPES)), lower=True)
             slower = run.kernel(self.covariance, slice(2, SLOPES))
             left[run.chosen] -= slower @ cho_solve((root, True), left[run.chosen])
         return left
 
 
-def fit_backbone(training: Samples, covariance: np.ndarray | None = None) -> Backbone:
+def fit_backbone(training: SampleArrays, covariance: np.ndarray | None = None) -> Backbone:
     """Fit the lines, choosing the strength of the ridge by the marginal likelihood."""
     ages, width = training.layout.ages, training.inputs.shape[1]
     scaler = Scaler.fit(training.inputs, training.layout.is_category)
@@ -68,7 +68,7 @@ def fit_backbone(training: Samples, covariance: np.ndarray | None = None) -> Bac
     mean, (total, left) = np.full(len(ages), np.nan), np.ones((2, len(ages)))
     for age in np.flatnonzero(enough):
         own = results.age == age
-        value[own] = without_wild_ones(value[own])
+        value[own] = clip_outliers(value[own])
         mean[age] = value[own].mean()
         value[own] -= mean[age]
         total[age] = max(value[own].std(), MIN_SPREAD)
@@ -84,7 +84,7 @@ def fit_backbone(training: Samples, covariance: np.ndarray | None = None) -> Bac
     return Backbone(scaler, mean + lines[:, 0], lines[:, 1:], covariance)
 
 
-def without_wild_ones(values: np.ndarray) -> np.ndarray:
+def clip_outliers(values: np.ndarray) -> np.ndarray:
     low, high = np.quantile(values, [0.05, 0.95])
     return values.clip(2 * low - high, 2 * high - low)
 
@@ -92,12 +92,14 @@ def without_wild_ones(values: np.ndarray) -> np.ndarray:
 def _rough_spread(inputs: np.ndarray, centred: np.ndarray) -> float:
     """The leave-one-out error of a plain ridge regression."""
     width = inputs.shape[1]
-    smoother = np.linalg.solve(inputs.T @ inputs + 2 * width * np.eye(width), inputs.T)
-    leverage = np.einsum("ij,ji->i", inputs, smoother)
-    return float(np.std((centred - inputs @ (smoother @ centred)) / (1 - leverage)))
+    to_slopes = np.linalg.solve(inputs.T @ inputs + 2 * width * np.eye(width), inputs.T)
+    leverage = np.einsum("ij,ji->i", inputs, to_slopes)
+    return float(np.std((centred - inputs @ (to_slopes @ centred)) / (1 - leverage)))
 
 
-def _whitened_gram(table: np.ndarray, runs: Sequence[Block], covariance: np.ndarray) -> np.ndarray:
+def _whitened_gram(
+    table: np.ndarray, runs: Sequence[ResultBlock], covariance: np.ndarray
+) -> np.ndarray:
     gram = np.zeros((table.shape[1],) * 2)
     for run in runs:
         root = cholesky(run.kernel(covariance, slice(SLOPES)), lower=True)

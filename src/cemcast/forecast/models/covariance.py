@@ -23,7 +23,7 @@ _PRIOR_WEIGHT = 10.0  # in samples
 
 
 @dataclass(frozen=True)
-class Block:
+class ResultBlock:
     """Neighbouring results: their ages, and how alike each pair is in each part."""
 
     chosen: np.ndarray
@@ -46,7 +46,9 @@ def closeness(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     return table.take(apart, axis=1)
 
 
-def blocks(rows: np.ndarray, age: np.ndarray, day: np.ndarray, inputs: np.ndarray) -> list[Block]:
+def blocks(
+    rows: np.ndarray, age: np.ndarray, day: np.ndarray, inputs: np.ndarray
+) -> list[ResultBlock]:
     """Cut results, in the order of their samples, into runs that are taken as independent."""
     _, sample = np.unique(rows, return_inverse=True)
     count = sample.max() + 1
@@ -56,7 +58,7 @@ def blocks(rows: np.ndarray, age: np.ndarray, day: np.ndarray, inputs: np.ndarra
         same = rows[chosen, None] == rows[chosen]
         slopes = inputs[chosen] @ inputs[chosen].T / max(inputs.shape[1], 1)
         likeness = np.array([same, *closeness(day[chosen], day[chosen]), slopes])
-        found.append(Block(chosen, age[chosen], likeness))
+        found.append(ResultBlock(chosen, age[chosen], likeness))
     return found
 
 
@@ -72,7 +74,7 @@ def prior(ages: Sequence[int], spread: np.ndarray) -> np.ndarray:
     return np.array([s * age_correlation(ages, c) for s, c in parts]) * np.outer(spread, spread)
 
 
-def estimate(start: np.ndarray, runs: Sequence[Block], residual: np.ndarray) -> np.ndarray:
+def estimate(start: np.ndarray, runs: Sequence[ResultBlock], residual: np.ndarray) -> np.ndarray:
     """The most probable covariance, under inverse-Wishart priors whose mode is `start`."""
     from scipy.optimize import minimize
 
@@ -102,7 +104,7 @@ def estimate(start: np.ndarray, runs: Sequence[Block], residual: np.ndarray) -> 
 
 
 def _misfit(
-    covariance: np.ndarray, runs: Sequence[Block], residual: np.ndarray
+    covariance: np.ndarray, runs: Sequence[ResultBlock], residual: np.ndarray
 ) -> tuple[float, np.ndarray]:
     """The negative log likelihood, and twice its gradient in each part."""
     value, slope = 0.0, np.zeros_like(covariance)

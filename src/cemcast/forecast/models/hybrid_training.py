@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cemcast.forecast.models.arrays import Results, Samples, thin
+from cemcast.forecast.models.arrays import SampleArrays, StrengthResults, thin
 from cemcast.forecast.models.backbone import Backbone, fit_backbone
 from cemcast.forecast.models.covariance import blocks, estimate
-from cemcast.forecast.models.hybrid import Hybrid, Member
-from cemcast.forecast.models.model import TimeFold, Tuning
+from cemcast.forecast.models.hybrid import Hybrid, WeightedBooster
+from cemcast.forecast.models.model import TimeFold, TunedRecipe
 from cemcast.learning.cores import on_all_cores
 from cemcast.learning.learners import LEARNERS, Learner, fit_booster
 from cemcast.learning.tuning import Range, Search, Split, Tuned, tune
@@ -54,12 +54,12 @@ _FIRST_TRIAL = {
 class _Leftover:
     """Results with what a backbone leaves of them."""
 
-    results: Results
+    results: StrengthResults
     left: np.ndarray
 
     @classmethod
-    def of(cls, backbone: Backbone, samples: Samples) -> "_Leftover":
-        results = backbone.usable(samples.results())
+    def of(cls, backbone: Backbone, samples: SampleArrays) -> "_Leftover":
+        results = backbone.scaled(samples.results())
         return cls(results, backbone.leftover(results))
 
     def handed(self, backbone: Backbone, share: float) -> "_Leftover":
@@ -72,7 +72,9 @@ class _Leftover:
         return self.results.inputs[own], self.left[own]
 
 
-def fit(training: Samples, stages: Sequence[int], params: Mapping[str, Any], seed: int) -> Hybrid:
+def fit(
+    training: SampleArrays, stages: Sequence[int], params: Mapping[str, Any], seed: int
+) -> Hybrid:
     """Fit with tuned parameters; with none, only the backbone under the prior covariance."""
     tuned = params.get("ages") == list(training.layout.ages)
     backbone = fit_backbone(training, np.array(params["covariance"]) if tuned else None)
@@ -83,12 +85,12 @@ def fit(training: Samples, stages: Sequence[int], params: Mapping[str, Any], see
 
 
 def tune_on(
-    samples: Samples,
+    samples: SampleArrays,
     folds: Sequence[TimeFold],
     stages: Sequence[int],
     start: Mapping[str, Any],
     seed: int,
-) -> Tuning:
+) -> TunedRecipe:
     """Tune the boosters on the target age, then their share and blend, then the covariance."""
     backbones = on_all_cores(lambda fold: fit_backbone(fold.training), folds)
     learned = [_Leftover.of(b, f.training) for b, f in zip(backbones, folds, strict=True)]
@@ -110,7 +112,7 @@ def tune_on(
     covariance = _covariance(samples, folds, models)
     params |= {"ages": list(samples.layout.ages), "covariance": covariance.tolist()}
     tuned = [replace(m, backbone=replace(m.backbone, covariance=covariance)) for m in models]
-    return Tuning(params, trials, tuple(tuned))
+    return TunedRecipe(params, trials, tuple(tuned))
 
 
 def _search(
@@ -134,45 +136,47 @@ def _try_share(
     seed: int,
 ) -> tuple[float, dict[str, Any], list[Hybrid]]:
     """The folds' squared error with this share handed over, the parameters, and the models."""
-    members, misses = [], []
+    boosters, misses = [], []
     for backbone, training, validation in zip(backbones, learned, scored, strict=True):
-        members.append(_boost(training.handed(backbone, share), params, seed))
+        boosters.append(_boost(training.handed(backbone, share), params, seed))
         inputs, left = validation.handed(backbone, share).at(len(backbone.mean) - 1)
         missed = {learner: left.copy() for learner in LEARNERS}
-        for member in members[-1]:
-            missed[member.booster.learner] -= member.booster.predict(inputs)
+        for weighted in boosters[-1]:
+            missed[weighted.booster.learner] -= weighted.booster.predict(inputs)
         misses.append([missed["catboost"], missed["xgboost"]])
     catboost, xgboost = np.hstack(misses)
     weight = _catboost_weight(catboost, xgboost)
     params = params | {"handed_over": share, "catboost_weight": weight}
-    models = [_assemble(b, m, params) for b, m in zip(backbones, members, strict=True)]
+    models = [_assemble(b, m, params) for b, m in zip(backbones, boosters, strict=True)]
     return float(np.sum((weight * catboost + (1 - weight) * xgboost) ** 2)), params, models
 
 
-def _boost(leftover: _Leftover, params: Mapping[str, Any], seed: int) -> list[Member]:
+def _boost(leftover: _Leftover, params: Mapping[str, Any], seed: int) -> list[WeightedBooster]:
     """Each age's booster adds to the earlier ages', so it has only the later gain to learn."""
     counts = np.bincount(leftover.results.age)
     ages = np.flatnonzero(counts >= max(MIN_TO_BOOST, MIN_SHARE_TO_BOOST * counts.max()))
 
-    def chain(learner: Learner) -> list[Member]:
-        members: list[Member] = []
+    def chain(learner: Learner) -> list[WeightedBooster]:
+        boosters: list[WeightedBooster] = []
         for age in ages.tolist():
             inputs, left = leftover.at(age)
-            left = left - sum(member.booster.predict(inputs) for member in members)
+            left = left - sum(weighted.booster.predict(inputs) for weighted in boosters)
             booster = fit_booster(learner, inputs, left, params[learner], seed)
-            members.append(Member(age, 1.0, booster))
-        return members
+            boosters.append(WeightedBooster(age, 1.0, booster))
+        return boosters
 
-    return [member for members in on_all_cores(chain, LEARNERS) for member in members]
+    return [weighted for boosters in on_all_cores(chain, LEARNERS) for weighted in boosters]
 
 
-def _assemble(backbone: Backbone, members: Sequence[Member], params: Mapping[str, Any]) -> Hybrid:
-    if not members:
+def _assemble(
+    backbone: Backbone, boosters: Sequence[WeightedBooster], params: Mapping[str, Any]
+) -> Hybrid:
+    if not boosters:
         return Hybrid(backbone)
     weights = {"catboost": params["catboost_weight"], "xgboost": 1 - params["catboost_weight"]}
     return Hybrid(
         replace(backbone, slopes=backbone.slopes * (1 - params["handed_over"])),
-        tuple(replace(member, weight=weights[member.booster.learner]) for member in members),
+        tuple(replace(weighted, weight=weights[weighted.booster.learner]) for weighted in boosters),
     )
 
 
@@ -185,12 +189,12 @@ def _catboost_weight(catboost: np.ndarray, xgboost: np.ndarray) -> float:
 
 
 def _covariance(
-    samples: Samples, folds: Sequence[TimeFold], models: Sequence[Hybrid]
+    samples: SampleArrays, folds: Sequence[TimeFold], models: Sequence[Hybrid]
 ) -> np.ndarray:
     """Estimated on out-of-time residuals: boosters leave too little of the rows that they saw."""
     runs, residual = [], np.zeros(0)
     for fold, model in zip(folds, models, strict=True):
-        results = model.backbone.usable(samples[thin(fold.rows, MOST_TO_ESTIMATE)].results())
+        results = model.backbone.scaled(samples[thin(fold.rows, MOST_TO_ESTIMATE)].results())
         found = blocks(results.rows, results.age, results.day, results.inputs)
         runs += [replace(run, chosen=run.chosen + len(residual)) for run in found]
         residual = np.r_[residual, model.residual(results)]

@@ -13,7 +13,7 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.sparse import csr_array
 
 from cemcast.forecast.models import steps
-from cemcast.forecast.models.arrays import Results
+from cemcast.forecast.models.arrays import StrengthResults
 from cemcast.forecast.models.covariance import LEVELS, SCATTER, SLOPES, between, closeness
 
 PERIOD = 28  # days that share a factor, counted on the calendar so that any batch agrees
@@ -21,7 +21,7 @@ LOOKBACK = 120  # days of samples with a final result that a period starts with
 
 
 @dataclass(frozen=True)
-class Wanted:
+class LevelRequests:
     """Levels to find: for a day of sampling, as known on a day, as a weighted sum over the ages."""
 
     sampled: np.ndarray
@@ -36,7 +36,7 @@ def first_neighbour(day: float, target_age: int) -> float:
 
 
 def recent_level(
-    results: Results, residual: np.ndarray, covariance: np.ndarray, wanted: Wanted
+    results: StrengthResults, residual: np.ndarray, covariance: np.ndarray, wanted: LevelRequests
 ) -> tuple[np.ndarray, np.ndarray]:
     """The level in MPa, and the recent change in the slope on each input."""
     level = np.zeros(len(wanted.day))
@@ -46,13 +46,15 @@ def recent_level(
         last = wanted.day[rows].max()
         near = (results.day >= first_neighbour(last, wanted.ages[-1])) & (results.known <= last)
         if near.any():
-            part = Wanted(wanted.sampled[rows], wanted.day[rows], wanted.weights[rows], wanted.ages)
+            part = LevelRequests(
+                wanted.sampled[rows], wanted.day[rows], wanted.weights[rows], wanted.ages
+            )
             level[rows], slopes[rows] = _solve(results[near], residual[near], covariance, part)
     return level, slopes
 
 
 def _solve(
-    results: Results, residual: np.ndarray, covariance: np.ndarray, wanted: Wanted
+    results: StrengthResults, residual: np.ndarray, covariance: np.ndarray, wanted: LevelRequests
 ) -> tuple[np.ndarray, np.ndarray]:
     # A day's results are averaged, so the cost does not grow with the samples a day.
     mean, known, day, age = _daily_means(results)
@@ -87,7 +89,7 @@ def _solve(
     )
 
 
-def _daily_means(results: Results) -> tuple[csr_array, np.ndarray, np.ndarray, np.ndarray]:
+def _daily_means(results: StrengthResults) -> tuple[csr_array, np.ndarray, np.ndarray, np.ndarray]:
     """The matrix that averages results of one arrival, sampling day and age, and those three."""
     labels = np.array([results.known, results.day, results.age], dtype=np.intp)
     shifted = labels - labels.min(axis=1, keepdims=True)

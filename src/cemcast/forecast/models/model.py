@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from cemcast.forecast.models.arrays import Asked, Samples
+from cemcast.forecast.models.arrays import ForecastRequests, SampleArrays
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Prediction:
 
 
 @dataclass(frozen=True)
-class Shares:
+class Contributions:
     """Forecasts taken apart, in MPa. The tables have the layout's inputs, then its strengths."""
 
     level: np.ndarray | None = None
@@ -27,15 +27,15 @@ class Shares:
 
 
 class Model(Protocol):
-    def predict(self, samples: Samples, asked: Asked) -> Prediction: ...
+    def predict(self, samples: SampleArrays, requests: ForecastRequests) -> Prediction: ...
 
-    def shares(self, samples: Samples, asked: Asked) -> Shares:
+    def contributions(self, samples: SampleArrays, requests: ForecastRequests) -> Contributions:
         """All of each forecast but its base, the forecast for an ordinary sample."""
         ...
 
 
 @dataclass(frozen=True)
-class Tuning:
+class TunedRecipe:
     """A recipe's parameters, the trials behind them, and the model that they give in each fold."""
 
     params: dict[str, Any]
@@ -47,5 +47,5 @@ class Tuning:
 class TimeFold:
     """Samples to forecast, and the samples whose result was known when the first was taken."""
 
-    training: Samples
+    training: SampleArrays
     rows: np.ndarray

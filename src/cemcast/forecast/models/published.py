@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cemcast.forecast.models.arrays import Asked, Samples
-from cemcast.forecast.models.model import Prediction, Shares
+from cemcast.forecast.models.arrays import ForecastRequests, SampleArrays
+from cemcast.forecast.models.model import Contributions, Prediction
 from cemcast.learning.filling import Scaler
 from cemcast.learning.learners import Booster
 from cemcast.learning.shap_values import shap_values
@@ -15,7 +15,7 @@ _WIDER = 0.1  # of the variance, for each input that is missing or one SD past t
 
 
 @dataclass(frozen=True)
-class Blend:
+class StageBlend:
     """One stage's boosters, and which of the layout's inputs and strengths they read."""
 
     stage: int
@@ -25,36 +25,40 @@ class Blend:
 
 
 @dataclass(frozen=True)
-class Staged:
+class PublishedModel:
     """A sample that lacks a stage's strength gets an earlier stage's blend; an input is filled."""
 
     scaler: Scaler
-    blends: tuple[Blend, ...]  # the first reads no strength
+    blends: tuple[StageBlend, ...]  # the first reads no strength
 
-    def predict(self, samples: Samples, asked: Asked) -> Prediction:
-        mean = np.zeros(len(asked.rows))
-        gaps = (np.isnan(asked.inputs) & self.scaler.used).sum(axis=1)
-        doubt = gaps + (self.scaler.beyond(asked.inputs).clip(max=5) ** 2).sum(axis=1)
-        for blend, rows, table in self._assign(asked):
+    def predict(self, samples: SampleArrays, requests: ForecastRequests) -> Prediction:
+        mean = np.zeros(len(requests.rows))
+        gaps = (np.isnan(requests.inputs) & self.scaler.used).sum(axis=1)
+        doubt = gaps + (self.scaler.clipped_by(requests.inputs).clip(max=5) ** 2).sum(axis=1)
+        for blend, rows, table in self._assign(requests):
             mean[rows] = np.dot(blend.weights, [b.predict(table) for b in blend.boosters])
             for later in (b for b in self.blends if b.stage > blend.stage):
-                doubt[rows] += 2 * (asked.stage[rows] >= later.stage)
+                doubt[rows] += 2 * (requests.stage[rows] >= later.stage)
         return Prediction(mean, np.sqrt(1 + _WIDER * doubt))
 
-    def shares(self, samples: Samples, asked: Asked) -> Shares:
-        shares = np.zeros((len(asked.rows), len(self.blends[0].columns)))
-        for blend, rows, table in self._assign(asked):
+    def contributions(self, samples: SampleArrays, requests: ForecastRequests) -> Contributions:
+        contributions = np.zeros((len(requests.rows), len(self.blends[0].columns)))
+        for blend, rows, table in self._assign(requests):
             values = [shap_values(booster, table)[0] for booster in blend.boosters]
-            shares[np.ix_(rows, blend.columns)] = np.tensordot(blend.weights, values, 1)
-        return Shares(boosters=shares)
+            contributions[np.ix_(rows, blend.columns)] = np.tensordot(blend.weights, values, 1)
+        return Contributions(boosters=contributions)
 
-    def _assign(self, asked: Asked) -> Iterator[tuple[Blend, np.ndarray, np.ndarray]]:
+    def _assign(
+        self, requests: ForecastRequests
+    ) -> Iterator[tuple[StageBlend, np.ndarray, np.ndarray]]:
         scale = np.where(self.scaler.used, self.scaler.scale, 0)
-        filled = self.scaler.centre + scale * self.scaler.transform(asked.inputs)
-        table = np.c_[np.where(np.isnan(asked.inputs), filled, asked.inputs), asked.strengths]
+        filled = self.scaler.centre + scale * self.scaler.transform(requests.inputs)
+        table = np.c_[
+            np.where(np.isnan(requests.inputs), filled, requests.inputs), requests.strengths
+        ]
         waiting = np.ones(len(table), dtype=bool)
         for blend in reversed(self.blends):
             complete = ~np.isnan(table[:, blend.columns]).any(axis=1)
-            rows = waiting & complete & (asked.stage >= blend.stage)
+            rows = waiting & complete & (requests.stage >= blend.stage)
             waiting &= ~rows
             yield blend, rows, table[np.ix_(rows, blend.columns)]

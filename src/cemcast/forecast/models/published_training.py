@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cemcast.forecast.models.arrays import Samples
-from cemcast.forecast.models.model import TimeFold, Tuning
-from cemcast.forecast.models.published import Blend, Staged
+from cemcast.forecast.models.arrays import SampleArrays
+from cemcast.forecast.models.model import TimeFold, TunedRecipe
+from cemcast.forecast.models.published import PublishedModel, StageBlend
 from cemcast.learning import published
 from cemcast.learning.filling import MIN_VALUES, Scaler
 from cemcast.learning.learners import LEARNERS
@@ -21,25 +21,27 @@ MIN_SHARE = 0.5  # of the samples; a rarer input would leave too few rows comple
 _UNTUNED = {"catboost": {"iterations": 300}, "xgboost": {"learning_rate": 0.05}}
 
 
-def stage_columns(training: Samples, stages: Sequence[int], stage: int) -> np.ndarray:
+def stage_columns(training: SampleArrays, stages: Sequence[int], stage: int) -> np.ndarray:
     """Which of the inputs and strengths a stage reads: of the strengths, only the stages' own."""
-    asked = training.ask_all(np.arange(len(training)), [stage])
-    inputs = (~np.isnan(asked.inputs)).mean(axis=0) >= MIN_SHARE
-    enough = (~np.isnan(asked.strengths)).sum(axis=0) >= MIN_VALUES
+    requests = training.request_stages(np.arange(len(training)), [stage])
+    inputs = (~np.isnan(requests.inputs)).mean(axis=0) >= MIN_SHARE
+    enough = (~np.isnan(requests.strengths)).sum(axis=0) >= MIN_VALUES
     return np.r_[inputs, enough & np.isin(training.layout.ages, stages)]
 
 
 def complete_rows(
-    samples: Samples, columns: np.ndarray, stage: int
+    samples: SampleArrays, columns: np.ndarray, stage: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The inputs and results of the samples that had all these columns on the stage's day."""
-    asked = samples.ask_all(np.arange(len(samples)), [stage])
-    table = np.c_[asked.inputs, asked.strengths][:, columns]
+    requests = samples.request_stages(np.arange(len(samples)), [stage])
+    table = np.c_[requests.inputs, requests.strengths][:, columns]
     complete = ~np.isnan(table).any(axis=1)
     return table[complete], samples.actual[complete]
 
 
-def fit(training: Samples, stages: Sequence[int], params: Mapping[str, Any], seed: int) -> Staged:
+def fit(
+    training: SampleArrays, stages: Sequence[int], params: Mapping[str, Any], seed: int
+) -> PublishedModel:
     """Fit a blend for day 0, which every sample can fall back on, and for each stage."""
     blends = []
     for stage in sorted({0, *stages}):
@@ -52,17 +54,19 @@ def fit(training: Samples, stages: Sequence[int], params: Mapping[str, Any], see
             inputs, y = complete_rows(training, columns, stage)
         fitted = published.fit_published(inputs, y, params.get(f"day_{stage}", _UNTUNED), seed)
         weights = tuple(published.WEIGHTS[learner] for learner in LEARNERS)
-        blends.append(Blend(stage, columns, weights, tuple(fitted.boosters[k] for k in LEARNERS)))
-    return Staged(Scaler.fit(training.inputs, training.layout.is_category), tuple(blends))
+        blends.append(
+            StageBlend(stage, columns, weights, tuple(fitted.boosters[k] for k in LEARNERS))
+        )
+    return PublishedModel(Scaler.fit(training.inputs, training.layout.is_category), tuple(blends))
 
 
 def tune_on(
-    samples: Samples,
+    samples: SampleArrays,
     folds: Sequence[TimeFold],
     stages: Sequence[int],
     start: Mapping[str, Any],
     seed: int,
-) -> Tuning:
+) -> TunedRecipe:
     """Tune each stage afresh, as the paper does."""
     params, trials = {}, [pd.DataFrame()]
     for stage in track(stages, "Tuning the published recipe"):
@@ -77,4 +81,4 @@ def tune_on(
             params[f"day_{stage}"] = {learner: t.params for learner, t in tuned.items()}
             trials += [t.trials.assign(stage=stage) for t in tuned.values()]
     models = tuple(fit(fold.training, stages, params, seed) for fold in folds)
-    return Tuning(params, pd.concat(trials, ignore_index=True), models)
+    return TunedRecipe(params, pd.concat(trials, ignore_index=True), models)

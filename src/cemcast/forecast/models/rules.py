@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cemcast.forecast.models.arrays import Asked, Samples
-from cemcast.forecast.models.backbone import MIN_SPREAD, without_wild_ones
-from cemcast.forecast.models.model import Prediction, Shares
-from cemcast.learning.decay import HORIZON, decayed
-from cemcast.learning.filling import MIN_VALUES, covariance_despite_gaps, patterns, regress
+from cemcast.forecast.models.arrays import ForecastRequests, SampleArrays
+from cemcast.forecast.models.backbone import MIN_SPREAD, clip_outliers
+from cemcast.forecast.models.model import Contributions, Prediction
+from cemcast.learning.decay import HORIZON, decayed_sums
+from cemcast.learning.filling import MIN_VALUES, covariance_despite_gaps, regress, rows_by_gaps
 
 HALF_LIFE = 30  # days
 PSEUDO_SAMPLES = 3  # at zero, which shrink the level while results are few
@@ -16,7 +16,7 @@ MIN_SHARE = 0.25  # of the samples, for an early test to be on the line
 
 
 @dataclass(frozen=True)
-class Line:
+class LineRule:
     """A straight line on a sample's early strengths, plus the recent level of what it misses.
 
     With no early strength to use, it is the recent mean.
@@ -25,39 +25,41 @@ class Line:
     mean: np.ndarray  # NaN for an age that is left out
     covariance: np.ndarray
 
-    def predict(self, samples: Samples, asked: Asked) -> Prediction:
-        own, variance = self._line(asked.strengths)
-        mean = self.mean[-1] + own.sum(axis=1) + self._level(samples, asked)
+    def predict(self, samples: SampleArrays, requests: ForecastRequests) -> Prediction:
+        own, variance = self._line(requests.strengths)
+        mean = self.mean[-1] + own.sum(axis=1) + self._level(samples, requests)
         return Prediction(mean, np.sqrt(variance))
 
-    def shares(self, samples: Samples, asked: Asked) -> Shares:
-        own = np.c_[np.zeros_like(asked.inputs), self._line(asked.strengths)[0]]
-        return Shares(self._level(samples, asked), own)
+    def contributions(self, samples: SampleArrays, requests: ForecastRequests) -> Contributions:
+        own = np.c_[np.zeros_like(requests.inputs), self._line(requests.strengths)[0]]
+        return Contributions(self._level(samples, requests), own)
 
     def _line(self, strengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         own, variance = np.nan_to_num(strengths - self.mean), np.zeros(len(strengths))
-        for known, rows in patterns(~np.isnan(strengths - self.mean)):
+        for known, rows in rows_by_gaps(~np.isnan(strengths - self.mean)):
             slopes, left = regress(self.covariance, known)
             own[rows] *= slopes[:, -1]
             variance[rows] = left[-1, -1]
         return own, variance
 
-    def _level(self, samples: Samples, asked: Asked) -> np.ndarray:
+    def _level(self, samples: SampleArrays, requests: ForecastRequests) -> np.ndarray:
         known = samples.actual_known
-        rows = np.flatnonzero((known >= asked.day.min() - HORIZON) & (known <= asked.day.max()))
+        rows = np.flatnonzero(
+            (known >= requests.day.min() - HORIZON) & (known <= requests.day.max())
+        )
         in_time = samples.strengths_known[rows] <= known[rows, None]
-        level = np.zeros(len(asked.rows))
-        for stage in np.unique(asked.stage):
+        level = np.zeros(len(requests.rows))
+        for stage in np.unique(requests.stage):
             early = in_time & (np.array(samples.layout.ages) <= stage)
             own, _ = self._line(np.where(early, samples.strengths[rows], np.nan))
             missed = samples.actual[rows] - self.mean[-1] - own.sum(axis=1)
-            at_stage = asked.stage == stage
-            total, weight = decayed(asked.day[at_stage], known[rows], missed, HALF_LIFE)
+            at_stage = requests.stage == stage
+            total, weight = decayed_sums(requests.day[at_stage], known[rows], missed, HALF_LIFE)
             level[at_stage] = total / (weight + PSEUDO_SAMPLES)
         return level
 
 
-def fit_rules(training: Samples) -> dict[str, Line]:
+def fit_rules(training: SampleArrays) -> dict[str, LineRule]:
     """The spreadsheet rule and the recent mean."""
     strengths = training.strengths.copy()
     counts = (~np.isnan(strengths)).sum(axis=0)
@@ -66,8 +68,11 @@ def fit_rules(training: Samples) -> dict[str, Line]:
     mean = np.full(len(counts), np.nan)
     for age in np.flatnonzero(common):
         there = ~np.isnan(strengths[:, age])
-        strengths[there, age] = without_wild_ones(strengths[there, age])
+        strengths[there, age] = clip_outliers(strengths[there, age])
         mean[age] = strengths[there, age].mean()
     covariance = covariance_despite_gaps(np.where(common, strengths - mean, 0), MIN_SPREAD**2)
     target_only = np.r_[np.full(len(mean) - 1, np.nan), mean[-1]]
-    return {"spreadsheet": Line(mean, covariance), "recent_mean": Line(target_only, covariance)}
+    return {
+        "spreadsheet": LineRule(mean, covariance),
+        "recent_mean": LineRule(target_only, covariance),
+    }

@@ -9,11 +9,11 @@ import pandas as pd
 
 from cemcast.events import Kind
 from cemcast.forecast.forecaster import Forecaster
-from cemcast.forecast.models.arrays import Samples, thin
+from cemcast.forecast.models.arrays import SampleArrays, thin
 from cemcast.forecast.promotion import gate
 from cemcast.forecast.promotion.due import labelled_hash
 from cemcast.forecast.promotion.history import History
-from cemcast.forecast.training import Plan, Trainer
+from cemcast.forecast.training import ModelChoice, Trainer
 from cemcast.forecast.validation import MIN_TO_LEARN, by_sample, errors_of
 from cemcast.forecast.visible import visible
 from cemcast.learning.cores import serial_algebra
@@ -55,57 +55,64 @@ def train_candidate(
         trainer = Trainer.of(known, history.product, as_of, settings)
         if champion and champion.target_age == settings.target_age:
             window = gate.window(known, history, champion.known_through, as_of, settings)
-            plan, verdict, detail = _challenge(trainer, champion, window, known)
+            choice, verdict, detail = _challenge(trainer, champion, window, known)
         else:
-            plan, verdict, detail = trainer.first_plan(), Kind.PROMOTED, ""
-        forecaster = trainer.finish(plan)
+            choice, verdict, detail = trainer.first_choice(), Kind.PROMOTED, ""
+        forecaster = trainer.finish(choice)
         latest = thin(trainer.samples.training_rows()[-2 * EXPLAINED :], EXPLAINED)
-        asked = trainer.samples.ask_all(latest, trainer.stages[-1:])
+        requests = trainer.samples.request_stages(latest, trainer.stages[-1:])
         return Candidate(
             forecaster,
             verdict,
             detail or f"The first model. {forecaster.description}",
             labelled_hash(known, history.product, settings),
-            _flat_params(plan, trainer),
-            plan.metrics,
-            plan.trials,
-            plan.errors.reindex(columns=_ERROR_COLUMNS).reset_index(drop=True),
-            forecaster.take_apart(trainer.samples, asked),
+            _flat_params(choice, trainer),
+            choice.metrics,
+            choice.trials,
+            choice.errors.reindex(columns=_ERROR_COLUMNS).reset_index(drop=True),
+            forecaster.explain_requests(trainer.samples, requests),
         )
 
 
 def _challenge(
     trainer: Trainer, champion: Forecaster, window: pd.DataFrame, known: pd.DataFrame
-) -> tuple[Plan, Kind, str]:
+) -> tuple[ModelChoice, Kind, str]:
     samples = trainer.samples
     in_window = pd.MultiIndex.from_frame(samples.keys).isin(pd.MultiIndex.from_frame(window))
     rows = np.flatnonzero(in_window & ~np.isnan(samples.actual))  # a slipped point judges nobody
     if reason := gate.why_wait(len(window)) or gate.why_wait(len(rows)):
         metrics = {"gate_samples": float(len(window))}  # it can't be promoted, so skip the tuning
-        return Plan(trainer.settings.recipe, champion.params, metrics=metrics), Kind.WAITING, reason
+        return (
+            ModelChoice(trainer.settings.recipe, champion.params, metrics=metrics),
+            Kind.WAITING,
+            reason,
+        )
     if len(samples.training(samples.day[rows[0]])) < MIN_TO_LEARN:
-        return trainer.first_plan(), Kind.PROMOTED, "The champion's own records were withdrawn."
+        return trainer.first_choice(), Kind.PROMOTED, "The champion's own records were withdrawn."
 
-    plan = trainer.tune(champion.params, samples.day[rows[0]])
-    new = _refitted_errors(trainer, plan, rows)
+    choice = trainer.tune(champion.params, samples.day[rows[0]])
+    new = _refitted_errors(trainer, choice, rows)
     old = _champion_forecasts(champion, known, rows, trainer.stages)
     scores = by_sample(new, "actual"), old, by_sample(new, "forecast")
-    metrics = {**plan.metrics, "gate_samples": float(len(rows))}
+    metrics = {**choice.metrics, "gate_samples": float(len(rows))}
     metrics |= gate.gate_metrics(*scores, trainer.settings.seed)
     for position, stage in enumerate(trainer.stages):
         actual, before, after = (table[:, position] for table in scores)
         metrics[f"window_champion_rmse_day_{stage}"] = rmse(actual, before)
         metrics[f"window_candidate_rmse_day_{stage}"] = rmse(actual, after)
-    plan = replace(plan, errors=pd.concat([plan.errors, new]), metrics=metrics)
-    return plan, *gate.judge(*scores)
+    choice = replace(choice, errors=pd.concat([choice.errors, new]), metrics=metrics)
+    return choice, *gate.judge(*scores)
 
 
-def _refitted_errors(trainer: Trainer, plan: Plan, rows: np.ndarray) -> pd.DataFrame:
+def _refitted_errors(trainer: Trainer, choice: ModelChoice, rows: np.ndarray) -> pd.DataFrame:
     """The window's forecasts, each by the latest of the refits made every 28 days."""
-    asked, opens = trainer.samples.ask_all(rows, trainer.stages), trainer.samples.day[rows[0]]
-    refit = opens + (asked.day - opens) // gate.REFIT_EVERY * gate.REFIT_EVERY
+    requests, opens = (
+        trainer.samples.request_stages(rows, trainer.stages),
+        trainer.samples.day[rows[0]],
+    )
+    refit = opens + (requests.day - opens) // gate.REFIT_EVERY * gate.REFIT_EVERY
     return pd.concat(
-        errors_of(trainer.fit(plan, day), trainer.samples, asked[refit == day])
+        errors_of(trainer.fit(choice, day), trainer.samples, requests[refit == day])
         for day in np.unique(refit)
     )
 
@@ -115,15 +122,17 @@ def _champion_forecasts(
 ) -> np.ndarray:
     """What it would have shown at each of the candidate's stages, which need not be its own."""
     own = visible(known, champion.product, None, champion.layout.delays, champion.layout.numbers)
-    samples = Samples.of(own, champion.layout)
+    samples = SampleArrays.of(own, champion.layout)
     shown = [max((s for s in champion.stages if s <= stage), default=stage) for stage in stages]
-    return champion.model.predict(samples, samples.ask_all(rows, shown)).mean.reshape(len(rows), -1)
+    return champion.model.predict(samples, samples.request_stages(rows, shown)).mean.reshape(
+        len(rows), -1
+    )
 
 
-def _flat_params(plan: Plan, trainer: Trainer) -> dict[str, Any]:
-    tuned = {k: v for k, v in plan.params.items() if k not in ("ages", "covariance")}
+def _flat_params(choice: ModelChoice, trainer: Trainer) -> dict[str, Any]:
+    tuned = {k: v for k, v in choice.params.items() if k not in ("ages", "covariance")}
     return {
-        "model": plan.name,
+        "model": choice.name,
         "stages": ",".join(map(str, trainer.stages)),
         "target_age": trainer.settings.target_age,
         "seed": trainer.settings.seed,

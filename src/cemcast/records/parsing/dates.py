@@ -41,7 +41,7 @@ class DateColumn:
         row = int(np.argmax(self.codes == position))
         return f"{self.cells.iloc[row]} in row {self.cells.index[row]}"
 
-    def only(self) -> dict[str, int]:
+    def demanded_orders(self) -> dict[str, int]:
         """The orders that some cell demands, each with the first such cell."""
         demanded: dict[str, int] = {}
         for position, readings in enumerate(self.readings):
@@ -128,7 +128,7 @@ def _day(year: str, month: str, day: str) -> datetime | None:
 
 
 def _order(column: DateColumn, date_format: str | None, elsewhere: set[str]) -> str:
-    demanded = column.only()
+    demanded = column.demanded_orders()
     if date_format:
         order = "".join(re.findall(r"%([dmy])", date_format.lower().replace("%b", "%m")))
         if against := [at for at in demanded.values() if order not in column.readings[at]]:

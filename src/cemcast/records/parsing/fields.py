@@ -17,7 +17,7 @@ from cemcast.records.parsing.headers import (
     recognise,
     unit_in,
 )
-from cemcast.records.parsing.layout import Table, text_of
+from cemcast.records.parsing.layout import SheetTable, text_of
 from cemcast.records.parsing.numbers import parse_number
 from cemcast.records.parsing.vocabulary import fold, meaning
 from cemcast.records.quantities import quantity_of
@@ -47,11 +47,11 @@ class Field:
     def is_read(self) -> bool:
         return self.column != IGNORE and not self.column.startswith(FLEXURAL)
 
-    def only(self, rows: pd.Index) -> "Field":
+    def within(self, rows: pd.Index) -> "Field":
         return replace(self, cells=self.cells[self.cells.index.isin(rows)])
 
 
-class Mapper:
+class HeaderMapper:
     """Gives a header's meaning under one source's settings."""
 
     def __init__(self, source: Source, settings: Settings) -> None:
@@ -87,7 +87,7 @@ class Mapper:
         return column if unit and (not quantity or unit in quantity.units) else None
 
 
-def fields_of(table: Table, mapper: Mapper) -> list[Field]:
+def fields_of(table: SheetTable, mapper: HeaderMapper) -> list[Field]:
     """A field per header, and in a table with a row per result also one per test."""
     fields = [
         _field(header, table.cells[position], table.place(position), mapper)
@@ -106,7 +106,7 @@ def _ignored(field: Field) -> Field:
     return replace(field, column=IGNORE)
 
 
-def _field(header: str, cells: pd.Series, place: str, mapper: Mapper) -> Field:
+def _field(header: str, cells: pd.Series, place: str, mapper: HeaderMapper) -> Field:
     found = mapper(header) or _by_cells(header, cells)
     return Field(header, found.column, found.rank, cells, place)
 
@@ -127,7 +127,7 @@ def _fits(text: str, column: str) -> bool:
     return text.isdecimal() if column == "age" else bool(readings_of(text))
 
 
-def _tests(parts: dict[str, Field], table: Table, mapper: Mapper) -> list[Field]:
+def _tests(parts: dict[str, Field], table: SheetTable, mapper: HeaderMapper) -> list[Field]:
     """Each test under a header like "Strength 28 d (MPa)", made of its name, age and unit."""
     labels = pd.DataFrame({p: texts(parts[p].cells) for p in ("test", "age", "unit") if p in parts})
     groups = (

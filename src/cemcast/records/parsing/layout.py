@@ -16,7 +16,7 @@ from cemcast.records.parsing.dates import readings_of
 from cemcast.records.parsing.headers import Meaning, bare_number, is_heading, unit_in
 from cemcast.records.parsing.numbers import is_blank, parse_number
 from cemcast.records.quantities import quantity_of
-from cemcast.records.sources.sheets import Lines, Sheet
+from cemcast.records.sources.sheets import CsvLines, Sheet
 
 HEADER_ROWS = 100  # the header is within this many rows of the first filled one
 
@@ -24,7 +24,7 @@ Recogniser = Callable[[str], Meaning | None]
 
 
 @dataclass(frozen=True)
-class Table:
+class SheetTable:
     """A sheet's data rows, and the header of each of its columns that has one."""
 
     sheet: Sheet
@@ -58,7 +58,7 @@ def first_rows(sheet: Sheet) -> dict[int, list[str]]:
     return rows
 
 
-def find_table(sheet: Sheet, recognise: Recogniser) -> Table | None:
+def find_table(sheet: Sheet, recognise: Recogniser) -> SheetTable | None:
     """The table under the row that names most of our columns, if any row names one."""
     if sheet.names:
         return table_below(sheet, 0, sheet.names)
@@ -75,12 +75,12 @@ def find_table(sheet: Sheet, recognise: Recogniser) -> Table | None:
     headers = rows[bottom]
     for number in range(bottom - 1, top - 1, -1):
         higher = [any(rows[n][i] for n in range(top, number)) for i in range(len(headers))]
-        groups = _spread(rows[number], headers, higher)
+        groups = _spanning_headers(rows[number], headers, higher)
         headers = _join(rows[number], groups, headers, recognise, is_title=number < main)
     return table_below(sheet, bottom, headers)
 
 
-def table_below(sheet: Sheet, row: int, headers: Sequence[str]) -> Table:
+def table_below(sheet: Sheet, row: int, headers: Sequence[str]) -> SheetTable:
     """The table under a header row. A repeated header gets a number, as in "2 d [2]"."""
     seen: Counter[str] = Counter()
     named = {}
@@ -88,7 +88,7 @@ def table_below(sheet: Sheet, row: int, headers: Sequence[str]) -> Table:
         if header:
             seen[header] += 1
             named[position] = header if seen[header] == 1 else f"{header} [{seen[header]}]"
-    table = Table(sheet, named, sheet.cells.loc[row + 1 :])
+    table = SheetTable(sheet, named, sheet.cells.loc[row + 1 :])
     if sheet.lines:
         _refuse_shifted(table, sheet.lines, row)
     return table
@@ -166,7 +166,7 @@ def _join(
     return headers
 
 
-def _spread(upper: list[str], lower: list[str], higher: list[bool]) -> list[str]:
+def _spanning_headers(upper: list[str], lower: list[str], higher: list[bool]) -> list[str]:
     """The upper header of each column.
 
     It spans to its right, but not into a new run of ages, nor under a header in a `higher` row.
@@ -190,7 +190,7 @@ def _starts_bare(upper: list[str], ages: list[float], i: int) -> bool:
     return not upper[i]
 
 
-def _refuse_shifted(table: Table, lines: Lines, header_row: int) -> None:
+def _refuse_shifted(table: SheetTable, lines: CsvLines, header_row: int) -> None:
     """A row with more cells than the header had one split by a separator, which shifts the rest."""
     width = max(lines.widths[header_row - 1], max(table.headers, default=0) + 1)
     widths = lines.widths[header_row:]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.records.parsing.headers import unit_in
-from cemcast.records.parsing.layout import Table, first_rows, is_number, table_below, text_of
+from cemcast.records.parsing.layout import SheetTable, first_rows, is_number, table_below, text_of
 from cemcast.records.parsing.numbers import decimal_mark, is_blank, parse_numbers, values_with
 from cemcast.records.parsing.vocabulary import meaning
 from cemcast.records.sources.sheets import Sheet, read_sheets
@@ -41,7 +41,7 @@ def read_table(path: str | Path) -> pd.DataFrame:
     return frame
 
 
-def _table_in(sheet: Sheet) -> Table | None:
+def _table_in(sheet: Sheet) -> SheetTable | None:
     """The header is the first of the fullest rows of words that come before the rows of numbers."""
     if sheet.names:
         return table_below(sheet, 0, sheet.names)
@@ -76,7 +76,7 @@ def _is_units(row: list[str]) -> bool:
     )
 
 
-def _data_rows(table: Table) -> pd.DataFrame:
+def _data_rows(table: SheetTable) -> pd.DataFrame:
     cells = table.cells[list(table.headers)]
     empty = cells.isna() | cells.eq("")
     label = cells.mask(empty).astype(object).bfill(axis=1).iloc[:, 0].map(text_of)
@@ -89,7 +89,7 @@ def _data_rows(table: Table) -> pd.DataFrame:
 
 
 def _column(
-    table: Table,
+    table: SheetTable,
     position: int,
     cells: pd.Series,
     codes: np.ndarray,

@@ -19,7 +19,7 @@ _ANYTHING = Quantity({"": 1}, -np.inf, np.inf)  # an input of the user's own
 
 
 @dataclass(frozen=True)
-class Results:
+class FieldValues:
     """A field's values by row, and the problem with each cell that has one.
 
     `doubt` is the message for a column that is mostly impossible, but too short to refuse alone.
@@ -39,9 +39,9 @@ def with_clocks(field: Field) -> pd.Series:
     return field.cells.replace(r"^\s*(\d\d?)-([0-5]\d)\s*$", r"\1:\2", regex=True)
 
 
-def read_results(
+def read_values(
     field: Field, codes: np.ndarray, numbers: pd.DataFrame, mark: str | None, source: Source
-) -> Results:
+) -> FieldValues:
     """Convert the cells that `parse_numbers` read. `mark` is the decimal mark, if known."""
     quantity = quantity_of(field.column) or _ANYTHING
     unit = _unit(field, quantity, source)
@@ -69,18 +69,18 @@ def read_results(
     if doubt and len(quantity.units) > 1:
         problems[impossible] += "; if it is in another unit, set that under [source.units]"
     problems[numbers["unreadable"]] = "not an exact number, so left blank"
-    kept = values.mask(impossible | untested).to_numpy()[codes]
+    possible = values.mask(impossible | untested).to_numpy()[codes]
     troubled = problems.notna().to_numpy()[codes]
-    return Results(
+    return FieldValues(
         field,
-        pd.Series(kept, field.cells.index),
+        pd.Series(possible, field.cells.index),
         pd.Series(problems.to_numpy()[codes[troubled]], field.cells.index[troubled]),
         converted=quantity.units.get(unit or "", 1) != 1,
         doubt=doubt,
     )
 
 
-def refuse_strength_unit(results: Iterable[Results]) -> None:
+def refuse_strength_unit(results: Iterable[FieldValues]) -> None:
     """Even in a single row, impossible strengths at two ages are another unit and not two slips."""
     doubts = {r.field.column: r.doubt for r in results if r.doubt and strength_age(r.field.column)}
     if len(doubts) > 1:

@@ -6,14 +6,16 @@ from dataclasses import replace
 import pandas as pd
 
 from cemcast.records.columns import CATEGORIES, IDENTITY
-from cemcast.records.findings import Note
-from cemcast.records.parsing.fields import Mapper
-from cemcast.records.parsing.layout import Table, text_of
+from cemcast.records.findings import RowProblems
+from cemcast.records.parsing.fields import HeaderMapper
+from cemcast.records.parsing.layout import SheetTable, text_of
 
 _PROBLEM = "the file stops in mid-line, so left out; if it is complete, end the line with Enter"
 
 
-def without_cut_end(table: Table, mapper: Mapper) -> tuple[Table, list[Note]]:
+def without_cut_end(
+    table: SheetTable, mapper: HeaderMapper
+) -> tuple[SheetTable, list[RowProblems]]:
     """Leave out the last result if it may be cut short, and the whole row if more may be."""
     lines, cells = table.sheet.lines, table.cells
     if not lines or lines.is_ended or cells.empty:
@@ -24,12 +26,12 @@ def without_cut_end(table: Table, mapper: Mapper) -> tuple[Table, list[Note]]:
     named = mapper(table.headers.get(last, ""))
     is_name = named and named.column in (*IDENTITY, *CATEGORIES, "test", "unit", "age")
     if any(unwritten) or (is_name and _looks_cut(cells[last])):
-        return replace(table, cells=cells.iloc[:-1]), [Note(problems, "", cells[last])]
+        return replace(table, cells=cells.iloc[:-1]), [RowProblems(problems, "", cells[last])]
     if not named or not cells[last].iloc[-1] or not _looks_cut(cells[last]):
         return table, []
-    kept = cells.copy(deep=False)
-    kept.iloc[-1, last] = ""
-    return replace(table, cells=kept), [Note(problems, named.column, cells[last])]
+    blanked = cells.copy(deep=False)
+    blanked.iloc[-1, last] = ""
+    return replace(table, cells=blanked), [RowProblems(problems, named.column, cells[last])]
 
 
 def _looks_cut(cells: pd.Series) -> bool:

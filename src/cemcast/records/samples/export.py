@@ -9,14 +9,14 @@ import pandas as pd
 
 from cemcast.records.checks.wrong_columns import refuse_flexural, refuse_leaks
 from cemcast.records.columns import KEY, in_order
-from cemcast.records.findings import Note, findings, gather
+from cemcast.records.findings import RowProblems, findings, gather
 from cemcast.records.parsing.dates import FORMATS
 from cemcast.records.parsing.headers import FLEXURAL
 from cemcast.records.parsing.layout import text_of
 from cemcast.records.parsing.sheet_names import mill_of, products_of, refuse_unclear
 from cemcast.records.products import one_spelling
 from cemcast.records.samples.merging import as_samples
-from cemcast.records.samples.rows import Rows
+from cemcast.records.samples.rows import TableReader
 from cemcast.records.samples.selection import sample_tables
 from cemcast.records.sources.sheets import Sheet, read_sheets
 from cemcast.settings import Settings, Source
@@ -53,7 +53,9 @@ def clean(
 ) -> Export:
     """The records in some sheets."""
     tables, skipped = sample_tables(name, sheets, source, settings, undated)
-    orders = {order for t in tables for dates in t.dates.values() for order in dates.only()}
+    orders = {
+        order for t in tables for dates in t.dates.values() for order in dates.demanded_orders()
+    }
     unnamed = [table for table in tables if "product" not in table.columns]
     products = products_of([table.sheet for table in unnamed], source, settings)
     refuse_unclear([t.sheet for t in unnamed if settings.target in t.columns], products, source)
@@ -78,13 +80,15 @@ def clean(
     )
 
 
-def _rows(table: Rows, orders: set[str], product: str, settings: Settings) -> pd.DataFrame:
+def _rows(table: TableReader, orders: set[str], product: str, settings: Settings) -> pd.DataFrame:
     """One table's rows, with what the sheet says of them all."""
     rows = table.read(orders)
     blank = pd.Series(None, rows.index, dtype="str")
     if "product" in rows and rows["product"].notna().any():
         unnamed = rows.index[rows["product"].isna()]
-        table.notes.append(Note(pd.Series(f'blank, so taken as "{product}"', unnamed), "product"))
+        table.log.append(
+            RowProblems(pd.Series(f'blank, so taken as "{product}"', unnamed), "product")
+        )
     rows["product"] = rows.get("product", blank).fillna(product)
     rows["sample_id"] = rows.get("sample_id", blank)
     if "mill" not in rows and (mill := mill_of(table.sheet)):
@@ -107,17 +111,17 @@ def _stacked(parts: Sequence[pd.DataFrame], settings: Settings) -> tuple[pd.Data
     return rows, in_order(columns)
 
 
-def _log(tables: Sequence[Rows], rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
+def _log(tables: Sequence[TableReader], rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """The tables' notes, each with the sample that its row became."""
     names = rows.reindex(columns=KEY).set_axis(rows["_row"])
     for number, table in enumerate(tables):
         samples = names[(rows["_table"] == number).to_numpy()]
-        for note in table.notes:
-            if len(at := note.problems.index):
+        for found in table.log:
+            if len(at := found.problems.index):
                 places = [f"{table.sheet.place}, row {row}" for row in at]
-                cells = None if note.cells is None else map(text_of, note.cells.loc[at])
+                cells = None if found.cells is None else map(text_of, found.cells.loc[at])
                 where = samples.reindex(at).assign(place=places)
-                yield findings(where, note.problems, note.column, cells)
+                yield findings(where, found.problems, found.column, cells)
 
 
 def _settled(source: Source, orders: set[str], marks: set[str | None]) -> Source:

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 import pandas as pd
 
 from cemcast.errors import InputError
-from cemcast.records.findings import Note
+from cemcast.records.findings import RowProblems
 from cemcast.records.parsing.dates import DateColumn
-from cemcast.records.parsing.fields import Mapper
-from cemcast.records.parsing.layout import Table, text_of
+from cemcast.records.parsing.fields import HeaderMapper
+from cemcast.records.parsing.layout import SheetTable, text_of
 from cemcast.records.parsing.sheet_names import is_cement
 from cemcast.records.parsing.vocabulary import fold, words
 from cemcast.records.products import strength_class
@@ -34,7 +34,7 @@ def _is_summary(text: str) -> bool:
     return is_known and any(word.meaning == "summary" for word in found)
 
 
-def are_footers(table: Table, dates: DateColumn) -> pd.Series:
+def are_footers(table: SheetTable, dates: DateColumn) -> pd.Series:
     """Rows whose date is part of a remark: "Average to 31/03/2024", "Printed on 01/04/2024"."""
     cells = dates.cells.astype("str")
     worded = cells[cells.str.contains(r"^[^\d ]\D")]
@@ -57,7 +57,9 @@ def may_be_sample(cells: Iterable[object]) -> bool:
     return bool(numbers) and "summary" not in labels
 
 
-def refuse_second_table(table: Table, dated: pd.Series, mapper: Mapper, has_products: bool) -> None:
+def refuse_second_table(
+    table: SheetTable, dated: pd.Series, mapper: HeaderMapper, has_products: bool
+) -> None:
     """Refuse samples below another set of headers, or below a line that names another product."""
     among = ~dated & dated[::-1].cummax()[::-1]
     for row, *cells in _filled(table.cells[among], 1).itertuples(name=None):
@@ -82,7 +84,7 @@ def refuse_second_table(table: Table, dated: pd.Series, mapper: Mapper, has_prod
             )
 
 
-def _names_another_cement(line: str, table: Table) -> bool:
+def _names_another_cement(line: str, table: SheetTable) -> bool:
     """Unlike a remark, such as "Type of press changed", or the title again after a page break."""
     if len(line) > 25 or not is_cement(line) or not (line.isupper() or strength_class(line)):
         return False
@@ -90,7 +92,7 @@ def _names_another_cement(line: str, table: Table) -> bool:
     return line not in map(text_of, above.to_numpy().ravel())
 
 
-def undated_samples(table: Table, dated: pd.Series, dates: DateColumn) -> Note:
+def undated_samples(table: SheetTable, dated: pd.Series, dates: DateColumn) -> RowProblems:
     """The log of rows that have results but no date. If they are the rule, the file is refused."""
     others = _filled(table.cells[~dated], 2).itertuples(name=None)
     lost = [row for row, *cells in others if may_be_sample(cells)]
@@ -103,7 +105,7 @@ def undated_samples(table: Table, dated: pd.Series, dates: DateColumn) -> Note:
             'pattern, such as date_format = "%d%m%Y", under [[source]] in cemcast.toml.'
         )
     problem = "no date that can be read, so the row is left out"
-    return Note(pd.Series(problem, lost), "sampled_at", dates.cells)
+    return RowProblems(pd.Series(problem, lost), "sampled_at", dates.cells)
 
 
 def _filled(cells: pd.DataFrame, at_least: int) -> pd.DataFrame:

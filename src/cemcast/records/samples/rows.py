@@ -8,16 +8,16 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.records.columns import CATEGORIES, IDENTITY
-from cemcast.records.findings import Note
+from cemcast.records.findings import RowProblems
 from cemcast.records.parsing.dates import DateColumn, parse_dates, settle
-from cemcast.records.parsing.fields import BY_HAND, Field, Mapper, fields_of, texts
+from cemcast.records.parsing.fields import BY_HAND, Field, HeaderMapper, fields_of, texts
 from cemcast.records.parsing.headers import FLEXURAL, LONG_FORM
-from cemcast.records.parsing.layout import Table
+from cemcast.records.parsing.layout import SheetTable
 from cemcast.records.parsing.numbers import decimal_mark, parse_numbers
 from cemcast.records.parsing.values import (
     MIN_FOR_A_PATTERN,
-    Results,
-    read_results,
+    FieldValues,
+    read_values,
     refuse_strength_unit,
     with_clocks,
 )
@@ -35,12 +35,14 @@ DATES = ["sampled_at", "cast_at"]
 MAX_DAYS_TO_CAST = 90
 
 
-class Rows:
+class TableReader:
     """Reads one table. Its dates wait for `read`, since another sheet may settle their order."""
 
-    def __init__(self, table: Table, mapper: Mapper, source: Source, settings: Settings) -> None:
+    def __init__(
+        self, table: SheetTable, mapper: HeaderMapper, source: Source, settings: Settings
+    ) -> None:
         self.sheet, self.source = table.sheet, source
-        table, self.notes = without_cut_end(table, mapper)
+        table, self.log = without_cut_end(table, mapper)
         self._table, self._mapper = table, mapper
         self.mark: str | None = None
         self._names = [
@@ -86,15 +88,15 @@ class Rows:
         best: dict[str, Field] = {}
         for field in sorted(fields, key=lambda f: f.rank):
             best.setdefault(field.column, field)
-        kept = []
+        chosen = []
         for field in fields:
             first = best[field.column]
             if field.column in self._names:
                 if field is first or field.cells.equals(first.cells):
-                    kept.append(field)
+                    chosen.append(field)
             elif field.rank < BY_HAND / 2 or first.rank > BY_HAND / 2 or field.is_test:
-                kept.append(field)
-        return kept
+                chosen.append(field)
+        return chosen
 
     def _test_of_each_row(self) -> pd.Series:
         tests = [pd.Series(f.header, f.cells.index) for f in self.all_fields if f.is_test]
@@ -108,7 +110,7 @@ class Rows:
         dated = rows["sampled_at"].notna() & ~are_summaries(rows)
         dated &= ~are_footers(self._table, self.dates["sampled_at"])
         refuse_second_table(self._table, dated, self._mapper, "product" in rows)
-        self.notes.append(undated_samples(self._table, dated, self.dates["sampled_at"]))
+        self.log.append(undated_samples(self._table, dated, self.dates["sampled_at"]))
         return dated
 
     def _casting_days(self, rows: pd.DataFrame) -> pd.Series:
@@ -117,12 +119,12 @@ class Rows:
         cells = self.dates["cast_at"].cells
         wrong = texts(cells[rows.index]).notna() & ~wait.between(0, MAX_DAYS_TO_CAST)
         problem = f"no date within {MAX_DAYS_TO_CAST} days after sampling, so left blank"
-        self.notes.append(Note(pd.Series(problem, rows.index[wrong]), "cast_at", cells))
+        self.log.append(RowProblems(pd.Series(problem, rows.index[wrong]), "cast_at", cells))
         return cast.mask(wrong)
 
     def _read_results(self, samples: pd.Index) -> dict[str, pd.Series]:
         flexural = [f for f in self.all_fields if f.column.startswith(FLEXURAL)]
-        fields = [field.only(samples) for field in (*self.results, *flexural)]
+        fields = [field.within(samples) for field in (*self.results, *flexural)]
         parsed = [parse_numbers(with_clocks(field)) for field in fields]
         self.mark = decimal_mark(numbers for _, numbers in parsed)
         twins = defaultdict(list)
@@ -130,14 +132,14 @@ class Rows:
             mark = decimal_mark([numbers]) or self.mark or self.source.decimal
             if not mark and self.sheet.is_comma_separated and not (numbers["mark"] == ",").any():
                 mark = "."
-            results = read_results(field, codes, numbers, mark, self.source)
+            results = read_values(field, codes, numbers, mark, self.source)
             twins[field.column].append(results)
             if field.is_read:
-                self.notes.append(Note(results.problems, field.column, field.cells))
+                self.log.append(RowProblems(results.problems, field.column, field.cells))
         refuse_strength_unit(results for found in twins.values() for results in found)
         return {column: self._as_one(found, samples) for column, found in twins.items()}
 
-    def _as_one(self, twins: Sequence[Results], samples: pd.Index) -> pd.Series:
+    def _as_one(self, twins: Sequence[FieldValues], samples: pd.Index) -> pd.Series:
         """Two columns for one result fill each other's gaps, and must agree but for rounding."""
         first, *others = sorted(twins, key=lambda results: results.converted)
         values = first.values.reindex(samples)
@@ -153,6 +155,8 @@ class Rows:
                     'them to "ignore" under [source.columns] in cemcast.toml.'
                 )
             problem = f'differs from the column "{first.field.header}", so both are set aside'
-            self.notes.append(Note(pd.Series(problem, samples[differ]), column, other.field.cells))
+            self.log.append(
+                RowProblems(pd.Series(problem, samples[differ]), column, other.field.cells)
+            )
             values = values.fillna(theirs).mask(differ)
         return values

@@ -6,21 +6,23 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.records.findings import findings
-from cemcast.records.parsing.fields import Mapper
+from cemcast.records.parsing.fields import HeaderMapper
 from cemcast.records.parsing.layout import find_table, first_rows
 from cemcast.records.parsing.sheet_names import is_aside
-from cemcast.records.samples.rows import Rows
+from cemcast.records.samples.rows import TableReader
 from cemcast.records.sources.sheets import Sheet
 from cemcast.settings import IGNORE, Settings, Source
 
 
 def sample_tables(
     name: str, sheets: Sequence[Sheet], source: Source, settings: Settings, undated: bool
-) -> tuple[list[Rows], pd.DataFrame]:
+) -> tuple[list[TableReader], pd.DataFrame]:
     """The tables of samples, and a line in the log for each other one with results."""
-    mapper = Mapper(source, settings)
+    mapper = HeaderMapper(source, settings)
     sheets = [sheet for sheet in sheets if source.sheets.get(sheet.name) != IGNORE]
-    found = [Rows(t, mapper, source, settings) for s in sheets if (t := find_table(s, mapper))]
+    found = [
+        TableReader(t, mapper, source, settings) for s in sheets if (t := find_table(s, mapper))
+    ]
     dated = [table for table in found if "sampled_at" in table.columns]
     usable = [table for table in dated if table.results or table.is_long]
     if undated and not usable:
@@ -39,7 +41,7 @@ def sample_tables(
     return usable, findings(places, [f"{why}, so the sheet is left out" for _, why in log])
 
 
-def _may_get_target(table: Rows, settings: Settings) -> bool:
+def _may_get_target(table: TableReader, settings: Settings) -> bool:
     """A table with a row per result names the target only once some sample is old enough."""
     if not table.is_long:
         return False
@@ -49,7 +51,7 @@ def _may_get_target(table: Rows, settings: Settings) -> bool:
 
 
 def _lacking(
-    name: str, what: str, column: str, tables: Sequence[Rows], sheets: Sequence[Sheet]
+    name: str, what: str, column: str, tables: Sequence[TableReader], sheets: Sequence[Sheet]
 ) -> InputError:
     if table := max(tables, key=lambda table: len(table.fields), default=None):
         place, headers = table.sheet.place, [field.header for field in table.all_fields]

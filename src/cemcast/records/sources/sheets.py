@@ -35,7 +35,7 @@ _FAR_CELL = re.compile(rb'c r="([A-Z]{2,3}|[A-Z](?=\d{6}))(\d+)"[^>]*(?<!/)>')
 
 
 @dataclass(frozen=True)
-class Lines:
+class CsvLines:
     """How a CSV file split: the cells in each row, and whether the last row has its line end."""
 
     delimiter: str
@@ -54,7 +54,7 @@ class Sheet:
     cells: pd.DataFrame
     name: str = ""
     names: tuple[str, ...] = ()
-    lines: Lines | None = None
+    lines: CsvLines | None = None
 
     @property
     def is_comma_separated(self) -> bool:
@@ -218,7 +218,7 @@ def _split(text: str, place: str) -> Sheet:
         index_col=False,
     )
     cells.index += 1
-    lines = Lines(delimiter, widths, is_ended=text.rstrip(" ").endswith(("\r", "\n")))
+    lines = CsvLines(delimiter, widths, is_ended=text.rstrip(" ").endswith(("\r", "\n")))
     return Sheet(place, cells, lines=lines)
 
 

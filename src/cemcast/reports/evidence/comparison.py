@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from cemcast.evidence.comparison import Comparison, Experiment
+from cemcast.evidence.comparison import Comparison, ProductComparison
 from cemcast.evidence.comparison_models import BLEND, OURS
 from cemcast.evidence.comparison_rows import MIN_ROWS
 from cemcast.records.labels import label
@@ -154,25 +154,25 @@ def _changes(table: pd.DataFrame, caption: str, errors: str, fit: str) -> Table:
     return Table(named, caption, formats={headers["r2"]: "z.3f"})
 
 
-def _closer_look(experiment: Experiment, target: str) -> list[Block]:
-    split, tried = list(experiment.attempts.items())[-1]
+def _closer_look(experiment: ProductComparison, target: str) -> list[Block]:
+    split, outcome = list(experiment.outcomes.items())[-1]
     inputs, results = experiment.prepared.inputs, experiment.prepared.records[target]
-    actual = results[tried.predictions.index]
+    actual = results[outcome.predictions.index]
     drawn = [
-        draw(actual, tried.predictions[model], f"{model}: {name}", "MPa")
+        draw(actual, outcome.predictions[model], f"{model}: {name}", "MPa")
         for draw, name in (
             (plots.predicted_against_true, "predicted against measured"),
             (plots.residuals, "residuals"),
         )
         for model in (BLEND, OURS)
     ]
-    importance = tried.shap.abs().mean().nlargest(12)
+    importance = outcome.shap.abs().mean().nlargest(12)
     return [
         Heading(f"The test rows of the {_SPLITS[split].lower()}", 3),
         drawn,
         Heading("What the inputs say", 3),
         [
-            plots.beeswarm(tried.shap, inputs.loc[actual.index], f"{BLEND}: SHAP values", "MPa"),
+            plots.beeswarm(outcome.shap, inputs.loc[actual.index], f"{BLEND}: SHAP values", "MPa"),
             plots.bars(importance, f"{BLEND}: mean absolute SHAP value", "MPa"),
             plots.correlation_map(inputs.assign(**{label(target): results}), "Correlations"),
             plots.histogram(results, f"The {label(target)} of all complete rows", "MPa"),
@@ -180,8 +180,10 @@ def _closer_look(experiment: Experiment, target: str) -> list[Block]:
     ]
 
 
-def _parameters(experiment: Experiment) -> Folded:
-    by_split = {_SPLITS[split]: tried.parameters for split, tried in experiment.attempts.items()}
+def _parameters(experiment: ProductComparison) -> Folded:
+    by_split = {
+        _SPLITS[split]: outcome.parameters for split, outcome in experiment.outcomes.items()
+    }
     tables = [
         Table(
             pd.DataFrame({split: best[learner] for split, best in by_split.items()})

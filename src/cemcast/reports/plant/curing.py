@@ -10,7 +10,7 @@ from cemcast.forecast.risk import LIKELY, WORTH_WATCHING
 from cemcast.plant.view import PlantView, ProductView
 from cemcast.records.columns import KEY
 from cemcast.records.timeline import due_on
-from cemcast.reports.drivers import drivers, reading
+from cemcast.reports.drivers import drivers, measured_value
 
 FEWEST_OPEN, MOST_OPEN, MOST_LISTED = 8, 15, 250
 MOST_DRIVERS = 3
@@ -72,5 +72,5 @@ def _reasons(explanations: pd.DataFrame, listed: pd.DataFrame) -> dict[tuple, li
     reasons: dict[tuple, list[tuple]] = {}
     for move in moves.itertuples():
         sample = tuple(getattr(move, name) for name in KEY)
-        reasons.setdefault(sample, []).append((move.mpa, move.label, reading(move)))
+        reasons.setdefault(sample, []).append((move.mpa, move.label, measured_value(move)))
     return reasons
