@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -11,8 +11,6 @@ from cemcast.cli.console import progress_bars, say
 from cemcast.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from cemcast.studies.result import Study
 
 S = TypeVar("S", bound="Study")
@@ -56,11 +54,11 @@ def about(file: Path | None) -> Iterator[None]:
 
 def run_study(
     file: Path | None,
-    work: Callable[["pd.DataFrame"], S],
+    work: Callable[[Any], S],
     render: Callable[[S], str],
     out: Path,
     workspace: Path | None,
-    read: Callable[[Path], "pd.DataFrame"] | None = None,
+    read: Callable[[Path], Any] | None = None,
 ) -> None:
     """Read the file, do the study, write and log its results, and print its summary."""
     import pandas as pd

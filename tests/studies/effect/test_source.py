@@ -13,7 +13,7 @@ def test_a_plants_settings_map_and_exclude_but_a_later_input_is_read_only_by_nam
             "exclude": [{"sample_id": "A000001", "reason": "wet"}],
         }
     )
-    records = read_doses(tmp_path / "lab.csv", ["Break", "blaine"], settings)
+    records = read_doses(tmp_path / "lab.csv", ["Break", "blaine"], settings).rows
     assert records["strength_28d"].tolist() == export["Break"].tolist()[1:]
     assert "heat" not in records
-    assert "heat" in read_doses(tmp_path / "lab.csv", ["heat", "blaine"], settings)
+    assert "heat" in read_doses(tmp_path / "lab.csv", ["heat", "blaine"], settings).rows

@@ -198,7 +198,13 @@ def test_an_unrecognised_column_of_an_export_is_read_when_it_is_named(export):
 
 
 def test_what_is_computed_from_an_oxide_is_not_held_fixed(export):
-    records = read_doses(export).assign(lsf=lambda t: t["cao"] / t["sio2"])
+    records = read_doses(export).rows.assign(lsf=lambda t: t["cao"] / t["sio2"])
     assert (
         pose(records, "R28", "CaO", None, None).inputs.left_out["lsf"] == "computed from the oxides"
     )
+
+
+def test_an_input_is_named_by_the_start_of_the_header_that_it_had_in_the_export(export):
+    pd.read_csv(export).rename(columns={"so3": "Sulfur trioxide"}).to_csv(export, index=False)
+    question = pose(read_doses(export), "R28", "blaine", "sulfur", None)
+    assert question.inputs.columns == ["so3"]

@@ -70,10 +70,11 @@ def test_three_ratios_and_an_empty_column_still_give_a_law():
     assert formula_study(table.assign(fc=90 / 8 ** table["w/c"]), "fc").excel == "=90/8^A2"
 
 
-def test_the_formula_points_at_the_cells_below_a_title(tmp_path):
+def test_the_commands_formula_points_at_the_cells_below_a_title(cemcast, tmp_path):
     rows = "".join(f",{r},{96.5 / 8.2**r}\n" for r in (0.3, 0.4, 0.5, 0.6, 0.7))
     (tmp_path / "lab.csv").write_text(f"Trial mixes,,\n,,\n,w/c,fc\n{rows}", encoding="utf-8")
-    assert formula_study(read_table(tmp_path / "lab.csv"), "fc").excel == "=96.5/8.2^B4"
+    done = cemcast("study", "formula", "lab.csv", "--target", "fc", "--out", "out", cwd=tmp_path)
+    assert done.stdout.splitlines()[-1] == "=96.5/8.2^B4"
 
 
 def test_on_yehs_table_age_halves_what_abrams_leaves_unexplained(reference_data):

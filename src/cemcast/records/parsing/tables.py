@@ -1,9 +1,11 @@
 """A table with no dates, such as a lab experiment, under its own headers."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from xlsxwriter.utility import xl_rowcol_to_cell
 
 from cemcast.errors import InputError
 from cemcast.records.parsing.headers import unit_in
@@ -13,13 +15,25 @@ from cemcast.records.parsing.vocabulary import meaning
 from cemcast.records.sources.sheets import Sheet, read_sheets
 
 
+@dataclass(frozen=True)
+class PlacedTable:
+    """A table, and for each column the cell of the sheet, such as "B4", where its values start."""
+
+    rows: pd.DataFrame
+    first_cells: dict[str, str]
+
+
 def read_table(path: str | Path) -> pd.DataFrame:
-    """The file's largest table. A column that is mostly numbers is floats, and any other text.
+    """Read the file's largest table. A column that is mostly numbers is floats, and any other text.
 
     Title rows, a units row, blank rows and rows of averages are left out. A word in a column of
     numbers is refused, and so is a number like 1,234 if nothing shows the decimal mark.
-    `attrs["first_cells"]` gives each column's first cell in the sheet, as (row, column) from 0.
     """
+    return read_placed_table(path).rows
+
+
+def read_placed_table(path: str | Path) -> PlacedTable:
+    """Read a table as `read_table` does, and also tell where it lies in its sheet."""
     path = Path(path)
     tables = [table for sheet in read_sheets(path) if (table := _table_in(sheet))]
     table = max(tables, key=lambda t: len(t.cells) * len(t.headers), default=None)
@@ -35,10 +49,9 @@ def read_table(path: str | Path) -> pd.DataFrame:
         header: _column(table, position, cells[position], *parsed[position], mark)
         for position, header in table.headers.items()
     }
-    frame = pd.DataFrame(columns).reset_index(drop=True)
     top = int(cells.index[0]) - (not table.sheet.names)
-    frame.attrs["first_cells"] = {header: (top, at) for at, header in table.headers.items()}
-    return frame
+    first_cells = {header: xl_rowcol_to_cell(top, at) for at, header in table.headers.items()}
+    return PlacedTable(pd.DataFrame(columns).reset_index(drop=True), first_cells)
 
 
 def _table_in(sheet: Sheet) -> SheetTable | None:

@@ -1,5 +1,6 @@
 """From a table to the question asked of it: which rows, and which columns to hold fixed."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from cemcast.records.moduli import OXIDES_OF
 from cemcast.studies.effect import fixed_dose, source
 from cemcast.studies.effect.dosing import Dosing
 from cemcast.studies.effect.mediators import why_it_follows
-from cemcast.studies.effect.source import column_named
+from cemcast.studies.effect.source import EffectTable, column_named
 from cemcast.studies.tables.inputs import Inputs, choose_inputs
 from cemcast.studies.tables.mixture import short
 from cemcast.studies.tables.table import Names, age_column, checked, mixes, numbers, split_names
@@ -33,16 +34,19 @@ class Question:
     dosing: Dosing
     notes: list[str]
     warnings: list[str]
+    unrecognised: Sequence[str]
 
 
 def pose(
-    table: pd.DataFrame, outcome: str, dose: str, named: Names | None, age: str | None
+    given: pd.DataFrame | EffectTable, outcome: str, dose: str, named: Names | None, age: str | None
 ) -> Question:
     """Choose the columns and rows, or refuse a question that the table can't answer."""
-    table = checked(table, MIN_ROWS, max_rows=len(table))
+    given = given if isinstance(given, EffectTable) else EffectTable(given)
+    table = checked(given.rows, MIN_ROWS, max_rows=len(given.rows))
     if source.is_records(table):
         table = screen(table, {})
-    outcome, dose = column_named(table, outcome, "--outcome"), column_named(table, dose, "--dose")
+    outcome = column_named(table, given.headers, outcome, "--outcome")
+    dose = column_named(table, given.headers, dose, "--dose")
     if outcome == dose:
         raise InputError(f'--outcome and --dose are both "{dose}". Name two different columns.')
     table = table.assign(**{column: numbers(table, column) for column in (outcome, dose)})
@@ -50,7 +54,10 @@ def pose(
     rows, notes = _measured(table, outcome, dose, days)
     age = age_column(rows, age, rows.columns.drop([outcome, *filter(None, [date])]))
     offered = rows.drop(columns=[*filter(None, [date]), *source.bookkeeping(rows)])
-    inputs, warnings = _adjusted(offered, outcome, dose, named, age)
+    if named is None:
+        inputs, warnings = _by_default(offered, outcome, dose, age)
+    else:
+        inputs, warnings = _as_named(offered, given.headers, outcome, dose, named, age)
     others, gaps = _complete(inputs.encode(rows), inputs)
     rows = rows.loc[others.index]
     if age and not source.is_records(rows):
@@ -65,7 +72,9 @@ def pose(
         None if days is None else days[rows.index],
         age if age in others else None,
     )
-    question = Question(outcome, dose, inputs, rows, dosing, notes + gaps, warnings)
+    question = Question(
+        outcome, dose, inputs, rows, dosing, notes + gaps, warnings, given.unrecognised
+    )
     _refuse_too_little(question)
     refuse_fixed(question, fixed_dose.explained(dosing.dose, others))
     return question
@@ -92,15 +101,17 @@ def _measured(
     return rows, notes
 
 
-def _adjusted(
-    rows: pd.DataFrame, outcome: str, dose: str, named: Names | None, age: str | None
+def _as_named(
+    rows: pd.DataFrame,
+    headers: Mapping[str, str],
+    outcome: str,
+    dose: str,
+    named: Names,
+    age: str | None,
 ) -> tuple[Inputs, list[str]]:
-    """The columns to hold fixed, and a warning for each that would be wrong or impossible to."""
-    if named is None:
-        return _by_default(rows, outcome, dose, age)
-    headers = [*rows.columns, *rows.attrs.get(source.HEADERS, ())]
-    typed = split_names(headers, named) if isinstance(named, str) else named
-    columns = [column_named(rows, name, "--inputs") for name in typed]
+    """Hold the named columns fixed, with a warning for each that follows from the dose."""
+    typed = split_names([*rows.columns, *headers], named) if isinstance(named, str) else named
+    columns = [column_named(rows, headers, name, "--inputs") for name in typed]
     inputs = _without(choose_inputs(rows, [*columns, *filter(None, [age]), dose], [outcome]), dose)
     reasons = {column: why_it_follows(column, dose, outcome) for column in inputs.columns}
     return inputs, [

@@ -1,6 +1,7 @@
 """The table behind `study effect`: a plant's export or any other, and its dates if it has them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +21,24 @@ from cemcast.studies.tables.table import blank, find_column, split_names, words
 from cemcast.workspace.exports import source_for
 
 MIN_PLANT_TESTS = 3  # of chemistry or fineness; a dated table of mixes is no plant's export
-HEADERS, UNRECOGNISED = "headers", "unrecognised"  # keys of a plant table's `attrs`
+
+
+@dataclass(frozen=True)
+class EffectTable:
+    """The rows of an effect study, with what the plant reader made of an export's headers.
+
+    `headers` gives our column for each header that it recognised, and `unrecognised` lists the
+    headers whose columns it left out. Both are empty for a table that is no plant's export.
+    """
+
+    rows: pd.DataFrame
+    headers: Mapping[str, str] = field(default_factory=dict)
+    unrecognised: Sequence[str] = ()
 
 
 def read_doses(
     path: Path, names: Sequence[str | None] = (), settings: Settings | None = None
-) -> pd.DataFrame:
+) -> EffectTable:
     """A plant's export as cleaned records, and any other table as it stands.
 
     A column that the plant reader doesn't recognise may be made from the result, so it is read
@@ -40,9 +53,9 @@ def read_doses(
         table = read_table(path)
         if _has_plant_tests(table) and {"sampled_at", settings.target} <= set(map(meaning, table)):
             raise
-        return table
+        return EffectTable(table)
     if not _has_plant_tests(export.records):
-        return read_table(path)
+        return EffectTable(read_table(path))
     headers = [*export.mapping, *export.ignored]
     typed = [name for text in names if text for name in split_names(headers, text)]
     if asked := {h for name in typed if (h := _unrecognised(export, name))}:
@@ -55,9 +68,7 @@ def read_doses(
         records = export.records
     later = [name for name, day in settings.delays.items() if day and name not in typed]
     records = add_moduli(withdraw(records, settings.exclude)).drop(columns=later, errors="ignore")
-    records.attrs[HEADERS] = export.mapping
-    records.attrs[UNRECOGNISED] = [header for header in export.ignored if header not in asked]
-    return records
+    return EffectTable(records, export.mapping, [h for h in export.ignored if h not in asked])
 
 
 def _has_plant_tests(table: pd.DataFrame) -> bool:
@@ -84,14 +95,14 @@ def bookkeeping(table: pd.DataFrame) -> list[str]:
     return [c for c in table if is_records(table) and (c == "sample_id" or c.endswith(KNOWN_AT))]
 
 
-def column_named(table: pd.DataFrame, name: str, option: str) -> str:
+def column_named(table: pd.DataFrame, exported: Mapping[str, str], name: str, option: str) -> str:
     """A column by its header, by the header that it had in the export, or by our name for it."""
     if name in table:
         return name
     ours = [column for column in table if meaning(name) and meaning(column) == meaning(name)]
     if len(ours) == 1:
         return ours[0]
-    headers = {**table.attrs.get(HEADERS, {}), **{column: column for column in table}}
+    headers = {**exported, **{column: column for column in table}}
     for typed, column in headers.items():
         if words(typed) == words(name) and column in table:
             return column

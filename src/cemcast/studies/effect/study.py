@@ -50,7 +50,7 @@ class Effect(Study):
 
 @serial_algebra()
 def effect_study(
-    table: pd.DataFrame,
+    table: pd.DataFrame | source.EffectTable,
     outcome: str,
     dose: str,
     inputs: Names | None = None,
@@ -191,7 +191,6 @@ def _levels(values: np.ndarray) -> np.ndarray:
 
 def _with_effects(question: Question, effects: np.ndarray) -> pd.DataFrame:
     rows = question.rows.copy()
-    rows.attrs = {}
     rows.insert(0, _free("row", rows), rows.index + 1)
     rows[_free("effect", rows)] = effects
     return rows.reset_index(drop=True)
@@ -229,7 +228,7 @@ def _summary(question: Question, found: Estimate, method: str) -> list[str]:
     for column, why in question.inputs.left_out.items():
         by_reason.setdefault(why, []).append(name_of(question, column))
     left_out = [f"{', '.join(columns)} ({why})" for why, columns in by_reason.items()]
-    unknown = question.rows.attrs.get(source.UNRECOGNISED)
+    unknown = question.unrecognised
     return [
         *(sentence(amount) for amount in dict.fromkeys([usual, 1])),
         *["The range includes zero: the table doesn't settle the effect's sign."]
@@ -237,7 +236,7 @@ def _summary(question: Question, found: Estimate, method: str) -> list[str]:
         f"{len(question.rows):,} rows, cross-fitted by {_folds(question, method)}.",
         f"Adjusted for: {'; '.join(held) or 'nothing'}.",
         *[f"Left out: {'; '.join(left_out)}."] * bool(left_out),
-        *[f"Not recognised, so not adjusted for: {'; '.join(unknown or ())}."] * bool(unknown),
+        *[f"Not recognised, so not adjusted for: {'; '.join(unknown)}."] * bool(unknown),
         *question.notes,
     ]
 

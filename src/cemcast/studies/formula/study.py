@@ -1,5 +1,6 @@
 """Fit closed-form laws to a table, and write each as a formula for a spreadsheet."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,14 +54,17 @@ def formula_study(
     admixture: str | None = None,
     air: str | None = None,
     hydration: str | None = None,
+    first_cells: Mapping[str, str] | None = None,
 ) -> Formulas:
     """Fit Equation 7 and the laws of Abrams, Feret, Powers and Gavela, scored on unseen mixes.
 
-    Columns with the usual headers need not be named.
+    Columns with the usual headers need not be named. The formulas are written for a sheet that has
+    the table's first value in A2, unless `first_cells` gives columns other cells: `{"w/c": "B4"}`.
     """
     table = checked(table, MIN_ROWS)
     target = find_column(table.columns, target, "--target")
-    cells = _first_cells(table)
+    cells = {column: xl_rowcol_to_cell(1, n) for n, column in enumerate(table.columns)}
+    cells.update(first_cells or {})
     named = {"r": water_cement, "t": age, "li": admixture, "air": air, "alpha": hydration}
     filled = table.drop(columns=target).dropna(axis=1, how="all")
     variables = find_variables(filled, cells, named, water, binders)
@@ -125,12 +129,6 @@ def published_formulas() -> pd.DataFrame:
         | {"valid_for": "w/c 0.2 to 0.3; Li2CO3 0 to 0.01%; 1 to 168 hours"}
         for target, coefficients in PUBLISHED.items()
     )
-
-
-def _first_cells(table: pd.DataFrame) -> dict[str, str]:
-    """Where each column's first value is in the sheet; the reader notes it for a file."""
-    noted = table.attrs.get("first_cells", {})
-    return {c: xl_rowcol_to_cell(*noted.get(c, (1, n))) for n, c in enumerate(table.columns)}
 
 
 def _folds(rows: pd.DataFrame, target: str) -> list[Fold]:
