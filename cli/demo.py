@@ -22,7 +22,7 @@ SEED = 0
 @app.command()
 def demo(workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_of: AsOf = None) -> None:
     """Run a simulated plant: first models, a drift alert, verdicts and the report."""
-    from cemcast.deployments.servers.temporary import local_prefect
+    from cemcast.deployments.servers.prefect_client import local_prefect
     from cemcast.settings import FILE_NAME, Notify
     from cemcast.workspace.files import write_atomically
     from cemcast.workspace.folder import locked_workspace

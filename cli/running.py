@@ -30,7 +30,7 @@ def run(
     as_of: AsOf = None,
 ) -> None:
     """Pull, check for drift, forecast, retrain if due, and report."""
-    from cemcast.deployments.servers.temporary import local_prefect
+    from cemcast.deployments.servers.prefect_client import local_prefect
     from cemcast.tasks.notifications import early_failure_told
     from cemcast.workspace.folder import locked_workspace
     from cemcast.workspace.pull import collect
@@ -55,7 +55,7 @@ def run(
 @app.command()
 def retrain(workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_of: AsOf = None) -> None:
     """Train a candidate now, and promote it if it forecasts better."""
-    from cemcast.deployments.servers.temporary import local_prefect
+    from cemcast.deployments.servers.prefect_client import local_prefect
     from cemcast.workspace.folder import locked_workspace
 
     with progress_bars(), locked_workspace(workspace, as_of) as plant, local_prefect(plant.root):
@@ -77,7 +77,7 @@ def fleet(
     """Do `run` for many plants. One plant's failure stops no other."""
     from tempfile import TemporaryDirectory
 
-    from cemcast.deployments.servers.temporary import local_prefect
+    from cemcast.deployments.servers.prefect_client import local_prefect
 
     if dask:
         _require_cluster(dask)

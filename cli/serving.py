@@ -27,6 +27,7 @@ PrefectPort = Annotated[int | None, _port("Prefect's port. By default 4200, or e
 @app.command()
 def ui(workspace: WorkspaceDir = DEFAULT_WORKSPACE, port: MlflowPort = None) -> None:
     """Show the runs and models of a plant or a study in the MLflow UI."""
+    from cemcast.deployments.servers.mlflow_server import mlflow_server
     from cemcast.registry.tracking import database_of
 
     if address := _shared_mlflow(workspace):
@@ -37,7 +38,7 @@ def ui(workspace: WorkspaceDir = DEFAULT_WORKSPACE, port: MlflowPort = None) -> 
             f"{workspace} holds no runs yet. Make one with `cemcast run`, or name a plant's or a "
             "study's folder with --workspace."
         )
-    with _until_stopped(), _mlflow_ui(workspace, port) as address:
+    with _until_stopped(), mlflow_server(workspace, port) as address:
         say(f"MLflow: {address}\nPress Ctrl-C to stop.")
         while True:
             time.sleep(3600)
@@ -51,20 +52,21 @@ def serve(
 ) -> None:
     """Run the flows on their schedules, and retrain when drift is found."""
     from cemcast.deployments.schedule import require_schedule
-    from cemcast.deployments.servers.served import prefect_for
+    from cemcast.deployments.servers.mlflow_server import mlflow_server
+    from cemcast.deployments.servers.prefect_client import served_prefect
     from cemcast.workspace.folder import open_workspace
 
     plant = open_workspace(workspace)
     require_schedule(plant)
     with _until_stopped(), ExitStack() as running:
         with progress_bars():
-            prefect = running.enter_context(prefect_for(plant, port))
+            prefect = running.enter_context(served_prefect(plant, port))
             from cemcast.deployments.plan import plan_for
             from cemcast.deployments.runner import deploy, keep_running
 
             plan = plan_for(workspace)
             mlflow = _shared_mlflow(workspace) or running.enter_context(
-                _mlflow_ui(workspace, mlflow_port)
+                mlflow_server(workspace, mlflow_port)
             )
             runner = deploy(plan, is_own_server=prefect.is_own)
         say(f"Prefect: {prefect.address}\nMLflow: {mlflow}\nReport: {plant.report}")
@@ -80,18 +82,6 @@ def _shared_mlflow(folder: Path) -> str | None:
     return (
         shared_address(open_workspace(folder)) if settings_if_any(folder).mlflow.url_env else None
     )
-
-
-@contextmanager
-def _mlflow_ui(folder: Path, port: int | None) -> Iterator[str]:
-    from cemcast.deployments.servers.processes import listen, mlflow_server
-    from cemcast.registry.tracking import address_of, connect, database_of
-
-    listening, database = listen(port, usual=5000), database_of(folder)
-    connect(folder)  # follows a move
-    with mlflow_server(address_of(database), database.with_name("artifacts"), listening) as server:
-        server.wait()
-        yield server.address
 
 
 @contextmanager

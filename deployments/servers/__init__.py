@@ -1,4 +1,4 @@
 """The Prefect and MLflow servers that cemcast starts on this computer.
 
-The commands call `temporary` for a single run, and `served` for `serve` and `ui`.
+The commands call `prefect_client`, which makes flows runnable, and `mlflow_server` for its UI.
 """

@@ -1,33 +1,26 @@
-"""Prefect's and MLflow's web servers as child processes: on loopback, and never left behind."""
+"""A web server as a child process, which listens on loopback and ends with its parent."""
 
+import asyncio
 import gc
 import multiprocessing
 import os
 import signal
 import socket
-import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from multiprocessing.connection import Connection
-from pathlib import Path
+from multiprocessing.process import BaseProcess
 from threading import Thread
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
-from cemcast import environment
 from cemcast.errors import InputError
+
+if TYPE_CHECKING:
+    from starlette.applications import Starlette
 
 HOST = "127.0.0.1"
 START_SECONDS = 600
-
-# On a first visit MLflow would show its empty pages for language models, and a chat assistant.
-_FIRST_VISIT = """<script>
-localStorage["mlflow.workflowType_v1"] ??= '"machine_learning"';
-localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] ??= "true";
-</script>"""
-
-App = Any  # an ASGI application
 
 
 @dataclass(frozen=True)
@@ -39,7 +32,7 @@ class Server:
     _line: Connection
 
     def wait(self) -> None:
-        """Return once it answers."""
+        """Return once it answers, or raise an OSError that says why it never will."""
         try:
             trouble = self._line.recv() if self._line.poll(START_SECONDS) else "it took too long"
         except EOFError:
@@ -59,25 +52,14 @@ def listen(port: int | None = None, usual: int = 0) -> socket.socket:
         raise InputError(f"Port {port} can't be used: {cause}. Choose another.") from None
 
 
-def prefect_server(
-    home: Path, port: socket.socket, temporary: bool
-) -> AbstractContextManager[Server]:
-    """Serve the Prefect database in `home`. A temporary server has no UI and no schedules."""
-    return _child("Prefect", partial(_prefect_app, home, temporary), port)
-
-
-def mlflow_server(
-    database: str, artifacts: Path, port: socket.socket
-) -> AbstractContextManager[Server]:
-    """Serve the MLflow UI for a store."""
-    return _child("MLflow", partial(_mlflow_app, database, artifacts), port)
-
-
 @contextmanager
-def _child(name: str, build: Callable[[], App], port: socket.socket) -> Iterator[Server]:
+def child_server(
+    name: str, build: Callable[[], "Starlette"], port: socket.socket
+) -> Iterator[Server]:
+    """Start a process that calls `build` and serves its app, and kill it when the block ends."""
     spawning = multiprocessing.get_context("spawn")
     ours, theirs = spawning.Pipe(duplex=False)
-    process = spawning.Process(target=_serve, args=(build, port, theirs))
+    process = spawning.Process(target=_child_main, args=(build, port, theirs))
     process.start()
     try:
         theirs.close()
@@ -88,70 +70,34 @@ def _child(name: str, build: Callable[[], App], port: socket.socket) -> Iterator
         port.close()
 
 
-def _serve(build: Callable[[], App], port: socket.socket, line: Connection) -> None:
+def _child_main(build: Callable[[], "Starlette"], port: socket.socket, line: Connection) -> None:
+    """Serve in silence until the parent ends."""
     gc.set_threshold(50_000)  # starts sooner: the imports' objects all stay
     for stop in signal.SIGINT, signal.SIGTERM:  # the parent still needs it while winding down
         signal.signal(stop, signal.SIG_IGN)
     for stream in 1, 2:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-    Thread(target=_end_with_parent, daemon=True).start()
-    try:
-        import uvicorn
+    # Outside the main thread, uvicorn leaves the signals alone.
+    Thread(target=_serve, args=(build, port, line)).start()
+    cast(BaseProcess, multiprocessing.parent_process()).join()
+    os._exit(0)
 
-        app = _own_pages_only(build(), port.getsockname()[1])
-        server = uvicorn.Server(uvicorn.Config(app, lifespan="on", log_level="critical"))
-        serving = Thread(target=server.run, args=([port],))  # where it leaves the signals alone
-        serving.start()
-        while serving.is_alive() and not server.started:
-            time.sleep(0.02)
-        if server.started:
+
+def _serve(build: Callable[[], "Starlette"], port: socket.socket, line: Connection) -> None:
+    """Serve an app. The parent is sent an empty text once it has started, or else the error."""
+    import uvicorn
+
+    from cemcast.deployments.servers.access import Guard
+
+    async def run(app: "Starlette") -> None:
+        async with app.router.lifespan_context(app):  # uvicorn would only log an error in this
             line.send("")
-            serving.join()
+            config = uvicorn.Config(Guard(app), lifespan="off", log_level="critical")
+            await uvicorn.Server(config).serve([port])
+
+    try:
+        asyncio.run(run(build()))
     except Exception as error:
         line.send(str(error).partition("\n")[0] or type(error).__name__)
-    os._exit(1)
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(0)
-
-
-def _own_pages_only(app: App, port: int) -> App:
-    """Refuse what another site's page sends through the user's browser, web sockets included."""
-    from starlette.datastructures import Headers
-    from starlette.responses import PlainTextResponse
-    from starlette.websockets import WebSocketClose
-
-    async def guarded(scope: dict[str, Any], receive: Any, send: Any) -> None:
-        answer = app
-        if scope["type"] != "lifespan":
-            headers = Headers(scope=scope)
-            host = headers.get("host", "")
-            is_local = host.partition(":")[0] in (HOST, "localhost")  # on any port, for a tunnel
-            if not is_local or headers.get("origin", f"http://{host}") != f"http://{host}":
-                refusal = PlainTextResponse(f"Open http://{HOST}:{port} itself.", 403)
-                answer = refusal if scope["type"] == "http" else WebSocketClose()
-        await answer(scope, receive, send)
-
-    return guarded
-
-
-def _prefect_app(home: Path, temporary: bool) -> App:
-    os.chdir(home)  # away from any prefect.toml or .env
-    environment.set_up_prefect_server(home, temporary)
-    from prefect.server.api.server import create_app
-
-    return create_app(ephemeral=temporary, final=True)
-
-
-def _mlflow_app(database: str, artifacts: Path) -> App:
-    """What `mlflow server` starts, without its workers and job runners, which take gigabytes."""
-    environment.set_up_mlflow_server(database, artifacts)
-    from mlflow.server import app as pages
-    from mlflow.server.fastapi_app import create_fastapi_app
-
-    start = Path(pages.static_folder or "", "index.html").read_text(encoding="utf-8")
-    pages.view_functions["serve"] = lambda: start.replace("<head>", f"<head>{_FIRST_VISIT}", 1)
-    return create_fastapi_app()
+    finally:
+        os._exit(1)

@@ -18,7 +18,7 @@ from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary
 from processes import environment, free_port, started
 
 from cemcast.deployments.plan import deployments_of, plan_for
-from cemcast.deployments.servers.temporary import flush_client
+from cemcast.deployments.servers.prefect_server import flush_client
 from cemcast.errors import InputError
 from cemcast.flows.nightly import nightly
 from cemcast.registry.versions import Registry

@@ -20,7 +20,7 @@ from processes import environment, eventually, free_port, have_ended, started
 
 from cemcast.deployments.plan import plan_for
 from cemcast.deployments.schedule import missed_a_night
-from cemcast.deployments.servers.temporary import flush_client
+from cemcast.deployments.servers.prefect_server import flush_client
 from cemcast.flows.nightly import nightly
 from cemcast.records.simulation import Shift
 from cemcast.registry.versions import Registry
@@ -169,12 +169,14 @@ def test_the_ui_of_a_copy_shows_runs_verdicts_artifacts_and_the_champion(
         page.set_default_timeout(120_000)
         expect.set_options(timeout=120_000)
         page.goto(address)
+        page.get_by_role("button", name="Model training").click()
         page.get_by_role("link", name="CEM-I-52.5-N").first.click()
         expect(page.get_by_text(f"{DRIFTED} alert")).to_be_visible()
         page.get_by_text(f"{DRIFTED} waiting").click()
         page.get_by_role("tab", name="Artifacts").click()
         expect(page.get_by_text("shap_summary.png").first).to_be_visible()
-        page.goto(f"{address}/#/models")
+        page.get_by_role("link", name="MLflow", exact=True).click()
+        page.get_by_role("link", name="Model registry").click()
         expect(page.get_by_role("table").get_by_text("champion").first).to_be_visible()
         children = ui.process.children(recursive=True)
         ui.process.send_signal(signal.SIGINT)
