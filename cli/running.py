@@ -32,11 +32,12 @@ def run(
     """Pull, check for drift, forecast, retrain if due, and report."""
     from cemcast.deployments.servers.prefect_client import local_prefect
     from cemcast.tasks.notifications import early_failure_told
+    from cemcast.workspace.files import full_path
     from cemcast.workspace.folder import locked_workspace
     from cemcast.workspace.pull import collect
     from cemcast.workspace.setup import is_set_up
 
-    path = str(Path(file).expanduser().resolve()) if file else None
+    path = str(full_path(Path(file).expanduser())) if file else None
     with early_failure_told(workspace, "nightly"):
         if file and not is_set_up(workspace, file):
             set_up_workspace(file, workspace, as_of)

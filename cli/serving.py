@@ -28,12 +28,12 @@ PrefectPort = Annotated[int | None, _port("Prefect's port. By default 4200, or e
 def ui(workspace: WorkspaceDir = DEFAULT_WORKSPACE, port: MlflowPort = None) -> None:
     """Show the runs and models of a plant or a study in the MLflow UI."""
     from cemcast.deployments.servers.mlflow_server import mlflow_server
-    from cemcast.registry.tracking import database_of
+    from cemcast.registry.tracking import has_store
 
     if address := _shared_mlflow(workspace):
         say(f"MLflow: {address}")
         return
-    if not database_of(workspace).exists():
+    if not has_store(workspace):
         raise InputError(
             f"{workspace} holds no runs yet. Make one with `cemcast run`, or name a plant's or a "
             "study's folder with --workspace."

@@ -10,6 +10,7 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from cemcast.flows.nightly import nightly
 from cemcast.tasks.logbook import Logbook
 from cemcast.tasks.step import step
+from cemcast.workspace.files import full_path
 
 # The libraries keep state per process, such as MLflow's login, so plants don't share one at once.
 _one_plant = Lock()
@@ -39,7 +40,7 @@ def run_plant(plant: Path, as_of: date | None) -> Logbook:
 @flow(persist_result=False, task_runner=ThreadPoolTaskRunner(max_workers=1))
 def fleet(plants: list[Path], as_of: date | None = None) -> dict[Path, Logbook]:
     """Run the nightly flow for each plant: one after another, or on the task runner given."""
-    folders = dict.fromkeys(plant.resolve() for plant in plants)
+    folders = dict.fromkeys(map(full_path, plants))
     runs = {plant: step(run_plant).submit(plant, as_of) for plant in folders}
     logbooks = {plant: Logbook() for plant in runs}
     for plant, run in runs.items():

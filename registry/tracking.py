@@ -1,28 +1,21 @@
-"""The connection to MLflow, and the SQLite store inside a folder."""
+"""The connection to MLflow, through which experiments and runs are written."""
 
 import logging
-import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import time
-from uuid import uuid4
 
-from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
-from sqlalchemy import URL
+from mlflow.utils.file_utils import local_file_uri_to_path
 
-# MLflow keeps absolute addresses, so a copied folder would read and write the original's files.
-ADDRESS_COLUMNS = [
-    ("experiments", "artifact_location"),
-    ("runs", "artifact_uri"),
-    ("logged_models", "artifact_location"),
-    ("model_versions", "source"),
-    ("model_versions", "storage_location"),
-]
+from cemcast.registry.database import address_of, artifacts_of, ready_database, was_created
+from cemcast.registry.names import folder_name
+from cemcast.workspace.files import full_path, require_drive_letter, sync_tree
+
 _UNFINISHED = "attributes.status = 'RUNNING' and tags.as_of LIKE '%'"  # ours, not a user's own
 
 logging.getLogger("mlflow").setLevel(logging.ERROR)
@@ -42,7 +35,7 @@ class Tracking:
             if found.lifecycle_stage == "deleted":
                 self.client.restore_experiment(found.experiment_id)
             return found.experiment_id
-        location = (self.artifacts / name).as_uri() if self.artifacts else None
+        location = (self.artifacts / folder_name(name)).as_uri() if self.artifacts else None
         # Without its kind, the UI opens an experiment on the empty page for language models.
         kind = {"mlflow.experimentKind": "custom_model_development"}
         return self.client.create_experiment(name, location, kind)
@@ -58,7 +51,10 @@ class Tracking:
 
     @contextmanager
     def run(self, experiment: str, name: str, tags: dict[str, str]) -> Iterator[tuple[str, Path]]:
-        """Open a run. Gives its id and an empty folder, whose files become the run's artifacts."""
+        """Open a run. Gives its id and an empty folder, whose files become the run's artifacts.
+
+        They are on the disk when the block ends, so a power cut can't leave a verdict without them.
+        """
         place = self.experiment(experiment)
         for cut_short in self.client.search_runs([place], _UNFINISHED):
             self.client.set_terminated(cut_short.info.run_id, "KILLED")
@@ -68,55 +64,28 @@ class Tracking:
             with TemporaryDirectory() as files:
                 yield run.info.run_id, Path(files)
                 self.client.log_artifacts(run.info.run_id, files)
+            if self.artifacts:
+                sync_tree(
+                    Path(local_file_uri_to_path(run.info.artifact_uri)), self.artifacts.parent
+                )
             status = "FINISHED"
         finally:
             self.client.set_terminated(run.info.run_id, status)
 
 
 def database_of(folder: Path) -> Path:
-    return folder.resolve() / "mlflow" / "mlflow.db"
+    """Where the database of a workspace's or a study's store is, whether or not it exists."""
+    return full_path(folder) / "mlflow" / "mlflow.db"
 
 
-def address_of(database: Path) -> str:
-    """The tracking address of a SQLite store."""
-    return URL.create("sqlite", database=database.as_posix()).render_as_string()
+def has_store(folder: Path) -> bool:
+    """Whether a folder has a store, sound or not. Asking creates nothing."""
+    return was_created(database_of(folder))
 
 
 def connect(folder: Path) -> Tracking:
-    """Open the store in a folder, creating it if need be, wherever the folder now is."""
+    """Open the store in a folder, wherever the folder now is, and create it if there is none."""
+    require_drive_letter(folder)
     database = database_of(folder)
-    artifacts = database.with_name("artifacts")
-    if not database.exists():
-        _create(database, artifacts)
-    _follow_move(database, artifacts)
-    address = address_of(database)
-    return Tracking(MlflowClient(address, address), artifacts)
-
-
-def _create(database: Path, artifacts: Path) -> None:
-    """Build the store under another name, since MLflow can't resume a half-built one."""
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
-    with FileLock(database.with_name(".lock")):
-        if database.exists():
-            return
-        for abandoned in database.parent.glob("*.part*"):
-            abandoned.unlink()
-        draft = database.with_name(f"{uuid4().hex}.part")
-        SqlAlchemyStore(address_of(draft), artifacts.as_uri()).engine.dispose()
-        draft.replace(database)
-
-
-def _follow_move(database: Path, artifacts: Path) -> None:
-    """Point every stored address at this folder. The default experiment tells where it was."""
-    with closing(sqlite3.connect(database, timeout=60)) as store, store:
-        (default,) = store.execute(
-            "SELECT artifact_location FROM experiments WHERE experiment_id = 0"
-        ).fetchone()
-        old, new = default.removesuffix("0"), artifacts.as_uri() + "/"
-        for table, column in ADDRESS_COLUMNS if old != new else ():
-            store.execute(
-                f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                f"WHERE substr({column}, 1, length(:old)) = :old",
-                {"old": old, "new": new},
-            )
+    address = address_of(ready_database(database))
+    return Tracking(MlflowClient(address, address), artifacts_of(database))

@@ -22,7 +22,7 @@ from cemcast.events import Kind
 from cemcast.forecast.promotion.history import Decision, History
 from cemcast.registry.names import model_name
 from cemcast.registry.shared import connect_shared
-from cemcast.registry.tracking import Tracking, connect, database_of
+from cemcast.registry.tracking import Tracking, connect, has_store
 from cemcast.workspace.folder import Workspace
 
 if TYPE_CHECKING:
@@ -145,7 +145,7 @@ class Registry:
             )
 
     def _model(self, product: str) -> RegisteredModel | None:
-        if not self.is_shared and not database_of(self.workspace.root).exists():
+        if not self.is_shared and not has_store(self.workspace.root):
             return None
         try:
             return self.tracking.client.get_registered_model(self.name(product))

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -36,6 +37,27 @@ def reference_data(lacking):
 def chromium(lacking):
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     return path or lacking("no chromium on PATH")
+
+
+@pytest.fixture(scope="session")
+def read_only(lacking):
+    """Make a folder read-only for a block. Permissions don't bind root, who gets a mount."""
+
+    @contextmanager
+    def made_read_only(folder):
+        if sys.platform == "win32":
+            lacking("a read-only folder needs chmod or mount")
+        lock, unlock = ["chmod", "-R", "a-w", folder], ["chmod", "-R", "u+w", folder]
+        if os.geteuid() == 0:
+            lock, unlock = ["mount", "-o", "bind,ro", folder, folder], ["umount", "--lazy", folder]
+        if subprocess.run(lock, capture_output=True).returncode:
+            lacking("a read-only folder needs another user than root, or the right to mount")
+        try:
+            yield
+        finally:
+            subprocess.run(unlock, check=True)
+
+    return made_read_only
 
 
 @pytest.fixture(scope="session")

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from cemcast.errors import InputError
 from cemcast.progress import step
 from cemcast.settings import FILE_NAME, Settings, load_settings
-from cemcast.workspace.files import write_atomically
+from cemcast.workspace.files import full_path, require_drive_letter, write_atomically
 
 FORMAT = 1
 LOCK_WAIT_MINUTES = 120
@@ -69,7 +69,9 @@ def open_workspace(root: Path, as_of: date | None = None) -> Workspace:
         )
     require_known_format(root)
     settings = load_settings(root / FILE_NAME)
-    return Workspace(root.resolve(), settings, as_of or settings.schedule.today())
+    if not settings.mlflow.url_env:
+        require_drive_letter(root)
+    return Workspace(full_path(root), settings, as_of or settings.schedule.today())
 
 
 def require_known_format(root: Path) -> None:
