@@ -18,15 +18,14 @@ from measuring import CEMCAST, Size, measure, pull_only
 from cemcast.events import Kind
 from cemcast.forecast.promotion.candidate import train_candidate
 from cemcast.forecast.promotion.history import History
+from cemcast.night.sequence import directly, run_forecasts
+from cemcast.plant.stored import StoredPlant
 from cemcast.records.simulation import START, as_export
 from cemcast.records.timeline import known_by
-from cemcast.registry.runs import log_candidate
 from cemcast.registry.versions import Registry
-from cemcast.tasks.forecasts import issue_forecasts
-from cemcast.tasks.logbook import Logbook
 from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.setup import set_up
-from cemcast.workspace.store import load_records
+from cemcast.workspace.store import load_store
 
 HISTORY = 730
 
@@ -56,13 +55,14 @@ def main(nights: int, folder: Path) -> None:
             continue
         pull_only(root, day)
         workspace = open_workspace(root, day)
-        known, registry = load_records(workspace), Registry(workspace)
+        registry = Registry(workspace)
+        plant = StoredPlant.of(workspace, load_store(workspace), registry)
         if night == 0:
-            first = train_candidate(known, History("CEM 1"), None, day, workspace.settings)
-            run = log_candidate(registry, first, known, "ageing")
+            first = train_candidate(plant.records, History("CEM 1"), None, day, workspace.settings)
         if night % 7 == 0:
-            registry.register(replace(first, verdict=Kind.REFUSED if night else Kind.PROMOTED), run)
-        issue_forecasts.fn(workspace, known, Logbook())
+            again = replace(first, verdict=Kind.REFUSED if night else Kind.PROMOTED)
+            registry.register(again, plant.records, "ageing")
+        run_forecasts(plant, directly)
         if night + 1 in (10, nights):  # warms Prefect's store, and answers any alert
             measure(CEMCAST, "run", f"--as-of={day}", cwd=folder)
 

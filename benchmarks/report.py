@@ -4,15 +4,16 @@ python benchmarks/report.py [--quick]
 """
 
 import sys
-from dataclasses import replace
+from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
+from pathlib import Path
 from time import process_time
 
 import pandas as pd
 
 from cemcast.events import Kind
 from cemcast.forecast.promotion.history import Decision, History
-from cemcast.forecast.readiness import readiness
 from cemcast.forecast.training import train
 from cemcast.plant.view import PlantView
 from cemcast.records.simulation import START, simulate
@@ -20,11 +21,15 @@ from cemcast.records.timeline import known_by
 from cemcast.reports.plant.morning import render_plant
 from cemcast.settings import parse_settings
 
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+
+from plant_views import made_up_view
+
 SIZES = [(1, 730, 1), (5, 3650, 1), (5, 3650, 11)]  # products, days, samples a day
 AIMS = {"target": 60, "band": [55, 65], "spec": {28: {"lower": 52.5, "single_lower": 50}}}
 
 
-def plant(products: int, days: int, per_day: int) -> PlantView:
+def plant(products: int, days: int, per_day: int) -> Callable[[], PlantView]:
     """One simulated product with a year of scored forecasts, under several names."""
     today = START + timedelta(days - 1)
     records = known_by(simulate(days, per_day=per_day), today, {})
@@ -36,16 +41,13 @@ def plant(products: int, days: int, per_day: int) -> PlantView:
         return pd.concat([table.assign(product=name) for name in names], ignore_index=True)
 
     everything, first = for_all(records), Decision(START, Kind.PROMOTED, 1, model.description)
-    return PlantView(
-        today,
-        settings,
-        everything,
-        {name: readiness(everything, name, today, settings) for name in names},
-        for_all(model.forecast(records, today, AIMS["band"])),
-        for_all(model.explain(records, today)),
-        for_all(model.at_stages(records[-400 * per_day :]).dropna(subset="actual")),
-        {name: History(name, (first,)) for name in names},
-    )
+    parts = {
+        "forecasts": for_all(model.forecast(records, today, AIMS["band"])),
+        "explanations": for_all(model.explain(records, today)),
+        "scored": for_all(model.at_stages(records[-400 * per_day :]).dropna(subset="actual")),
+        "histories": {name: History(name, (first,)) for name in names},
+    }
+    return partial(made_up_view, today, settings, everything, **parts)
 
 
 def main() -> None:
@@ -54,13 +56,13 @@ def main() -> None:
     baseline = 0.0
     for size in SIZES[: 1 if "--quick" in sys.argv else None]:
         view = plant(*size)
-        render_plant(replace(view))
+        render_plant(view())
         start = process_time()
-        page = render_plant(replace(view))
+        page = render_plant(view())
         seconds = process_time() - start
         baseline = baseline or seconds
         print(
-            f"| {size[0]} | {len(view.records):,} | {len(view.forecasts):,} | {seconds:.2f} | "
+            f"| {size[0]} | {len(view().records):,} | {len(view().forecasts):,} | {seconds:.2f} | "
             f"{seconds / size[0] / baseline:.1f}× | {len(page.encode()) / 1000:.0f} |"
         )
 

@@ -25,10 +25,15 @@ def status(
     as_of: AsOf = None,
 ) -> None:
     """Show each product's records, champion and open alerts."""
-    from cemcast.registry.status import plant_status
+    from cemcast.plant.status import plant_status
+    from cemcast.plant.stored import StoredPlant
+    from cemcast.plant.view import PlantView
+    from cemcast.registry.versions import Registry
     from cemcast.workspace.folder import open_workspace
+    from cemcast.workspace.store import load_store
 
-    state = plant_status(open_workspace(workspace, as_of))
+    folder = open_workspace(workspace, as_of)
+    state = plant_status(PlantView(StoredPlant.of(folder, load_store(folder), Registry(folder))))
     print(json.dumps(state, indent=2, default=str) if as_json else "\n".join(_status_lines(state)))
 
 

@@ -1,5 +1,6 @@
 """`read` and `init`: what cemcast makes of a lab's file."""
 
+from collections.abc import Iterator
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -9,15 +10,18 @@ from cemcast.cli.console import say
 from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, File, WorkspaceDir
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from cemcast.records.samples.export import Export
 
 app = typer.Typer()
+
+MOST_FINDINGS = 200
 
 
 @app.command()
 def read(file: File, workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_of: AsOf = None) -> None:
     """Print a file's cleaned records as CSV. Stores nothing."""
-    from cemcast.cli.summary import finding_lines
     from cemcast.records.checks.suspects import find_suspects
     from cemcast.records.findings import gather
     from cemcast.reports.sheets import to_csv
@@ -30,7 +34,7 @@ def read(file: File, workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_of: AsOf = 
     print(to_csv(records), end="")
     say_mapping(exports)
     findings = gather([*(e.findings for e in exports), find_suspects(records, settings)])
-    for line in finding_lines(findings):
+    for line in _finding_lines(findings):
         say(line)
 
 
@@ -58,3 +62,16 @@ def say_mapping(exports: list["Export"]) -> None:
     say(f"Recognised: {', '.join(pairs)}")
     if ignored := dict.fromkeys(header for export in exports for header in export.ignored):
         say(f"Ignored: {', '.join(ignored)}")
+
+
+def _finding_lines(findings: "pd.DataFrame") -> Iterator[str]:
+    """The latest findings, one to a line."""
+    import pandas as pd
+
+    if len(findings) > MOST_FINDINGS:
+        yield f"Flagged {len(findings):,} cells and rows. The latest {MOST_FINDINGS}:"
+    for row in findings.tail(MOST_FINDINGS).itertuples():
+        day = "" if pd.isna(row.sampled_at) else f" of {row.sampled_at:%Y-%m-%d}"
+        sample = row.sample_id and f"sample {row.sample_id}{day}"
+        where = [row.place, sample, f"{row.column} {row.value}".strip()]
+        yield f"Flagged: {', '.join(filter(None, where))}: {row.problem}"

@@ -25,28 +25,26 @@ def forecast(
     as_of: AsOf = None,
 ) -> None:
     """Give the forecasts of the samples that are still curing."""
-    import pandas as pd
-
+    from cemcast.plant.stored import StoredPlant
+    from cemcast.plant.view import PlantView
     from cemcast.registry.versions import Registry
     from cemcast.reports.sheets import to_csv, write_forecasts
     from cemcast.workspace.folder import open_workspace
-    from cemcast.workspace.store import load_records
+    from cemcast.workspace.store import require_store
 
     plant = open_workspace(workspace, as_of)
-    records = load_records(plant)
-    champions = Registry(plant).champions(records["product"].unique())
-    tables = [champion.forecast(records, plant.day) for champion in champions.values()]
-    rows = pd.concat(tables or [pd.DataFrame()]).reindex(columns=[*COLUMNS, "model_version"])
+    view = PlantView(StoredPlant.of(plant, require_store(plant), Registry(plant)))
+    rows = view.forecasts.reindex(columns=[*COLUMNS, "model_version"])
     rows = rows.sort_values(["sampled_at", "product", "sample_id"], ignore_index=True)
     if out:
         write_forecasts(rows, out, plant.settings)
         say(f"Wrote {len(rows)} forecasts to {out}.")
     else:
         print(to_csv(rows), end="")
-    if not champions:
+    if not view.descriptions:
         say(f"No product had a model on {plant.day}. `cemcast status` says why.")
     elif rows.empty:
-        last = records["sampled_at"].max().date()
+        last = view.records["sampled_at"].max().date()
         say(f"No sample is curing on {plant.day}. For the last ones, add --as-of {last}.")
 
 
@@ -57,14 +55,17 @@ def explain(
     as_of: AsOf = None,
 ) -> None:
     """Show what pushed a sample's latest forecast up or down."""
+    from cemcast.night.steps import with_champion, with_forecasts
+    from cemcast.plant.stored import StoredPlant
     from cemcast.records.timeline import due_on
     from cemcast.registry.versions import Registry
     from cemcast.reports.drivers import describe
     from cemcast.workspace.folder import open_workspace
-    from cemcast.workspace.store import load_records
+    from cemcast.workspace.store import require_store
 
     plant = open_workspace(workspace, as_of)
-    records = load_records(plant)
+    store = require_store(plant)
+    records = store.records(plant)
     named = records[records["sample_id"].str.casefold() == sample.strip().casefold()]
     if named.empty:
         raise InputError(f'No sample is numbered "{sample}". `cemcast forecast` lists the numbers.')
@@ -72,16 +73,17 @@ def explain(
     # Labs reuse numbers: take the latest, on the last night that it was awaited.
     due = due_on(named, plant.settings.target_age).max().date()
     curing = plant.day <= due and named[plant.settings.target].tail(1).isna().all()
-    last_night = min(due - timedelta(days=1), plant.recall_day("last_run") or due)
+    last_night = min(due - timedelta(days=1), plant.state.last_run or due)
     then = plant if curing else replace(plant, day=last_night)
-    known, told = load_records(then), []
-    for champion in Registry(then).champions(named["product"].unique()).values():
-        parts = champion.forecaster.explain(known, then.day)
-        parts = parts[parts["sample_id"].isin(named["sample_id"])]
-        told += [describe(own) for _, own in parts.groupby("sampled_at")]
-    if not told:
+    known, texts = StoredPlant.of(then, store, Registry(then)), []
+    for name in sorted(set(named["product"]) & set(known.records_of)):
+        if forecasts := with_forecasts(known, with_champion(known, name)).forecasts:
+            parts = forecasts.explanation
+            parts = parts[parts["sample_id"].isin(named["sample_id"])]
+            texts += [describe(own) for _, own in parts.groupby("sampled_at")]
+    if not texts:
         raise InputError(
             f'Sample "{sample}" has no forecast: its product had no model while it was curing. '
             "`cemcast forecast` lists the samples that have one."
         )
-    print("\n\n".join(told))
+    print("\n\n".join(texts))

@@ -12,7 +12,7 @@ import typer
 from cemcast import __version__
 from cemcast.cli import champions, demo, evidence, files, forecasts, running, serving, study
 from cemcast.cli.console import say
-from cemcast.errors import InputError
+from cemcast.errors import InputError, first_line
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -68,8 +68,6 @@ def main() -> None:
 def _unforeseen(error: Exception) -> str:
     import tempfile
     import traceback
-
-    from cemcast.tasks.logbook import first_line
 
     told = f"cemcast failed: {first_line(error)}"
     with suppress(OSError):

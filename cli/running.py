@@ -12,7 +12,7 @@ from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, WorkspaceDir
 from cemcast.errors import InputError
 
 if TYPE_CHECKING:
-    from cemcast.tasks.logbook import Logbook
+    from cemcast.tasks.outcome import Outcome
     from cemcast.workspace.folder import Workspace
 
 app = typer.Typer()
@@ -31,26 +31,24 @@ def run(
 ) -> None:
     """Pull, check for drift, forecast, retrain if due, and report."""
     from cemcast.deployments.servers.prefect_client import local_prefect
-    from cemcast.tasks.notifications import early_failure_told
+    from cemcast.tasks.notifications import notifying_of_failure
     from cemcast.workspace.files import full_path
     from cemcast.workspace.folder import locked_workspace
     from cemcast.workspace.pull import collect
     from cemcast.workspace.setup import is_set_up
 
     path = str(full_path(Path(file).expanduser())) if file else None
-    with early_failure_told(workspace, "nightly"):
+    with notifying_of_failure(workspace, "nightly"):
         if file and not is_set_up(workspace, file):
             set_up_workspace(file, workspace, as_of)
         with progress_bars(), locked_workspace(workspace, as_of) as plant:
             deliveries = collect(plant, path)  # refuses a bad file before Prefect writes anything
             with local_prefect(plant.root):
-                from cemcast.flows.nightly import nightly
-                from cemcast.tasks.records import read_ahead
+                from cemcast.flows.nightly import nightly_after_reading
 
-                read_ahead.set(deliveries)
-                logbook = _logbook_of(lambda: nightly(plant.root, plant.day, path))
-    _tell(plant.root, logbook)
-    _exit_if_failed([logbook])
+                outcome = _outcome_of(lambda: nightly_after_reading(plant, deliveries))
+    _tell(plant.root, outcome)
+    _exit_if_failed([outcome])
 
 
 @app.command()
@@ -91,51 +89,46 @@ def fleet(
 
         try:
             flow = fleet.with_options(task_runner=_dask_runner(dask)) if dask else fleet
-            logbooks = flow(workspaces, as_of)
+            outcomes = flow(workspaces, as_of)
         except FleetFailed as failure:
-            logbooks = failure.logbooks
-    for root, logbook in logbooks.items():
+            outcomes = failure.outcomes
+    for root, outcome in outcomes.items():
         say(f"{root}:")
-        _tell(root, logbook, indent="  ")
-    failed = [root.name for root, logbook in logbooks.items() if logbook.problems]
+        _tell(root, outcome, indent="  ")
+    failed = [root.name for root, outcome in outcomes.items() if outcome.problems]
     say(f"Failed: {', '.join(failed)}." if failed else "Every plant has run.")
-    _exit_if_failed(logbooks.values())
+    _exit_if_failed(outcomes.values())
 
 
-def run_and_tell(plant: "Workspace", flow: Callable[[], "Logbook"]) -> None:
+def run_and_tell(plant: "Workspace", flow: Callable[[], "Outcome"]) -> None:
     """Tell what a flow did, and end the command if part of it failed."""
-    logbook = _logbook_of(flow)
-    _tell(plant.root, logbook)
-    _exit_if_failed([logbook])
+    outcome = _outcome_of(flow)
+    _tell(plant.root, outcome)
+    _exit_if_failed([outcome])
 
 
-def _logbook_of(flow: Callable[[], "Logbook"]) -> "Logbook":
-    from cemcast.tasks.logbook import RunFailed
+def _outcome_of(flow: Callable[[], "Outcome"]) -> "Outcome":
+    from cemcast.tasks.outcome import RunFailed
 
     try:
         return flow()
     except RunFailed as failure:
-        return failure.logbook
+        return failure.outcome
 
 
-def _tell(root: Path, logbook: "Logbook", indent: str = "") -> None:
-    from cemcast.cli.summary import run_lines
-    from cemcast.tasks.logbook import FAILURE_LOG
+def _tell(root: Path, outcome: "Outcome", indent: str = "") -> None:
+    from cemcast.tasks.outcome import FAILURE_LOG
 
-    lines = list(run_lines(logbook))
-    if logbook.view:
-        lines.append(f"Report: {root / 'report.html'}")
-    lines += logbook.problems
-    if logbook.tracebacks and (root / FAILURE_LOG).exists():
-        lines.append(f"The details are in {root / FAILURE_LOG}.")
-    for line in lines:
+    for line in outcome.lines:
         say(indent + line)
+    if outcome.tracebacks and (root / FAILURE_LOG).exists():
+        say(f"{indent}The details are in {root / FAILURE_LOG}.")
 
 
-def _exit_if_failed(logbooks: Iterable["Logbook"]) -> None:
+def _exit_if_failed(outcomes: Iterable["Outcome"]) -> None:
     """End with 2 if only bad input was at fault, and otherwise with 1."""
-    if failed := [logbook for logbook in logbooks if logbook.problems]:
-        raise typer.Exit(1 if any(logbook.tracebacks for logbook in failed) else 2)
+    if failed := [outcome for outcome in outcomes if outcome.failures]:
+        raise typer.Exit(1 if any(outcome.tracebacks for outcome in failed) else 2)
 
 
 def _require_cluster(address: str) -> None:

@@ -26,7 +26,7 @@ _SAME_DAY = {
 
 
 @dataclass(frozen=True)
-class Plan:
+class DeploymentPlan:
     """`name` differs between any two workspaces, copies included, so they can share a server."""
 
     name: str
@@ -36,17 +36,16 @@ class Plan:
     timezone: str
 
 
-def plan_for(root: Path) -> Plan:
+def plan_for(root: Path) -> DeploymentPlan:
     """Read a workspace's schedules, and refuse one that Prefect can't follow."""
     with locked_workspace(root) as workspace:
         require_schedule(workspace)
-        if not workspace.recall("scheduled_since"):
-            workspace.remember("scheduled_since", workspace.day)
-    digest = hashlib.sha256(f"{workspace.recall('id')} {workspace.root}".encode()).hexdigest()
+        workspace.update(scheduled_since=workspace.state.scheduled_since or workspace.day)
+    digest = hashlib.sha256(f"{workspace.state.id} {workspace.root}".encode()).hexdigest()
     name = f"{safe_name(workspace.name)}-{digest[:8]}"
     schedule = workspace.settings.schedule
     zone = schedule.timezone or get_localzone_name() or "UTC"
-    return Plan(name, str(workspace.root), schedule.nightly, schedule.weekly, zone)
+    return DeploymentPlan(name, str(workspace.root), schedule.nightly, schedule.weekly, zone)
 
 
 def describe_plant() -> dict[str, str]:
@@ -54,7 +53,7 @@ def describe_plant() -> dict[str, str]:
     return asdict(plan_for(Path(os.environ.get("CEMCAST_WORKSPACE") or "plant")))
 
 
-def deployments_of(plan: Plan) -> list[RunnerDeployment]:
+def deployments_of(plan: DeploymentPlan) -> list[RunnerDeployment]:
     """The nightly run, the weekly retrain, and the retrain that drift triggers."""
     on_drift = DeploymentEventTrigger(
         name=drift_deployment(plan.name),

@@ -10,22 +10,22 @@ from uuid import UUID
 from prefect import get_client
 from prefect.runner import Runner
 
-from cemcast.deployments.plan import Plan, deployments_of
+from cemcast.deployments.plan import DeploymentPlan, deployments_of
 from cemcast.deployments.schedule import missed_a_night
 from cemcast.workspace.folder import locked_workspace
 
 
-def deploy(plan: Plan, is_own_server: bool) -> Runner:
+def deploy(plan: DeploymentPlan, is_own_server: bool) -> Runner:
     """Register the deployments, and queue one run for all the nights that were missed."""
     runner = Runner(plan.name, limit=1)  # a second run would only wait for the workspace's lock
     ids = [UUID(str(runner.add_deployment(each))) for each in deployments_of(plan)]
     with locked_workspace(Path(plan.folder)) as workspace, get_client(sync_client=True) as client:
-        former = workspace.recall("served_as")
+        former = workspace.state.served_as
         if is_own_server and former != plan.name:  # its database came along in a move or a copy
             for deployment in client.read_deployments():
                 if former and deployment.name.startswith(former):
                     client.delete_deployment(deployment.id)
-            workspace.remember("served_as", plan.name)
+            workspace.update(served_as=plan.name)
         if missed_a_night(workspace):
             client.create_flow_run_from_deployment(ids[0], name="catch-up")
     return runner

@@ -23,7 +23,7 @@ def require_schedule(workspace: Workspace) -> None:
 
 def missed_a_night(workspace: Workspace) -> bool:
     """Whether a plant that was on a schedule before today has not yet run today."""
-    days = filter(None, map(workspace.recall_day, ("scheduled_since", "last_run")))
+    days = filter(None, (workspace.state.scheduled_since, workspace.state.last_run))
     return max(days, default=workspace.day) < workspace.day
 
 

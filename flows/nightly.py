@@ -1,35 +1,56 @@
 """The nightly flow."""
 
-from datetime import date
+from collections.abc import Callable
+from datetime import UTC, date, datetime
+from functools import partial
 from pathlib import Path
 
 from prefect import flow
 
-from cemcast.flows.retrain import retrain
-from cemcast.tasks.deployed import catching_up, is_caught_up, trigger_retrain
-from cemcast.tasks.drift import check_drift
-from cemcast.tasks.forecasts import issue_forecasts
-from cemcast.tasks.logbook import Logbook
-from cemcast.tasks.records import pull_records
-from cemcast.tasks.report import publish_report
-from cemcast.tasks.run import plant_run, tell_of_crash
-from cemcast.tasks.training import claim_models, products_due
+from cemcast.drift.evidently_tests import judge_with_evidently
+from cemcast.night.sequence import run_night
+from cemcast.plant.stored import StoredPlant
+from cemcast.registry.versions import open_registry
+from cemcast.tasks.attempts import Attempts
+from cemcast.tasks.deployed import is_caught_up, note_caught_up, trigger_retrain
+from cemcast.tasks.outcome import Outcome
+from cemcast.tasks.pages import save_alert_pages
+from cemcast.tasks.run import Work, run_locked, tell_of_crash
+from cemcast.workspace.folder import Workspace
+from cemcast.workspace.pull import Delivery, collect, store_deliveries
 
 
 @flow(persist_result=False, on_crashed=[tell_of_crash])
-def nightly(plant: Path, as_of: date | None = None, file: str | None = None) -> Logbook:
+def nightly(plant: Path, as_of: date | None = None, file: str | None = None) -> Outcome:
     """Pull the lab's new results, check for drift, forecast, retrain if due, report and notify."""
-    with plant_run("nightly", plant, as_of) as (workspace, logbook):
-        if is_caught_up(workspace, logbook):
-            return logbook
-        with catching_up(workspace):
-            records = pull_records(workspace, file, logbook)
-            claim_models(workspace)
-            alerts = check_drift(workspace, records, logbook)
-            issue_forecasts(workspace, records, logbook)  # first: a failed retrain can't cost them
-            with logbook.attempt("Retraining"):
-                due = products_due(workspace, records, logbook)
-                if due and not trigger_retrain(workspace, alerts, due, as_of, logbook):
-                    logbook.include(retrain(plant, workspace.day, only_due=True, report=False))
-            publish_report(workspace, records, logbook)
-    return logbook
+    return run_locked("nightly", plant, as_of, partial(_steps, partial(collect, file=file)))
+
+
+def nightly_after_reading(workspace: Workspace, deliveries: list[Delivery]) -> Outcome:
+    """The same flow for `cemcast run`, which reads the sources before it starts a server."""
+
+    @flow(name="nightly", persist_result=False)
+    def run(plant: Path, as_of: date) -> Outcome:  # Prefect would store deliveries as a parameter
+        return run_locked("nightly", plant, as_of, partial(_steps, lambda _: deliveries))
+
+    return run(workspace.root, workspace.day)
+
+
+def _steps(
+    read: Callable[[Workspace], list[Delivery]], workspace: Workspace, attempt: Attempts
+) -> Work | None:
+    if is_caught_up(workspace):
+        return None
+    began = datetime.now(UTC)
+    if not (deliveries := attempt("Reading the sources", read, workspace)):
+        return Work()
+    attempt.fail("Reading the sources", [text for each in deliveries for text in each.problems])
+    if not (pull := attempt("Storing the records", store_deliveries, workspace, deliveries)):
+        return Work()
+    if not (registry := attempt("Connecting to MLflow", open_registry, workspace)):
+        return Work(pull.changes)
+    plant = StoredPlant.of(workspace, pull.store, registry)
+    night = run_night(plant, attempt, judge_with_evidently, partial(trigger_retrain, workspace))
+    attempt("Saving the pages of alerts", save_alert_pages, plant, night, registry)
+    note_caught_up(workspace, began)
+    return Work(pull.changes, plant, night)

@@ -1,32 +1,31 @@
 """The retrain flow."""
 
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from prefect import flow
 
-from cemcast.tasks.forecasts import issue_forecasts
-from cemcast.tasks.logbook import Logbook
-from cemcast.tasks.records import stored_records
-from cemcast.tasks.report import publish_report
-from cemcast.tasks.run import plant_run, tell_of_crash
-from cemcast.tasks.training import claim_models, products_due, retrain_product
+from cemcast.night.sequence import run_retrain
+from cemcast.plant.stored import StoredPlant
+from cemcast.registry.versions import open_registry
+from cemcast.tasks.attempts import Attempts
+from cemcast.tasks.outcome import Outcome
+from cemcast.tasks.run import Work, run_locked, tell_of_crash
+from cemcast.workspace.folder import Workspace
+from cemcast.workspace.store import require_store
 
 
 @flow(persist_result=False, on_crashed=[tell_of_crash])
-def retrain(
-    plant: Path, as_of: date | None = None, only_due: bool = False, report: bool = True
-) -> Logbook:
+def retrain(plant: Path, as_of: date | None = None, only_due: bool = False) -> Outcome:
     """Put a candidate for each product through the gate, then forecast with the champions."""
-    with plant_run("retrain", plant, as_of, tell=report) as (workspace, logbook):
-        records = stored_records(workspace)
-        claim_models(workspace)
-        asked = dict.fromkeys(sorted(records["product"].unique()), "it was asked for")
-        reasons = products_due(workspace, records, logbook) if only_due else asked
-        for product, reason in reasons.items():
-            with logbook.attempt(f"Retraining {product}"):
-                retrain_product(workspace, records, product, reason, logbook)
-        issue_forecasts(workspace, records, logbook)
-        if report:
-            publish_report(workspace, records, logbook)
-    return logbook
+    return run_locked("retrain", plant, as_of, partial(_steps, only_due))
+
+
+def _steps(only_due: bool, workspace: Workspace, attempt: Attempts) -> Work:
+    if not (store := attempt("Loading the records", require_store, workspace)):
+        return Work()
+    if not (registry := attempt("Connecting to MLflow", open_registry, workspace)):
+        return Work()
+    plant = StoredPlant.of(workspace, store, registry)
+    return Work(None, plant, run_retrain(plant, attempt, only_due))

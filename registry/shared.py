@@ -14,7 +14,8 @@ from cemcast.errors import InputError
 from cemcast.registry.names import safe_name
 from cemcast.registry.tracking import Tracking
 from cemcast.settings import FILE_NAME
-from cemcast.workspace.folder import Workspace, read_facts
+from cemcast.workspace.folder import Workspace
+from cemcast.workspace.state import read_state
 
 OWNER_TAG = "cemcast.workspace"
 _LOGIN = [os.environ.get(name, "") for name in MLFLOW_LOGIN]
@@ -48,7 +49,7 @@ def claim_name(workspace: Workspace) -> None:
     """Note on the server that the plant's name is this workspace's, where it now is."""
     tracking, name = connect_shared(workspace), safe_name(workspace.name)
     here = {
-        "id": workspace.recall("id"),
+        "id": workspace.state.id,
         "folder": str(workspace.root),
         "computer": socket.gethostname(),
     }
@@ -76,11 +77,11 @@ def _owner(tracking: Tracking, workspace: Workspace) -> dict[str, str] | None:
 
 def _is_same(owner: dict[str, str], workspace: Workspace) -> bool:
     """A move leaves nothing behind, and a copy does. Workers share a path, not a computer."""
-    if owner["id"] != workspace.recall("id"):
+    if owner["id"] != workspace.state.id:
         return False
     if owner["folder"] == str(workspace.root):
         return True
-    left_behind = read_facts(Path(owner["folder"])).get("id") == owner["id"]
+    left_behind = read_state(Path(owner["folder"])).id == owner["id"]
     return owner["computer"] == socket.gethostname() and not left_behind
 
 

@@ -5,23 +5,21 @@ single write. The `champion` alias follows from the decisions, and is set again 
 """
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import date
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import pandas as pd
-from mlflow import MlflowClient
 from mlflow.entities.model_registry import RegisteredModel
 from mlflow.exceptions import MlflowException
 
 from cemcast.events import Kind
 from cemcast.forecast.promotion.history import Decision, History
 from cemcast.registry.names import model_name
-from cemcast.registry.shared import connect_shared
+from cemcast.registry.runs import MODEL_FOLDER, log_candidate
+from cemcast.registry.shared import claim_name, connect_shared
 from cemcast.registry.tracking import Tracking, connect, has_store
 from cemcast.workspace.folder import Workspace
 
@@ -30,25 +28,13 @@ if TYPE_CHECKING:
     from cemcast.forecast.promotion.candidate import Candidate
 
 ALIAS = "champion"
-MODEL_FOLDER = "model"
 _ROLLBACK_TAG = "rollback."
-
-
-@dataclass(frozen=True)
-class Champion:
-    """A product's reigning version, and the action band that its risks refer to."""
-
-    version: int
-    forecaster: "Forecaster"
-    band: tuple[float, float] | None
-
-    def forecast(self, records: pd.DataFrame, day: date) -> pd.DataFrame:
-        forecasts = self.forecaster.forecast(records, day, self.band)
-        return forecasts.assign(model_version=self.version)
 
 
 class Registry:
     """One workspace's view of MLflow, as of its day. Looking creates no store."""
+
+    keeps_every_model = True
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
@@ -83,24 +69,19 @@ class Registry:
         decisions = tuple(in_order[place] for place in sorted(in_order))
         return History(product, decisions).until(self.workspace.day)
 
-    def champion(self, history: History) -> Champion | None:
-        """Load the champion that a history ends with, unless it forecasts another age."""
-        if history.champion is None:
-            return None
+    def load(self, product: str, version: int) -> "Forecaster":
+        from cemcast.forecast.forecaster import Forecaster
+
         client = self.tracking.client
-        version = client.get_model_version(self.name(history.product), str(history.champion))
-        forecaster = _load_forecaster(client.tracking_uri, version.run_id)
-        if forecaster.target_age != self.workspace.settings.target_age:
-            return None
-        band = self.workspace.settings.product(history.product).band
-        return Champion(history.champion, forecaster, band)
+        run_id = client.get_model_version(self.name(product), str(version)).run_id or ""
+        with TemporaryDirectory() as scratch:
+            folder = f"{MODEL_FOLDER}/artifacts/forecaster"
+            return Forecaster.load(Path(client.download_artifacts(run_id, folder, scratch)))
 
-    def champions(self, products: Iterable[str]) -> dict[str, Champion]:
-        """The champions of those products that have one."""
-        return {p: champion for p in products if (champion := self.champion(self.history(p)))}
-
-    def register(self, candidate: "Candidate", run_id: str) -> Decision:
-        """Make a logged candidate a version, and the champion if that is its verdict."""
+    def register(self, candidate: "Candidate", records: pd.DataFrame, reason: str) -> Decision:
+        """Log a candidate, and make it the product's next version with its verdict."""
+        self.workspace.update(last_run=self.workspace.day)
+        run_id = log_candidate(self.tracking, self.workspace, candidate, records, reason)
         product, client = candidate.forecaster.product, self.tracking.client
         if self._model(product) is None:
             client.create_registered_model(self.name(product), {"product": product})
@@ -115,7 +96,6 @@ class Registry:
         version = client.create_model_version(
             self.name(product), source, run_id, tags, description=candidate.detail
         )
-        self.point_alias(self.history(product))
         return _verdict(int(version.version), tags)
 
     def roll_back(self, history: History) -> Decision:
@@ -128,15 +108,15 @@ class Registry:
             "version": decision.version,
             "after": history.candidates[-1].version,
         }
-        self.workspace.remember("last_run", decision.day)
+        self.workspace.update(last_run=decision.day)
         count = len(history.decisions) - len(history.candidates) + 1
         self.tracking.client.set_registered_model_tag(
             self.name(history.product), f"{_ROLLBACK_TAG}{count}", json.dumps(noted)
         )
-        self.point_alias(history.add(decision))
+        self.settle(history.add(decision))
         return decision
 
-    def point_alias(self, history: History) -> None:
+    def settle(self, history: History) -> None:
         """Make `models:/<name>@champion` the champion that the history ends with."""
         model = self._model(history.product)
         if model and history.champion and str(model.aliases.get(ALIAS)) != str(history.champion):
@@ -160,12 +140,9 @@ def _verdict(version: int, tags: dict[str, str]) -> Decision:
     return Decision(day, outcome, version, tags["detail"], tags.get("data_hash", ""))
 
 
-@lru_cache(maxsize=64)
-def _load_forecaster(address: str, run_id: str) -> "Forecaster":
-    from cemcast.forecast.forecaster import Forecaster
-
-    with TemporaryDirectory() as scratch:
-        folder = f"{MODEL_FOLDER}/artifacts/forecaster"
-        return Forecaster.load(
-            Path(MlflowClient(address, address).download_artifacts(run_id, folder, scratch))
-        )
+def open_registry(workspace: Workspace) -> Registry:
+    """The registry for a writer. On a shared server, the plant's name must be this workspace's."""
+    registry = Registry(workspace)
+    if registry.is_shared:
+        claim_name(workspace)
+    return registry

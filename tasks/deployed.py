@@ -1,8 +1,7 @@
 """What a flow does only as a deployment: it hands drift to the trigger, and skips late runs."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from datetime import UTC, date, datetime
+from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 from prefect import get_client
@@ -11,9 +10,6 @@ from prefect.context import FlowRunContext
 from prefect.events import emit_event
 from prefect.exceptions import ObjectNotFound
 
-from cemcast.drift.episodes import Episode
-from cemcast.tasks.logbook import Logbook
-from cemcast.tasks.step import step
 from cemcast.workspace.folder import Workspace
 
 DRIFT_EVENT = "cemcast.drift.detected"
@@ -35,49 +31,30 @@ def deployed_run() -> FlowRun | None:
     return run if run and run.deployment_id else None
 
 
-def is_caught_up(workspace: Workspace, logbook: Logbook) -> bool:
+def is_caught_up(workspace: Workspace) -> bool:
     """Whether this run is late, and one that began after it was due has done its work."""
-    run, began = _plain_run(), workspace.recall("last_night_began")
-    if run and began and run.expected_start_time:
-        logbook.skipped = (
-            run.expected_start_time < datetime.fromisoformat(began) <= datetime.now(UTC)
-        )
-    if logbook.skipped:
-        logbook.notes.append("Nothing to do: a run has caught up since this one was due.")
-    return logbook.skipped
+    run, began = _plain_run(), workspace.state.last_night_began
+    due = run.expected_start_time if run else None
+    return bool(due and began and due < began <= datetime.now(UTC))
 
 
-@contextmanager
-def catching_up(workspace: Workspace) -> Iterator[None]:
-    """If the block gets to its end, it stands for every run that was due when it began."""
-    began = datetime.now(UTC)
-    yield
+def note_caught_up(workspace: Workspace, began: datetime) -> None:
+    """Note that this run has done the work of every run that was due when it began."""
     if _plain_run():
-        workspace.remember("last_night_began", began.isoformat())
+        workspace.update(last_night_began=began)
 
 
-@step
-def trigger_retrain(
-    workspace: Workspace,
-    alerts: Sequence[Episode],
-    due: Mapping[str, str],
-    as_of: date | None,
-    logbook: Logbook,
-) -> bool:
-    """Emit the drift event for tonight's alerts, if a deployment of this plant listens for it.
+def trigger_retrain(workspace: Workspace, products: Sequence[str]) -> bool:
+    """Emit the drift event, if a deployment of this plant listens for it.
 
     An alert is new on one night only, so if the event is lost, the next night retrains by itself.
     """
-    drifted = sorted({alert.product for alert in alerts if alert.retrains} & set(due))
-    name = _listening_plant(workspace) if drifted else None
-    if name is None:
+    run = deployed_run()
+    name = _listening_plant(workspace, run) if run else None
+    if run is None or name is None:
         return False
-    emit_event(
-        DRIFT_EVENT,
-        {"prefect.resource.id": plant_resource(name)},
-        payload={"products": drifted, "as_of": as_of and as_of.isoformat()},
-    )
-    logbook.notes.append("The drift trigger starts a retrain.")
+    payload = {"products": list(products), "as_of": run.parameters.get("as_of")}
+    emit_event(DRIFT_EVENT, {"prefect.resource.id": plant_resource(name)}, payload=payload)
     return True
 
 
@@ -86,9 +63,8 @@ def _plain_run() -> FlowRun | None:
     return run if run and not any(map(run.parameters.get, ("as_of", "file"))) else None
 
 
-def _listening_plant(workspace: Workspace) -> str | None:
-    run = deployed_run()
-    if run is None or run.deployment_id is None:
+def _listening_plant(workspace: Workspace, run: FlowRun) -> str | None:
+    if run.deployment_id is None:
         return None
     with get_client(sync_client=True) as client:
         try:

@@ -1,75 +1,95 @@
-"""What surrounds a flow's steps: the lock before them, and word of how they went after."""
+"""What surrounds a flow's steps: the lock before them, and the report and the news after."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 
 from prefect import Flow, State, get_run_logger
 from prefect.client.schemas.objects import FlowRun
 
+from cemcast.night.failure import Failure
+from cemcast.night.sequence import Night
+from cemcast.plant.stored import StoredPlant
+from cemcast.plant.view import PlantView
+from cemcast.reports.plant.morning import publish_page
+from cemcast.reports.plant.summary import run_summary
+from cemcast.tasks.attempts import Attempts
 from cemcast.tasks.deployed import deployed_run
-from cemcast.tasks.logbook import FAILURE_LOG, Logbook
 from cemcast.tasks.notifications import notify, notify_of_failure, start_listening
-from cemcast.tasks.step import step
+from cemcast.tasks.outcome import FAILURE_LOG, Outcome, RunFailed
 from cemcast.workspace.files import write_atomically
 from cemcast.workspace.folder import Workspace, locked_workspace
+from cemcast.workspace.ledger import Changes
 
-send_notifications = step(notify)
+
+@dataclass(frozen=True)
+class Work:
+    """How far a flow's steps came: what the pull stored, and the night that followed."""
+
+    changes: Changes | None = None
+    plant: StoredPlant | None = None
+    night: Night | None = None
 
 
-@contextmanager
-def plant_run(
-    flow: str, plant: Path, as_of: date | None, tell: bool = True
-) -> Iterator[tuple[Workspace, Logbook]]:
-    """Lock a plant for a flow. However the steps end, notify, and fail if any of them did."""
-    logbook = Logbook()
+# A flow's own steps. They give None if there was nothing to do, and so nothing to report.
+Steps = Callable[[Workspace, Attempts], Work | None]
+
+
+def run_locked(flow: str, root: Path, as_of: date | None, steps: Steps) -> Outcome:
+    """Take a flow's steps as the plant's only writer. Then report, notify, and fail if any did."""
     with ExitStack() as lock:
         try:
-            workspace = lock.enter_context(locked_workspace(plant, as_of))
+            workspace = lock.enter_context(locked_workspace(root, as_of))
             start_listening(workspace)
+            attempt = Attempts()
+            work = steps(workspace, attempt)
         except Exception as error:
-            logbook.note_failure("The run", error)
-            notify_of_failure(plant, flow, logbook)
-            _log(plant, flow, logbook)
+            notify_of_failure(root, flow, Outcome.of_error(error))
+            _log(root, flow, Outcome.of_error(error))
             raise
-        with logbook.attempt("The run"):
-            yield workspace, logbook
-        if tell and not logbook.skipped:
-            with logbook.attempt("Notifying"):
-                send_notifications(workspace, flow, logbook)
-            _log(plant, flow, logbook)
-    logbook.close()
+        if work is None:
+            return Outcome(("Nothing to do: a run has caught up since this one was due.",))
+        outcome = _report(workspace, flow, work, attempt)
+        _log(root, flow, outcome)
+    if outcome.failures:
+        raise RunFailed(outcome)
+    return outcome
 
 
 def tell_of_crash(flow: Flow, flow_run: FlowRun, state: State) -> None:
     """Prefect's runner calls this for a deployed run whose process has died."""
     if flow_run.deployment_id:
-        plant, logbook = Path(flow_run.parameters["plant"]), Logbook()
-        logbook.problems.append(
+        text = (
             "The run was stopped from outside, perhaps for lack of memory. The next one finishes "
             "its work."
         )
-        notify_of_failure(plant, flow.name, logbook)
-        _print(plant, flow.name, logbook)
+        root, outcome = Path(flow_run.parameters["plant"]), Outcome(failures=(Failure(text),))
+        notify_of_failure(root, flow.name, outcome)
+        _print(root, flow.name, outcome)
 
 
-def _log(plant: Path, flow: str, logbook: Logbook) -> None:
-    if logbook.tracebacks:
+def _report(workspace: Workspace, flow: str, work: Work, attempt: Attempts) -> Outcome:
+    view = PlantView(work.plant, work.night, attempt.problems) if work.plant else None
+    page = attempt("Writing the report", publish_page, view) if view else None
+    undelivered = attempt("Notifying", notify, workspace, flow, attempt.problems, view)
+    attempt.fail("Notifying", undelivered or [])
+    events = work.night.events if work.night else []
+    return Outcome(tuple(run_summary(work.changes, view, page)), tuple(events), attempt.failures)
+
+
+def _log(root: Path, flow: str, outcome: Outcome) -> None:
+    if outcome.tracebacks:
         with suppress(OSError):
-            write_atomically(plant / FAILURE_LOG, "\n".join(logbook.tracebacks))
-    for line in _lines(logbook):
+            write_atomically(root / FAILURE_LOG, "\n".join(outcome.tracebacks))
+    for line in outcome.lines:
         get_run_logger().info("%s", line)
-    if deployed_run():  # no command is waiting to tell of it
-        _print(plant, flow, logbook)
+    if deployed_run():  # no command is waiting to print it
+        _print(root, flow, outcome)
 
 
-def _print(plant: Path, flow: str, logbook: Logbook) -> None:
-    outcome = "failed" if logbook.problems else "finished"
-    head = f"{datetime.now():%Y-%m-%d %H:%M} {plant.name}: the {flow} flow {outcome}."
-    print(head, *_lines(logbook), sep="\n  ", flush=True)
-
-
-def _lines(logbook: Logbook) -> list[str]:
-    events = [event.line for event in logbook.events]
-    return [*events, *logbook.notes, *logbook.problems]
+def _print(root: Path, flow: str, outcome: Outcome) -> None:
+    ending = "failed" if outcome.failures else "finished"
+    head = f"{datetime.now():%Y-%m-%d %H:%M} {root.name}: the {flow} flow {ending}."
+    print(head, *outcome.lines, sep="\n  ", flush=True)

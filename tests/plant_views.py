@@ -9,11 +9,23 @@ from cemcast.events import Kind
 from cemcast.forecast.promotion.history import Decision, History
 from cemcast.forecast.readiness import readiness
 from cemcast.forecast.risk import chance_outside
+from cemcast.plant.stored import StoredPlant
 from cemcast.plant.view import PlantView
+from cemcast.records.findings import gather
 from cemcast.records.timeline import known_by
 from cemcast.settings import parse_settings
 
 TODAY = date(2024, 6, 30)
+
+
+def made_up_view(day, settings, records, problems=(), episodes=(), scored=None, **parts):
+    """A view with no workspace behind it, whose parts are given and otherwise empty."""
+    stored = StoredPlant(day, settings, records, archive=None, models=None)
+    vars(stored).update(episodes=episodes, scored=pd.DataFrame() if scored is None else scored)
+    view, empty = PlantView(stored, problems=problems), pd.DataFrame()
+    blank = {"explanations": empty, "findings": gather([]), "descriptions": {}, "drift_pages": {}}
+    vars(view).update(blank | parts)
+    return view
 
 
 @pytest.fixture(scope="session")
@@ -52,8 +64,9 @@ def view_of():
         rows = rows.assign(stage=2, forecast=mpa, lower=mpa - 2.5, upper=mpa + 2.5)
         rows["risk"] = chance_outside(rows, aims["band"]) if "band" in aims else float("nan")
         first = Decision(date(2024, 3, 1), Kind.PROMOTED, 1, "The first model.")
-        histories = {name: History(name, (first,)) for name in active}
-        given = {"forecasts": rows, "histories": histories} | more
-        return PlantView(TODAY, settings, records, ready, **given)
+        histories = {name: History(name, (first,) * (name in active)) for name in products}
+        return made_up_view(
+            TODAY, settings, records, **{"forecasts": rows, "histories": histories} | more
+        )
 
     return view

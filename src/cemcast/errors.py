@@ -20,6 +20,11 @@ class DamagedFileError(InputError):
         return f"{self.path} is missing or damaged. {self.remedy}"
 
 
+def first_line(error: Exception) -> str:
+    """The gist of a library's error, whose text may run to pages."""
+    return str(error).strip().partition("\n")[0][:300] or type(error).__name__
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A sentence that names the choice that was probably meant, or else all of them."""
     known = list(choices)

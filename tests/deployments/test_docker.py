@@ -22,7 +22,7 @@ from cemcast.deployments.servers.prefect_server import flush_client
 from cemcast.errors import InputError
 from cemcast.flows.nightly import nightly
 from cemcast.registry.versions import Registry
-from cemcast.tasks.logbook import RunFailed
+from cemcast.tasks.outcome import RunFailed
 from cemcast.workspace.folder import open_workspace
 
 PROJECT = Path(__file__).parents[2]
@@ -163,7 +163,7 @@ def test_the_worker_runs_a_night_whose_champion_lands_on_the_shared_server(stack
     registry = Registry(open_workspace(stack.root, day(40)))
     assert registry.name(PRODUCT).startswith("north--")
     assert shared.get_model_version_by_alias(registry.name(PRODUCT), "champion").version == "1"
-    assert registry.champions([PRODUCT])
+    assert registry.load(PRODUCT, 1).product == PRODUCT
     assert not (stack.root / "mlflow").exists()
 
 

@@ -222,10 +222,10 @@ def test_plants_of_one_name_and_copies_get_deployments_of_their_own(tmp_path):
 
 def test_only_a_plant_that_was_on_a_schedule_has_missed_nights(tmp_path):
     workspace = open_workspace(new_plant(tmp_path), day(50))
-    workspace.remember("last_run", day(40))
-    workspace.remember("scheduled_since", day(50))
+    workspace.update(last_run=day(40))
+    workspace.update(scheduled_since=day(50))
     assert not missed_a_night(workspace)
-    workspace.remember("scheduled_since", day(30))
+    workspace.update(scheduled_since=day(30))
     assert missed_a_night(workspace)
-    workspace.remember("last_run", day(50))
+    workspace.update(last_run=day(50))
     assert not missed_a_night(workspace)

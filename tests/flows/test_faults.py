@@ -11,13 +11,13 @@ from contextlib import ExitStack, closing, suppress
 
 import pytest
 from killing import MLFLOW_WRITES, run_until_killed
-from plants import PRODUCT, assert_same_work, day, export, history, new_plant, snapshot
+from plants import PRODUCT, assert_same_work, day, export, history, new_plant, snapshot, view
 from processes import environment, eventually, free_port, have_ended, started
 
 from cemcast.errors import InputError
 from cemcast.flows.nightly import nightly
 from cemcast.registry.versions import Registry
-from cemcast.tasks.logbook import RunFailed
+from cemcast.tasks.outcome import RunFailed
 from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.store import load_records
 
@@ -29,7 +29,7 @@ def versions(root, as_of=LATER):
 
 
 def champions(root):
-    return Registry(open_workspace(root, LATER)).champions([PRODUCT])
+    return view(root, LATER).descriptions
 
 
 def assert_finishes(root, undisturbed):

@@ -6,7 +6,7 @@ from plants import PRODUCT, SETTINGS, day, export, history, new_plant, receiving
 from cemcast.flows.nightly import nightly
 from cemcast.flows.retrain import retrain
 from cemcast.reports.plant.news import News, message
-from cemcast.tasks.logbook import RunFailed
+from cemcast.tasks.outcome import RunFailed
 
 
 def failing(flow, *arguments):

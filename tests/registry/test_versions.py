@@ -12,7 +12,6 @@ from cemcast.forecast.promotion.candidate import train_candidate
 from cemcast.forecast.promotion.history import History
 from cemcast.records.simulation import simulate
 from cemcast.registry.names import model_name
-from cemcast.registry.runs import log_candidate
 from cemcast.registry.tracking import address_of, connect, database_of
 from cemcast.registry.versions import Registry
 from cemcast.settings import Settings
@@ -32,9 +31,10 @@ def original(tmp_path_factory):
     """Versions 1, 2 and 4 were promoted, a day apart, and version 3 refused."""
     root = tmp_path_factory.mktemp("original")
     candidate = train_candidate(RECORDS, History(PRODUCT), None, DAY, Settings())
-    run = log_candidate(registry_at(root), candidate, RECORDS, "a test")
     for days, verdict in enumerate([Kind.PROMOTED, Kind.PROMOTED, Kind.REFUSED, Kind.PROMOTED]):
-        registry_at(root, days).register(replace(candidate, verdict=verdict), run)
+        registry = registry_at(root, days)
+        registry.register(replace(candidate, verdict=verdict), RECORDS, "a test")
+        registry.settle(registry.history(PRODUCT))
     return root
 
 
@@ -73,7 +73,7 @@ def test_rollbacks_step_down_the_champions_and_restart_the_window(root):
 def test_an_alias_left_behind_by_a_crash_is_set_again(root):
     registry = registry_at(root, 10)
     registry.tracking.client.set_registered_model_alias(registry.name(PRODUCT), "champion", "2")
-    registry.point_alias(registry.history(PRODUCT))
+    registry.settle(registry.history(PRODUCT))
     assert alias(registry) == 4
 
 
@@ -86,11 +86,11 @@ def test_a_copy_keeps_no_address_of_the_original(original, root):
 
 def test_the_pyfunc_takes_whole_numbers_and_gives_the_champions_forecasts(root, monkeypatch):
     registry = registry_at(root, 10)
-    champion = registry.champion(registry.history(PRODUCT))
+    champion = registry.load(PRODUCT, 4)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", address_of(database_of(root)))
     model = mlflow.pyfunc.load_model(f"models:/{registry.name(PRODUCT)}@champion")
     given = model.predict(RECORDS.astype({"blaine": int}), params={"as_of": str(DAY)})
-    assert given.equals(champion.forecaster.forecast(RECORDS, DAY))
+    assert given.equals(champion.forecast(RECORDS, DAY))
     assert list(given) == model.metadata.get_output_schema().input_names()
 
 

@@ -10,8 +10,9 @@ import pytest
 from processes import environment
 
 from cemcast.records.columns import KEY
-from cemcast.workspace.folder import FORMAT, open_workspace
+from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.issued import load_issued
+from cemcast.workspace.state import FORMAT
 from cemcast.workspace.store import load_records
 
 LAST_RUN = date(2023, 11, 7)

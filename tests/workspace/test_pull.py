@@ -13,7 +13,7 @@ from cemcast.records.timeline import known_by
 from cemcast.workspace.folder import locked_workspace, open_workspace
 from cemcast.workspace.ledger import Changes
 from cemcast.workspace.pull import collect, store_deliveries
-from cemcast.workspace.store import load_cleaning_log, load_disputes, load_records
+from cemcast.workspace.store import load_cleaning_log, load_records, load_store
 
 HEADER = "date,sample,blaine,strength_7d,strength_28d\n"
 
@@ -32,13 +32,16 @@ class Plant:
 
     def pull(self, day):
         with locked_workspace(self.root, date.fromisoformat(str(day))) as workspace:
-            return store_deliveries(workspace, collect(workspace))[1]
+            return store_deliveries(workspace, collect(workspace)).changes
 
     def on(self, day):
         return open_workspace(self.root, date.fromisoformat(str(day)))
 
     def records(self, day="2030-01-01"):
         return load_records(self.on(day))
+
+    def disputes(self, day):
+        return load_store(self.on(day)).disputes(self.on(day))
 
     def files(self):
         return {path: path.read_bytes() for path in self.root.rglob("*") if path.is_file()}
@@ -157,7 +160,7 @@ def test_between_sources_the_first_wins_and_the_conflict_is_listed(plant):
     plant.export("2024-01-01,1,400,45,55", "b.csv")
     assert plant.pull("2024-02-01").samples == 1
     assert plant.records()[["strength_7d", "strength_28d"]].to_numpy().tolist() == [[45, 58]]
-    conflict = pd.concat(load_disputes(plant.on("2024-02-01")))
+    conflict = pd.concat(plant.disputes("2024-02-01"))
     assert conflict[["column", "value", "place"]].to_numpy().tolist() == [
         ["strength_28d", "55.0", "book"]
     ]
@@ -181,7 +184,7 @@ def test_an_exclusion_withdraws_a_sample_or_one_result(plant):
     records = plant.records()
     assert records["sample_id"].tolist() == ["2"]
     assert records[["strength_7d", "strength_28d"]].count().tolist() == [0, 1]
-    assert pd.concat(load_disputes(plant.on("2024-02-01")))["sample_id"].tolist() == ["9"]
+    assert pd.concat(plant.disputes("2024-02-01"))["sample_id"].tolist() == ["9"]
 
 
 def test_an_exclusion_that_fits_two_samples_is_refused(plant):

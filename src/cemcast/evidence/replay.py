@@ -1,22 +1,23 @@
 """History replayed night by night, through the functions that production calls."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass
 from datetime import date
 
 import pandas as pd
 
 from cemcast.drift.episodes import Episode
-from cemcast.drift.watch import watch
+from cemcast.drift.signals import judge_plainly
 from cemcast.errors import InputError
-from cemcast.events import Event, Kind
-from cemcast.forecast.accuracy import actuals, score_issued
+from cemcast.events import Kind
+from cemcast.forecast.accuracy import actuals
 from cemcast.forecast.forecaster import Forecaster
-from cemcast.forecast.issuing import nothing_issued, to_issue
-from cemcast.forecast.promotion.candidate import train_candidate
-from cemcast.forecast.promotion.due import labelled_hash, must_wait, retrain_reason
+from cemcast.forecast.issuing import nothing_issued
+from cemcast.forecast.promotion.candidate import Candidate
 from cemcast.forecast.promotion.history import Decision, History
 from cemcast.forecast.readiness import MIN_LABELLED
+from cemcast.night.plant_day import PlantDay
+from cemcast.night.sequence import directly, run_night
 from cemcast.progress import track
 from cemcast.records.columns import KEY, ORDER
 from cemcast.records.timeline import due_on, known_by
@@ -34,60 +35,55 @@ class Replay:
     events: pd.DataFrame
 
 
-@dataclass
-class _Plant:
-    """What a workspace and its registry would hold."""
+class _Memory:
+    """What a workspace and its registry would hold. Of the models, only the champions are kept."""
 
-    settings: Settings
-    issued: pd.DataFrame = field(default_factory=nothing_issued)
-    episodes: tuple[Episode, ...] = ()
-    histories: dict[str, History] = field(default_factory=dict)
-    champions: dict[str, Forecaster] = field(default_factory=dict)
-    last_checked: date | None = None
+    keeps_every_model = False
 
-    def night(self, known: pd.DataFrame, day: date) -> None:
-        self._check_drift(known, day)
-        for product, own in known.groupby("product"):
-            history = self.histories.setdefault(str(product), History(str(product)))
-            self._issue(own, history, day)
-            if decision := self._retrain(own, history, day):
-                history = self.histories[history.product] = history.add(decision)
-                if decision.outcome is Kind.PROMOTED:
-                    self._issue(own, history, day)
+    def __init__(self, day: date) -> None:
+        self.day = day
+        self._issued = nothing_issued()
+        self._episodes: tuple[Episode, ...] = ()
+        self._last_drift_check: date | None = None
+        self._histories: dict[str, History] = {}
+        self._champions: dict[str, Forecaster] = {}
 
-    def _check_drift(self, known: pd.DataFrame, day: date) -> None:
-        scored = score_issued(self.issued, known, self.settings)
-        trained = {product: c.trained_through for product, c in self.champions.items()}
-        self.episodes = watch(
-            known, scored, self.episodes, day, self.settings, trained, self.last_checked
-        )
-        self.last_checked = day
+    def issued(self) -> pd.DataFrame:
+        return self._issued
 
-    def _issue(self, own: pd.DataFrame, history: History, day: date) -> None:
-        if history.champion:
-            band = self.settings.product(history.product).band
-            forecasts = self.champions[history.product].forecast(own, day, band)
-            news = to_issue(forecasts, self.issued, history.champion, day)
-            self.issued = pd.concat([self.issued, news], ignore_index=True)
+    def add_issued(self, forecasts: pd.DataFrame) -> None:
+        self._issued = pd.concat([self._issued, forecasts], ignore_index=True)
 
-    def _retrain(self, own: pd.DataFrame, history: History, day: date) -> Decision | None:
-        champion, version = self.champions.get(history.product), len(history.candidates) + 1
-        through = champion.known_through if champion else None
-        alerts = [e.opened_on for e in self.episodes if e.product == history.product and e.retrains]
-        if not retrain_reason(own, history, alerts, through, day, self.settings):
-            return None
-        if detail := must_wait(own, history, through, day, self.settings):
-            data = labelled_hash(own, history.product, self.settings)
-            return Decision(day, Kind.WAITING, version, detail, data)
-        candidate = train_candidate(own, history, champion, day, self.settings)
+    def episodes(self) -> tuple[Episode, ...]:
+        return self._episodes
+
+    def save_drift_check(self, episodes: Sequence[Episode]) -> None:
+        self._episodes, self._last_drift_check = tuple(episodes), self.day
+
+    def last_drift_check(self) -> date | None:
+        return self._last_drift_check
+
+    def feeds(self) -> None:
+        return None
+
+    def name(self, product: str) -> str:
+        return product
+
+    def history(self, product: str) -> History:
+        return self._histories.get(product, History(product))
+
+    def load(self, product: str, version: int) -> Forecaster:
+        return self._champions[product]
+
+    def register(self, candidate: Candidate, records: pd.DataFrame, reason: str) -> Decision:
+        product = candidate.forecaster.product
         if candidate.verdict is Kind.PROMOTED:
-            self.champions[history.product] = candidate.forecaster
-        return Decision(day, candidate.verdict, version, candidate.detail, candidate.data_hash)
+            self._champions[product] = candidate.forecaster
+        version = len(self.history(product).candidates) + 1
+        return Decision(self.day, candidate.verdict, version, candidate.detail, candidate.data_hash)
 
-    @property
-    def events(self) -> list[Event]:
-        verdicts = [event for history in self.histories.values() for event in history.events]
-        return sorted([*(e.event for e in self.episodes), *verdicts], key=lambda e: e.date)
+    def settle(self, history: History) -> None:
+        self._histories[history.product] = history
 
 
 def replay(
@@ -95,23 +91,23 @@ def replay(
 ) -> Replay:
     """What cemcast would have said of the samples taken from `start` on, had it run every night."""
     settings = _with_stages(settings, stages) if stages else settings
-    plant = _Plant(settings)
+    memory, events = _Memory(start), []
     last = _last_night(records, start, settings)
     days = pd.date_range(max(start, records["sampled_at"].min().date()), last).date
     for day in track(days, "Replaying the nights"):
-        plant.night(known_by(records, day, settings.delays), day)
-    issued = plant.issued[plant.issued["sampled_at"] >= pd.Timestamp(start)]
+        memory.day = day
+        plant = PlantDay(day, settings, known_by(records, day, settings.delays), memory, memory)
+        events += run_night(plant, directly, judge_plainly).events
+    issued = memory.issued()[memory.issued()["sampled_at"] >= pd.Timestamp(start)]
     forecasts = _on_stage_days(issued, records).merge(actuals(records, settings), on=KEY)
     if forecasts["actual"].isna().all():
         raise InputError(
             f"No sample from {start} on was both forecast and tested. A product's first model "
             f"needs {MIN_LABELLED} {settings.target_age}-day results, so give a longer history."
         )
-    events = pd.DataFrame(
-        map(astuple, plant.events), columns=["date", "product", "event", "detail"]
-    )
+    table = pd.DataFrame(map(astuple, events), columns=["date", "product", "event", "detail"])
     forecasts = forecasts.sort_values([*ORDER, "stage"], ignore_index=True)
-    return Replay(forecasts, events.astype({"event": "str"}))
+    return Replay(forecasts, table.astype({"event": "str"}))
 
 
 def _with_stages(settings: Settings, stages: Sequence[int]) -> Settings:

@@ -1,7 +1,7 @@
-"""Everything that the plant's page shows, and the same cut by product."""
+"""One view of a plant on a day, and the same cut by product."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
@@ -10,13 +10,21 @@ import pandas as pd
 from cemcast.conformity import limits
 from cemcast.conformity.characteristic import Characteristic, characteristics
 from cemcast.drift.episodes import Episode
+from cemcast.drift.store import page_of
 from cemcast.forecast.promotion.history import History
-from cemcast.forecast.readiness import DORMANT_AFTER, Readiness
+from cemcast.forecast.readiness import DORMANT_AFTER, Readiness, readiness
 from cemcast.forecast.risk import chance_outside
+from cemcast.night.plant_day import ProductDay
+from cemcast.night.sequence import Night
+from cemcast.night.steps import with_champion, with_forecasts
+from cemcast.plant.stored import StoredPlant
 from cemcast.records.checks.screening import screen
-from cemcast.records.columns import FINDING_COLUMNS, IDENTITY, KEY, strength
+from cemcast.records.checks.suspects import find_suspects
+from cemcast.records.columns import IDENTITY, KEY, strength
+from cemcast.records.findings import gather
 from cemcast.records.timeline import known_on
 from cemcast.settings import Limits, Product, Settings
+from cemcast.workspace.store import load_cleaning_log
 
 _FORECAST_NUMBERS = ["stage", "forecast", "lower", "upper", "risk"]
 _SCORED_NUMBERS = [*_FORECAST_NUMBERS, "spreadsheet", "recent_mean", "actual"]
@@ -24,21 +32,83 @@ _SCORED_NUMBERS = [*_FORECAST_NUMBERS, "spreadsheet", "recent_mean", "actual"]
 
 @dataclass(frozen=True)
 class PlantView:
-    """A plant as of one day. The tables hold all products, and any of them may be empty."""
+    """A plant as of one day. The tables hold all products, and any of them may be empty.
 
-    as_of: date
-    settings: Settings
-    records: pd.DataFrame  # as known on that day
-    readiness: Mapping[str, Readiness]  # of every product
-    forecasts: pd.DataFrame = field(default_factory=pd.DataFrame)  # the latest of each sample
-    explanations: pd.DataFrame = field(default_factory=pd.DataFrame)
-    scored: pd.DataFrame = field(default_factory=pd.DataFrame)
-    histories: Mapping[str, History] = field(default_factory=dict)
-    descriptions: Mapping[str, str] = field(default_factory=dict)  # of the champions
-    episodes: Sequence[Episode] = ()
-    drift_pages: Mapping[Episode, str] = field(default_factory=dict)  # relative to the page
-    findings: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=FINDING_COLUMNS))
-    problems: Sequence[str] = ()  # of tonight's run, as sentences
+    Each part is worked out when it is first asked for, so `status` loads no model. After a `night`
+    the view takes over what that made. `problems` are the run's failures, as sentences.
+    """
+
+    stored: StoredPlant
+    night: Night | None = None
+    problems: Sequence[str] = ()
+
+    @property
+    def as_of(self) -> date:
+        return self.stored.day
+
+    @property
+    def settings(self) -> Settings:
+        return self.stored.settings
+
+    @property
+    def records(self) -> pd.DataFrame:
+        return self.stored.records
+
+    @property
+    def episodes(self) -> Sequence[Episode]:
+        return self.night.episodes if self.night else self.stored.episodes
+
+    @cached_property
+    def readiness(self) -> Mapping[str, Readiness]:
+        products = self.stored.records_of.items()
+        return {name: readiness(own, name, self.as_of, self.settings) for name, own in products}
+
+    @cached_property
+    def histories(self) -> Mapping[str, History]:
+        tonight = self.night.products if self.night else {}
+        return {
+            name: tonight[name].history if name in tonight else self.stored.models.history(name)
+            for name in self.readiness
+        }
+
+    @cached_property
+    def product_days(self) -> Mapping[str, ProductDay]:
+        """Each product with its champion and that one's forecasts."""
+        if self.night:
+            return self.night.products
+        plant = self.stored
+        return {name: with_forecasts(plant, with_champion(plant, name)) for name in self.readiness}
+
+    @cached_property
+    def forecasts(self) -> pd.DataFrame:
+        """The latest forecast of each curing sample, and the `model_version` that made it."""
+        return _stacked(
+            product.forecasts.table.assign(model_version=product.history.champion)
+            for product in self.product_days.values()
+            if product.forecasts
+        )
+
+    @cached_property
+    def explanations(self) -> pd.DataFrame:
+        return _stacked(p.forecasts.explanation for p in self.product_days.values() if p.forecasts)
+
+    @cached_property
+    def descriptions(self) -> Mapping[str, str]:
+        """A sentence on what each champion is."""
+        return {name: p.champion.description for name, p in self.product_days.items() if p.champion}
+
+    @cached_property
+    def drift_pages(self) -> Mapping[Episode, str]:
+        """The Evidently pages that exist, as paths from the workspace's root."""
+        root = self.stored.workspace.root
+        return {e: page_of(e) for e in self.episodes if (root / page_of(e)).exists()}
+
+    @cached_property
+    def findings(self) -> pd.DataFrame:
+        """The cells that were set aside or look wrong."""
+        workspace, suspects = self.stored.workspace, find_suspects(self.records, self.settings)
+        disputes = self.stored.archive.store.disputes(workspace)
+        return gather([load_cleaning_log(workspace), suspects, *disputes])
 
     @cached_property
     def products(self) -> list["ProductView"]:
@@ -60,7 +130,7 @@ class ProductView:
 
     @cached_property
     def last_sampled(self) -> date:
-        return self.records["sampled_at"].max().date()
+        return self.plant.stored.records_of[self.name]["sampled_at"].max().date()
 
     @property
     def idle(self) -> bool:
@@ -69,7 +139,7 @@ class ProductView:
 
     @property
     def history(self) -> History:
-        return self.plant.histories.get(self.name, History(self.name))
+        return self.plant.histories[self.name]
 
     @property
     def aims(self) -> Product:
@@ -83,11 +153,11 @@ class ProductView:
     @cached_property
     def records(self) -> pd.DataFrame:
         """Its dates and strengths, without the typing slips that would pass for results."""
-        records = self.plant.records
+        records = self.plant.stored.records_of[self.name]
         needed = [
             c for c in records if c in (*IDENTITY, "sample_type") or c.startswith("strength_")
         ]
-        return screen(records.loc[records["product"] == self.name, needed], {})
+        return screen(records[needed], {})
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
@@ -97,7 +167,7 @@ class ProductView:
 
     @cached_property
     def scored(self) -> pd.DataFrame:
-        return self._mine(self.plant.scored, _SCORED_NUMBERS).dropna(subset="actual")
+        return self._mine(self.plant.stored.scored, _SCORED_NUMBERS).dropna(subset="actual")
 
     @cached_property
     def last_year_scored(self) -> pd.DataFrame:
@@ -121,3 +191,8 @@ class ProductView:
             return self.records[KEY][:0].assign(**dict.fromkeys(numbers, 0.0))
         mine = table[table["product"] == self.name].reindex(columns=[*KEY, *numbers])
         return mine.astype(dict.fromkeys(numbers, float)).reset_index(drop=True)
+
+
+def _stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    filled = [table for table in tables if len(table)]
+    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()

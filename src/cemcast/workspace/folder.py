@@ -1,21 +1,20 @@
 """A plant's folder: where things are, which format they have, and who may write."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from uuid import uuid4
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from cemcast.errors import InputError
 from cemcast.progress import step
 from cemcast.settings import FILE_NAME, Settings, load_settings
-from cemcast.workspace.files import full_path, require_drive_letter, write_atomically
+from cemcast.workspace.files import full_path, require_drive_letter
+from cemcast.workspace.state import State, read_state, update_state
 
-FORMAT = 1
 LOCK_WAIT_MINUTES = 120
 
 
@@ -35,23 +34,17 @@ class Workspace:
     def name(self) -> str:
         return self.settings.plant or self.root.name
 
-    def recall(self, name: str) -> str | None:
-        """A small fact kept in `workspace.json`."""
-        return read_facts(self.root).get(name)
+    @property
+    def state(self) -> State:
+        return read_state(self.root)
 
-    def recall_day(self, name: str) -> date | None:
-        day = self.recall(name)
-        return date.fromisoformat(day) if day else None
-
-    def remember(self, name: str, value: str | date) -> None:
-        before = read_facts(self.root)
-        facts = {"format": str(FORMAT), "id": uuid4().hex, **before, name: str(value)}
-        if facts != before:
-            write_atomically(self.root / "workspace.json", json.dumps(facts, indent=2) + "\n")
+    def update(self, **changes: Any) -> None:
+        """Change fields of the state."""
+        update_state(self.root, **changes)
 
     def require_forward(self) -> None:
         """Refuse to write as of a day that is already history."""
-        last_run = self.recall_day("last_run")
+        last_run = self.state.last_run
         if last_run and self.day < last_run:
             raise InputError(
                 f"{self.root} last ran as of {last_run}, so it can't be changed as of {self.day}. "
@@ -67,20 +60,11 @@ def open_workspace(root: Path, as_of: date | None = None) -> Workspace:
             f"{root} is not a workspace: it has no {FILE_NAME}. Start one with "
             "`cemcast run FILE`, or name yours with --workspace."
         )
-    require_known_format(root)
+    read_state(root)  # refuses a newer format, whose settings may be newer too
     settings = load_settings(root / FILE_NAME)
     if not settings.mlflow.url_env:
         require_drive_letter(root)
     return Workspace(full_path(root), settings, as_of or settings.schedule.today())
-
-
-def require_known_format(root: Path) -> None:
-    written = int(read_facts(root).get("format", FORMAT))
-    if written > FORMAT:
-        raise InputError(
-            f"{root} has format {written}, from a newer cemcast; this one reads format {FORMAT}. "
-            "Upgrade cemcast. Nothing was changed."
-        )
 
 
 @contextmanager
@@ -113,11 +97,3 @@ def write_lock(root: Path) -> Iterator[None]:
 def settings_if_any(root: Path) -> Settings:
     """A workspace's settings, or the defaults where there is no workspace."""
     return open_workspace(root).settings if (root / FILE_NAME).is_file() else Settings()
-
-
-def read_facts(root: Path) -> dict[str, str]:
-    path = root / "workspace.json"
-    try:
-        return json.loads(path.read_bytes()) if path.exists() else {}
-    except ValueError:
-        raise InputError(f"{path} is damaged. Restore it from a backup.") from None

@@ -11,9 +11,9 @@ from cemcast.workspace.folder import Workspace
 RECENT = timedelta(days=2 * 365)  # all that the drift check and the report look at
 
 
-def load_issued(workspace: Workspace, reach: timedelta = RECENT) -> pd.DataFrame:
+def load_issued(workspace: Workspace) -> pd.DataFrame:
     """What was issued by the workspace's day for recent samples, each sample's in order."""
-    first = f"{workspace.day - reach:%Y-%m}"
+    first = f"{workspace.day - RECENT:%Y-%m}"
     months = [path for path in sorted(_folder(workspace).glob("*.parquet")) if path.stem >= first]
     if not months:
         return pd.DataFrame()
@@ -23,7 +23,7 @@ def load_issued(workspace: Workspace, reach: timedelta = RECENT) -> pd.DataFrame
 
 def append_issued(workspace: Workspace, forecasts: pd.DataFrame) -> None:
     for month, rows in forecasts.groupby(forecasts["sampled_at"].dt.strftime("%Y-%m")):
-        workspace.remember("last_run", workspace.day)
+        workspace.update(last_run=workspace.day)
         path = _folder(workspace) / f"{month}.parquet"
         write_parquet(path, pd.concat([pd.read_parquet(path), rows]) if path.exists() else rows)
 

@@ -9,7 +9,7 @@ _EVERYONE = "all"
 
 
 @dataclass(frozen=True)
-class Told:
+class Notified:
     """The marks in one folder. What all addresses have had is not owed to one added later."""
 
     folder: Path
@@ -28,9 +28,9 @@ class Told:
 
     def keep_only(self, keys: Iterable[str]) -> None:
         """Forget the rest, so that they are news if they come back."""
-        kept = set(map(_digest, keys))
+        current = set(map(_digest, keys))
         for mark in self.folder.iterdir():
-            if mark.stem not in kept:
+            if mark.stem not in current:
                 mark.unlink()
 
     def _mark(self, key: str, address: str) -> Path:

@@ -40,6 +40,14 @@ class Delivery:
     problems: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Pull:
+    """The store after a pull, and what the pull changed in it."""
+
+    store: Store
+    changes: Changes
+
+
 def collect(workspace: Workspace, file: str | None = None) -> list[Delivery]:
     """Read the sources, or the given file in their place, and write nothing.
 
@@ -55,7 +63,7 @@ def collect(workspace: Workspace, file: str | None = None) -> list[Delivery]:
     return deliveries
 
 
-def store_deliveries(workspace: Workspace, deliveries: list[Delivery]) -> tuple[Store, Changes]:
+def store_deliveries(workspace: Workspace, deliveries: list[Delivery]) -> Pull:
     """Enter the results that are due by the workspace's day, in one atomic write."""
     before = load_store(workspace)
     ledger, notes, changes = before.ledger, dict(before.notes), Changes()
@@ -73,14 +81,14 @@ def store_deliveries(workspace: Workspace, deliveries: list[Delivery]) -> tuple[
             _note(taken, digest, export, due, workspace.day)
 
     store = Store(ledger, notes)
-    workspace.remember("last_run", workspace.day)
+    workspace.update(last_run=workspace.day)
     extend_cleaning_log(workspace, findings)
     if ledger.shape != before.ledger.shape or notes != before.notes:
         save_store(workspace, store)
-    for delivery in deliveries:  # last: a pull that died before this point lacked nothing
-        if delivery.exports or delivery.skipped:
-            workspace.remember(f"last_pull:{delivery.source.name}", workspace.day)
-    return store, changes
+    # Last, since a pull that died before this point lacked nothing.
+    pulled = {d.source.name: workspace.day for d in deliveries if d.exports or d.skipped}
+    workspace.update(last_pull=workspace.state.last_pull | pulled)
+    return Pull(store, changes)
 
 
 def _sources(workspace: Workspace, file: str | None) -> list[Source]:
@@ -104,7 +112,7 @@ def _collect_from(source: Source, notes: SourceNotes, workspace: Workspace) -> D
         )
     fingerprint = _fingerprint(source, workspace.settings)
     if notes.fingerprint == fingerprint:
-        delivery = Delivery(source, notes, workspace.recall_day(f"last_pull:{source.name}"))
+        delivery = Delivery(source, notes, workspace.state.last_pull.get(source.name))
     else:  # read anew: what the old settings missed or misread was not late
         anew = {"fingerprint": fingerprint, "stored_through": {}}
         delivery = Delivery(source, notes.model_copy(update=anew), None)

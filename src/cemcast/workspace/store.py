@@ -41,6 +41,21 @@ class Store:
         """The records as they stood on the workspace's day."""
         return records_on(self.as_mapped(workspace), workspace.day, workspace.settings)
 
+    def disputes(self, workspace: Workspace) -> list[pd.DataFrame]:
+        """Findings on cells where sources disagree, and on exclusions that fit no sample."""
+        settings = workspace.settings
+        if len(settings.source) < 2 and not settings.exclude:
+            return []
+        ledger = self.as_mapped(workspace)
+        return [conflicts(ledger, settings), idle_exclusions(ledger, settings.exclude)]
+
+    def feeds(self, workspace: Workspace) -> dict[str, pd.Series]:
+        """The dates of the samples that each configured source has given."""
+        return {
+            source.name: self.ledger.loc[self.ledger["_source"] == source.name, "sampled_at"]
+            for source in workspace.settings.source
+        }
+
     def as_mapped(self, workspace: Workspace) -> pd.DataFrame:
         """Leave out a column whose every header the user has since mapped to something else."""
         mappings = {source.name: source.columns for source in workspace.settings.source}
@@ -70,29 +85,16 @@ def save_store(workspace: Workspace, store: Store) -> None:
     write_parquet(_ledger_path(workspace), store.ledger, notes)
 
 
-def load_records(workspace: Workspace) -> pd.DataFrame:
-    """The records as they stood on the workspace's day. Refused before the first pull."""
+def require_store(workspace: Workspace) -> Store:
+    """The store, which is refused before the first pull."""
     if not _ledger_path(workspace).exists():
         raise InputError(f"{workspace.root} holds no records yet. Pull them with `cemcast run`.")
-    return load_store(workspace).records(workspace)
+    return load_store(workspace)
 
 
-def load_disputes(workspace: Workspace) -> list[pd.DataFrame]:
-    """Findings on cells where sources disagree, and on exclusions that fit no sample."""
-    settings = workspace.settings
-    if len(settings.source) < 2 and not settings.exclude:
-        return []
-    ledger = load_store(workspace).as_mapped(workspace)
-    return [conflicts(ledger, settings), idle_exclusions(ledger, settings.exclude)]
-
-
-def load_feeds(workspace: Workspace) -> dict[str, pd.Series]:
-    """The dates of the samples that each configured source has given."""
-    arrivals = pd.read_parquet(_ledger_path(workspace), columns=["_source", "sampled_at"])
-    return {
-        source.name: arrivals.loc[arrivals["_source"] == source.name, "sampled_at"]
-        for source in workspace.settings.source
-    }
+def load_records(workspace: Workspace) -> pd.DataFrame:
+    """The records as they stood on the workspace's day."""
+    return require_store(workspace).records(workspace)
 
 
 def load_cleaning_log(workspace: Workspace) -> pd.DataFrame:

@@ -1,15 +1,15 @@
 import re
-from dataclasses import replace
 from datetime import date
 
 import pandas as pd
 import pytest
+from plant_views import made_up_view
 
 from cemcast.drift.episodes import Check, Episode
 from cemcast.events import Kind
 from cemcast.forecast.promotion.history import Decision, History
-from cemcast.records.columns import FINDING_COLUMNS
-from cemcast.reports.plant.morning import PlantView, render_plant
+from cemcast.records.columns import FINDING_COLUMNS, KEY
+from cemcast.reports.plant.morning import render_plant
 from cemcast.settings import Settings
 
 HOSTILE = ['<script>alert("x")</script><img src=x>', "=1+1", "../x", "{{ 7*7 }}" + "W" * 70]
@@ -40,13 +40,17 @@ def hostile(steady, view_of):
     attack = HOSTILE[0]
     records = pd.concat([steady(name) for name in HOSTILE], ignore_index=True)
     records["sample_id"] = records["sample_id"].replace("S3", attack)
-    view = view_of(records, AIMS, {attack: 49.0}, scored=scored_for(records), problems=[attack])
+    view = view_of(records, AIMS, {attack: 49.0})
     day = view.as_of
     episode = Episode(attack, Check.INPUT, (attack,), 1, day, day, attack)
     reasons = {"part": "backbone", "column": attack, "label": attack, "value": 1.0, "mpa": -2.0}
-    return replace(
-        view,
-        settings=view.settings.model_copy(update={"plant": attack}),
+    return made_up_view(
+        day,
+        view.settings.model_copy(update={"plant": attack}),
+        records,
+        problems=[attack],
+        scored=scored_for(records),
+        forecasts=view.forecasts,
         explanations=view.forecasts.assign(**reasons),
         histories={n: History(n, (Decision(day, Kind.PROMOTED, 1, attack),)) for n in HOSTILE},
         descriptions=dict.fromkeys(HOSTILE, attack),
@@ -150,7 +154,7 @@ def test_one_sample_with_no_result_makes_a_page(steady, view_of):
 
 
 def test_no_records_make_a_page():
-    view = PlantView(date(2024, 1, 1), Settings(), pd.DataFrame(), {}, problems=["It was down."])
+    view = made_up_view(date(2024, 1, 1), Settings(), pd.DataFrame(columns=KEY), ["It was down."])
     text = text_of(render_plant(view))
     assert "Act It was down." in text and "No records have been read yet." in text
 

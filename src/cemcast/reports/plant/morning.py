@@ -1,5 +1,7 @@
 """The quality engineer's morning page."""
 
+from pathlib import Path
+
 import pandas as pd
 
 from cemcast import wording
@@ -12,10 +14,18 @@ from cemcast.reports.plant import specification
 from cemcast.reports.plant.chart import strength_chart
 from cemcast.reports.plant.curing import curing_samples
 from cemcast.wording import count
+from cemcast.workspace.files import write_atomically
 
 RECENT_DAYS = 28
 MOST_FINDINGS = 200
 MOST_EPISODES = 40
+
+
+def publish_page(view: PlantView) -> Path:
+    """Write the workspace's `report.html`, and give its path."""
+    path = view.stored.workspace.report
+    write_atomically(path, render_plant(view))
+    return path
 
 
 def render_plant(view: PlantView) -> str:

@@ -1,0 +1,43 @@
+"""A plant's view as plain data, for `cemcast status`. No model is loaded for it."""
+
+from typing import Any
+
+from cemcast.plant.view import PlantView, ProductView
+
+
+def plant_status(view: PlantView) -> dict[str, Any]:
+    """What `cemcast status --json` prints. The plant's own alerts are about its sources."""
+    return {
+        "as_of": view.as_of,
+        "last_run": view.stored.workspace.state.last_run,
+        "alerts": _open_alerts(view, ""),
+        "products": [_product(ProductView(name, view)) for name in view.readiness],
+    }
+
+
+def _product(product: ProductView) -> dict[str, Any]:
+    ready, history = product.readiness, product.history
+    return {
+        "product": product.name,
+        "state": ready.state,
+        "samples": ready.samples,
+        "labelled": ready.labelled,
+        "results_needed": max(ready.needed - ready.labelled, 0),
+        "last_sample": product.last_sampled,
+        "model": product.plant.stored.models.name(product.name),
+        "champion": history.champion,
+        "versions": len(history.candidates),
+        "decisions": [
+            {"date": d.day, "event": d.outcome, "version": d.version, "detail": d.detail}
+            for d in history.decisions
+        ],
+        "alerts": _open_alerts(product.plant, product.name),
+    }
+
+
+def _open_alerts(view: PlantView, product: str) -> list[dict[str, Any]]:
+    return [
+        {"since": episode.opened_on, "detail": episode.detail}
+        for episode in view.episodes
+        if episode.product == product and episode.closed_on is None
+    ]

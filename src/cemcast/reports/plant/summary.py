@@ -1,0 +1,53 @@
+"""What a command tells of its work, in the lab's words."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from cemcast.forecast.promotion.due import obstacle
+from cemcast.forecast.risk import likely_to_miss
+from cemcast.plant.view import PlantView, ProductView
+from cemcast.wording import count
+from cemcast.workspace.ledger import Changes
+
+
+def run_summary(
+    changes: Changes | None, view: PlantView | None, page: Path | None
+) -> Iterator[str]:
+    """What was stored, what was decided, and where each product stands."""
+    if changes:
+        yield _stored(changes)
+    if view and view.night:
+        yield from (event.line for event in view.night.events)
+        yield from view.night.notes
+        for product in view.products:
+            if product.readiness.state == "active" or changes:
+                yield f"{product.name}: {_standing(product)}."
+        if {product.readiness.state for product in view.products} == {"dormant"}:
+            last = view.records["sampled_at"].max().date()
+            yield f"To try an old export, run it in a new --workspace with --as-of {last}."
+    if page:
+        yield f"Report: {page}"
+
+
+def _stored(changes: Changes) -> str:
+    counts = {
+        "new sample": changes.samples,
+        "further result": changes.results,
+        "correction": changes.corrections,
+    }
+    news = [count(number, noun) for noun, number in counts.items() if number]
+    return f"Stored {', '.join(news)}." if news else "No new records."
+
+
+def _standing(product: ProductView) -> str:
+    plant, samples = product.plant, count(product.readiness.samples, "sample")
+    if product.readiness.state != "active":
+        return (
+            f"{samples}; {obstacle(product.records, product.history, plant.as_of, plant.settings)}"
+        )
+    if product.history.champion is None:
+        return f"{samples}; no model yet"
+    version, curing = product.history.champion, len(product.forecasts)
+    standing = f"{samples}; version {version} forecast the {curing} still curing"
+    risky = len(likely_to_miss(product.forecasts))
+    return f"{standing}, of which {risky} will probably miss the action band" if risky else standing

@@ -1,0 +1,68 @@
+"""`workspace.json`: the folder's format, its identity, and the days on which things last ran."""
+
+import json
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from pydantic import BaseModel, ConfigDict
+
+from cemcast.errors import InputError
+from cemcast.settings import Notify
+from cemcast.workspace.files import write_atomically
+
+FILE_NAME = "workspace.json"
+FORMAT = 1
+
+
+class State(BaseModel):
+    """The file holds each field as text, and each entry of a table under the key `field:name`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format: int = FORMAT
+    id: str = ""  # given by the first write, and the same in a copy
+    last_run: date | None = None
+    last_pull: dict[str, date] = {}  # by source
+    last_drift_check: date | None = None
+    last_night_began: datetime | None = None  # of the last scheduled run that reached its end
+    scheduled_since: date | None = None
+    served_as: str = ""  # the plant's name in the deployments on its own Prefect server
+    notify_env: str = Notify().urls_env  # to report that the settings themselves are broken
+    notify_since: date | None = None
+
+
+def read_state(root: Path) -> State:
+    """A folder's state. A folder that a newer cemcast wrote is refused."""
+    path, fields = root / FILE_NAME, dict[str, Any]()
+    try:
+        for key, text in json.loads(path.read_bytes()).items() if path.exists() else ():
+            field, is_entry, name = key.partition(":")
+            fields[field] = {**fields.get(field, {}), name: text} if is_entry else text
+        if (written := int(fields.get("format", FORMAT))) <= FORMAT:
+            return State(**fields)
+    except (ValueError, TypeError, AttributeError):
+        raise InputError(
+            f"{path} is damaged. Restore it from a backup, or delete it: the next run writes a new "
+            "one, and no record or model is lost."
+        ) from None
+    raise InputError(
+        f"{root} has format {written}, from a newer cemcast; this one reads format {FORMAT}. "
+        "Upgrade cemcast. Nothing was changed."
+    )
+
+
+def update_state(root: Path, **changes: Any) -> None:
+    """Change some fields. This is the file's only writer, and its caller holds the lock."""
+    before = read_state(root)
+    after = State(**{**dict(before), "id": before.id or uuid4().hex, **changes})
+    if after == before:
+        return
+    stored: dict[str, str] = {}
+    for field, value in after.model_dump(mode="json", exclude_none=True).items():
+        if isinstance(value, dict):
+            stored |= {f"{field}:{name}": str(entry) for name, entry in value.items()}
+        else:
+            stored[field] = str(value)
+    write_atomically(root / FILE_NAME, json.dumps(stored, indent=2) + "\n")

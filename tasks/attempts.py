@@ -1,0 +1,53 @@
+"""Each step of a run as a Prefect task, whose failure costs no other step."""
+
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+from prefect import Task
+from prefect.cache_policies import NO_CACHE
+
+from cemcast.errors import InputError
+from cemcast.night.failure import Failure
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def as_task(name: str, function: Callable[P, R]) -> Task[P, R]:
+    """A task that caches and stores nothing: the workspace already knows what is done."""
+    # A name that is given as text would be read as a template, and it may hold the lab's text.
+    return Task(function, task_run_name=lambda: name, cache_policy=NO_CACHE, persist_result=False)
+
+
+class Attempts:
+    """Runs steps as tasks. One that fails is red in Prefect, gives None and joins `failures`."""
+
+    def __init__(self) -> None:
+        self.failures: tuple[Failure, ...] = ()
+
+    def __call__(
+        self, name: str, step: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs
+    ) -> R | None:
+        def run() -> R:  # without parameters, which Prefect would search through
+            return step(*args, **kwargs)
+
+        run.__name__ = getattr(step, "__name__", name)
+        try:
+            return as_task(name, run)()
+        except Exception as error:
+            if (failure := Failure.of(name, error)).text not in self.problems:
+                self.failures += (failure,)
+            return None
+
+    def fail(self, name: str, problems: list[str]) -> None:
+        """Show as failed the parts of a step that went wrong while the rest of it was done."""
+
+        def failed(problem: str) -> None:
+            raise InputError(problem)
+
+        for problem in problems:
+            self(name, failed, problem)
+
+    @property
+    def problems(self) -> list[str]:
+        return [failure.text for failure in self.failures]
