@@ -7,7 +7,7 @@ from datetime import date
 import pandas as pd
 
 from cemcast.drift.episodes import Episode
-from cemcast.drift.signals import judge_plainly
+from cemcast.drift.signals import judge_directly
 from cemcast.errors import InputError
 from cemcast.events import Kind
 from cemcast.forecast.accuracy import actuals
@@ -97,7 +97,7 @@ def replay(
     for day in track(days, "Replaying the nights"):
         memory.day = day
         plant = PlantDay(day, settings, known_by(records, day, settings.delays), memory, memory)
-        events += run_night(plant, directly, judge_plainly).events
+        events += run_night(plant, directly, judge_directly).events
     issued = memory.issued()[memory.issued()["sampled_at"] >= pd.Timestamp(start)]
     forecasts = _on_stage_days(issued, records).merge(actuals(records, settings), on=KEY)
     if forecasts["actual"].isna().all():
