@@ -16,6 +16,7 @@ _PUBLIC = {
     "load_settings": "settings",
     "read_records": "api",
     "forecast_strength": "api",
+    "explain": "api",
     "replay": "evidence.replay",
     "compare": "evidence.comparison",
     "read_table": "records.parsing.tables",

@@ -2,12 +2,19 @@
 
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from cemcast.errors import InputError
+from cemcast.records.columns import KEY
 from cemcast.settings import Settings
 from cemcast.workspace.exports import merge, read_exports, source_for
+
+if TYPE_CHECKING:
+    import shap
+
+    from cemcast.forecast.forecaster import CuringForecasts
 
 
 def read_records(
@@ -26,19 +33,58 @@ def forecast_strength(
     These are the forecasts of a first `cemcast run`. A product with too few results is left out,
     and records in which all have too few are refused.
     """
+    curing = _train_and_forecast(records, as_of, settings)
+    return pd.concat([forecasts.table for forecasts in curing.values()], ignore_index=True)
+
+
+def explain(
+    records: pd.DataFrame, as_of: date | None = None, settings: Settings | None = None
+) -> dict[str, "shap.Explanation"]:
+    """Take the forecasts of `forecast_strength` apart, into a `shap.Explanation` for each product.
+
+    Each has a row per curing sample, named by its number, and a column per input, named in the
+    lab's words. A row's base value and SHAP values add up to its forecast in MPa. `data` holds the
+    measured values, with NaN for a category and for a test that the forecast did not use. A
+    product with no curing sample is left out.
+    """
+    import shap
+
+    from cemcast.reports.drivers import drivers
+
+    explained = {}
+    for product, forecasts in _train_and_forecast(records, as_of, settings).items():
+        if forecasts.table.empty:
+            continue
+        parts = forecasts.explanation
+        base = parts[parts["part"] == "base"].set_index(KEY)["mpa"]
+        by_input = drivers(parts).pivot(index=KEY, columns="label").reindex(base.index)
+        explained[product] = shap.Explanation(
+            by_input["mpa"].fillna(0).to_numpy(float),
+            base_values=base.to_numpy(),
+            data=by_input["value"].to_numpy(float),
+            feature_names=list(by_input["mpa"].columns),
+            instance_names=list(forecasts.table["sample_id"]),
+        )
+    return explained
+
+
+def _train_and_forecast(
+    records: pd.DataFrame, as_of: date | None, settings: Settings | None
+) -> dict[str, "CuringForecasts"]:
+    """Train a model for each product that has enough results, and forecast its curing samples."""
     from cemcast.forecast.readiness import MIN_LABELLED, readiness
     from cemcast.forecast.training import train
 
     settings = settings or Settings()
     day = as_of or settings.schedule.today()
-    forecasts = [
-        train(own, product, day, settings).forecast(own, day, settings.product(product).band)
+    curing = {
+        product: train(own, product, day, settings).curing(own, day, settings.product(product).band)
         for product, own in records.groupby("product")
         if readiness(own, product, day, settings).state != "collecting"
-    ]
-    if not forecasts:
+    }
+    if not curing:
         raise InputError(
             f"No product has {MIN_LABELLED} {settings.target_age}-day results by {day}, "
             "which a first model needs. Give a longer history."
         )
-    return pd.concat(forecasts, ignore_index=True)
+    return curing

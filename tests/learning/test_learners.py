@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import shap
 
 from cemcast.learning.cores import on_all_cores
 from cemcast.learning.learners import LEARNERS, ROUNDS, Booster, fit_booster
@@ -35,6 +36,14 @@ def test_shap_values_add_up_and_name_the_input_that_matters(learner):
     values, base = shap_values(booster, X)
     assert values.sum(axis=1) + base == pytest.approx(booster.predict(X), abs=1e-3)
     assert np.abs(values).mean(axis=0).argmax() == 0
+
+
+def test_the_boosters_own_shap_values_are_those_of_shaps_tree_explainer(learner):
+    booster = fit(learner)
+    values, base = shap_values(booster, X)
+    explainer = shap.TreeExplainer(booster.model)
+    assert values == pytest.approx(explainer.shap_values(X), abs=1e-6)
+    assert base == pytest.approx(explainer.expected_value, abs=1e-4)
 
 
 def test_fits_side_by_side_are_equal_and_leave_no_trace(learner, tmp_path, monkeypatch, capfd):

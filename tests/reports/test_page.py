@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cemcast.reports import plots
+from cemcast.reports import plots, shap_plots
 from cemcast.reports.page import Bullets, Folded, Heading, Note, Table, Tiles, render_page, show
 
 ATTACK = "<script>alert(1)</script> $\\frac{$ 强度\x01"
@@ -45,8 +45,9 @@ def test_every_block_and_plot_keeps_text_as_text_and_loads_offline(open_page):
         plots.bars(table.head(2), ATTACK, ATTACK),
         plots.bars(table.mean() * np.nan, ATTACK, ATTACK, strong=ATTACK),
         plots.correlation_map(table.assign(same=1.0), ATTACK),
-        plots.beeswarm(table.assign(_b=0.0), table.assign(_b="text"), ATTACK, ATTACK),
-        plots.waterfall(50, table.iloc[0], ATTACK, ATTACK),
+        shap_plots.summary(table.assign(_b=0.0), table.assign(_b="text"), ATTACK, ATTACK),
+        shap_plots.waterfall(50, table.head(1), table, ATTACK, ATTACK),
+        shap_plots.dependence(table, table, ATTACK, ATTACK),
     ]
     words = [ATTACK, Heading(ATTACK), Note(ATTACK), Bullets([ATTACK]), Tiles({ATTACK: ATTACK})]
     blocks = [*words, Folded(ATTACK, [Table(table.assign(c=ATTACK), ATTACK)]), drawn[0], drawn[1:]]

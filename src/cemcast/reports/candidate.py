@@ -7,6 +7,7 @@ import pandas as pd
 from cemcast.records.columns import KEY
 from cemcast.reports import plots
 from cemcast.reports.drivers import drivers
+from cemcast.reports.shap_plots import summary
 
 if TYPE_CHECKING:
     from cemcast.forecast.promotion.candidate import Candidate
@@ -18,7 +19,7 @@ def candidate_plots(candidate: "Candidate") -> dict[str, bytes]:
     if len(moves := _last_stage(drivers(candidate.shap))):
         wide = moves.pivot(index=KEY, columns="label")
         label = f"MPa, at day {moves['stage'].max()}"
-        drawn["shap_summary.png"] = plots.beeswarm(wide["mpa"].fillna(0), wide["value"], "", label)
+        drawn["shap_summary.png"] = summary(wide["mpa"].fillna(0), wide["value"], "", label)
     if len(errors := _last_stage(candidate.errors)):
         pair = errors["actual"], errors["forecast"]
         drawn["predicted_against_measured.png"] = plots.predicted_against_true(*pair, "", "MPa")

@@ -1,9 +1,10 @@
 """The plots that several pages share. Users' text is drawn as typed, never as mathtext."""
 
 import re
+import threading
 import warnings
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from io import BytesIO
 from typing import Any, Literal
@@ -25,7 +26,6 @@ INK, GREY, BLUE, ORANGE, GREEN, RED = (
     "#b92d22",
 )
 HALF, WIDE = (5.0, 3.5), (10.0, 3.4)  # inches: two to a row, and the page's whole width
-MOST_POINTS = 3000
 LONGEST_LABEL = 34
 
 _STYLE: dict[Any, Any] = {
@@ -43,6 +43,7 @@ _STYLE: dict[Any, Any] = {
     "date.converter": "concise",
 }
 _NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_DRAWING = threading.Lock()  # Matplotlib's settings and the warning filters are shared by threads
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Plot:
         return "data:image/svg+xml;base64," + b64encode(svg).decode()
 
     def image(self, kind: Literal["png", "svg"] = "png") -> bytes:
-        with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
+        with _DRAWING, matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
             figure = Figure(self.size, dpi=144, layout="constrained")
             self.paint(figure.add_subplot())
             out = BytesIO()
@@ -124,12 +125,14 @@ def bars(values: pd.Series | pd.DataFrame, caption: str, label: str, strong: str
             drawn.append(axes.barh(places, table.iloc[:, number], 0.8 / groups, color=colours))
             axes.bar_label(drawn[-1], fmt=f"{{:z,.{digits}f}}", padding=3, fontsize=8)
         if groups > 1:
-            axes.figure.legend(drawn, _short(table.columns), loc="outside upper center", ncols=3)
-        _name_rows(axes, table.index)
+            axes.figure.legend(drawn, shortened(table.columns), loc="outside upper center", ncols=3)
+        axes.set_yticks(range(len(table)), shortened(table.index))
+        axes.set_ylim(max(len(table), 1) - 0.4, -0.6)
+        axes.tick_params(axis="y", length=0)
         axes.margins(x=0.2)
         axes.set_xlabel(label)
 
-    return Plot(caption, paint, _rows_high(len(table) * max(1, groups * 0.6)))
+    return Plot(caption, paint, _size_for_rows(len(table) * max(1, groups * 0.6)))
 
 
 def correlation_map(table: pd.DataFrame, caption: str) -> Plot:
@@ -139,8 +142,8 @@ def correlation_map(table: pd.DataFrame, caption: str) -> Plot:
         r = table.corr(numeric_only=True)
         shown = axes.imshow(r, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="none")
         size = 9 if len(r) <= 12 else 7
-        axes.set_xticks(range(len(r)), _short(r.columns), rotation=90, fontsize=size)
-        axes.set_yticks(range(len(r)), _short(r.columns), fontsize=size)
+        axes.set_xticks(range(len(r)), shortened(r.columns), rotation=90, fontsize=size)
+        axes.set_yticks(range(len(r)), shortened(r.columns), fontsize=size)
         for (row, column), value in np.ndenumerate(r if len(r) <= 10 else []):
             colour = "white" if abs(value) > 0.6 else INK
             text = "" if np.isnan(value) else f"{value:z.2f}"
@@ -150,73 +153,11 @@ def correlation_map(table: pd.DataFrame, caption: str) -> Plot:
     return Plot(caption, paint, (HALF[0], 4.4))
 
 
-def beeswarm(
-    shap: pd.DataFrame, values: pd.DataFrame, caption: str, label: str, top: int = 12
-) -> Plot:
-    """Each row's SHAP value for the inputs that matter most, coloured by the input's own rank.
-
-    Both frames have a row per sample and a column per input. Blank or text values are grey.
-    """
-    names = list(shap.abs().mean().nlargest(top).index)
-    rows = slice(None, None, 1 + len(shap) // MOST_POINTS)
-
-    def paint(axes: Axes) -> None:
-        colours = matplotlib.colormaps["coolwarm"].with_extremes(bad=GREY)
-        x = shap[names].iloc[rows].to_numpy(float).T
-        given = values.reindex(columns=names).iloc[rows].apply(pd.to_numeric, errors="coerce")
-        y = [place + _swarm(effects) for place, effects in enumerate(x)]
-        rank = given.rank(pct=True).to_numpy(float).T
-        style = {"cmap": colours, "vmin": 0, "vmax": 1, "plotnonfinite": True, "alpha": 0.9}
-        points = scatter(axes, x.ravel(), np.ravel(y), c=rank.ravel(), **style)
-        scale = axes.figure.colorbar(points, aspect=40, label="The input's value")
-        scale.set_ticks([0, 1], labels=["low", "high"])
-        axes.axvline(0, color=GREY, linewidth=1, zorder=0)
-        _name_rows(axes, names)
-        axes.set_xlabel(label)
-
-    return Plot(caption, paint, _rows_high(len(names)))
-
-
-def waterfall(base: float, parts: pd.Series, caption: str, label: str, top: int = 9) -> Plot:
-    """The steps from a base value to one prediction, largest first. `parts` is by input."""
-    steps = parts.sort_values(key=abs, ascending=False)
-    if len(steps) > top + 1:
-        rest = pd.Series({f"{len(steps) - top} others": steps.iloc[top:].sum()})
-        steps = pd.concat([steps.iloc[:top], rest])
-
-    def paint(axes: Axes) -> None:
-        axes.use_sticky_edges = False
-        starts = base + steps.cumsum() - steps
-        colours = [BLUE if step >= 0 else ORANGE for step in steps]
-        drawn = axes.barh(range(len(steps)), steps, left=starts, color=colours)
-        axes.bar_label(drawn, [f"{step:+.2f}" for step in steps], padding=3, fontsize=8)
-        axes.axvline(base, color=GREY, linewidth=1, linestyle=":")
-        axes.axvline(base + steps.sum(), color=INK, linewidth=1)
-        _name_rows(axes, steps.index)
-        axes.margins(x=0.2)
-        axes.set_xlabel(f"{label}: from {_brief(base)} to {_brief(base + steps.sum())}")
-
-    return Plot(caption, paint, _rows_high(len(steps)))
-
-
-def _swarm(values: np.ndarray) -> np.ndarray:
-    """Offsets that pile equal values up on both sides of their row."""
-    bins = pd.Series(pd.cut(np.nan_to_num(values), 40, labels=False))
-    place = bins.groupby(bins).cumcount().to_numpy()
-    return 0.38 * np.where(place % 2, place, -place) / max(place.max(), 6)
-
-
-def _name_rows(axes: Axes, names: Sequence[Any] | pd.Index) -> None:
-    axes.set_yticks(range(len(names)), _short(names))
-    axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
-    axes.tick_params(axis="y", length=0)
-
-
-def _rows_high(rows: float) -> tuple[float, float]:
+def _size_for_rows(rows: float) -> tuple[float, float]:
     return HALF[0], max(2.0, 0.9 + 0.27 * rows)
 
 
-def _short(names: Iterable[Any]) -> list[str]:
+def shortened(names: Iterable[Any]) -> list[str]:
     texts = map(str, names)
     return [t if len(t) <= LONGEST_LABEL else t[: LONGEST_LABEL - 1] + "…" for t in texts]
 
@@ -225,10 +166,6 @@ def _decimals(table: pd.DataFrame) -> int:
     """Enough for three significant digits of the largest value."""
     largest = table.abs().max(axis=None)
     return max(0, 2 - int(np.floor(np.log10(largest)))) if 0 < largest < np.inf else 0
-
-
-def _brief(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
 
 
 def _in(quantity: str, unit: str) -> str:

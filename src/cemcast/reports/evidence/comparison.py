@@ -9,7 +9,7 @@ from cemcast.evidence.comparison import Comparison, ProductComparison
 from cemcast.evidence.comparison_models import BLEND, OURS
 from cemcast.evidence.comparison_rows import MIN_ROWS
 from cemcast.records.labels import label
-from cemcast.reports import plots
+from cemcast.reports import plots, shap_plots
 from cemcast.reports.page import Block, Bullets, Folded, Heading, Note, Table, render_page
 from cemcast.reports.sheets import write_table
 from cemcast.wording import count, signed
@@ -172,7 +172,9 @@ def _closer_look(experiment: ProductComparison, target: str) -> list[Block]:
         drawn,
         Heading("What the inputs say", 3),
         [
-            plots.beeswarm(outcome.shap, inputs.loc[actual.index], f"{BLEND}: SHAP values", "MPa"),
+            shap_plots.summary(
+                outcome.shap, inputs.loc[actual.index], f"{BLEND}: SHAP values", "MPa"
+            ),
             plots.bars(importance, f"{BLEND}: mean absolute SHAP value", "MPa"),
             plots.correlation_map(inputs.assign(**{label(target): results}), "Correlations"),
             plots.histogram(results, f"The {label(target)} of all complete rows", "MPa"),

@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cemcast.reports import plots
+from cemcast.reports import plots, shap_plots
 from cemcast.reports.page import Block, Bullets, Heading, Table, Tiles, render_page, show
 from cemcast.reports.plots import GREY, Plot
 from cemcast.studies.augment.study import PLAIN, Augmentation
@@ -84,7 +84,7 @@ def _learned(study: Augmentation) -> list[Block]:
             plots.bars(
                 rises.rename(short), "Importance on the test rows", "Rise in MSE when shuffled"
             ),
-            plots.beeswarm(shares, values, "SHAP values", "Change in the prediction"),
+            shap_plots.summary(shares, values, "SHAP values", "Change in the prediction"),
         ],
         Heading("Accumulated local effects", 3),
         [_curve(name, curves[name]) for name in rises.index[:ALE_PLOTS] if name in curves],

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy.stats import gaussian_kde
 
-from cemcast.reports import plots
+from cemcast.reports import shap_plots
 from cemcast.reports.page import Block, Bullets, Heading, Note, Table, Tiles, render_page, show
 from cemcast.reports.plots import BLUE, GREY, INK, WIDE, Plot
 from cemcast.studies.effect.study import Effect, name_of
@@ -76,43 +76,35 @@ def _variation(study: Effect) -> list[Block]:
     values = question.dosing.others.assign(**{question.dose: question.dosing.dose})
     names = _names(study, values.columns)
     shap, values = study.shap.rename(columns=names), values.rename(columns=names)
-    values = values.loc[shap.index]
     low, high = (show(value, ".3g") for value in np.quantile(study.effects, [0.05, 0.95]))
     top = shap.abs().mean().nlargest(DEPENDENCE_PLOTS).index
     return [
         Heading("Where is it larger?"),
         f"Nine rows in ten have an effect between {low} and {high}. These are smoothed estimates, "
         "far less certain than their average: take the patterns as leads to test.",
-        plots.beeswarm(shap, values, "What moves the effect", "SHAP value, effect per unit"),
-        [_dependence(name, values[name], shap[name]) for name in top],
+        shap_plots.summary(shap, values, "What moves the effect", "SHAP value, effect per unit"),
         [
-            _waterfall(study.base, shap.loc[row], f"A {size} effect: row {row + 1}")
+            shap_plots.dependence(shap, values, name, f"The effect's dependence on {name}")
+            for name in top
+        ],
+        [
+            _waterfall(study.base, shap.loc[[row]], values, f"A {size} effect: row {row + 1}")
             for size, row in zip(("low", "high"), study.examples, strict=True)
         ],
     ]
 
 
-def _waterfall(base: float, parts: pd.Series, caption: str) -> Plot:
-    """In so many units of dose that the steps show in two decimals."""
-    units = 10 ** int(np.clip(-np.log10(parts.abs().max() + 1e-12), 0, 6))
-    return plots.waterfall(
-        base * units, parts * units, caption, f"Effect per {count(units, 'unit')}"
-    )
+def _waterfall(base: float, shares: pd.DataFrame, values: pd.DataFrame, caption: str) -> Plot:
+    """Plot one row's effect per 1, 10, 100… units of dose, so that it shows in two decimals."""
+    units = 10 ** int(np.clip(-np.log10(shares.abs().max(axis=None) + 1e-12), 0, 6))
+    label = f"Effect per {count(units, 'unit')}"
+    return shap_plots.waterfall(base * units, shares * units, values, caption, label)
 
 
 def _names(study: Effect, columns: pd.Index) -> dict[str, str]:
     """Short names, unless two columns would share one."""
     names = {column: name_of(study.question, column) for column in columns}
     return names if len(set(names.values())) == len(names) else {c: c for c in columns}
-
-
-def _dependence(name: str, values: pd.Series, shap: pd.Series) -> Plot:
-    def paint(axes: Axes) -> None:
-        plots.scatter(axes, values, shap)
-        axes.axhline(0, color=GREY, linewidth=1)
-        axes.set(xlabel=name, ylabel="SHAP value")
-
-    return Plot(f"The effect's dependence on {name}", paint)
 
 
 def _response(study: Effect, dose: str, outcome: str) -> list[Block]:

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy import stats
 
-from cemcast.reports import plots
+from cemcast.reports import plots, shap_plots
 from cemcast.reports.page import Block, Bullets, Folded, Heading, Table, Tiles, render_page
 from cemcast.studies.fit.study import Fit
 from cemcast.studies.fit.validation import CHOSEN
@@ -65,7 +65,7 @@ def _target(fit: Fit, target: str) -> list[Block]:
     held = own["predictions"][own["predictions"]["model"].eq(CHOSEN)]
     actual, predicted = held["actual"], held["predicted"]
     shap = own["shap"].pivot(index="row", columns="input", values="shap")
-    values = fit.model.training.loc[shap.index - 1, shap.columns]
+    values = fit.model.training.loc[shap.index - 1, shap.columns].set_axis(shap.index)
     importance = _shortened(shap).abs().mean().nlargest(12)
     tests = own["residual_tests"][list(_TESTS)].rename(columns=_TESTS)
     return [
@@ -84,7 +84,7 @@ def _target(fit: Fit, target: str) -> list[Block]:
             plots.bars(
                 importance, "Importance: how far an input moves a prediction", "Mean |SHAP|"
             ),
-            plots.beeswarm(
+            shap_plots.summary(
                 _shortened(shap), _shortened(values), "SHAP: which way, row by row", "SHAP"
             ),
         ],
