@@ -7,10 +7,22 @@ import pytest
 
 from cemcast.studies.fit.model import FORMAT
 
+# A model is refitted when it is opened. Format 1 was released with a forest that drew its random
+# splits in another order than scikit-learn's, which moves these predictions by up to 0.056%.
+FOREST_NOISE = 7e-4
 
-@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+pytestmark = pytest.mark.parametrize("number", range(1, FORMAT + 1))
+
+
+def widths(predicted):
+    return predicted.filter(like="_upper").to_numpy() - predicted.filter(like="_lower").to_numpy()
+
+
 def test_a_released_study_model_gives_the_predictions_that_it_gave(cemcast, unpack, number):
     folder = unpack(f"study-{number}")
     printed = cemcast("study", "predict", "fit", "new.csv", cwd=folder).stdout
     shown = pd.read_csv(folder / "shown/predict.csv")
-    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(printed))[list(shown)], shown, rtol=1e-4)
+    predicted = pd.read_csv(io.StringIO(printed))[list(shown)]
+    pd.testing.assert_frame_equal(predicted, shown, rtol=FOREST_NOISE)
+    # The forest has no part in a range's width, so only the rounding of its two ends may differ.
+    assert widths(predicted) == pytest.approx(widths(shown), abs=0.0021)

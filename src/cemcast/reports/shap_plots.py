@@ -82,12 +82,13 @@ def _shap_on(axes: Axes) -> Iterator[Any]:
     import shap
     from matplotlib import pyplot
 
-    manager = FigureCanvasAgg.new_manager(axes.figure, id(axes))
-    pyplot.figure(manager.canvas.figure)
+    figure = axes.figure.figure
+    FigureCanvasAgg.new_manager(figure, id(figure))
+    pyplot.figure(figure)
     random_state = np.random.get_state()
     np.random.seed(0)
     try:
         yield shap
     finally:
         np.random.set_state(random_state)
-        pyplot.close(manager.canvas.figure)
+        pyplot.close(figure)

@@ -23,7 +23,8 @@ _TESTS = {
 }
 _MODELS = [
     "catboost, xgboost and extra_trees have the settings of the hydration-heat paper, and "
-    "xgboost_aluminate those of the aluminate paper. Each learns one target at a time.",
+    "xgboost_aluminate those of the aluminate paper. Each learns one target at a time, and a "
+    "fold grows a fifth of the extra trees.",
     "blend is one third each of gaussian_process, gaussian_process_log, and the mean of "
     "extra_trees and the two tuned boosters.",
     "chosen is the blend, unless one of those five is clearly better. Its score has that choice "

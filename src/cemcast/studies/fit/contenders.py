@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
 
-from cemcast.learning.extra_trees import fit_extra_trees
 from cemcast.learning.folds import Fold
 from cemcast.learning.gaussian import fit_gaussian
 from cemcast.learning.learners import Learner, Params, fit_booster
@@ -29,6 +31,7 @@ PAPERS: dict[str, tuple[Learner, Params]] = {
     ),
     "xgboost_aluminate": ("xgboost", {"n_estimators": 300, "learning_rate": 0.2}),
 }
+TREES, INPUT_SHARE = 800, 0.75  # of the extra trees, as in the hydration-heat paper
 _RATE = Range(0.04, 0.25, log=True)
 SEARCHES = {
     "catboost_tuned": Search(
@@ -95,7 +98,12 @@ def tune_boosters(inputs: np.ndarray, y: np.ndarray, folds: Iterable[Fold]) -> T
 
 
 def fit_contenders(
-    inputs: np.ndarray, y: np.ndarray, mixes: np.ndarray, tuning: Tuning, papers: bool = False
+    inputs: np.ndarray,
+    y: np.ndarray,
+    mixes: np.ndarray,
+    tuning: Tuning,
+    papers: bool = False,
+    trees: int = TREES,
 ) -> Contenders:
     """Fit the blend's members, and with `papers` the published boosters too.
 
@@ -105,7 +113,11 @@ def fit_contenders(
     fitted: dict[str, Any] = {n: fit_booster(kind, inputs, y, p) for n, (kind, p) in published}
     level, scale = float(y.mean()), float(y.std()) or 1.0
     standard = (y - level) / scale  # tree libraries take a gain below a fixed size for none
-    fitted[EXTRA_TREES] = Rescaled(fit_extra_trees(inputs, standard), level, scale)
+    forest = make_pipeline(
+        SimpleImputer(keep_empty_features=True),
+        ExtraTreesRegressor(trees, max_features=INPUT_SHARE, random_state=0),
+    )
+    fitted[EXTRA_TREES] = Rescaled(forest.fit(inputs, standard), level, scale)
     for name, search in SEARCHES.items():
         booster = fit_booster(search.learner, inputs, standard, tuning[name])
         fitted[name] = Rescaled(booster, level, scale)

@@ -17,7 +17,14 @@ from scipy import stats
 from cemcast.learning.cores import MOST_THREADS
 from cemcast.learning.folds import Fold, group_folds
 from cemcast.progress import track
-from cemcast.studies.fit.contenders import BLEND, WEIGHTS, Tuning, fit_contenders, tune_boosters
+from cemcast.studies.fit.contenders import (
+    BLEND,
+    TREES,
+    WEIGHTS,
+    Tuning,
+    fit_contenders,
+    tune_boosters,
+)
 
 CHOSEN, DOUBT = "chosen", "doubt"
 COVERAGE = 0.9
@@ -27,6 +34,7 @@ MOST_ROWS_TO_LEAVE_ONE_OUT = 60
 MOST_ROWS_FOR_TEN_FOLDS = 500
 BLOCKS = 5
 INNER_FOLDS = 3
+TREES_IN_A_FOLD = 160  # more take most of a small fit's time and leave its scores as they are
 
 
 @dataclass(frozen=True)
@@ -112,12 +120,14 @@ def _score_block(problem: Problem, block: int) -> pd.DataFrame:
 
 
 def _held_out(problem: Problem, folds: list[Fold], tuning: Tuning, papers: bool) -> pd.DataFrame:
-    parts = [_predict(problem.part(a, b), tuning, papers).set_axis(b) for a, b in folds]
+    parts = [
+        _predict(problem.part(a, b), tuning, papers, TREES_IN_A_FOLD).set_axis(b) for a, b in folds
+    ]
     return pd.concat(parts).sort_index()
 
 
-def _predict(problem: Problem, tuning: Tuning, papers: bool) -> pd.DataFrame:
-    fitted = fit_contenders(problem.inputs, problem.y, problem.mixes, tuning, papers)
+def _predict(problem: Problem, tuning: Tuning, papers: bool, trees: int = TREES) -> pd.DataFrame:
+    fitted = fit_contenders(problem.inputs, problem.y, problem.mixes, tuning, papers, trees)
     return fitted.predict_all(problem.test).assign(**{DOUBT: fitted.doubt(problem.test)})
 
 
