@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import cho_solve, cholesky, lapack, solve_triangular
+from scipy.linalg import cho_solve, cholesky, solve_triangular
 from scipy.optimize import minimize
-from scipy.spatial.distance import cdist
 
 from cemcast.learning.cores import serial_algebra
+from cemcast.learning.kernels import Matern, invert
 
 MOST_ROWS_TO_TUNE = 500  # each step of the search costs the cube of this
 ROWS_AT_ONCE = 2000
@@ -73,15 +73,9 @@ def fit_gaussian(
     return GaussianProcess(centre, spread, level, scale, settings, x, factor, weights)
 
 
-def _distances(a: np.ndarray, b: np.ndarray, settings: np.ndarray) -> np.ndarray:
-    per_length = np.sqrt(5) * np.exp(-settings[:-4])
-    return cdist(a * per_length, b * per_length)
-
-
 def _kernel(a: np.ndarray, b: np.ndarray, settings: np.ndarray) -> np.ndarray:
-    signal, trend = np.exp(settings[-4:-2])
-    r = _distances(a, b, settings)
-    return signal * (1 + r + r * r / 3) * np.exp(-r) + trend * (1 + a @ b.T)
+    lengths, (signal, trend) = np.exp(settings[:-4]), np.exp(settings[-4:-2])
+    return signal * Matern(a / lengths, b / lengths).correlation + trend * (1 + a @ b.T)
 
 
 def _tune(x: np.ndarray, z: np.ndarray, batch: np.ndarray) -> np.ndarray:
@@ -104,18 +98,15 @@ def _cost(
 ) -> tuple[float, np.ndarray]:
     """Minus the log posterior of the settings, and its gradient."""
     signal, trend, shared, noise = np.exp(settings[-4:])
-    r = _distances(x, x, settings)
-    decay = signal * np.exp(-r)
-    smooth, linear = (1 + r + r * r / 3) * decay, trend * (1 + x @ x.T)
+    scaled = x / np.exp(settings[:-4])
+    matern = Matern(scaled, scaled)
+    smooth, linear = signal * matern.correlation, trend * (1 + x @ x.T)
     parts = [smooth, linear, shared * together, noise * np.eye(len(x))]
-    factor = cholesky(sum(parts), lower=True, check_finite=False)
-    half = lapack.dpotri(factor, lower=True)[0]
-    inverse = half + half.T - np.diag(half.diagonal())
+    inverse, log_determinant = invert(np.sum(parts, axis=0))
     weights = inverse @ z
-    slack = (inverse - np.outer(weights, weights)) / 2
-    pull, scaled = slack * (1 + r) * decay * 5 / 3, x * np.exp(-settings[:-4])
-    by_length = 2 * (pull.sum(axis=1) @ scaled**2 - (scaled * (pull @ scaled)).sum(axis=0))
-    by_size = [np.vdot(slack, part) for part in parts]
+    by_covariance = (inverse - np.outer(weights, weights)) / 2
+    by_length = signal * matern.length_gradient(by_covariance)
+    by_size = [np.vdot(by_covariance, part) for part in parts]
     off = (settings - prior) / _PRIOR_SD
-    cost = z @ weights / 2 + np.log(factor.diagonal()).sum() + off @ off / 2
+    cost = (z @ weights + log_determinant + off @ off) / 2
     return cost, np.append(by_length, by_size) + off / _PRIOR_SD

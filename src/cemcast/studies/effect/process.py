@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import cholesky, lapack
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
+
+from cemcast.learning.kernels import Matern, invert
 
 FLAT = 10.0  # a prior variance that is no constraint on standardised values
 MOST_ROWS_TO_TUNE = 1100  # each step of the search costs the cube of this
@@ -75,12 +76,6 @@ class Smoother:
         return product
 
 
-def matern(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The Matérn 5/2 correlation between two sets of points, in units of its length."""
-    r = np.sqrt(5) * cdist(a, b)
-    return (1 + r + r * r / 3) * np.exp(-r)
-
-
 def curves(x: np.ndarray) -> list[np.ndarray]:
     """Bases for a smooth and a jagged curve along each standardised column, and for products.
 
@@ -100,7 +95,7 @@ def _curve(column: np.ndarray, count: int, jagged: bool) -> np.ndarray:
     """Features whose products approximate a kernel, exactly so at `count` quantiles."""
     knots = np.unique(np.quantile(column, np.linspace(0, 1, count)))[:, None]
     points = np.vstack([knots, column[:, None]])
-    kernel = np.exp(-cdist(points, knots) / 2) if jagged else matern(points, knots)
+    kernel = np.exp(-cdist(points, knots) / 2) if jagged else Matern(points, knots).correlation
     sizes, directions = np.linalg.eigh(kernel[: len(knots)])
     return kernel[len(knots) :] @ directions / np.sqrt(sizes + 1e-6)
 
@@ -120,8 +115,8 @@ def fit_smoother(terms: Terms, values: np.ndarray, folds: np.ndarray) -> Smoothe
     ).x
     whole = _Posterior(terms, values)
     lengths, surface, bases, noises = whole.split(settings)
-    correlation = matern(terms.smooth / lengths, terms.smooth / lengths)
-    precision, _ = _invert(whole.covariance(correlation, settings))
+    correlation = Matern(terms.smooth / lengths, terms.smooth / lengths).correlation
+    precision, _ = invert(whole.covariance(correlation, settings))
     return Smoother(lengths, surface, bases, noises, precision)
 
 
@@ -156,28 +151,18 @@ class _Posterior:
         """Twice the negative log posterior, and its gradient."""
         lengths, surface, bases, noises = self.split(settings)
         x = self.terms.smooth / lengths
-        r = np.sqrt(5) * cdist(x, x)
-        decay = np.exp(-r)
-        correlation = (1 + r + r * r / 3) * decay
-        precision, log_determinant = _invert(self.covariance(correlation, settings))
+        matern = Matern(x, x)
+        precision, log_determinant = invert(self.covariance(matern.correlation, settings))
         weights = precision @ self.values
-        slack = precision - np.outer(weights, weights)
-        gained = slack * self.gains
-        pull = gained * (1 + r) * decay
-        by_feature = ((slack @ self.features) * self.features).sum(axis=0)
+        by_covariance = precision - np.outer(weights, weights)
+        by_correlation = surface * by_covariance * self.gains
+        by_feature = ((by_covariance @ self.features) * self.features).sum(axis=0)
         gradient = np.concatenate([
-            surface * 10 / 3 * (pull.sum(axis=1) @ x**2 - (x * (pull @ x)).sum(axis=0)),
-            [surface * np.vdot(gained, correlation)],
+            matern.length_gradient(by_correlation),
+            [np.vdot(by_correlation, matern.correlation)],
             bases * np.add.reduceat(by_feature, np.cumsum([0, *self.widths[:-1]]))[1:],
-            noises * [np.vdot(slack, noise) for noise in self.noises],
+            noises * [np.vdot(by_covariance, noise) for noise in self.noises],
         ])  # fmt: skip
         off = (settings - self.prior) / self.prior_sd
         cost = self.values @ weights + log_determinant + off @ off
         return cost, gradient + 2 * off / self.prior_sd
-
-
-def _invert(covariance: np.ndarray) -> tuple[np.ndarray, float]:
-    """A covariance's inverse, and the logarithm of its determinant."""
-    factor = cholesky(covariance, lower=True, overwrite_a=True, check_finite=False)
-    half = lapack.dpotri(factor, lower=True)[0]
-    return half + np.tril(half, -1).T, 2 * np.log(factor.diagonal()).sum()

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from cemcast.learning.kernels import Matern
 from cemcast.studies.effect.dosing import Dosing, Estimate
-from cemcast.studies.effect.process import FLAT, Smoother, Terms, curves, fit_smoother, matern
+from cemcast.studies.effect.process import FLAT, Smoother, Terms, curves, fit_smoother
 
 RESAMPLES = 2000
 APART = 1000.0  # on a noise's axis: far enough to share nothing
@@ -131,7 +132,7 @@ def _fit_effect(
     model = fit_smoother(Terms(lines, trends, middle, gain, _noises(dosing), caution=2), y, folds)
 
     def covariance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        surface = model.surface * matern(a / model.lengths, b / model.lengths)
+        surface = model.surface * Matern(a / model.lengths, b / model.lengths).correlation
         return FLAT + (a * model.bases) @ b.T + surface
 
     rows, unit = points[:, used], y_size / t_size
