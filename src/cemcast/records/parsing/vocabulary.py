@@ -38,13 +38,18 @@ def fold(text: str) -> str:
     return "".join(tokens(text))
 
 
+def spellings(table: str, meaning: str) -> list[str]:
+    """List the entries for one meaning, as the file has them."""
+    return [entry.strip() for entry in _synonyms()[table][meaning].split(",")]
+
+
 @cache
 def entries(*tables: str) -> dict[str, Word]:
     """Some tables' entries by their folded text. Of two equal entries the first counts."""
     found: dict[str, Word] = {}
     for table in tables:
-        for meaning, listed in _synonyms()[table].items():
-            for rank, entry in enumerate(listed.split(",")):
+        for meaning in _synonyms()[table]:
+            for rank, entry in enumerate(spellings(table, meaning)):
                 found.setdefault(fold(entry), Word(table, meaning, rank))
     return found
 

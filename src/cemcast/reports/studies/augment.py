@@ -7,7 +7,7 @@ from cemcast.reports import plots, shap_plots
 from cemcast.reports.page import Block, Bullets, Heading, Table, Tiles, render_page, show
 from cemcast.reports.plots import GREY, Plot
 from cemcast.studies.augment.study import PLAIN, Augmentation
-from cemcast.studies.tables.mixture import short
+from cemcast.studies.tables.headers import short, short_names
 
 ALE_PLOTS = 12
 _HEADINGS = {
@@ -73,9 +73,8 @@ def _learned(study: Augmentation) -> list[Block]:
     rises = study.tables["importance"].set_index("input")["mse_rise"]
     shap, curves = study.tables["shap"], dict(list(study.tables["ale"].groupby("input")))
     values = study.real.values.loc[shap.iloc[:, 0] - 1].reset_index(drop=True)
-    shares = shap.iloc[:, 1:]
-    if len(set(map(short, values))) == values.shape[1]:
-        shares, values = shares.rename(columns=short), values.rename(columns=short)
+    names = short_names(values)
+    shares, values = shap.iloc[:, 1:].rename(columns=names), values.rename(columns=names)
     return [
         Heading("What has the network learned?"),
         "In the importances and the curves, the other components shrink or grow in proportion to "

@@ -1,6 +1,7 @@
 """The page of `study effect`."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ from cemcast.reports import shap_plots
 from cemcast.reports.page import Block, Bullets, Heading, Note, Table, Tiles, render_page, show
 from cemcast.reports.plots import BLUE, GREY, INK, WIDE, Plot
 from cemcast.studies.effect.study import Effect, name_of
-from cemcast.wording import count
+from cemcast.studies.tables.headers import short_names
+from cemcast.wording import capital, count
 
 DEPENDENCE_PLOTS = 4
 
@@ -40,7 +42,7 @@ def render_effect(study: Effect) -> str:
 
 
 def _trust(study: Effect) -> list[Block]:
-    checks = study.tables["checks"].rename(columns=str.capitalize)
+    checks = study.tables["checks"].rename(columns=capital)
     formats = dict.fromkeys(["Average", "Lower", "Upper", "Slope"], ".3g")
     return [
         Heading("Does it hold up?"),
@@ -74,7 +76,7 @@ def _densities(study: Effect) -> Callable[[Axes], None]:
 def _variation(study: Effect) -> list[Block]:
     question = study.question
     values = question.dosing.others.assign(**{question.dose: question.dosing.dose})
-    names = _names(study, values.columns)
+    names = short_names(values, partial(name_of, question))
     shap, values = study.shap.rename(columns=names), values.rename(columns=names)
     low, high = (show(value, ".3g") for value in np.quantile(study.effects, [0.05, 0.95]))
     top = shap.abs().mean().nlargest(DEPENDENCE_PLOTS).index
@@ -99,12 +101,6 @@ def _waterfall(base: float, shares: pd.DataFrame, values: pd.DataFrame, caption:
     units = 10 ** int(np.clip(-np.log10(shares.abs().max(axis=None) + 1e-12), 0, 6))
     label = f"Effect per {count(units, 'unit')}"
     return shap_plots.waterfall(base * units, shares * units, values, caption, label)
-
-
-def _names(study: Effect, columns: pd.Index) -> dict[str, str]:
-    """Short names, unless two columns would share one."""
-    names = {column: name_of(study.question, column) for column in columns}
-    return names if len(set(names.values())) == len(names) else {c: c for c in columns}
 
 
 def _response(study: Effect, dose: str, outcome: str) -> list[Block]:
@@ -141,7 +137,7 @@ def _overlap(study: Effect, dose: str) -> list[Block]:
         ["Rows", *fifths["rows"].map(str)],
         ["Mean effect", *(show(effect, ".3g") for effect in fifths["effect"])],
     ]
-    for column, name in _names(study, columns).items():
+    for column, name in short_names(columns, partial(name_of, study.question)).items():
         ranges = span(fifths[f"{column} min"], fifths[f"{column} max"])
         rows.append([name, *(fifths[f"{column} mean"].map("{:.4g} (".format) + ranges + ")")])
     return [

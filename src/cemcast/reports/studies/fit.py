@@ -10,7 +10,7 @@ from cemcast.reports import plots, shap_plots
 from cemcast.reports.page import Block, Bullets, Folded, Heading, Table, Tiles, render_page
 from cemcast.studies.fit.study import Fit
 from cemcast.studies.fit.validation import CHOSEN
-from cemcast.studies.tables.mixture import short
+from cemcast.studies.tables.headers import short, short_names
 
 SCORES = {"model": "Model", "rmse": "RMSE", "mae": "MAE", "mape": "MAPE, %", "r2": "R²"}
 _TESTS = {
@@ -40,7 +40,9 @@ def render_fit(fit: Fit) -> str:
     for target in model.choices:
         blocks += _target(fit, target)
     values = model.inputs.encode(model.training).join(model.training[list(model.choices)])
-    correlations = plots.correlation_map(_shortened(values), "In the training rows")
+    correlations = plots.correlation_map(
+        values.rename(columns=short_names(values)), "In the training rows"
+    )
     blocks += [
         Heading("Correlations"),
         replace(correlations, size=(10.0, 6.0)),
@@ -55,11 +57,6 @@ def score_table(scores: pd.DataFrame, caption: str, best: str) -> Table:
     return Table(shown, caption, formats={"MAPE, %": ".1f", "R²": "z.3f"}, strong=strong)
 
 
-def _shortened(frame: pd.DataFrame) -> pd.DataFrame:
-    names = frame.columns.map(short)
-    return frame.set_axis(names, axis=1) if names.is_unique else frame
-
-
 def _target(fit: Fit, target: str) -> list[Block]:
     own = {n: t[t["target"].eq(target)] for n, t in fit.tables.items() if n != "correlations"}
     score = own["metrics"].set_index("model").loc[CHOSEN]
@@ -67,7 +64,9 @@ def _target(fit: Fit, target: str) -> list[Block]:
     actual, predicted = held["actual"], held["predicted"]
     shap = own["shap"].pivot(index="row", columns="input", values="shap")
     values = fit.model.training.loc[shap.index - 1, shap.columns].set_axis(shap.index)
-    importance = _shortened(shap).abs().mean().nlargest(12)
+    names = short_names(shap)
+    shap, values = shap.rename(columns=names), values.rename(columns=names)
+    importance = shap.abs().mean().nlargest(12)
     tests = own["residual_tests"][list(_TESTS)].rename(columns=_TESTS)
     return [
         Heading(target),
@@ -85,9 +84,7 @@ def _target(fit: Fit, target: str) -> list[Block]:
             plots.bars(
                 importance, "Importance: how far an input moves a prediction", "Mean |SHAP|"
             ),
-            shap_plots.summary(
-                _shortened(shap), _shortened(values), "SHAP: which way, row by row", "SHAP"
-            ),
+            shap_plots.summary(shap, values, "SHAP: which way, row by row", "SHAP"),
         ],
         Folded(
             "Tests of the errors",

@@ -4,7 +4,7 @@ from cemcast.reports import plots
 from cemcast.reports.page import Block, Bullets, Heading, Note, Table, render_page
 from cemcast.reports.studies.fit import score_table
 from cemcast.studies.formula.study import PUBLISHED_SCOPE, Formulas
-from cemcast.studies.tables.mixture import short
+from cemcast.studies.tables.headers import short
 
 
 def render_formulas(study: Formulas) -> str:

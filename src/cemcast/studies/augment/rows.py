@@ -73,9 +73,7 @@ def real_rows(
     asked = find_columns(table.columns, parts, "--components") if parts is not None else []
     if target in (*asked, age):
         raise InputError(f'"{target}" is the target, so it is neither a component nor the age.')
-    if more := [c for c in (*asked, age) if c and c not in inputs.columns]:
-        left_out = {c: why for c, why in inputs.left_out.items() if c not in more}
-        inputs = Inputs([*inputs.columns, *more], inputs.levels, left_out)
+    inputs = inputs.including([*asked, age] if age else asked)
     if text := [column for column in (*asked, age) if column in inputs.levels]:
         raise InputError(f'"{text[0]}" holds text, and a component or an age must be a number.')
     values = inputs.encode(table)

@@ -21,8 +21,9 @@ from cemcast.studies.augment.constrained_effects import local_effects, permutati
 from cemcast.studies.augment.network import START, Lesson, Networks, tune_networks
 from cemcast.studies.augment.rows import RealRows, real_rows
 from cemcast.studies.result import Study
+from cemcast.studies.tables.headers import short
 from cemcast.studies.tables.inputs import Inputs
-from cemcast.studies.tables.mixture import Derived, short
+from cemcast.studies.tables.mixture import Derived
 from cemcast.studies.tables.table import Names, checked, with_columns
 
 PLAIN = "plain"

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from cemcast.studies.fit.model import StudyModel
-from cemcast.studies.tables.inputs import level_keys
+from cemcast.studies.tables.table import level_keys
 
 Bounds = dict[str, tuple[float, float] | str]  # a span for a number, a level for a text
 

@@ -11,7 +11,7 @@ from cemcast.progress import track
 from cemcast.studies.design.blending import Blender, Bounds
 from cemcast.studies.fit.model import StudyModel, opened
 from cemcast.studies.result import Study
-from cemcast.studies.tables.mixture import short
+from cemcast.studies.tables.headers import short
 from cemcast.studies.tables.table import Assignments, assignments, find_column, number
 
 TOTAL, SHORTFALL = "total", "shortfall"

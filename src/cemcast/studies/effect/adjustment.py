@@ -13,8 +13,8 @@ from cemcast.studies.effect import fixed_dose, source
 from cemcast.studies.effect.dosing import Dosing
 from cemcast.studies.effect.mediators import why_it_follows
 from cemcast.studies.effect.source import EffectTable, column_named
+from cemcast.studies.tables.headers import short
 from cemcast.studies.tables.inputs import Inputs, choose_inputs
-from cemcast.studies.tables.mixture import short
 from cemcast.studies.tables.table import Names, age_column, checked, mixes, numbers, split_names
 
 MIN_ROWS = 20

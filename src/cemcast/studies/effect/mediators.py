@@ -3,7 +3,7 @@
 import re
 
 from cemcast.records.parsing.headers import FLEXURAL, recognise
-from cemcast.studies.tables.table import words
+from cemcast.studies.tables.headers import mentions, normalise
 
 MAIN_OXIDES = {"cao", "sio2", "al2o3", "fe2o3"}
 _KINDS = {
@@ -25,7 +25,6 @@ _FOLLOWS = {  # the dose's kind, the column's kind
     ("constituent", "phase"): "follows from the constituents",
 }
 _CARRIERS = {("so3", "gypsum"), ("loi", "limestone")}
-_TESTED = re.compile(r"\b(flow|spread|workability|setting|upv|permeability|(bound|total) water)\b")
 
 
 def meaning(header: str) -> str:
@@ -52,7 +51,7 @@ def why_it_follows(column: str, dose: str, outcome: str) -> str | None:
     """
     name, dosed = meaning(column), meaning(dose)
     is_sibling = not name and _stem(column) == _stem(outcome) != _stem(dose)
-    if kind(column) == "result" or is_sibling or _TESTED.search(words(column)):
+    if kind(column) == "result" or is_sibling or mentions(column, "other_result"):
         return "a result, which the dose may change"
     if name in MAIN_OXIDES and kind(dose) in ("modulus", "phase"):
         return "the dose is computed from it"
@@ -64,4 +63,4 @@ def why_it_follows(column: str, dose: str, outcome: str) -> str | None:
 
 
 def _stem(header: str) -> str:
-    return re.sub(r"[\d ]+", "", words(header))
+    return re.sub(r"[\d ]+", "", normalise(header))

@@ -17,7 +17,8 @@ from cemcast.records.parsing.tables import read_table
 from cemcast.records.samples.export import Export, read_export
 from cemcast.settings import Input, Settings
 from cemcast.studies.effect.mediators import kind, meaning
-from cemcast.studies.tables.table import blank, find_column, split_names, words
+from cemcast.studies.tables.headers import mentions, normalise
+from cemcast.studies.tables.table import blank, find_column, split_names
 from cemcast.workspace.exports import source_for
 
 MIN_PLANT_TESTS = 3  # of chemistry or fineness; a dated table of mixes is no plant's export
@@ -104,9 +105,9 @@ def column_named(table: pd.DataFrame, exported: Mapping[str, str], name: str, op
         return ours[0]
     headers = {**exported, **{column: column for column in table}}
     for typed, column in headers.items():
-        if words(typed) == words(name) and column in table:
+        if normalise(typed) == normalise(name) and column in table:
             return column
-    found = {c for h, c in headers.items() if name and words(h).startswith(words(name))}
+    found = {c for h, c in headers.items() if name and normalise(h).startswith(normalise(name))}
     if len(found) == 1 and found <= set(table.columns):
         return found.pop()
     return headers[find_column([h for h in headers if headers[h] in table], name, option)]
@@ -124,8 +125,8 @@ def dates_of(table: pd.DataFrame) -> tuple[str | None, np.ndarray | None]:
 
 
 def _headed_as_date(column: str) -> bool:
-    named = {"date", "day", "timestamp", "datetime"} & set(words(column).split())
-    return bool(named) or meaning(column) in ("sampled_at", "cast_at")
+    named = mentions(column, "date") or mentions(column, "timestamp")
+    return named or meaning(column) in ("sampled_at", "cast_at")
 
 
 def _parsed_dates(cells: pd.Series) -> pd.Series:

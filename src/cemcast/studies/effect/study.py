@@ -18,7 +18,7 @@ from cemcast.studies.effect.adjustment import Question, fixing, pose, refuse_fix
 from cemcast.studies.effect.dosing import Estimate
 from cemcast.studies.effect.fixed_dose import NEARLY_FIXED
 from cemcast.studies.result import Study
-from cemcast.studies.tables.mixture import short
+from cemcast.studies.tables.headers import short
 from cemcast.studies.tables.table import Names
 
 METHODS = {"gaussian": r_learner.estimate, "paper": forest_r_learner.estimate}

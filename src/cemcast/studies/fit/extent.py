@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from cemcast.studies.tables.inputs import Inputs, level_keys
-from cemcast.studies.tables.mixture import short
-from cemcast.studies.tables.table import blank
+from cemcast.studies.tables.headers import short
+from cemcast.studies.tables.inputs import Inputs
+from cemcast.studies.tables.table import blank, level_keys
 
 _EXACT = 0.002  # of the columns' ranges: a relation this tight holds up to rounding
 _BROKEN = 0.02

@@ -23,8 +23,9 @@ from cemcast.studies.fit.validation import (
     validate,
 )
 from cemcast.studies.result import Study
+from cemcast.studies.tables.headers import short
 from cemcast.studies.tables.inputs import Inputs, choose_inputs
-from cemcast.studies.tables.mixture import Derived, short
+from cemcast.studies.tables.mixture import Derived
 from cemcast.studies.tables.table import (
     Names,
     age_column,
@@ -99,10 +100,8 @@ def _prepare(
     age = age_column(table, age, inputs.columns)
     if age in outputs:
         raise InputError(f'--age: "{age}" is a target. Name the column of the specimen\'s age.')
-    if age and age not in inputs.columns:
-        left_out = {column: why for column, why in inputs.left_out.items() if column != age}
-        inputs = replace(inputs, columns=[*inputs.columns, age], left_out=left_out)
     if age:
+        inputs = inputs.including([age])
         numbers(table, age)  # refuses an age such as "7 days"
     training = _typed(training, inputs, outputs)
     model = StudyModel(training, inputs, age, Derived.of(inputs.encode(training), age), {})

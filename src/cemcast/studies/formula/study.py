@@ -20,7 +20,7 @@ from cemcast.studies.formula.laws import (
     laws_for,
 )
 from cemcast.studies.result import Study
-from cemcast.studies.tables.mixture import short
+from cemcast.studies.tables.headers import short
 from cemcast.studies.tables.table import Names, checked, find_column, marked_as_test, numbers
 from cemcast.studies.tables.variables import Variable, find_variables
 

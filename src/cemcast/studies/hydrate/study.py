@@ -26,6 +26,7 @@ from cemcast.studies.tables.table import (
     place,
 )
 from cemcast.studies.tables.variables import column_for
+from cemcast.wording import listing
 
 CAVEAT = (
     "This is a mass balance over the phases found at 25 °C, not an equilibrium solver. It ignores "
@@ -40,11 +41,11 @@ Given = float | str | None  # a number, or the name of a column
 _QUANTITIES = {
     "ratio": ("--water-cement", "a ratio by mass", 0.05, 2),
     "porosity": ("--porosity", "%", 0, 100),
-    "total water": ("--total-water", "g per 100 g ignited", 5, 200),
-    "bound water": ("--bound-water", "g per 100 g ignited", 0, 200),
-    "paste density": ("--paste-density", "g/cm³", 1, 4),
+    "total_water": ("--total-water", "g per 100 g ignited", 5, 200),
+    "bound_water": ("--bound-water", "g per 100 g ignited", 0, 200),
+    "paste_density": ("--paste-density", "g/cm³", 1, 4),
 }
-_EQUATION_6 = ["total water", "bound water", "paste density"]
+_EQUATION_6 = ["total_water", "bound_water", "paste_density"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,10 +120,10 @@ def _pastes(rows: pd.DataFrame, given: dict[str, Given]) -> pd.DataFrame:
     if "porosity" not in pastes and measured:
         if lacking:
             raise InputError(
-                f"A porosity takes {' and '.join(lacking)} too, each a number or a column. "
+                f"A porosity takes {listing(lacking)} too, each a number or a column. "
                 "Or give the porosity itself with --porosity."
             )
-        if (wrong := pastes["bound water"] > pastes["total water"]).any():
+        if (wrong := pastes["bound_water"] > pastes["total_water"]).any():
             raise InputError(
                 f"Data row {wrong.idxmax() + 1} has more bound water than total water. "
                 "Check that the two are not swapped."
@@ -130,8 +131,8 @@ def _pastes(rows: pd.DataFrame, given: dict[str, Given]) -> pd.DataFrame:
         pastes["porosity"] = porosity_from_water(*(pastes[role] for role in _EQUATION_6))
     if "ratio" in pastes:
         return pastes
-    if "total water" in pastes:
-        return pastes.assign(ratio=pastes["total water"] / 100)
+    if "total_water" in pastes:
+        return pastes.assign(ratio=pastes["total_water"] / 100)
     if "porosity" in pastes:
         raise InputError("A porosity gives a degree only with its w/c. Add --water-cement.")
     return pastes.assign(ratio=PAPER_RATIO)
@@ -147,7 +148,7 @@ def _quantity(rows: pd.DataFrame, role: str, given: Given) -> pd.Series | None:
     if values.isna().all():
         raise InputError(f'Column "{column}" is empty. Fill it in or remove it.')
     wrong = (values < low) | (values > high)
-    if role in ("porosity", "bound water") and 0 < values.max() < 1:  # fractions, most likely
+    if role in ("porosity", "bound_water") and 0 < values.max() < 1:  # fractions, most likely
         wrong = values.eq(values.max())
     if wrong.any():
         where = place(column, wrong.idxmax()) if column else option

@@ -2,35 +2,27 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError
-from cemcast.studies.tables.mixture import short
+from cemcast.studies.tables.headers import means, mentions, normalise, short
 from cemcast.studies.tables.table import (
     MAX_INPUTS,
     Names,
     blank,
     find_columns,
+    level_keys,
     numbers,
     parsed,
+    single_spaced,
     split_column,
-    words,
 )
 
 MAX_LEVELS = 12
 
-_LABEL = re.compile(
-    r"(unnamed|column)?( ?\d+)?"
-    r"|((mix|mixture|sample|specimen|batch|run|test|trial|row|serial|exp|experiment) ?)?"
-    r"(id|no|nr|num|number|name|code|label|index)?"
-    r"|s[lr]? no|.* id|fold|split|set|subset|is (test|train)|train|rep|replicate"
-)
-_REMARK = re.compile(r"(notes?|comments?|remarks?|source|ref|references?)")
-_RESULT = re.compile(r"\b(strength|heat|peak rate|porosity|slump|shrinkage|mpa)\b")
-_OF_AN_INGREDIENT = re.compile(r"\b(cement|aggregate|fib(re|er)|class|grade|treat\w*|reduc\w*)\b")
 _AT_AN_AGE = re.compile(r"\d+ ?(d|days?|h|hours?)\b")
 _MEASURED = "a measured result, it seems"
 
@@ -56,6 +48,13 @@ class Inputs:
                 encoded[f"{column} = {level}"] = chosen.mask(blank(table[column]))
         return pd.DataFrame(encoded, index=table.index)
 
+    def including(self, columns: Sequence[str]) -> "Inputs":
+        """Add columns of numbers, even if they had been left out."""
+        left_out = {column: why for column, why in self.left_out.items() if column not in columns}
+        return replace(
+            self, columns=list(dict.fromkeys([*self.columns, *columns])), left_out=left_out
+        )
+
     def describe(self) -> list[str]:
         """What was used and what was not, for the user to check."""
         lines = [f"Inputs: {'; '.join(map(short, self.columns))}."]
@@ -65,15 +64,6 @@ class Inputs:
         if _MEASURED in self.left_out.values():
             lines.append("To learn from a measured result, name the inputs yourself.")
         return lines
-
-
-def level_keys(cells: pd.Series) -> pd.Series:
-    """Text cells, equal wherever they differ only in case or spacing."""
-    return _tidy(cells).str.casefold()
-
-
-def _tidy(cells: pd.Series) -> pd.Series:
-    return cells.astype(str).str.replace(r"\s+", " ", regex=True).str.strip()
 
 
 def choose_inputs(
@@ -117,7 +107,7 @@ def _is_text(cells: pd.Series) -> bool:
 
 def _levels(cells: pd.Series, option: str) -> list[str]:
     filled = cells[~blank(cells)]
-    levels = sorted(_tidy(filled).groupby(level_keys(filled)).first())
+    levels = sorted(single_spaced(filled).groupby(level_keys(filled)).first())
     if len(levels) > MAX_LEVELS:
         raise InputError(
             f'{option}: "{cells.name}" holds {len(levels)} different texts, and a text input may '
@@ -132,9 +122,9 @@ def _why_not(table: pd.DataFrame, column: str, outputs: Sequence[str]) -> str | 
         return "empty"
     if level_keys(cells).nunique() == 1:
         return "the same in every row"
-    if cells.dtype.kind == "M" or re.search(r"\bdate\b", words(column)):
+    if cells.dtype.kind == "M" or mentions(column, "date"):
         return "a date"
-    if _REMARK.fullmatch(words(column)):
+    if means(column, "remark"):
         return "a remark"
     if _is_text(cells):
         many = level_keys(cells).nunique() > min(MAX_LEVELS, len(cells) / 2)
@@ -150,19 +140,19 @@ def _why_not(table: pd.DataFrame, column: str, outputs: Sequence[str]) -> str | 
 
 def _is_result(column: str, outputs: Sequence[str]) -> bool:
     """A new mix has no results yet, and a later one would give the target away."""
-    name = words(column)
+    name = normalise(column)
     if _AT_AN_AGE.search(name) and _AT_AN_AGE.sub("", name) in (
-        _AT_AN_AGE.sub("", words(output)) for output in outputs
+        _AT_AN_AGE.sub("", normalise(output)) for output in outputs
     ):
         return True
-    return bool(_RESULT.search(name) and not _OF_AN_INGREDIENT.search(name))
+    return mentions(column, "result") and not mentions(column, "ingredient")
 
 
 def _is_label(column: str, values: pd.Series) -> bool:
     whole = (values.dropna() % 1 == 0).all()
     steps = np.diff(values)  # not all 1, where rows were set aside
     counts_rows = len(steps) > 8 and (steps > 0).all() and np.median(steps) == 1
-    return bool(whole and (counts_rows or _LABEL.fullmatch(words(column))))
+    return bool(whole and (counts_rows or means(column, "label")))
 
 
 def _is_copy(values: pd.Series, output: pd.Series) -> bool:

@@ -1,43 +1,14 @@
 """What a header says about a mix, and the inputs that follow from it: log age, water/binder."""
 
-import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from cemcast.studies.tables.table import words
+from cemcast.studies.tables.headers import headed_as, short
+from cemcast.wording import listing
 
 USUAL_RATIOS = (0.1, 2.0)  # of water to binder; outside them the columns are in different units
-
-_UNITS = r"\b(kg|g|l|m3|m³|m|3|per|pct|percent|wt|mass|content|amount|dosage|dose|ratio|kgm3)\b"
-_ROLES = {
-    "water": r"(mixing |free |effective )?water|w",
-    "cement": r"(ordinary )?(portland )?cement|o?pc|cem( i)?|c|cac|binder",
-    "addition": r"(ground )?(granulated )?(blast ?furnace )?slag|gg?bf?s|bfs|fly ?ash|pfa"
-    r"|silica ?fume|micro ?silica|metakaolin|calcined clay|(natural )?pozzolana?",
-    "ratio": r"(water|w) ?(to )?(cement|binder|cm|c|b)( ?ratio)?",
-    "additive": r"li2co3|li₂co₃|li|lithium( carbonate)?",
-    "hydration": r"degree( of hydration)?|hydration degree|alpha|α|doh",
-    "porosity": r"(total )?porosity",
-    "total water": r"total water|tw",
-    "bound water": r"bound water|bw",
-    "paste density": r"(dried |dry )?(paste |solid )?density|rho( s)?",
-}
-
-
-def headed_as(role: str, headers: Iterable[str]) -> list[str]:
-    """The headers that mean this role and nothing more, whatever their units.
-
-    >>> headed_as("water", ["Water (kg/m3)", "water_reducer", "w/c"])
-    ['Water (kg/m3)']
-    """
-    return [header for header in headers if re.fullmatch(_ROLES[role], _name(header))]
-
-
-def _name(header: str) -> str:
-    return " ".join(re.sub(_UNITS, " ", words(re.split(r"[(\[,]", header)[0])).split())
 
 
 def water_and_binders(values: pd.DataFrame) -> tuple[str | None, list[str]]:
@@ -45,7 +16,7 @@ def water_and_binders(values: pd.DataFrame) -> tuple[str | None, list[str]]:
     water, cement = headed_as("water", values), headed_as("cement", values)
     if len(water) != 1 or len(cement) != 1:
         return None, []
-    is_total = _name(cement[0]) == "binder"
+    is_total = headed_as("binder", cement)
     binders = cement if is_total else [*cement, *headed_as("addition", values)]
     usual = water_to_binder(values, water[0], binders).dropna()
     if usual.empty or not USUAL_RATIOS[0] <= usual.median() <= USUAL_RATIOS[1]:
@@ -87,9 +58,4 @@ class Derived:
         made = [f"the logarithm of {short(self.age)}"] if self.age else []
         if self.water:
             made.append(f"{short(self.water)} / ({' + '.join(map(short, self.binders))})")
-        return [f"The learners are given {' and '.join(made)}."] if made else []
-
-
-def short(header: str) -> str:
-    """A header without the long remark in brackets that some have."""
-    return (header.split("(")[0] if len(header) > 30 else header).strip() or header
+        return [f"The learners are given {listing(made)}."] if made else []

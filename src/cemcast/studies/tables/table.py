@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError, suggest
+from cemcast.records.parsing.vocabulary import spellings
+from cemcast.studies.tables.headers import mentions
+from cemcast.wording import count, listing
 
 MAX_ROWS = 5000
 MAX_INPUTS = 60
@@ -15,23 +18,7 @@ Names = str | Sequence[str]  # a list of headers, or the same with commas betwee
 Assignments = Mapping[str, object] | Names  # the texts are NAME=VALUE
 
 _PAIR = re.compile(r"([^=]+)=([^=,]+)(?:,|$)")
-_TRAINING = {"train", "training", "tr", "calibration"}
-_TESTING = {"test", "testing", "te", "holdout", "val", "valid", "validation"}
-_AGE = re.compile(
-    r"\b(age|edad|alter|idade|âge|возраст)\b|^(hours?|days?|time)$"
-    r"|^(curing|time|t) (h|hrs?|hours?|d|days?)$"
-    r"|^(curing|hydration) (time|period|duration)\b"
-)
-
-
-def words(header: str) -> str:
-    """A header in lower case, with single spaces in place of its punctuation.
-
-    >>> words("Fly_Ash (kg/m3)"), words("WaterBinder")
-    ('fly ash kg m3', 'water binder')
-    """
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", header)
-    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+_TRAINING, _TESTING = spellings("studies", "training_row"), spellings("studies", "test_row")
 
 
 def checked(table: pd.DataFrame, min_rows: int = 1, max_rows: int = MAX_ROWS) -> pd.DataFrame:
@@ -42,7 +29,9 @@ def checked(table: pd.DataFrame, min_rows: int = 1, max_rows: int = MAX_ROWS) ->
             "Give it a part of them."
         )
     if len(table) < min_rows:
-        raise InputError(f"The table has {len(table)} rows; this study needs {min_rows} or more.")
+        raise InputError(
+            f"The table has {count(len(table), 'row')}; this study needs {min_rows} or more."
+        )
     table = table.rename(columns=str).reset_index(drop=True)
     if (twice := table.columns[table.columns.duplicated()]).size:
         raise InputError(f'Two columns are headed "{twice[0]}". Rename or remove one.')
@@ -96,9 +85,9 @@ def split_names(headers: Sequence[str], text: str) -> list[str]:
     pieces, names = [piece for piece in text.split(",") if piece.strip()], []
     while pieces:
         joined = (n for n in range(len(pieces), 1, -1) if _matches(headers, ",".join(pieces[:n])))
-        count = next(joined, 1)
-        names.append(",".join(pieces[:count]).strip())
-        pieces = pieces[count:]
+        taken = next(joined, 1)
+        names.append(",".join(pieces[:taken]).strip())
+        pieces = pieces[taken:]
     return names
 
 
@@ -184,8 +173,8 @@ def place(column: str, row: int) -> str:
 def split_column(table: pd.DataFrame) -> str | None:
     """The column that marks rows as "train" or "test", if there is one."""
     for column in table.columns:
-        marks = _marks(table[column][~blank(table[column])])
-        if len(marks) and marks.isin(_TRAINING | _TESTING).all():
+        marks = level_keys(table[column][~blank(table[column])])
+        if len(marks) and marks.isin(_TRAINING + _TESTING).all():
             return column
     return None
 
@@ -195,20 +184,25 @@ def marked_as_test(table: pd.DataFrame) -> np.ndarray:
     column = split_column(table)
     if column is None:
         return np.zeros(len(table), dtype=bool)
-    return _marks(table[column]).isin(_TESTING).to_numpy()
+    return level_keys(table[column]).isin(_TESTING).to_numpy()
 
 
-def _marks(cells: pd.Series) -> pd.Series:
-    return cells.astype(str).str.strip().str.casefold()
+def level_keys(cells: pd.Series) -> pd.Series:
+    """Make text cells equal wherever they differ only in case or spacing."""
+    return single_spaced(cells).str.casefold()
+
+
+def single_spaced(cells: pd.Series) -> pd.Series:
+    return cells.astype(str).str.replace(r"\s+", " ", regex=True).str.strip()
 
 
 def age_column(table: pd.DataFrame, named: str | None, among: Iterable[str]) -> str | None:
     """The column that `--age` names, or else the only one of `among` that is headed as an age."""
     if named:
         return find_column(table.columns, named, "--age")
-    found = [c for c in among if _AGE.search(words(c)) and _starts_with_digits(table[c])]
+    found = [c for c in among if mentions(c, "age") and _starts_with_digits(table[c])]
     if len(found) > 1:
-        listed = " and ".join(f'"{column}"' for column in found)
+        listed = listing([f'"{column}"' for column in found])
         raise InputError(f"{listed} are headed as ages. Name the specimen's age with --age.")
     return found[0] if found else None
 

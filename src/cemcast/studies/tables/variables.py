@@ -6,12 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from cemcast.errors import InputError, suggest
-from cemcast.studies.tables.mixture import (
-    headed_as,
-    short,
-    water_and_binders,
-    water_to_binder,
-)
+from cemcast.studies.tables.headers import headed_as, short
+from cemcast.studies.tables.mixture import water_and_binders, water_to_binder
 from cemcast.studies.tables.table import (
     Names,
     age_column,
@@ -64,7 +60,7 @@ def find_variables(
     if age := age_column(table, named["t"], table.columns):
         found["t"] = plain(age)
         _require(found["t"], found["t"].values > 0, "is no age above zero")
-    if admixture := column_for(table, "additive", named["li"], "--admixture"):
+    if admixture := column_for(table, "admixture", named["li"], "--admixture"):
         found["li"] = plain(admixture)
     if degree := column_for(table, "hydration", named["alpha"], "--hydration"):
         found["alpha"] = _as_share(plain(degree))
