@@ -1,23 +1,23 @@
 """A study model of each released format predicts as it did."""
 
 import io
+import json
 
 import pandas as pd
 import pytest
 
-from cemcast.studies.fit.model import FORMAT
+from cemcast.studies.fit.model import FORMAT, StudyModel
 
 # A model is refitted when it is opened. Format 1 was released with a forest that drew its random
 # splits in another order than scikit-learn's, which moves these predictions by up to 0.056%.
 FOREST_NOISE = 7e-4
-
-pytestmark = pytest.mark.parametrize("number", range(1, FORMAT + 1))
 
 
 def widths(predicted):
     return predicted.filter(like="_upper").to_numpy() - predicted.filter(like="_lower").to_numpy()
 
 
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
 def test_a_released_study_model_gives_the_predictions_that_it_gave(cemcast, unpack, number):
     folder = unpack(f"study-{number}")
     printed = cemcast("study", "predict", "fit", "new.csv", cwd=folder).stdout
@@ -26,3 +26,8 @@ def test_a_released_study_model_gives_the_predictions_that_it_gave(cemcast, unpa
     pd.testing.assert_frame_equal(predicted, shown, rtol=FOREST_NOISE)
     # The forest has no part in a range's width, so only the rounding of its two ends may differ.
     assert widths(predicted) == pytest.approx(widths(shown), abs=0.0021)
+
+
+def test_a_model_is_written_under_the_names_of_the_latest_released_format(unpack):
+    released = unpack(f"study-{FORMAT}") / "fit/model.json"
+    assert json.loads(StudyModel.load(released).to_json()) == json.loads(released.read_bytes())

@@ -5,7 +5,7 @@ from it, seeded, in a second or two. So it holds no code and depends on no libra
 """
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -92,8 +92,29 @@ class StudyModel:
         return beside(given, added).set_axis(table.index)
 
     def to_json(self) -> str:
+        """Write the model in format 1, whose names stay the same whatever our fields are called."""
         rows = self.training.astype(object).where(self.training.notna(), None)
-        saved = {"format": FORMAT, **asdict(self), "training": rows.to_dict("list")}
+        inputs, derived = self.inputs, self.derived
+        saved = {
+            "format": FORMAT,
+            "training": rows.to_dict("list"),
+            "inputs": {
+                "columns": inputs.columns,
+                "levels": inputs.levels,
+                "left_out": inputs.left_out,
+            },
+            "age": self.age,
+            "derived": {
+                "age": derived.age,
+                "youngest": derived.youngest,
+                "water": derived.water,
+                "binders": derived.binders,
+            },
+            "choices": {
+                target: {"learner": choice.learner, "tuning": choice.tuning, "reach": choice.reach}
+                for target, choice in self.choices.items()
+            },
+        }
         return json.dumps(saved, ensure_ascii=False) + "\n"
 
     @classmethod
@@ -119,12 +140,20 @@ class StudyModel:
 
     @classmethod
     def _restore(cls, saved: dict) -> "StudyModel":
-        inputs = Inputs(**saved["inputs"])
-        choices = {target: Choice(**choice) for target, choice in saved["choices"].items()}
+        inputs, derived = saved["inputs"], saved["derived"]
+        choices = {
+            target: Choice(choice["learner"], choice["tuning"], choice["reach"])
+            for target, choice in saved["choices"].items()
+        }
         if not {choice.learner for choice in choices.values()} <= {BLEND, *WEIGHTS}:
             raise ValueError("unknown learner")
-        training = pd.DataFrame(saved["training"])[[*inputs.columns, *choices]]
-        return cls(training, inputs, saved["age"], Derived(**saved["derived"]), choices)
+        return cls(
+            pd.DataFrame(saved["training"])[[*inputs["columns"], *choices]],
+            Inputs(inputs["columns"], inputs["levels"], inputs.get("left_out", {})),
+            saved["age"],
+            Derived(derived["age"], derived["youngest"], derived["water"], derived["binders"]),
+            choices,
+        )
 
 
 def predict_study(model: StudyModel | str | Path, table: pd.DataFrame) -> pd.DataFrame:
