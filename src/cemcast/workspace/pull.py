@@ -9,7 +9,7 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.records.columns import value_columns
-from cemcast.records.samples.export import Export, read_export
+from cemcast.records.samples.export import Export, clean, read_export
 from cemcast.records.sources.files import list_files
 from cemcast.records.timeline import known_by
 from cemcast.settings import FILE_NAME, Settings, Source, product_key
@@ -123,7 +123,8 @@ def _collect_from(source: Source, notes: SourceNotes, workspace: Workspace) -> D
         else:
             from cemcast.records.sources.database import read_database
 
-            delivery.exports[QUERY] = read_database(source, workspace.settings, delivery.lacking_on)
+            sheet = read_database(source, delivery.lacking_on)
+            delivery.exports[QUERY] = clean(source.name, [sheet], source, workspace.settings)
     except InputError as error:
         delivery.problems.append(str(error))
     return delivery

@@ -8,6 +8,7 @@ import pytest
 import sqlalchemy as sql
 
 from cemcast.errors import InputError
+from cemcast.records.samples.export import clean
 from cemcast.records.sources import database
 from cemcast.records.sources.database import read_database
 from cemcast.settings import Settings, Source
@@ -24,8 +25,10 @@ def run(url, *statements):
             connection.execute(sql.text(statement))
 
 
-def pull(query=LONG, since=None):
-    return read_database(Source(url_env="LIMS", query=query, lookback_days=40), Settings(), since)
+def pull(query=LONG, since=None, timezone=None, **options):
+    source = Source(url_env="LIMS", query=query, lookback_days=40, **options)
+    settings = Settings(schedule={"timezone": timezone})
+    return clean(source.name, [read_database(source, since)], source, settings)
 
 
 @pytest.fixture(params=["postgres", "sqlite"])

@@ -12,9 +12,8 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, NoSuchModuleError, SQLAlch
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from cemcast.errors import InputError
-from cemcast.records.samples.export import Export, clean
-from cemcast.records.sources.sheets import as_sheet, check_size
-from cemcast.settings import Settings, Source
+from cemcast.records.sources.sheets import Sheet, as_sheet, check_size
+from cemcast.settings import Source
 
 ATTEMPTS = 4  # with waits of 1, 2 and 4 seconds
 CONNECT_SECONDS = 15
@@ -26,7 +25,7 @@ class _UnreachableError(Exception):
     """The database didn't answer, or hung up, so another attempt may work."""
 
 
-def read_database(source: Source, settings: Settings, since: date | None) -> Export:
+def read_database(source: Source, since: date | None) -> Sheet:
     """Run the source's query. `since` is the day of the last pull, or None for everything.
 
     The query's `:since` is `lookback_days` before that, which brings late and corrected results.
@@ -55,7 +54,7 @@ def read_database(source: Source, settings: Settings, since: date | None) -> Exp
         cause = f"the query failed ({_scrubbed(error, url)})"
         remedy = "Correct the query in cemcast.toml; :since is its only parameter"
     else:
-        return clean(source.name, [as_sheet(table, place)], source, settings)
+        return as_sheet(table, place)
     # Raised out here, so that the driver's error, which may hold the password, isn't attached.
     raise InputError(f"{place}: {cause}. {remedy}.")
 
