@@ -88,6 +88,8 @@ class Source(Section):
     )
     query: str | None = None
     lookback_days: int = Field(default=120, gt=0, le=36_500)
+    # Left out of dumps, since it has no bearing on how the records are read.
+    timeout_seconds: float = Field(default=600, gt=0, le=86_400, exclude=True)
     product: str = Field(default="cement", min_length=1)  # for records without a product column
     date_format: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -190,9 +192,14 @@ class Schedule(Section):
                 f'"{given}" is no time zone. Use a name such as "Europe/Istanbul".'
             ) from None
 
+    @property
+    def zone(self) -> ZoneInfo | None:
+        """The plant's time zone. None stands for the computer's, as it does in `datetime`."""
+        return ZoneInfo(self.timezone) if self.timezone else None
+
     def today(self) -> Date:
         """The date at the plant."""
-        return datetime.now(ZoneInfo(self.timezone) if self.timezone else None).date()
+        return datetime.now(self.zone).date()
 
 
 class Notify(Section):

@@ -1,11 +1,13 @@
 import socket
 import sqlite3
+import threading
 import traceback
 from contextlib import closing
 from datetime import date
 
 import pytest
 import sqlalchemy as sql
+from processes import eventually
 
 from cemcast.errors import InputError
 from cemcast.records.samples.export import clean
@@ -66,6 +68,57 @@ def test_a_wrong_query_is_named_and_changes_nothing(lims):
     with pytest.raises(InputError, match="query failed"):
         pull("DELETE FROM results")
     assert len(pull().records) == 2
+
+
+def test_since_is_bound_in_front_of_a_cast(postgres, monkeypatch):
+    monkeypatch.setenv("LIMS", postgres)
+    query = "SELECT :since::date AS date, 58.3 AS r28 WHERE :since::timestamp <= :since"
+    assert str(pull(query, date(2024, 3, 11)).records["sampled_at"][0].date()) == "2024-01-31"
+
+
+@pytest.mark.parametrize(("timezone", "day"), [("Europe/Istanbul", 2), ("America/Lima", 1)])
+def test_a_timestamp_with_an_offset_falls_on_the_plants_day(postgres, monkeypatch, timezone, day):
+    monkeypatch.setenv("LIMS", postgres)
+    query = """SELECT taken::timestamptz AS sampled_at, 58.3 + random() AS r28
+        FROM (VALUES ('2024-03-01 23:30:00+00'), ('2024-03-02 02:30:00+00')) AS times (taken)"""
+    assert pull(query, timezone=timezone).records["sampled_at"].dt.day.tolist() == [day, day]
+
+
+def test_a_numeric_sample_number_reads_as_it_was_typed(postgres, monkeypatch):
+    monkeypatch.setenv("LIMS", postgres)
+    query = """SELECT DATE '2024-03-04' AS date, n::numeric(30, 3) AS sample_id, 58.300 AS r28
+        FROM (VALUES (100), (100.5), (20240304000000000001)) AS numbers (n)"""
+    records = pull(query).records
+    assert set(records["sample_id"]) == {"100", "100.5", "20240304000000000001"}
+    assert set(records["strength_28d"]) == {58.3}
+
+
+def test_a_query_that_waits_for_a_lock_is_given_up_and_stopped_on_the_server(postgres, monkeypatch):
+    monkeypatch.setenv("LIMS", postgres)
+    run(postgres, "CREATE TABLE results (sampled DATE, test TEXT)")
+    with sql.create_engine(postgres, poolclass=sql.NullPool).begin() as other:
+        other.execute(sql.text("LOCK TABLE results"))
+        with pytest.raises(InputError, match=r"not finished after 1 seconds.*timeout_seconds"):
+            pull(timeout_seconds=1)
+        waiting = sql.text("SELECT count(*) FROM pg_locks WHERE NOT granted")
+        eventually(lambda: other.execute(waiting).scalar() == 0)
+
+
+def test_an_endless_query_is_given_up_and_leaves_no_thread(tmp_path, monkeypatch):
+    (tmp_path / "lims.db").touch()
+    monkeypatch.setenv("LIMS", f"sqlite:///{tmp_path / 'lims.db'}")
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
+    before = set(threading.enumerate())
+    with pytest.raises(InputError, match="not finished"):
+        pull(endless, timeout_seconds=0.5)
+    eventually(lambda: set(threading.enumerate()) <= before)
+
+
+def test_a_server_that_never_speaks_is_given_up_too(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("LIMS", f"postgresql+psycopg://127.0.0.1:{silent.getsockname()[1]}/x")
+        with pytest.raises(InputError, match="not finished"):
+            pull(timeout_seconds=0.2)
 
 
 def test_a_dropped_connection_is_tried_again(postgres, monkeypatch):

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
@@ -18,10 +18,11 @@ FORMATS = {"dmy": "%d/%m/%Y", "mdy": "%m/%d/%Y", "ymd": "%y/%m/%d"}
 ANY = "any"  # the order of a cell that can be read only one way, such as an ISO date
 
 _EXCEL_EPOCH = datetime(1899, 12, 30)
+_LARGEST_OFFSET = timedelta(hours=14)
 _YEARS = range(1950, 2100)
 _TIME = re.compile(
     r"(?:T|(?<!\d))(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?\s?m\b\.?)?"
-    r"\s*(?:Z|UTC|GMT)?(?:[+-]\d\d(?::?\d\d)?$)?",
+    r"\s*(?P<utc>(?:Z|UTC|GMT)\b)?(?:(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?$)?",
     re.IGNORECASE,
 )
 
@@ -51,10 +52,14 @@ class DateColumn:
         return demanded
 
 
-def parse_dates(cells: pd.Series, place: str, date_format: str | None = None) -> DateColumn:
-    """Every way in which each cell could be a date."""
+def parse_dates(
+    cells: pd.Series, place: str, date_format: str | None = None, zone: tzinfo | None = None
+) -> DateColumn:
+    """Every way in which each cell could be a date, in `zone` or else the computer's time zone."""
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-    return DateColumn(place, cells, codes, [readings_of(cell, date_format) for cell in distinct])
+    return DateColumn(
+        place, cells, codes, [readings_of(cell, date_format, zone) for cell in distinct]
+    )
 
 
 def settle(column: DateColumn, date_format: str | None, elsewhere: set[str]) -> pd.Series:
@@ -65,8 +70,8 @@ def settle(column: DateColumn, date_format: str | None, elsewhere: set[str]) -> 
     return pd.Series(pd.DatetimeIndex(times).as_unit("ns")[column.codes], column.cells.index)
 
 
-def readings_of(cell: Any, date_format: str | None = None) -> Readings:
-    """The dates that a cell may mean.
+def readings_of(cell: Any, date_format: str | None = None, zone: tzinfo | None = None) -> Readings:
+    """The dates that a cell may mean. A time with a UTC offset is converted to `zone`.
 
     >>> list(readings_of("25/03/2024")), list(readings_of("4 mars 2024 14:30"))
     (['dmy'], ['any'])
@@ -75,29 +80,51 @@ def readings_of(cell: Any, date_format: str | None = None) -> Readings:
         return {}
     if isinstance(cell, date):
         moment = cell if isinstance(cell, datetime) else datetime(cell.year, cell.month, cell.day)
-        return {ANY: moment.replace(tzinfo=None)} if moment.year in _YEARS else {}
+        return {ANY: _in_zone(moment, zone)} if moment.year in _YEARS else {}
     text = unicodedata.normalize("NFKC", str(cell)).strip(" \t'=\"")[:80]
     if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):
         seconds = round(float(text.replace(",", ".")) * 86400)
         return {ANY: _EXCEL_EPOCH + timedelta(seconds=seconds)}
     if (found := _written_out(text)) or not date_format:
-        return found
+        return {order: _in_zone(moment, zone) for order, moment in found.items()}
     try:
-        return readings_of(datetime.strptime(text, date_format))
+        return readings_of(datetime.strptime(text, date_format), zone=zone)
     except (ValueError, re.error):
         return {}
 
 
+def _in_zone(moment: datetime, zone: tzinfo | None) -> datetime:
+    """What the plant's clock showed at a moment. One without an offset is taken to be just that."""
+    if moment.tzinfo is None:
+        return moment
+    return datetime.fromtimestamp(moment.timestamp(), zone).replace(tzinfo=None)
+
+
+def _offset(time: re.Match[str]) -> timezone | None:
+    """The UTC offset after a time. "06:00-14:00" is a shift, unless it is marked as ISO or UTC."""
+    is_marked = time["utc"] or time[3] or time[0].startswith("T")
+    if not (time["utc"] or time["sign"] == "+" or (time["sign"] and is_marked)):
+        return None
+    ahead = timedelta(hours=int(time["hours"] or 0), minutes=int(time["minutes"] or 0))
+    if ahead > _LARGEST_OFFSET:
+        return None
+    return timezone(-ahead if time["sign"] == "-" else ahead)
+
+
 def _written_out(text: str) -> Readings:
-    clock = timedelta()
+    clock, offset = timedelta(), None
     text = re.sub(r"^(\d{8})[T_ ]?(\d\d)(\d\d)(\d\d)?$", r"\1 \2:\3", text)  # 202403010830
     dotted = r"(?<=\d )(\d\d?)\.(\d\d)(?:\.\d\d(?:\.\d+)?)?(?=(?: ?[AP]M)?$)"  # 08.30 for 08:30
     text = re.sub(dotted, r"\1:\2", text)
     if time := _TIME.search(text):
         hour = int(time[1]) % 12 + 12 * (time[4].lower() == "p") if time[4] else int(time[1])
         clock = timedelta(hours=min(hour, 23), minutes=int(time[2]), seconds=int(time[3] or 0))
+        offset = _offset(time)
         text = text[: time.start()] + " " + text[time.end() :]
-    return {order: day + clock for order, day in _days(text).items()}
+    moments = {order: day + clock for order, day in _days(text).items()}
+    return (
+        {o: moment.replace(tzinfo=offset) for o, moment in moments.items()} if offset else moments
+    )
 
 
 @lru_cache(maxsize=4096)  # a day's samples differ only in their times

@@ -54,7 +54,7 @@ class TableReader:
         self.fields = self._surest([field for field in self.all_fields if field.is_read])
         self.is_long = any(field.column == "test" for field in self.fields)
         self.dates: dict[str, DateColumn] = {
-            f.column: parse_dates(f.cells, f.place, source.date_format)
+            f.column: parse_dates(f.cells, f.place, source.date_format, settings.schedule.zone)
             for f in reversed(self.fields)
             if f.column in DATES
         }

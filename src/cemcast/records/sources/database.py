@@ -2,8 +2,13 @@
 
 import os
 import re
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 from datetime import date, timedelta
+from decimal import Decimal
 from pathlib import Path
+from threading import Thread
+from typing import Any
 from urllib.parse import quote, quote_plus
 
 import pandas as pd
@@ -17,12 +22,17 @@ from cemcast.settings import Source
 
 ATTEMPTS = 4  # with waits of 1, 2 and 4 seconds
 CONNECT_SECONDS = 15
+_CANCEL_SECONDS = 5
 _BEGINNING = date(1900, 1, 1)
 _BATCH = 50_000
 
 
 class _UnreachableError(Exception):
     """The database didn't answer, or hung up, so another attempt may work."""
+
+
+class _TooSlowError(Exception):
+    """The query was still running at the source's time limit."""
 
 
 def read_database(source: Source, since: date | None) -> Sheet:
@@ -41,12 +51,18 @@ def read_database(source: Source, since: date | None) -> Sheet:
         reraise=True,
     )
     try:
-        table = retrying(_query, url, source.query or "", start, place)
+        table = retrying(_query_in_time, url, source, start, place)
     except InputError:
         raise
     except _UnreachableError as error:
         cause = f"the database didn't answer in {ATTEMPTS} attempts ({_scrubbed(error, url)})"
         remedy = f"Check that it is running, and the address and password in {source.url_env}"
+    except _TooSlowError:
+        cause = f"the query had not finished after {source.timeout_seconds:g} seconds"
+        remedy = (
+            "Ask the database's keeper what holds it up, or raise timeout_seconds under "
+            "[[source]] in cemcast.toml"
+        )
     except (ImportError, NoSuchModuleError):
         cause = f"there is no driver for the kind of address in {source.url_env}"
         remedy = 'Install it. For PostgreSQL: pip install "psycopg[binary]"'
@@ -81,10 +97,51 @@ def _address(source: Source, place: str) -> sql.URL:
     return url
 
 
-def _query(url: sql.URL, query: str, since: date, place: str) -> pd.DataFrame:
-    statement = sql.text(query)
+def _query_in_time(url: sql.URL, source: Source, since: date, place: str) -> pd.DataFrame:
+    """Run the query in a thread that can be left behind, since drivers share no time limit."""
+    statement = _statement(source.query or "", since)
+    connections: list[Any] = []
+    table = _in_background(lambda: _query(url, statement, place, connections.append))
+    if wait([table], source.timeout_seconds).done:
+        return table.result()
+    wait([_in_background(lambda: _cancel(connections))], _CANCEL_SECONDS)
+    raise _TooSlowError
+
+
+def _in_background(work: Callable[[], Any]) -> Future[Any]:
+    """Start work in a thread that, unlike an executor's, lets the program end without it."""
+    outcome: Future[Any] = Future()
+
+    def do() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    Thread(target=do, daemon=True).start()
+    return outcome
+
+
+def _cancel(connections: list[Any]) -> None:
+    """Tell the database to stop, under the name that its driver has for that, if it has one."""
+    for connection in connections:
+        for name in "cancel_safe", "cancel", "interrupt":
+            if hasattr(connection, name):
+                getattr(connection, name)()
+                break
+
+
+def _statement(query: str, since: date) -> sql.TextClause:
+    # SQLAlchemy sees no parameter in front of a cast such as ::date.
+    statement = sql.text(re.sub(r"(?<![:\w\\]):since(?=::)", "(:since)", query))
     if "since" in statement.compile().params:
-        statement = statement.bindparams(sql.bindparam("since", since, sql.Date))
+        return statement.bindparams(sql.bindparam("since", since, sql.Date))
+    return statement
+
+
+def _query(
+    url: sql.URL, statement: sql.TextClause, place: str, on_connect: Callable[[Any], None]
+) -> pd.DataFrame:
     if url.get_driver_name().startswith(("psycopg", "pymysql", "mysqldb")):
         url = url.set(query={"connect_timeout": str(CONNECT_SECONDS), **url.query})
     engine = sql.create_engine(url, poolclass=sql.NullPool, hide_parameters=True)
@@ -93,16 +150,24 @@ def _query(url: sql.URL, query: str, since: date, place: str) -> pd.DataFrame:
     try:
         with engine.connect() as connection:  # never committed, so a query changes nothing
             connected = True
+            on_connect(connection.connection.driver_connection)
             result = connection.execution_options(yield_per=_BATCH).execute(statement)
             names = list(result.keys())
             for batch in result.partitions():
-                rows += map(tuple, batch)
+                rows += (tuple(map(_as_cell, row)) for row in batch)
                 check_size(place, len(rows), len(names))
     except DBAPIError as error:
         if not connected or error.connection_invalidated or "locked" in str(error.orig):
             raise _UnreachableError(error.orig) from None
         raise
     return pd.DataFrame(rows, columns=names, dtype=object)
+
+
+def _as_cell(value: Any) -> Any:
+    """A decimal as a plain number, so that sample 100 in a NUMERIC(9, 3) column isn't "100.000"."""
+    if not isinstance(value, Decimal):
+        return value
+    return int(value) if value.is_finite() and value == int(value) else float(value)
 
 
 def _scrubbed(error: Exception, url: sql.URL) -> str:
