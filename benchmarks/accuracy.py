@@ -87,7 +87,7 @@ def rivals(records, start, trials, cache):
         mean = np.zeros(len(fitted_on))
         for then in np.unique(fitted_on):
             model = recipe.fit(samples.training(then), STAGES, params, 0)
-            mean[fitted_on == then] = model.predict(samples, requests[fitted_on == then]).mean
+            mean[fitted_on == then] = model.predict(requests[fitted_on == then]).mean
         return mean.tolist()
 
     def published():

@@ -1,35 +1,29 @@
-"""Forecasts taken apart, as a table in the lab's words."""
+"""What each input added to each forecast, as a table in the lab's words."""
 
 import numpy as np
 import pandas as pd
 
-from cemcast.forecast.models.arrays import ForecastRequests, SampleArrays
-from cemcast.forecast.models.model import Contributions
+from cemcast.forecast.issuing import DECIMALS
+from cemcast.forecast.models.arrays import ForecastRequests
+from cemcast.forecast.models.model import Prediction
 from cemcast.records.columns import KEY
 from cemcast.records.labels import label
 
 EXPLANATION_COLUMNS = [*KEY, "stage", "part", "column", "label", "value", "mpa"]
 
 
-def explanation(
-    samples: SampleArrays,
-    requests: ForecastRequests,
-    forecast: np.ndarray,
-    contributions: Contributions,
-) -> pd.DataFrame:
-    """For each forecast a base, the recent level, and each column's share in each other part.
+def explanation(requests: ForecastRequests, prediction: Prediction) -> pd.DataFrame:
+    """Rows for each request: a base, the recent level, and what each column adds in each part.
 
-    `value` is what was measured: blank for a test that was filled in, and for a category.
+    They add up to the rounded forecast. `value` is what was measured, and is blank for a category
+    and for a test that was filled in. The prediction may go on past the requests.
     """
-    layout, blank = samples.layout, np.full(len(forecast), np.nan)
-    columns = np.array([*layout.inputs, *layout.strengths])
+    rows, layout = slice(len(requests.rows)), requests.samples.layout
+    forecast, added = prediction.mean[rows].round(DECIMALS), prediction.explain(rows)
+    blank, columns = np.full(len(forecast), np.nan), np.array([*layout.inputs, *layout.strengths])
     values = np.c_[np.where(layout.is_category, np.nan, requests.inputs), requests.strengths]
-    lines = (
-        []
-        if contributions.level is None
-        else [("level", "", "recent level", blank, contributions.level)]
-    )
-    for part, table in ("backbone", contributions.backbone), ("boosters", contributions.boosters):
+    lines = [] if added.level is None else [("level", "", "recent level", blank, added.level)]
+    for part, table in ("backbone", added.backbone), ("boosters", added.boosters):
         for column in layout.columns if table is not None else ():
             own = columns == column
             mpa = np.asarray(table)[:, own].sum(axis=1)
@@ -38,7 +32,7 @@ def explanation(
     lines.insert(0, ("base", "", "usual strength", blank, base))
 
     parts, names, labels, measured, effects = zip(*lines, strict=True)
-    table = samples.keys.iloc[np.repeat(requests.rows, len(lines))].assign(
+    table = requests.samples.keys.iloc[np.repeat(requests.rows, len(lines))].assign(
         stage=np.repeat(requests.stage, len(lines)),
         part=np.tile(parts, len(forecast)),
         column=np.tile(names, len(forecast)),

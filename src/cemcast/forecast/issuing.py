@@ -1,4 +1,4 @@
-"""Which of tonight's forecasts are news."""
+"""The columns of a forecast, and which of tonight's differ from those already issued."""
 
 from datetime import date
 
@@ -6,6 +6,7 @@ import pandas as pd
 
 from cemcast.records.columns import KEY
 
+DECIMALS = 2  # so that rounding in the last bit never makes a forecast look new
 FORECAST_TYPES = {
     "sampled_at": "datetime64[ns]",
     "sample_id": "str",
@@ -21,6 +22,7 @@ _COMPARED = [*KEY, "stage", "forecast", "lower", "upper", "risk", "model_version
 
 
 def nothing_issued() -> pd.DataFrame:
+    """An empty table of issued forecasts, with its columns and types."""
     return pd.DataFrame(columns=list(ISSUED_TYPES)).astype(ISSUED_TYPES)
 
 

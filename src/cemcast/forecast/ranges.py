@@ -17,7 +17,7 @@ MIN_DEVIATION = 0.05  # MPa
 
 
 def error_sizes(errors: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    """Errors in spreads, such that the mean of normal ones is 1. A wild one counts as 6."""
+    """Absolute errors over their spreads, at most 6, and scaled so that normal ones average 1."""
     return np.abs(errors / spread).clip(max=6) * np.sqrt(np.pi / 2)
 
 
@@ -31,25 +31,23 @@ class Ranges:
 
     @classmethod
     def fit(cls, stages: Sequence[int], stage: np.ndarray, size: np.ndarray) -> "Ranges":
-        """From the sizes of errors, oldest first."""
+        """Take each stage's scale from the latest of these error sizes, which are oldest first."""
         latest = [size[stage == s][-LATEST:] for s in stages]
         weight = np.array([min(len(found), MOST_WEIGHT) for found in latest], dtype=float)
         return cls(tuple(stages), np.array([found.mean() for found in latest]), weight)
 
     def deviation(
-        self,
-        requests: ForecastRequests,
-        spread: np.ndarray,
-        past: ForecastRequests,
-        known: np.ndarray,
-        size: np.ndarray,
+        self, now: ForecastRequests, spread: np.ndarray, past: ForecastRequests, size: np.ndarray
     ) -> np.ndarray:
-        """Each forecast's standard deviation, given past errors and the days that they came."""
-        deviation = np.zeros(len(spread))
+        """The standard deviation in MPa of each forecast of `now`, from its `spread`.
+
+        The scale moves toward the `size` of the `past` forecasts' errors, as their results come in.
+        """
+        deviation, known = np.zeros(len(spread)), past.samples.actual_known[past.rows]
         for stage, scale, weight in zip(self.stages, self.scale, self.weight, strict=True):
-            now, then = requests.stage == stage, past.stage == stage
-            total, count = decayed_sums(requests.day[now], known[then], size[then], HALF_LIFE)
+            rows, earlier = now.stage == stage, past.stage == stage
+            total, count = decayed_sums(now.day[rows], known[earlier], size[earlier], HALF_LIFE)
             count += weight
             unsure = 1 + 1.5 / count  # as Student's t is wider than the normal
-            deviation[now] = spread[now] * (total + weight * scale) / count * unsure
+            deviation[rows] = spread[rows] * (total + weight * scale) / count * unsure
         return deviation.clip(MIN_DEVIATION)

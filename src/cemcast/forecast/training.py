@@ -38,19 +38,19 @@ _RULES = {
 
 @dataclass(frozen=True)
 class ModelChoice:
-    """What to fit: a recipe or a simple rule by name, and the evidence gathered for it."""
+    """The recipe or simple rule to fit, by name, with its parameters and validation results."""
 
     name: str
     params: dict[str, Any] = field(default_factory=dict)
     trials: pd.DataFrame = field(default_factory=pd.DataFrame)
     errors: pd.DataFrame = field(default_factory=pd.DataFrame)  # out of time
     metrics: dict[str, float] = field(default_factory=dict)
-    why: str = ""  # for a simple rule
+    why: str = ""  # the reason for choosing a simple rule
 
 
 @dataclass(frozen=True)
 class Trainer:
-    """One product's samples as known on the day of training."""
+    """Tunes and fits models on one product's samples, as known on the day of training."""
 
     product: str
     stages: tuple[int, ...]
@@ -83,23 +83,19 @@ class Trainer:
         if not folds:
             return choices[0]
         rules = [fit_rules(fold.training) for fold in folds]
-        why = "it did better than the full model on past samples"
+        trials, why = choices[0].trials, "it did better than the full model on past samples"
         for name in rules[0]:
             errors = fold_errors([r[name] for r in rules], self.samples, folds, self.stages)
-            choices.append(
-                ModelChoice(name, {}, choices[0].trials, errors, _fold_scores(errors), why)
-            )
+            choices.append(ModelChoice(name, {}, trials, errors, _fold_scores(errors), why))
         best = min(choices, key=lambda choice: choice.metrics["validation_rmse"])
-        rivals = {f"validation_rmse_{p.name}": p.metrics["validation_rmse"] for p in choices}
+        rivals = {f"validation_rmse_{c.name}": c.metrics["validation_rmse"] for c in choices}
         return replace(best, metrics=best.metrics | rivals)
 
     def fit(self, choice: ModelChoice, day: float = np.inf) -> Model:
         """Fit on the results known by a day."""
         training = self.samples.training(day)
-        if choice.name in _RECIPES:
-            return _RECIPES[choice.name].fit(
-                training, self.stages, choice.params, self.settings.seed
-            )
+        if recipe := _RECIPES.get(choice.name):
+            return recipe.fit(training, self.stages, choice.params, self.settings.seed)
         if choice.name == "line":
             return Hybrid(fit_backbone(training))
         return fit_rules(training)[choice.name]
@@ -109,12 +105,12 @@ class Trainer:
         return folds_of(samples, _RECIPES[self.settings.recipe].FOLDS) if enough else []
 
     def finish(self, choice: ModelChoice) -> Forecaster:
-        """Fit on everything known, and set the ranges by the plan's errors."""
+        """Fit on everything known, and set the ranges by the choice's errors."""
         model, training = self.fit(choice), self.samples.training()
         errors, allowance = choice.errors, 1.0
         if errors.empty:
             latest = self.samples.request_stages(self.samples.training_rows()[-100:], self.stages)
-            errors, allowance = errors_of(model, self.samples, latest), IN_SAMPLE
+            errors, allowance = errors_of(model, latest), IN_SAMPLE
         missed = (errors["forecast"] - errors["actual"]).to_numpy()
         size = allowance * error_sizes(missed, errors["spread"].to_numpy())
         return Forecaster(

@@ -13,7 +13,7 @@ MIN_TO_LEARN = 15  # samples in a fold
 
 
 def folds_of(samples: SampleArrays, count: int) -> list[TimeFold]:
-    """Successive blocks of the training rows, each with what was known when it began."""
+    """Cut the training rows into successive blocks, each with what was known when it began."""
     rows = samples.training_rows()
     labelled, folds = samples[rows], []
     for _, scored in time_folds(labelled.day, count, samples.layout.ages[-1], MIN_TO_LEARN):
@@ -21,9 +21,9 @@ def folds_of(samples: SampleArrays, count: int) -> list[TimeFold]:
     return [fold for fold in folds if len(fold.training) >= MIN_TO_LEARN]
 
 
-def errors_of(model: Model, samples: SampleArrays, requests: ForecastRequests) -> pd.DataFrame:
+def errors_of(model: Model, requests: ForecastRequests) -> pd.DataFrame:
     """A row for each forecast: the sample's key, `stage`, `forecast`, `spread` and `actual`."""
-    prediction = model.predict(samples, requests)
+    samples, prediction = requests.samples, model.predict(requests)
     return samples.keys.iloc[requests.rows].assign(
         stage=requests.stage,
         forecast=prediction.mean,
@@ -37,7 +37,7 @@ def fold_errors(
 ) -> pd.DataFrame:
     """Each fold's forecasts by its own model, with the number of the `fold`."""
     return pd.concat(
-        errors_of(model, samples, samples.request_stages(fold.rows, stages)).assign(fold=number)
+        errors_of(model, samples.request_stages(fold.rows, stages)).assign(fold=number)
         for number, (model, fold) in enumerate(zip(models, folds, strict=True), 1)
     )
 

@@ -1,8 +1,9 @@
 """One product's records as arrays, each value beside the day on which it became known."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from datetime import date
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -21,19 +22,24 @@ SLIP = 4  # a result this many times off the usual one is a slipped decimal poin
 
 @dataclass(frozen=True)
 class ColumnLayout:
-    """The columns that a model reads. A category has an entry in `inputs` for each of `levels`."""
+    """The columns that a model reads, in the order of its arrays.
+
+    A category is in `inputs` once for each of its values, which `levels` names. For a number,
+    `levels` has None.
+    """
 
     inputs: tuple[str, ...]
     levels: tuple[str | None, ...]
     ages: tuple[int, ...]  # of the strengths; the last is the one that is forecast
     delays: dict[str, int]
-    usual: float
+    usual: float  # the median strength at the target age
 
     @classmethod
     def of(cls, records: pd.DataFrame, settings: Settings) -> "ColumnLayout":
-        """Every column that varies among the samples with a result, if its day is known.
+        """Choose each column that is known before the result and varies among tested samples.
 
-        A column that is neither ours nor among the user's inputs may be made from the answer.
+        A column that is neither ours nor among the user's inputs is left out, since it may have
+        been calculated from the result.
         """
         labelled = records[records[settings.target].notna()]
         categories = {*CATEGORIES, *(n for n, given in settings.inputs.items() if given.category)}
@@ -77,51 +83,58 @@ class ColumnLayout:
         return np.array([level is not None for level in self.levels], dtype=bool)
 
 
-@dataclass(frozen=True)
-class ForecastRequests:
-    """Forecasts to make: a row of the samples, its stage, that stage's day, and what it has."""
+class _Rows:
+    """A dataclass whose arrays all have the same rows, so that it can be indexed like one."""
 
-    rows: np.ndarray
-    stage: np.ndarray
-    day: np.ndarray
-    inputs: np.ndarray
-    strengths: np.ndarray
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
+        def chosen(value: Any) -> Any:
+            if isinstance(value, pd.DataFrame):
+                return value.iloc[rows]
+            return value[rows] if isinstance(value, np.ndarray) else value
 
-    def __getitem__(self, chosen: np.ndarray) -> "ForecastRequests":
-        return ForecastRequests(*(getattr(self, field.name)[chosen] for field in fields(self)))
-
-    def __add__(self, other: "ForecastRequests") -> "ForecastRequests":
-        pairs = ((getattr(self, f.name), getattr(other, f.name)) for f in fields(self))
-        return ForecastRequests(*map(np.concatenate, pairs))
+        return type(self)(*map(chosen, vars(self).values()))
 
 
 @dataclass(frozen=True)
-class StrengthResults:
-    """Strength results one to a row, each with its sample's inputs as they stood when it came."""
+class ForecastRequests(_Rows):
+    """Forecasts to make: each is one of `samples` at a stage, with the values that it may use."""
 
-    rows: np.ndarray
-    age: np.ndarray  # a position in `ColumnLayout.ages`
+    samples: "SampleArrays"  # all of them, since the neighbours set the level
+    rows: np.ndarray  # (requests,), positions in `samples`
+    stage: np.ndarray  # (requests,)
+    day: np.ndarray  # (requests,), on which the stage is reached
+    inputs: np.ndarray  # (requests, inputs)
+    strengths: np.ndarray  # (requests, ages)
+
+    def __add__(self, other: Self) -> Self:
+        _, *pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return type(self)(self.samples, *map(np.concatenate, pairs))
+
+
+@dataclass(frozen=True)
+class StrengthResults(_Rows):
+    """One strength to a row, with its sample's inputs as they were known when it came."""
+
+    rows: np.ndarray  # positions in the samples
+    age: np.ndarray  # positions in `ColumnLayout.ages`
     day: np.ndarray  # of sampling
     known: np.ndarray
     value: np.ndarray
-    inputs: np.ndarray
-
-    def __getitem__(self, chosen: np.ndarray) -> "StrengthResults":
-        return StrengthResults(*(getattr(self, field.name)[chosen] for field in fields(self)))
+    inputs: np.ndarray  # (results, inputs)
 
 
 @dataclass(frozen=True)
-class SampleArrays:
-    """Oldest first. Days are numbers. A strength that never came is NaN, and known at infinity."""
+class SampleArrays(_Rows):
+    """One product's samples, oldest first. Dates are day numbers, and a missing value is NaN."""
 
     layout: ColumnLayout
     keys: pd.DataFrame
-    day: np.ndarray
-    cast: np.ndarray
-    inputs: np.ndarray
-    inputs_known: np.ndarray
-    strengths: np.ndarray
-    strengths_known: np.ndarray
+    day: np.ndarray  # of sampling
+    cast: np.ndarray  # the day of casting
+    inputs: np.ndarray  # (samples, inputs)
+    inputs_known: np.ndarray  # the day on which each became known
+    strengths: np.ndarray  # (samples, ages)
+    strengths_known: np.ndarray  # likewise, and infinite for a strength that never came
 
     @classmethod
     def of(cls, records: pd.DataFrame, layout: ColumnLayout) -> "SampleArrays":
@@ -151,12 +164,9 @@ class SampleArrays:
     def __len__(self) -> int:
         return len(self.day)
 
-    def __getitem__(self, rows: np.ndarray) -> "SampleArrays":
-        arrays = {field.name: getattr(self, field.name)[rows] for field in fields(self)[2:]}
-        return SampleArrays(self.layout, self.keys.iloc[rows], **arrays)
-
     @property
     def actual(self) -> np.ndarray:
+        """The strengths at the target age."""
         return self.strengths[:, -1]
 
     @property
@@ -173,7 +183,7 @@ class SampleArrays:
         )
 
     def training_rows(self) -> np.ndarray:
-        """The latest samples with a result. A busy product's are thinned, to still span a year."""
+        """The rows of the latest samples with a result, thinned if need be to span a year."""
         rows = np.flatnonzero(~np.isnan(self.actual))
         if len(rows) <= MOST_TRAINING_ROWS:
             return rows
@@ -181,29 +191,25 @@ class SampleArrays:
         return thin(max(last_year, rows[-MOST_TRAINING_ROWS:], key=len), MOST_TRAINING_ROWS)
 
     def training(self, day: float = np.inf) -> "SampleArrays":
-        """What a model fitted on a day learns from."""
+        """The samples that a model fitted on a day learns from, as they were known then."""
         known = self.known_by(day)
         return known[known.training_rows()]
-
-    def stage_day(self, rows: np.ndarray, stage: np.ndarray) -> np.ndarray:
-        return np.maximum(self.day[rows], np.where(stage > 0, self.cast[rows] + stage, -np.inf))
 
     def request(
         self, rows: np.ndarray, stage: np.ndarray, today: float | None = None
     ) -> ForecastRequests:
-        """Each row with its own values up to its stage, as known today or on that stage's day."""
-        day = self.stage_day(rows, stage)
+        """Request each row at its stage, with its own values as known today or on that day."""
+        day = np.maximum(self.day[rows], np.where(stage > 0, self.cast[rows] + stage, -np.inf))
         by = day[:, None] if today is None else today
         input_ages = np.array([age_of(name, self.layout.delays) for name in self.layout.inputs])
         has_input = (self.inputs_known[rows] <= by) & (input_ages <= stage[:, None])
         has_strength = (self.strengths_known[rows] <= by) & (self.layout.ages <= stage[:, None])
         inputs = np.where(has_input, self.inputs[rows], np.nan)
-        return ForecastRequests(
-            rows, stage, day, inputs, np.where(has_strength, self.strengths[rows], np.nan)
-        )
+        strengths = np.where(has_strength, self.strengths[rows], np.nan)
+        return ForecastRequests(self, rows, stage, day, inputs, strengths)
 
     def request_stages(self, rows: np.ndarray, stages: Sequence[int]) -> ForecastRequests:
-        """Each row at every stage, as of that stage's day."""
+        """Request each row at every stage, as of that stage's day."""
         return self.request(np.repeat(rows, len(stages)), np.tile(stages, len(rows)))
 
     def results(self, since: float = -np.inf, known_by: float = np.inf) -> StrengthResults:
@@ -216,7 +222,7 @@ class SampleArrays:
 
 
 def thin(rows: np.ndarray, most: int) -> np.ndarray:
-    """At most so many, evenly spread and ending with the last."""
+    """Choose at most so many of the rows, evenly spread from the first to the last."""
     if len(rows) <= most:
         return rows
     return rows[np.linspace(0, len(rows) - 1, most).round().astype(int)]

@@ -1,7 +1,13 @@
-"""The linear backbone: a ridge regression for each age, fitted together.
+"""The linear backbone: a ridge regression for each age, with all ages fitted together.
 
-The fit allows for results that are close in time moving together, or a slow change in the plant
-would be put down to whichever input happened to move with it.
+A result of age a with p scaled inputs x is m[a] + b[a]·x + r. The residuals r have the covariance K
+of the scatter and the levels in `covariance`, so results close in time may move together. Otherwise
+a slow change in the plant would be put down to whichever input happened to move with it.
+
+The design X (results, ages × (1 + p)) has (1, x) in the columns of each result's age. The
+coefficients θ have a normal prior with precision P, so that generalised least squares gives
+
+    θ = (Xᵀ K⁻¹ X + P)⁻¹ Xᵀ K⁻¹ y
 """
 
 from collections.abc import Sequence
@@ -12,7 +18,7 @@ import numpy as np
 from scipy.linalg import block_diag, cho_solve, cholesky, solve_triangular
 
 from cemcast.forecast.models.arrays import SampleArrays, StrengthResults
-from cemcast.forecast.models.covariance import SLOPES, ResultBlock, age_correlation, blocks, prior
+from cemcast.forecast.models.covariance import SLOPES, age_correlation, blocks, prior
 from cemcast.learning.filling import MIN_VALUES, Scaler
 
 MIN_SPREAD = 0.05  # MPa; results are reported to a tenth
@@ -25,39 +31,43 @@ class Backbone:
     """Each age's strength as a line in the scaled inputs, and the covariance of what is left."""
 
     scaler: Scaler
-    mean: np.ndarray  # NaN for an age with too few results
-    slopes: np.ndarray  # ages × inputs
-    covariance: np.ndarray
+    mean: np.ndarray  # m: (ages,), NaN for an age with too few results
+    slopes: np.ndarray  # b: (ages, p)
+    covariance: np.ndarray  # (parts, ages, ages)
 
     @property
     def spread(self) -> np.ndarray:
+        """The standard deviation of the residuals at each age."""
         return np.sqrt(self.covariance.sum(axis=0).diagonal())
 
     def scaled(self, results: StrengthResults) -> StrengthResults:
-        """The results at ages that the backbone knows, with their inputs scaled."""
+        """The results at the ages that the backbone has a line for, with their inputs scaled."""
         results = results[~np.isnan(self.mean[results.age])]
         return replace(results, inputs=self.scaler.transform(results.inputs))
 
+    def linear_part(self, scaled: StrengthResults) -> np.ndarray:
+        """b[a]·x for each result."""
+        return np.einsum("ij,ij->i", scaled.inputs, self.slopes[scaled.age])
+
     def residual(self, scaled: StrengthResults) -> np.ndarray:
-        line = np.einsum("ij,ij->i", scaled.inputs, self.slopes[scaled.age])
-        return scaled.value - self.mean[scaled.age] - line
+        return scaled.value - self.mean[scaled.age] - self.linear_part(scaled)
 
     def clip_residual(self, residual: np.ndarray, age: np.ndarray) -> np.ndarray:
-        """One wild result is to move its neighbours no more than a very bad one does."""
+        """Clip at five standard deviations, so that one wild result can't drag its neighbours."""
         return residual.clip(-5 * self.spread[age], 5 * self.spread[age])
 
     def leftover(self, scaled: StrengthResults) -> np.ndarray:
-        """What the line and the slower levels leave, for the boosters to learn."""
+        """The residuals less the two slower levels, r − K_slow K⁻¹ r. The boosters learn this."""
         left = self.clip_residual(self.residual(scaled), scaled.age)
-        for run in blocks(scaled.rows, scaled.age, scaled.day, scaled.inputs):
-            root = cholesky(run.kernel(self.covariance, slice(SLOPES)), lower=True)
-            slower = run.kernel(self.covariance, slice(2, SLOPES))
-            left[run.chosen] -= slower @ cho_solve((root, True), left[run.chosen])
+        for block in blocks(scaled):
+            root = cholesky(block.kernel(self.covariance, slice(SLOPES)), lower=True)
+            slower = block.kernel(self.covariance, slice(2, SLOPES))
+            left[block.rows] -= slower @ cho_solve((root, True), left[block.rows])
         return left
 
 
 def fit_backbone(training: SampleArrays, covariance: np.ndarray | None = None) -> Backbone:
-    """Fit the lines, choosing the strength of the ridge by the marginal likelihood."""
+    """Fit the lines. Without a tuned `covariance`, use the prior one, scaled to the residuals."""
     ages, width = training.layout.ages, training.inputs.shape[1]
     scaler = Scaler.fit(training.inputs, training.layout.is_category)
     enough = (~np.isnan(training.strengths)).sum(axis=0) >= MIN_VALUES
@@ -78,45 +88,51 @@ def fit_backbone(training: SampleArrays, covariance: np.ndarray | None = None) -
 
     design = np.zeros((len(value), len(ages), width + 1))
     design[np.arange(len(value)), results.age] = np.c_[np.ones(len(value)), inputs]
-    runs = blocks(results.rows, results.age, results.day, inputs)
-    gram = _whitened_gram(np.c_[design.reshape(len(value), -1), value], runs, covariance)
+    table = np.c_[design.reshape(len(value), -1), value]
+    gram = _whitened_gram(table, replace(results, inputs=inputs), covariance)
     lines = _best_ridge(gram, ages, total, width)
     return Backbone(scaler, mean + lines[:, 0], lines[:, 1:], covariance)
 
 
 def clip_outliers(values: np.ndarray) -> np.ndarray:
+    """Clip values to their 5–95% range, widened on each side by its own width."""
     low, high = np.quantile(values, [0.05, 0.95])
     return values.clip(2 * low - high, 2 * high - low)
 
 
 def _rough_spread(inputs: np.ndarray, centred: np.ndarray) -> float:
-    """The leave-one-out error of a plain ridge regression."""
+    """The standard deviation of the leave-one-out errors of a plain ridge regression."""
     width = inputs.shape[1]
     to_slopes = np.linalg.solve(inputs.T @ inputs + 2 * width * np.eye(width), inputs.T)
     leverage = np.einsum("ij,ji->i", inputs, to_slopes)
     return float(np.std((centred - inputs @ (to_slopes @ centred)) / (1 - leverage)))
 
 
-def _whitened_gram(
-    table: np.ndarray, runs: Sequence[ResultBlock], covariance: np.ndarray
-) -> np.ndarray:
+def _whitened_gram(table: np.ndarray, results: StrengthResults, parts: np.ndarray) -> np.ndarray:
+    """tableᵀ K⁻¹ table, for a table with a row for each result and K made from these parts."""
     gram = np.zeros((table.shape[1],) * 2)
-    for run in runs:
-        root = cholesky(run.kernel(covariance, slice(SLOPES)), lower=True)
-        white = solve_triangular(root, table[run.chosen], lower=True, check_finite=False)
+    for block in blocks(results):
+        root = cholesky(block.kernel(parts, slice(SLOPES)), lower=True)
+        white = solve_triangular(root, table[block.rows], lower=True, check_finite=False)
         gram += white.T @ white
     return gram
 
 
 def _best_ridge(gram: np.ndarray, ages: Sequence[int], total: np.ndarray, width: int) -> np.ndarray:
-    """Slopes are taken to be alike across ages, so that a rare test borrows from the others."""
+    """θ as (ages, 1 + p), under the prior of a small grid that has the highest marginal likelihood.
+
+    `gram` is [X y]ᵀ K⁻¹ [X y], and `total` is each age's standard deviation. An input's slopes are
+    correlated across the ages, so that a rare test borrows from the others. Up to a constant,
+
+        2 log likelihood = θᵀ Xᵀ K⁻¹ y + log |P| − log |Xᵀ K⁻¹ X + P|
+    """
     fits = []
     for size, correlation in product(_SLOPE_SIZES, _SLOPE_CORRELATIONS):
         across = np.linalg.inv(age_correlation(ages, correlation) * np.outer(total, total))
         precision = np.kron(across, block_diag(0.01, np.eye(width) / size**2))
         root = cholesky(gram[:-1, :-1] + precision, lower=True)
         lines = cho_solve((root, True), gram[:-1, -1])
-        volume = (width + 1) * np.linalg.slogdet(across)[1] - 2 * len(ages) * width * np.log(size)
-        evidence = lines @ gram[:-1, -1] + volume - 2 * np.log(root.diagonal()).sum()
-        fits.append((evidence, lines))
+        log_det = (width + 1) * np.linalg.slogdet(across)[1] - 2 * len(ages) * width * np.log(size)
+        likelihood = lines @ gram[:-1, -1] + log_det - 2 * np.log(root.diagonal()).sum()
+        fits.append((likelihood, lines))
     return max(fits, key=lambda fit: fit[0])[1].reshape(len(ages), width + 1)

@@ -1,18 +1,29 @@
 """The forecaster's own model: backbone, boosters and recent level.
 
-Backbone and boosters say what each age's strength should be, given the inputs. The level says how
-far the plant has lately been from that, and a sample's own early strengths how far it is from the
-plant. A stage, or a missing test, only changes which of those strengths there are to use.
+For a sample with scaled inputs x, the strength at age a is modelled as
+
+    s[a] = m[a] + b[a]·x + g[a](x) + level[a] + d[a]·x + e[a]
+
+m and b are the backbone's means and slopes, and g is the sum of the boosters. `level` and the
+change d in the slopes come from the neighbours' recent results. e is the sample's own scatter.
+
+An early strength that is in reveals its e. Regressing the target age's e on the revealed ones gives
+slopes c, which are zero at every other age. With w = (0, …, 0, 1) − c, the forecast is
+
+    m[target] + Σ c[a] (s[a] − m[a]) + Σ w[a] (b[a]·x + g[a](x) + level[a] + d[a]·x)
+
+So a stage, or a missing test, only changes c.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from cemcast.forecast.models.arrays import ForecastRequests, SampleArrays, StrengthResults
+from cemcast.forecast.models.arrays import ForecastRequests, StrengthResults
 from cemcast.forecast.models.backbone import Backbone
 from cemcast.forecast.models.covariance import SCATTER
-from cemcast.forecast.models.level import LevelRequests, first_neighbour, recent_level
+from cemcast.forecast.models.level import first_neighbour, recent_level
 from cemcast.forecast.models.model import Contributions, Prediction
 from cemcast.learning.filling import regress, rows_by_gaps
 from cemcast.learning.learners import Booster
@@ -20,95 +31,97 @@ from cemcast.learning.shap_values import shap_values
 
 # How much of each part of the covariance is still unknown once the neighbours have been read.
 _UNRESOLVED = np.array([1.0, 0.6, 0.3, 0.05, 0.5])
-_SLOPE_ERROR = 0.15  # what an input may do besides its slope, in spreads per standard deviation
+_SLOPE_ERROR = 0.15  # in residual standard deviations per standard deviation of the input
 _SURPRISE_DEGREES = 12
 
 
 @dataclass(frozen=True)
 class WeightedBooster:
-    """One booster, the age from which on it corrects the strength, and its weight in the blend."""
+    """A booster and its weight in the blend. It adds to the strength at `age` and at later ages."""
 
     age: int  # a position in `ColumnLayout.ages`
     weight: float
     booster: Booster
 
+    def predict(self, inputs: np.ndarray) -> np.ndarray:
+        return self.weight * self.booster.predict(inputs)
+
 
 @dataclass(frozen=True)
 class _Terms:
-    """A forecast is `weights` on each age's expected strength, plus `own` and the level."""
+    """The terms of the forecast's equation, but for the boosters."""
 
-    inputs: np.ndarray
-    weights: np.ndarray
-    slopes: np.ndarray
-    own: np.ndarray
-    level: np.ndarray
+    inputs: np.ndarray  # x: (forecasts, inputs)
+    weights: np.ndarray  # w: (forecasts, ages)
+    slopes: np.ndarray  # Σ w (b + d): (forecasts, inputs)
+    early: np.ndarray  # c (s − m): (forecasts, ages)
+    level: np.ndarray  # Σ w level: (forecasts,)
 
 
 @dataclass(frozen=True)
 class Hybrid:
+    """A fitted backbone and its boosters. The level is worked out anew for each forecast."""
+
     backbone: Backbone
     boosters: tuple[WeightedBooster, ...] = ()
 
     def residual(self, scaled: StrengthResults) -> np.ndarray:
-        """What backbone and boosters leave of each result."""
+        """Each result less what the backbone and the boosters expect of it, clipped."""
         residual = self.backbone.residual(scaled)
-        for weighted in self.boosters:
-            own = scaled.age >= weighted.age
-            residual[own] -= weighted.weight * weighted.booster.predict(scaled.inputs[own])
+        for booster in self.boosters:
+            own = scaled.age >= booster.age
+            residual[own] -= booster.predict(scaled.inputs[own])
         return self.backbone.clip_residual(residual, scaled.age)
 
-    def predict(self, samples: SampleArrays, requests: ForecastRequests) -> Prediction:
-        terms = self._terms(samples, requests)
+    def predict(self, requests: ForecastRequests) -> Prediction:
+        terms = self._terms(requests)
         boosted = np.zeros_like(terms.weights)
-        for weighted in self.boosters:
-            boosted[:, weighted.age :] += (
-                weighted.weight * weighted.booster.predict(terms.inputs)[:, None]
-            )
-        mean = self.backbone.mean[-1] + terms.level + terms.own.sum(axis=1)
+        for booster in self.boosters:
+            boosted[:, booster.age :] += booster.predict(terms.inputs)[:, None]
+        mean = self.backbone.mean[-1] + terms.level + terms.early.sum(axis=1)
         mean += (terms.slopes * terms.inputs).sum(axis=1) + (terms.weights * boosted).sum(axis=1)
         expected = self.backbone.mean + terms.inputs @ self.backbone.slopes.T + boosted
-        return Prediction(mean, self._spread(requests, terms, requests.strengths - expected))
+        spread = self._spread(requests.inputs, terms, requests.strengths - expected)
+        return Prediction(mean, spread, partial(self._contributions, terms))
 
-    def contributions(self, samples: SampleArrays, requests: ForecastRequests) -> Contributions:
-        terms = self._terms(samples, requests)
-        backbone = np.c_[terms.slopes * terms.inputs, terms.own]
-        boosted = np.zeros_like(terms.inputs)
-        for weighted in self.boosters:
-            weight = weighted.weight * terms.weights[:, weighted.age :].sum(axis=1, keepdims=True)
-            boosted += weight * shap_values(weighted.booster, terms.inputs)[0]
-        boosters = np.c_[boosted, np.zeros_like(terms.own)] if self.boosters else None
-        return Contributions(terms.level, backbone, boosters)
-
-    def _terms(self, samples: SampleArrays, requests: ForecastRequests) -> _Terms:
-        backbone, target_age = self.backbone, samples.layout.ages[-1]
+    def _terms(self, requests: ForecastRequests) -> _Terms:
+        backbone, samples = self.backbone, requests.samples
         centred = requests.strengths - backbone.mean
-        carry = np.zeros_like(centred)  # how much of an early surprise lasts to the target age
+        carry = np.zeros_like(centred)  # c
         for known, rows in rows_by_gaps(~np.isnan(centred)):
             carry[rows] = regress(backbone.covariance[SCATTER], known)[0][:, -1]
         weights = np.eye(carry.shape[1])[-1] - carry
 
-        since = first_neighbour(requests.day.min(), target_age)
+        since = first_neighbour(requests.day.min(), samples.layout.ages[-1])
         results = backbone.scaled(samples.results(since, requests.day.max()))
-        wanted = LevelRequests(
-            samples.day[requests.rows], requests.day, weights, samples.layout.ages
-        )
-        level, change = recent_level(results, self.residual(results), backbone.covariance, wanted)
-        inputs, slopes = (
-            backbone.scaler.transform(requests.inputs),
-            weights @ backbone.slopes + change,
-        )
+        residual = self.residual(results)
+        level, change = recent_level(results, residual, backbone.covariance, requests, weights)
+        inputs = backbone.scaler.transform(requests.inputs)
+        slopes = weights @ backbone.slopes + change
         return _Terms(inputs, weights, slopes, carry * np.nan_to_num(centred), level)
 
-    def _spread(
-        self, requests: ForecastRequests, terms: _Terms, surprise: np.ndarray
-    ) -> np.ndarray:
-        """Wider for a missing test, an input past the training range, or a startling result."""
+    def _contributions(self, terms: _Terms, rows: slice) -> Contributions:
+        inputs, early = terms.inputs[rows], terms.early[rows]
+        boosted = np.zeros_like(inputs)
+        for each in self.boosters:
+            weight = each.weight * terms.weights[rows, each.age :].sum(axis=1, keepdims=True)
+            boosted += weight * shap_values(each.booster, inputs)[0]
+        boosters = np.c_[boosted, np.zeros_like(early)] if self.boosters else None
+        return Contributions(terms.level[rows], np.c_[terms.slopes[rows] * inputs, early], boosters)
+
+    def _spread(self, unscaled: np.ndarray, terms: _Terms, surprise: np.ndarray) -> np.ndarray:
+        """Each forecast's standard deviation, up to the scale that `ranges` sets.
+
+        The variance is wᵀ U w for the unresolved covariance U, plus a part for each input that was
+        filled in or clipped. It grows when an early strength is over two standard deviations from
+        what the inputs led to expect, which `surprise` (forecasts, ages) gives in MPa.
+        """
         scaler, spread = self.backbone.scaler, self.backbone.spread
         unresolved = np.tensordot(_UNRESOLVED, self.backbone.covariance, 1)
         variance = ((terms.weights @ unresolved) * terms.weights).sum(axis=1)
         slope_error = _SLOPE_ERROR * spread[-1]
-        variance += scaler.filling_variance(requests.inputs, terms.slopes, slope_error)
-        unseen = terms.slopes**2 + slope_error**2
-        variance += (unseen * scaler.clipped_by(requests.inputs).clip(max=5) ** 2).sum(axis=1)
-        startling = np.nansum(((surprise / spread) ** 2 - 4).clip(0), axis=1)
-        return np.sqrt(variance * (1 + startling / _SURPRISE_DEGREES))
+        variance += scaler.filling_variance(unscaled, terms.slopes, slope_error)
+        per_input = terms.slopes**2 + slope_error**2
+        variance += (per_input * scaler.clipped_by(unscaled).clip(max=5) ** 2).sum(axis=1)
+        excess = np.nansum(((surprise / spread) ** 2 - 4).clip(0), axis=1)
+        return np.sqrt(variance * (1 + excess / _SURPRISE_DEGREES))

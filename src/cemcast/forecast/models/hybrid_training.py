@@ -1,6 +1,6 @@
 """Tuning and fitting the hybrid."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,13 +13,13 @@ from cemcast.forecast.models.covariance import blocks, estimate
 from cemcast.forecast.models.hybrid import Hybrid, WeightedBooster
 from cemcast.forecast.models.model import TimeFold, TunedRecipe
 from cemcast.learning.cores import on_all_cores
-from cemcast.learning.learners import LEARNERS, Learner, fit_booster
+from cemcast.learning.learners import LEARNERS, Learner, Params, fit_booster
 from cemcast.learning.tuning import Range, Search, Split, Tuned, tune
 
 FOLDS = 3
 MIN_TO_BOOST = 40  # results of one age
 MIN_SHARE_TO_BOOST = 0.4  # of the samples; an occasional test is not worth the time
-HANDED_OVER = 0.5  # of the slopes, where the boosters make better use of them
+HANDED_OVER = 0.5  # the share of the slopes that the boosters learn, if the folds favour it
 MOST_TO_ESTIMATE = 200  # samples a fold, for the covariance
 
 _SEARCHES = [
@@ -51,50 +51,48 @@ _FIRST_TRIAL = {
 
 
 @dataclass(frozen=True)
-class _Leftover:
-    """Results with what a backbone leaves of them."""
+class _BoosterTargets:
+    """Scaled results, and the MPa of each that the boosters are to learn."""
 
+    backbone: Backbone
     results: StrengthResults
-    left: np.ndarray
+    leftover: np.ndarray
 
     @classmethod
-    def of(cls, backbone: Backbone, samples: SampleArrays) -> "_Leftover":
+    def of(cls, backbone: Backbone, samples: SampleArrays) -> "_BoosterTargets":
         results = backbone.scaled(samples.results())
-        return cls(results, backbone.leftover(results))
+        return cls(backbone, results, backbone.leftover(results))
 
-    def handed(self, backbone: Backbone, share: float) -> "_Leftover":
-        """With a share of the backbone's lines put back, for the boosters to bend."""
-        line = np.einsum("ij,ij->i", self.results.inputs, backbone.slopes[self.results.age])
-        return _Leftover(self.results, self.left + share * line)
+    def at(self, age: int, handed_over: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
+        """One age's inputs and targets, with a share of the backbone's linear part added back.
 
-    def at(self, age: int) -> tuple[np.ndarray, np.ndarray]:
+        The boosters then learn that share of each input's effect, which need not be straight.
+        """
         own = self.results.age == age
-        return self.results.inputs[own], self.left[own]
+        targets = self.leftover + handed_over * self.backbone.linear_part(self.results)
+        return self.results.inputs[own], targets[own]
 
 
-def fit(
-    training: SampleArrays, stages: Sequence[int], params: Mapping[str, Any], seed: int
-) -> Hybrid:
-    """Fit with tuned parameters; with none, only the backbone under the prior covariance."""
+def fit(training: SampleArrays, stages: Sequence[int], params: Params, seed: int) -> Hybrid:
+    """Fit with tuned parameters. With none, fit only the backbone, under the prior covariance."""
     tuned = params.get("ages") == list(training.layout.ages)
     backbone = fit_backbone(training, np.array(params["covariance"]) if tuned else None)
     if "catboost_weight" not in params:
         return Hybrid(backbone)
-    leftover = _Leftover.of(backbone, training).handed(backbone, params["handed_over"])
-    return _assemble(backbone, _boost(leftover, params, seed), params)
+    return _assemble(backbone, _boost(_BoosterTargets.of(backbone, training), params, seed), params)
 
 
 def tune_on(
     samples: SampleArrays,
     folds: Sequence[TimeFold],
     stages: Sequence[int],
-    start: Mapping[str, Any],
+    start: Params,
     seed: int,
 ) -> TunedRecipe:
     """Tune the boosters on the target age, then their share and blend, then the covariance."""
     backbones = on_all_cores(lambda fold: fit_backbone(fold.training), folds)
-    learned = [_Leftover.of(b, f.training) for b, f in zip(backbones, folds, strict=True)]
-    scored = [_Leftover.of(b, samples[f.rows]) for b, f in zip(backbones, folds, strict=True)]
+    learned = [_BoosterTargets.of(b, f.training) for b, f in zip(backbones, folds, strict=True)]
+    scored = [_BoosterTargets.of(b, samples[f.rows]) for b, f in zip(backbones, folds, strict=True)]
     target = len(samples.layout.ages) - 1
     splits = [(*a.at(target), *b.at(target)) for a, b in zip(learned, scored, strict=True)]
     splits = [split for split in splits if len(split[1]) >= MIN_TO_BOOST]
@@ -103,10 +101,8 @@ def tune_on(
     models, trials = [Hybrid(backbone) for backbone in backbones], pd.DataFrame()
     if splits and samples.layout.inputs:
         params, trials = _search(splits, start, seed)
-        options = [
-            _try_share(share, backbones, learned, scored, params, seed)
-            for share in (0.0, HANDED_OVER)
-        ]
+        shares = [params | {"handed_over": share} for share in (0.0, HANDED_OVER)]
+        options = [_try_share(learned, scored, with_share, seed) for with_share in shares]
         _, params, models = min(options, key=lambda option: option[0])
 
     covariance = _covariance(samples, folds, models)
@@ -116,8 +112,10 @@ def tune_on(
 
 
 def _search(
-    splits: Sequence[Split], start: Mapping[str, Any], seed: int
+    splits: Sequence[Split], start: Params, seed: int
 ) -> tuple[dict[str, Any], pd.DataFrame]:
+    """Each learner's best parameters, and the trials of both."""
+
     def run(search: Search) -> Tuned:
         first = start.get(search.learner, _FIRST_TRIAL[search.learner])
         return tune(search, splits[::-1], seed, first)  # the largest fold prunes best
@@ -128,74 +126,73 @@ def _search(
 
 
 def _try_share(
-    share: float,
-    backbones: Sequence[Backbone],
-    learned: Sequence[_Leftover],
-    scored: Sequence[_Leftover],
+    learned: Sequence[_BoosterTargets],
+    scored: Sequence[_BoosterTargets],
     params: dict[str, Any],
     seed: int,
 ) -> tuple[float, dict[str, Any], list[Hybrid]]:
-    """The folds' squared error with this share handed over, the parameters, and the models."""
-    boosters, misses = [], []
-    for backbone, training, validation in zip(backbones, learned, scored, strict=True):
-        boosters.append(_boost(training.handed(backbone, share), params, seed))
-        inputs, left = validation.handed(backbone, share).at(len(backbone.mean) - 1)
+    """Boost each fold with the share that `params` hands over, and choose the blend's weight.
+
+    Gives the folds' squared error, the parameters with that weight, and each fold's model.
+    """
+    fitted, misses = [_boost(targets, params, seed) for targets in learned], []
+    for boosters, validation in zip(fitted, scored, strict=True):
+        inputs, left = validation.at(len(validation.backbone.mean) - 1, params["handed_over"])
         missed = {learner: left.copy() for learner in LEARNERS}
-        for weighted in boosters[-1]:
-            missed[weighted.booster.learner] -= weighted.booster.predict(inputs)
+        for each in boosters:
+            missed[each.booster.learner] -= each.predict(inputs)
         misses.append([missed["catboost"], missed["xgboost"]])
     catboost, xgboost = np.hstack(misses)
     weight = _catboost_weight(catboost, xgboost)
-    params = params | {"handed_over": share, "catboost_weight": weight}
-    models = [_assemble(b, m, params) for b, m in zip(backbones, boosters, strict=True)]
+    params = params | {"catboost_weight": weight}
+    models = [_assemble(t.backbone, b, params) for t, b in zip(learned, fitted, strict=True)]
     return float(np.sum((weight * catboost + (1 - weight) * xgboost) ** 2)), params, models
 
 
-def _boost(leftover: _Leftover, params: Mapping[str, Any], seed: int) -> list[WeightedBooster]:
-    """Each age's booster adds to the earlier ages', so it has only the later gain to learn."""
-    counts = np.bincount(leftover.results.age)
+def _boost(targets: _BoosterTargets, params: Params, seed: int) -> list[WeightedBooster]:
+    """Fit each learner at each common age, on what its boosters of the earlier ages leave."""
+    counts = np.bincount(targets.results.age)
     ages = np.flatnonzero(counts >= max(MIN_TO_BOOST, MIN_SHARE_TO_BOOST * counts.max()))
 
     def chain(learner: Learner) -> list[WeightedBooster]:
         boosters: list[WeightedBooster] = []
         for age in ages.tolist():
-            inputs, left = leftover.at(age)
-            left = left - sum(weighted.booster.predict(inputs) for weighted in boosters)
+            inputs, left = targets.at(age, params["handed_over"])
+            left = left - sum(earlier.predict(inputs) for earlier in boosters)
             booster = fit_booster(learner, inputs, left, params[learner], seed)
             boosters.append(WeightedBooster(age, 1.0, booster))
         return boosters
 
-    return [weighted for boosters in on_all_cores(chain, LEARNERS) for weighted in boosters]
+    return [booster for boosters in on_all_cores(chain, LEARNERS) for booster in boosters]
 
 
-def _assemble(
-    backbone: Backbone, boosters: Sequence[WeightedBooster], params: Mapping[str, Any]
-) -> Hybrid:
+def _assemble(backbone: Backbone, boosters: Sequence[WeightedBooster], params: Params) -> Hybrid:
+    """Weight the boosters, and take the share that they learned off the backbone's slopes."""
     if not boosters:
         return Hybrid(backbone)
     weights = {"catboost": params["catboost_weight"], "xgboost": 1 - params["catboost_weight"]}
     return Hybrid(
         replace(backbone, slopes=backbone.slopes * (1 - params["handed_over"])),
-        tuple(replace(weighted, weight=weights[weighted.booster.learner]) for weighted in boosters),
+        tuple(replace(each, weight=weights[each.booster.learner]) for each in boosters),
     )
 
 
 def _catboost_weight(catboost: np.ndarray, xgboost: np.ndarray) -> float:
-    """From their errors, by least squares. Kept off the ends: small folds overstate the better."""
-    size = (xgboost - catboost) @ (xgboost - catboost)
-    return (
-        round(float(np.clip(xgboost @ (xgboost - catboost) / size, 0.2, 0.8)), 2) if size else 0.5
-    )
+    """The weight that gives the least squared error, from the two learners' errors.
+
+    It is held between 0.2 and 0.8, since small folds overstate the better learner's lead.
+    """
+    gap = xgboost - catboost
+    return round(float(np.clip(xgboost @ gap / (gap @ gap), 0.2, 0.8)), 2) if gap @ gap else 0.5
 
 
 def _covariance(
     samples: SampleArrays, folds: Sequence[TimeFold], models: Sequence[Hybrid]
 ) -> np.ndarray:
-    """Estimated on out-of-time residuals: boosters leave too little of the rows that they saw."""
-    runs, residual = [], np.zeros(0)
+    """Estimate the covariance from each fold's unseen rows. Training residuals are too small."""
+    observed = []
     for fold, model in zip(folds, models, strict=True):
         results = model.backbone.scaled(samples[thin(fold.rows, MOST_TO_ESTIMATE)].results())
-        found = blocks(results.rows, results.age, results.day, results.inputs)
-        runs += [replace(run, chosen=run.chosen + len(residual)) for run in found]
-        residual = np.r_[residual, model.residual(results)]
-    return estimate(models[-1].backbone.covariance, runs, residual)
+        residual = model.residual(results)
+        observed += [(block, residual[block.rows]) for block in blocks(results)]
+    return estimate(models[-1].backbone.covariance, observed)

@@ -1,11 +1,25 @@
-"""The recent level: what the neighbours' results of all ages say about a sample.
+"""The recent level: what the neighbours' residuals at all ages say about a sample.
 
-This is a Gaussian process's mean over the last months. With the results in the order in which
-they came, the leading corner of one Cholesky factor is the factor for any earlier day, so one
-factor serves four weeks of forecasts and none of them can see a later result.
+It is the posterior mean of a Gaussian process. Residuals of one age and sampling day that arrived
+together are averaged first, so that the cost does not grow with the samples a day. That leaves n
+means y, each with its age a, sampling day d and p mean inputs x. With the parts C of `covariance`,
+
+    K[i, j] = Σ_k C[level k][aᵢ, aⱼ] exp(−|dᵢ − dⱼ| / memory k)
+            + C[scatter][aᵢ, aⱼ] (samples that i and j share) / (countᵢ countⱼ)
+            + C[slopes][aᵢ, aⱼ] xᵢ·xⱼ / p
+
+H (n, steps) holds the shapes of the possible `steps`, and β their expected sizes. From the means
+known on a day, with α = K⁻¹ (y − H β), a sample of day d has at age a
+
+    level           = Σᵢ αᵢ Σ_k C[level k][a, aᵢ] exp(−|d − dᵢ| / memory k) + h(d, a)·β
+    change in slope = Σᵢ αᵢ C[slopes][a, aᵢ] xᵢ / p
+
+The means are in order of arrival, so the leading corner of K's Cholesky factor L is the factor for
+any earlier day. With `seen` being 1 for the means known on a day and 0 for the rest, that day's α
+is L⁻ᵀ (seen ∘ L⁻¹ (y − H β)). One factor thus serves four weeks of forecasts, and none of them can
+depend on a later result.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +27,7 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.sparse import csr_array
 
 from cemcast.forecast.models import steps
-from cemcast.forecast.models.arrays import StrengthResults
+from cemcast.forecast.models.arrays import ForecastRequests, StrengthResults
 from cemcast.forecast.models.covariance import LEVELS, SCATTER, SLOPES, between, closeness
 
 PERIOD = 28  # days that share a factor, counted on the calendar so that any batch agrees
@@ -21,86 +35,101 @@ LOOKBACK = 120  # days of samples with a final result that a period starts with
 
 
 @dataclass(frozen=True)
-class LevelRequests:
-    """Levels to find: for a day of sampling, as known on a day, as a weighted sum over the ages."""
+class _DailyMeans:
+    """The n means, in order of arrival."""
 
-    sampled: np.ndarray
-    day: np.ndarray
-    weights: np.ndarray
-    ages: Sequence[int]
+    known: np.ndarray  # (n,)
+    day: np.ndarray  # (n,)
+    age: np.ndarray  # (n,)
+    residual: np.ndarray  # y: (n,)
+    inputs: np.ndarray  # x: (n, p)
+    sample_weights: csr_array  # (n, samples): 1 / count for each sample that is in a mean
 
 
 def first_neighbour(day: float, target_age: int) -> float:
-    """The day of the oldest sample that a forecast on this day reads."""
+    """The sampling day of the oldest sample that a forecast on this day reads."""
     return day // PERIOD * PERIOD - target_age - LOOKBACK
 
 
 def recent_level(
-    results: StrengthResults, residual: np.ndarray, covariance: np.ndarray, wanted: LevelRequests
+    results: StrengthResults,
+    residual: np.ndarray,
+    covariance: np.ndarray,
+    requests: ForecastRequests,
+    weights: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The level in MPa, and the recent change in the slope on each input."""
-    level = np.zeros(len(wanted.day))
-    slopes = np.zeros((len(wanted.day), results.inputs.shape[1]))
-    for period in np.unique(wanted.day // PERIOD):
-        rows = np.flatnonzero(wanted.day // PERIOD == period)
-        last = wanted.day[rows].max()
-        near = (results.day >= first_neighbour(last, wanted.ages[-1])) & (results.known <= last)
-        if near.any():
-            part = LevelRequests(
-                wanted.sampled[rows], wanted.day[rows], wanted.weights[rows], wanted.ages
-            )
-            level[rows], slopes[rows] = _solve(results[near], residual[near], covariance, part)
+    """Each request's level in MPa (requests,), and its change in the slopes (requests, p).
+
+    Both are summed over the ages with `weights` (requests, ages).
+    """
+    level, slopes = np.zeros(len(weights)), np.zeros((len(weights), results.inputs.shape[1]))
+    for period in np.unique(requests.day // PERIOD):
+        rows = np.flatnonzero(requests.day // PERIOD == period)
+        last = requests.day[rows].max()
+        first = first_neighbour(last, requests.samples.layout.ages[-1])
+        if (near := (results.day >= first) & (results.known <= last)).any():
+            means = _daily_means(results[near], residual[near])
+            levels, changes = _posterior(means, covariance, requests[rows], first)
+            level[rows] = np.einsum("ia,ia->i", weights[rows], levels)
+            slopes[rows] = np.einsum("ia,iaj->ij", weights[rows], changes)
     return level, slopes
 
 
-def _solve(
-    results: StrengthResults, residual: np.ndarray, covariance: np.ndarray, wanted: LevelRequests
+def _posterior(
+    means: _DailyMeans, covariance: np.ndarray, requests: ForecastRequests, first: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    # A day's results are averaged, so the cost does not grow with the samples a day.
-    mean, known, day, age = _daily_means(results)
-    inputs = mean @ results.inputs
-    sample = csr_array((np.ones(len(residual)), (np.arange(len(residual)), results.rows)))
-    shared = mean @ sample
-    per_input = covariance[SLOPES] / max(inputs.shape[1], 1)
-    kernel = _level_kernel(covariance[LEVELS], day, age)
-    kernel += between(covariance[SCATTER], age) * (shared @ shared.T).toarray()
-    kernel += between(per_input, age) * (inputs @ inputs.T)
-    root = cholesky(kernel, lower=True, overwrite_a=True, check_finite=False)
-    first = first_neighbour(wanted.day[0], wanted.ages[-1])
-    starts = first + np.arange(0, LOOKBACK + wanted.ages[-1] + PERIOD, steps.EVERY)
-    table = np.c_[mean @ residual, steps.shapes(day, age, wanted.ages, starts)]
-    white = solve_triangular(root, table, lower=True, check_finite=False)
-
-    pairs, pair = np.unique(np.c_[wanted.day, wanted.sampled], axis=0, return_inverse=True)
+    """One period's levels (requests, ages) and changes in slope (requests, ages, p)."""
+    ages, sampled = requests.samples.layout.ages, requests.samples.day[requests.rows]
+    # Requests of one day and sampling day have one answer, so each such pair is solved once.
+    pairs, pair = np.unique(np.c_[requests.day, sampled], axis=0, return_inverse=True)
     days, on = np.unique(pairs[:, 0], return_inverse=True)
-    seen = (known <= days[:, None]).astype(float)
-    sizes = steps.expected_sizes(white[:, 1:], white[:, 0], seen)
-    news = (white[:, 0] - sizes @ white[:, 1:].T) * seen
-    weights = solve_triangular(root, news.T, lower=True, trans="T", check_finite=False).T
-    pull = closeness(pairs[:, 1], day) * weights[on]
-    level = (pull @ covariance[LEVELS][:, age]).sum(axis=0)
-    for position in range(len(wanted.ages)):
-        moved = steps.shapes(pairs[:, 1], np.full(len(pairs), position), wanted.ages, starts)
-        level[:, position] += (moved * sizes[on]).sum(axis=1)
-    slopes = (weights[:, None, :] * per_input[:, age]) @ inputs
-    return (
-        np.einsum("ia,ia->i", wanted.weights, level[pair]),
-        np.einsum("ia,iaj->ij", wanted.weights, slopes[on[pair]]),
-    )
+    starts = first + np.arange(0, LOOKBACK + ages[-1] + PERIOD, steps.EVERY)
+    alpha, beta = _solve(means, covariance, steps.shapes(means.day, means.age, ages, starts), days)
+
+    pull = closeness(pairs[:, 1], means.day) * alpha[on]  # (levels, pairs, n)
+    level = (pull @ covariance[LEVELS][:, means.age]).sum(axis=0)  # (pairs, ages)
+    for age in range(len(ages)):
+        moved = steps.shapes(pairs[:, 1], np.full(len(pairs), age), ages, starts)
+        level[:, age] += (moved * beta[on]).sum(axis=1)
+    slopes = (alpha[:, None, :] * _per_input(means, covariance)[:, means.age]) @ means.inputs
+    return level[pair], slopes[on[pair]]
 
 
-def _daily_means(results: StrengthResults) -> tuple[csr_array, np.ndarray, np.ndarray, np.ndarray]:
-    """The matrix that averages results of one arrival, sampling day and age, and those three."""
+def _solve(
+    means: _DailyMeans, covariance: np.ndarray, shapes: np.ndarray, days: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """α (days, n) and β (days, steps), each row from the means known on its day."""
+    root = cholesky(_kernel(means, covariance), lower=True, overwrite_a=True, check_finite=False)
+    white = solve_triangular(root, np.c_[means.residual, shapes], lower=True, check_finite=False)
+    seen = (means.known <= days[:, None]).astype(float)
+    beta = steps.expected_sizes(white[:, 1:], white[:, 0], seen)
+    rest = (white[:, 0] - beta @ white[:, 1:].T) * seen
+    return solve_triangular(root, rest.T, lower=True, trans="T", check_finite=False).T, beta
+
+
+def _kernel(means: _DailyMeans, covariance: np.ndarray) -> np.ndarray:
+    """K, of shape (n, n)."""
+    day, age, ages = means.day, means.age, covariance.shape[1]
+    # Looking the levels up in a table (lags, ages, ages) is quicker than summing them n² times.
+    decay = closeness(np.arange(np.ptp(day) + 1), np.zeros(1))[..., 0]
+    by_lag = np.tensordot(decay.T, covariance[LEVELS], 1)
+    kernel = by_lag.take(np.abs(day[:, None] - day) * ages**2 + (age * ages)[:, None] + age)
+    shared = (means.sample_weights @ means.sample_weights.T).toarray()
+    kernel += between(covariance[SCATTER], age) * shared
+    kernel += between(_per_input(means, covariance), age) * (means.inputs @ means.inputs.T)
+    return kernel
+
+
+def _per_input(means: _DailyMeans, covariance: np.ndarray) -> np.ndarray:
+    return covariance[SLOPES] / max(means.inputs.shape[1], 1)
+
+
+def _daily_means(results: StrengthResults, residual: np.ndarray) -> _DailyMeans:
     labels = np.array([results.known, results.day, results.age], dtype=np.intp)
     shifted = labels - labels.min(axis=1, keepdims=True)
     code = np.ravel_multi_index(tuple(shifted), tuple(shifted.max(axis=1) + 1))
     _, first, group, count = np.unique(code, True, True, True)
+    average = csr_array((1 / count[group], (group, np.arange(len(group)))))  # (n, results)
+    samples = csr_array((1 / count[group], (group, results.rows)))
     known, day, age = labels[:, first]
-    return csr_array((1 / count[group], (group, np.arange(len(group))))), known, day, age
-
-
-def _level_kernel(levels: np.ndarray, day: np.ndarray, age: np.ndarray) -> np.ndarray:
-    """Looked up by days apart and the two ages, which is quicker than summing the levels."""
-    ages = levels.shape[1]
-    by_lag = np.tensordot(closeness(np.arange(np.ptp(day) + 1), np.zeros(1))[..., 0].T, levels, 1)
-    return by_lag.take(np.abs(day[:, None] - day) * ages**2 + (age * ages)[:, None] + age)
+    return _DailyMeans(known, day, age, average @ residual, average @ results.inputs, samples)

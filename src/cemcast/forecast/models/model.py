@@ -1,6 +1,7 @@
-"""What the forecaster asks of a model, whichever recipe made it."""
+"""What the forecaster needs from a model, whichever recipe made it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,42 +11,47 @@ from cemcast.forecast.models.arrays import ForecastRequests, SampleArrays
 
 
 @dataclass(frozen=True)
-class Prediction:
-    """Forecasts in MPa, and how uncertain each is beside the others; `ranges` sets the scale."""
+class Contributions:
+    """The MPa that each part of a model adds to the forecast for an ordinary sample.
 
-    mean: np.ndarray
-    spread: np.ndarray
+    The two tables have a column for each of the layout's inputs and then for each of its
+    strengths. A part that the model doesn't have is None.
+    """
+
+    level: np.ndarray | None = None  # (forecasts,)
+    backbone: np.ndarray | None = None  # (forecasts, inputs + ages)
+    boosters: np.ndarray | None = None  # (forecasts, inputs + ages)
 
 
 @dataclass(frozen=True)
-class Contributions:
-    """Forecasts taken apart, in MPa. The tables have the layout's inputs, then its strengths."""
+class Prediction:
+    """Forecasts in MPa, and how uncertain each is relative to the others; `ranges` sets the scale.
 
-    level: np.ndarray | None = None
-    backbone: np.ndarray | None = None
-    boosters: np.ndarray | None = None
+    `explain` works out the contributions to a slice of the forecasts. It is a function because
+    SHAP values are slow, and most forecasts are never explained.
+    """
+
+    mean: np.ndarray
+    spread: np.ndarray
+    explain: Callable[[slice], Contributions]
 
 
 class Model(Protocol):
-    def predict(self, samples: SampleArrays, requests: ForecastRequests) -> Prediction: ...
-
-    def contributions(self, samples: SampleArrays, requests: ForecastRequests) -> Contributions:
-        """All of each forecast but its base, the forecast for an ordinary sample."""
-        ...
+    def predict(self, requests: ForecastRequests) -> Prediction: ...
 
 
 @dataclass(frozen=True)
 class TunedRecipe:
-    """A recipe's parameters, the trials behind them, and the model that they give in each fold."""
+    """A recipe's best parameters, the trials that found them, and each fold's model with them."""
 
     params: dict[str, Any]
-    trials: pd.DataFrame = field(default_factory=pd.DataFrame)
-    models: tuple[Model, ...] = ()
+    trials: pd.DataFrame
+    models: tuple[Model, ...]
 
 
 @dataclass(frozen=True)
 class TimeFold:
-    """Samples to forecast, and the samples whose result was known when the first was taken."""
+    """The `rows` to forecast, and the samples whose result was known when the first was taken."""
 
     training: SampleArrays
     rows: np.ndarray

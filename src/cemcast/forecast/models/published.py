@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cemcast.forecast.models.arrays import ForecastRequests, SampleArrays
+from cemcast.forecast.models.arrays import ForecastRequests
 from cemcast.forecast.models.model import Contributions, Prediction
 from cemcast.learning.filling import Scaler
 from cemcast.learning.learners import Booster
@@ -19,19 +19,25 @@ class StageBlend:
     """One stage's boosters, and which of the layout's inputs and strengths they read."""
 
     stage: int
-    columns: np.ndarray
+    columns: np.ndarray  # (inputs + ages,), true for those that are read
     weights: tuple[float, ...]
     boosters: tuple[Booster, ...]
 
 
+_Assigned = tuple[StageBlend, np.ndarray, np.ndarray]  # a blend, its rows, and their columns
+
+
 @dataclass(frozen=True)
 class PublishedModel:
-    """A sample that lacks a stage's strength gets an earlier stage's blend; an input is filled."""
+    """A blend for each stage.
+
+    A missing input is filled in. A sample that lacks a stage's strength gets an earlier blend.
+    """
 
     scaler: Scaler
     blends: tuple[StageBlend, ...]  # the first reads no strength
 
-    def predict(self, samples: SampleArrays, requests: ForecastRequests) -> Prediction:
+    def predict(self, requests: ForecastRequests) -> Prediction:
         mean = np.zeros(len(requests.rows))
         gaps = (np.isnan(requests.inputs) & self.scaler.used).sum(axis=1)
         doubt = gaps + (self.scaler.clipped_by(requests.inputs).clip(max=5) ** 2).sum(axis=1)
@@ -39,18 +45,17 @@ class PublishedModel:
             mean[rows] = np.dot(blend.weights, [b.predict(table) for b in blend.boosters])
             for later in (b for b in self.blends if b.stage > blend.stage):
                 doubt[rows] += 2 * (requests.stage[rows] >= later.stage)
-        return Prediction(mean, np.sqrt(1 + _WIDER * doubt))
+        return Prediction(mean, np.sqrt(1 + _WIDER * doubt), lambda at: self._explain(requests[at]))
 
-    def contributions(self, samples: SampleArrays, requests: ForecastRequests) -> Contributions:
-        contributions = np.zeros((len(requests.rows), len(self.blends[0].columns)))
+    def _explain(self, requests: ForecastRequests) -> Contributions:
+        mpa = np.zeros((len(requests.rows), len(self.blends[0].columns)))
         for blend, rows, table in self._assign(requests):
             values = [shap_values(booster, table)[0] for booster in blend.boosters]
-            contributions[np.ix_(rows, blend.columns)] = np.tensordot(blend.weights, values, 1)
-        return Contributions(boosters=contributions)
+            mpa[np.ix_(rows, blend.columns)] = np.tensordot(blend.weights, values, 1)
+        return Contributions(boosters=mpa)
 
-    def _assign(
-        self, requests: ForecastRequests
-    ) -> Iterator[tuple[StageBlend, np.ndarray, np.ndarray]]:
+    def _assign(self, requests: ForecastRequests) -> Iterator[_Assigned]:
+        """Give each request to the latest blend whose stage and columns it has."""
         scale = np.where(self.scaler.used, self.scaler.scale, 0)
         filled = self.scaler.centre + scale * self.scaler.transform(requests.inputs)
         table = np.c_[

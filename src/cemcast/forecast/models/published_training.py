@@ -1,7 +1,6 @@
 """Tuning and fitting the published recipe on a plant's samples: complete rows, no backbone."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from cemcast.forecast.models.model import TimeFold, TunedRecipe
 from cemcast.forecast.models.published import PublishedModel, StageBlend
 from cemcast.learning import published
 from cemcast.learning.filling import MIN_VALUES, Scaler
-from cemcast.learning.learners import LEARNERS
+from cemcast.learning.learners import LEARNERS, Params
 from cemcast.learning.tuning import Split
 from cemcast.progress import track
 
@@ -22,7 +21,7 @@ _UNTUNED = {"catboost": {"iterations": 300}, "xgboost": {"learning_rate": 0.05}}
 
 
 def stage_columns(training: SampleArrays, stages: Sequence[int], stage: int) -> np.ndarray:
-    """Which of the inputs and strengths a stage reads: of the strengths, only the stages' own."""
+    """Mark the inputs and strengths that a stage reads. A strength must be a stage's own."""
     requests = training.request_stages(np.arange(len(training)), [stage])
     inputs = (~np.isnan(requests.inputs)).mean(axis=0) >= MIN_SHARE
     enough = (~np.isnan(requests.strengths)).sum(axis=0) >= MIN_VALUES
@@ -39,9 +38,7 @@ def complete_rows(
     return table[complete], samples.actual[complete]
 
 
-def fit(
-    training: SampleArrays, stages: Sequence[int], params: Mapping[str, Any], seed: int
-) -> PublishedModel:
+def fit(training: SampleArrays, stages: Sequence[int], params: Params, seed: int) -> PublishedModel:
     """Fit a blend for day 0, which every sample can fall back on, and for each stage."""
     blends = []
     for stage in sorted({0, *stages}):
@@ -64,7 +61,7 @@ def tune_on(
     samples: SampleArrays,
     folds: Sequence[TimeFold],
     stages: Sequence[int],
-    start: Mapping[str, Any],
+    start: Params,
     seed: int,
 ) -> TunedRecipe:
     """Tune each stage afresh, as the paper does."""

@@ -17,50 +17,47 @@ MIN_SHARE = 0.25  # of the samples, for an early test to be on the line
 
 @dataclass(frozen=True)
 class LineRule:
-    """A straight line on a sample's early strengths, plus the recent level of what it misses.
+    """A straight line on a sample's early strengths, plus the mean of its recent errors.
 
     With no early strength to use, it is the recent mean.
     """
 
-    mean: np.ndarray  # NaN for an age that is left out
-    covariance: np.ndarray
+    mean: np.ndarray  # (ages,), NaN for an age that is left out
+    covariance: np.ndarray  # (ages, ages)
 
-    def predict(self, samples: SampleArrays, requests: ForecastRequests) -> Prediction:
-        own, variance = self._line(requests.strengths)
-        mean = self.mean[-1] + own.sum(axis=1) + self._level(samples, requests)
-        return Prediction(mean, np.sqrt(variance))
-
-    def contributions(self, samples: SampleArrays, requests: ForecastRequests) -> Contributions:
-        own = np.c_[np.zeros_like(requests.inputs), self._line(requests.strengths)[0]]
-        return Contributions(self._level(samples, requests), own)
+    def predict(self, requests: ForecastRequests) -> Prediction:
+        (early, variance), level = self._line(requests.strengths), self._level(requests)
+        line = np.c_[np.zeros_like(requests.inputs), early]
+        mean = self.mean[-1] + early.sum(axis=1) + level
+        return Prediction(mean, np.sqrt(variance), lambda at: Contributions(level[at], line[at]))
 
     def _line(self, strengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        own, variance = np.nan_to_num(strengths - self.mean), np.zeros(len(strengths))
+        """The MPa that each early strength adds (rows, ages), and the variance left (rows,)."""
+        early, variance = np.nan_to_num(strengths - self.mean), np.zeros(len(strengths))
         for known, rows in rows_by_gaps(~np.isnan(strengths - self.mean)):
             slopes, left = regress(self.covariance, known)
-            own[rows] *= slopes[:, -1]
+            early[rows] *= slopes[:, -1]
             variance[rows] = left[-1, -1]
-        return own, variance
+        return early, variance
 
-    def _level(self, samples: SampleArrays, requests: ForecastRequests) -> np.ndarray:
-        known = samples.actual_known
-        rows = np.flatnonzero(
-            (known >= requests.day.min() - HORIZON) & (known <= requests.day.max())
-        )
+    def _level(self, requests: ForecastRequests) -> np.ndarray:
+        """The decayed mean of the line's recent errors, at each request's stage and on its day."""
+        samples, days, known = requests.samples, requests.day, requests.samples.actual_known
+        rows = np.flatnonzero((known >= days.min() - HORIZON) & (known <= days.max()))
         in_time = samples.strengths_known[rows] <= known[rows, None]
-        level = np.zeros(len(requests.rows))
+        level = np.zeros(len(days))
         for stage in np.unique(requests.stage):
-            early = in_time & (np.array(samples.layout.ages) <= stage)
-            own, _ = self._line(np.where(early, samples.strengths[rows], np.nan))
-            missed = samples.actual[rows] - self.mean[-1] - own.sum(axis=1)
+            usable = in_time & (np.array(samples.layout.ages) <= stage)
+            early, _ = self._line(np.where(usable, samples.strengths[rows], np.nan))
+            missed = samples.actual[rows] - self.mean[-1] - early.sum(axis=1)
             at_stage = requests.stage == stage
-            total, weight = decayed_sums(requests.day[at_stage], known[rows], missed, HALF_LIFE)
+            total, weight = decayed_sums(days[at_stage], known[rows], missed, HALF_LIFE)
             level[at_stage] = total / (weight + PSEUDO_SAMPLES)
         return level
 
 
 def fit_rules(training: SampleArrays) -> dict[str, LineRule]:
-    """The spreadsheet rule and the recent mean."""
+    """Fit the spreadsheet rule and the recent mean."""
     strengths = training.strengths.copy()
     counts = (~np.isnan(strengths)).sum(axis=0)
     common = counts >= max(MIN_VALUES, MIN_SHARE * len(training))

@@ -1,7 +1,7 @@
-"""Sudden changes, which a level tuned on quiet months follows too slowly.
+"""Sudden steps in strength, which a level that was tuned on quiet months follows too slowly.
 
-Each possible step, by kind and starting day, is weighed by how well it accounts for the results
-so far. While the plant is steady the weights stay near zero and so does the correction.
+Each possible step, by kind and starting day, is weighted by its probability given the results so
+far. While the plant is steady those stay near zero, and so does the correction.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ SIZE = 3.0  # MPa, as a standard deviation
 def shapes(
     sampled: np.ndarray, age: np.ndarray, ages: Sequence[int], starts: np.ndarray
 ) -> np.ndarray:
-    """How far each result (down) is moved by each possible step of 1 MPa (across)."""
+    """How far each possible step of 1 MPa moves each result, as (results, kinds × starts)."""
     days = np.array(ages)[age]
     since = sampled[:, None] >= starts
     kinds = [
@@ -28,14 +28,19 @@ def shapes(
     return np.hstack(kinds, dtype=float)
 
 
-def expected_sizes(white: np.ndarray, news: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """Each step's size times its probability, for each day (down), if there is at most one.
+def expected_sizes(shapes: np.ndarray, residual: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Each step's size times its probability, as (days, steps), if there is at most one step.
 
-    `white` and `news` are the shapes and the results in units of the level's own surprise, and
-    `seen` says which of the results each day knew.
+    `shapes` (results, steps) and `residual` (results,) are whitened, so that without a step the
+    residuals z are independent and standard normal. `seen` (days, results) marks those that each
+    day knew. Summing over these, a step of shape h with a normal prior of deviation SIZE has
+
+        precision q = h·h + 1 / SIZE²
+        size s      = h·z / q
+        log odds    = s² q / 2 − log(q SIZE²) / 2 + log(prior chance), against no step at all
     """
-    precision = seen @ white**2 + SIZE**-2
-    size = (seen * news) @ white / precision
+    precision = seen @ shapes**2 + SIZE**-2
+    size = (seen * residual) @ shapes / precision
     odds = size**2 * precision / 2 - np.log(precision * SIZE**2) / 2 + np.log(CHANCE * EVERY)
     total = np.logaddexp.reduce(odds, axis=1, keepdims=True, initial=0)  # 0: no step at all
     return size * np.exp(odds - total)

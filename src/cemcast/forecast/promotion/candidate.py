@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cemcast.events import Kind
+from cemcast.forecast.explanation import explanation
 from cemcast.forecast.forecaster import Forecaster
 from cemcast.forecast.models.arrays import SampleArrays, thin
 from cemcast.forecast.promotion import gate
@@ -70,23 +71,21 @@ def train_candidate(
             choice.metrics,
             choice.trials,
             choice.errors.reindex(columns=_ERROR_COLUMNS).reset_index(drop=True),
-            forecaster.explain_requests(trainer.samples, requests),
+            explanation(requests, forecaster.model.predict(requests)),
         )
 
 
 def _challenge(
     trainer: Trainer, champion: Forecaster, window: pd.DataFrame, known: pd.DataFrame
 ) -> tuple[ModelChoice, Kind, str]:
+    """Tune on what was known before the window, and judge both models on the window."""
     samples = trainer.samples
     in_window = pd.MultiIndex.from_frame(samples.keys).isin(pd.MultiIndex.from_frame(window))
-    rows = np.flatnonzero(in_window & ~np.isnan(samples.actual))  # a slipped point judges nobody
+    rows = np.flatnonzero(in_window & ~np.isnan(samples.actual))  # without typing slips
     if reason := gate.why_wait(len(window)) or gate.why_wait(len(rows)):
         metrics = {"gate_samples": float(len(window))}  # it can't be promoted, so skip the tuning
-        return (
-            ModelChoice(trainer.settings.recipe, champion.params, metrics=metrics),
-            Kind.WAITING,
-            reason,
-        )
+        untuned = ModelChoice(trainer.settings.recipe, champion.params, metrics=metrics)
+        return untuned, Kind.WAITING, reason
     if len(samples.training(samples.day[rows[0]])) < MIN_TO_LEARN:
         return trainer.first_choice(), Kind.PROMOTED, "The champion's own records were withdrawn."
 
@@ -106,27 +105,22 @@ def _challenge(
 
 def _refitted_errors(trainer: Trainer, choice: ModelChoice, rows: np.ndarray) -> pd.DataFrame:
     """The window's forecasts, each by the latest of the refits made every 28 days."""
-    requests, opens = (
-        trainer.samples.request_stages(rows, trainer.stages),
-        trainer.samples.day[rows[0]],
-    )
+    requests = trainer.samples.request_stages(rows, trainer.stages)
+    opens = trainer.samples.day[rows[0]]
     refit = opens + (requests.day - opens) // gate.REFIT_EVERY * gate.REFIT_EVERY
     return pd.concat(
-        errors_of(trainer.fit(choice, day), trainer.samples, requests[refit == day])
-        for day in np.unique(refit)
+        errors_of(trainer.fit(choice, day), requests[refit == day]) for day in np.unique(refit)
     )
 
 
 def _champion_forecasts(
     champion: Forecaster, known: pd.DataFrame, rows: np.ndarray, stages: tuple[int, ...]
 ) -> np.ndarray:
-    """What it would have shown at each of the candidate's stages, which need not be its own."""
+    """The champion's forecasts (rows, stages) at the candidate's stages, from its own layout."""
     own = visible(known, champion.product, None, champion.layout.delays, champion.layout.numbers)
     samples = SampleArrays.of(own, champion.layout)
     shown = [max((s for s in champion.stages if s <= stage), default=stage) for stage in stages]
-    return champion.model.predict(samples, samples.request_stages(rows, shown)).mean.reshape(
-        len(rows), -1
-    )
+    return champion.model.predict(samples.request_stages(rows, shown)).mean.reshape(len(rows), -1)
 
 
 def _flat_params(choice: ModelChoice, trainer: Trainer) -> dict[str, Any]:
