@@ -16,6 +16,7 @@ from published_recipe import tune_stages
 from cemcast import api
 from cemcast.evidence.replay import replay
 from cemcast.forecast.accuracy import summarise
+from cemcast.forecast.known import known_records
 from cemcast.forecast.models import hybrid_training, published_training
 from cemcast.forecast.models.arrays import day_number
 from cemcast.forecast.promotion.due import labelled_hash
@@ -79,7 +80,8 @@ def cached(cache, name, work):
 
 def rivals(records, start, trials, cache):
     """The published recipe, trained once and refitted every 28 days, and ours without boosters."""
-    samples, first = Trainer.of(records, PRODUCT, day(9999), SETTINGS).samples, day_number(start)
+    known = known_records(records, PRODUCT, None, {})
+    samples, first = Trainer.of(known, PRODUCT, SETTINGS).samples, day_number(start)
     requests = samples.request_stages(np.flatnonzero(samples.day >= first), STAGES)
     monthly = first + (requests.day - first) // 28 * 28
 

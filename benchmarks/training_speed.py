@@ -17,6 +17,7 @@ from measuring import CEMCAST, measure, pull_only
 from published_recipe import tune_stages
 
 from cemcast import api
+from cemcast.forecast.known import known_records
 from cemcast.forecast.models import published_training
 from cemcast.forecast.promotion.candidate import train_candidate
 from cemcast.forecast.promotion.history import History
@@ -53,7 +54,9 @@ def main(path, trials):
     records = api.read_records(path)
     product = records["product"].iloc[0]
     history, champion = History(product), train(records, product, CHAMPION_DAY, SETTINGS)
-    training = Trainer.of(records, product, DAY, SETTINGS).samples.training()
+    training = Trainer.of(
+        known_records(records, product, DAY, {}), product, SETTINGS
+    ).samples.training()
 
     def published():
         published_training.fit(training, STAGES, tune_stages(training, STAGES, trials), 0)

@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ from cemcast.errors import InputError
 from cemcast.evidence.comparison import compare, gains, losses
 from cemcast.evidence.comparison_models import BLEND, OURS, fit_and_test
 from cemcast.evidence.comparison_rows import prepare, splits
+from cemcast.records.checks import screening
 from cemcast.records.simulation import simulate
 from cemcast.settings import Settings
 
@@ -81,6 +84,13 @@ def test_no_model_sees_a_held_out_result_before_its_time(records, place):
     shown = before.predictions
     assert np.allclose(shown[BLEND], 0.8 * shown["CatBoost"] + 0.2 * shown["XGBoost"])
     assert np.ptp(shown[BLEND] - before.shap.sum(axis=1)) < 1e-3
+
+
+def test_the_records_are_screened_once_for_all_models(records, monkeypatch):
+    monkeypatch.setattr(screening, "find_slips", looks := Mock(wraps=screening.find_slips))
+    rows = prepared(records[FEW][:60])
+    fit_and_test(rows, splits(rows.records, SETTINGS, dated=True)[0], SETTINGS, 1)
+    assert looks.call_count == 1
 
 
 def test_the_papers_scores_give_the_papers_gains_and_losses():

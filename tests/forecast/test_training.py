@@ -7,6 +7,7 @@ from pandas.testing import assert_frame_equal
 
 from cemcast.errors import InputError
 from cemcast.forecast.forecaster import Forecaster
+from cemcast.forecast.known import known_records
 from cemcast.forecast.models.arrays import MOST_TRAINING_ROWS
 from cemcast.forecast.models.hybrid import Hybrid
 from cemcast.forecast.training import ModelChoice, Trainer, train
@@ -17,6 +18,10 @@ from cemcast.records.columns import KEY
 from cemcast.records.simulation import Shift, Stop, simulate
 from cemcast.records.timeline import known_by
 from cemcast.settings import Settings
+
+
+def trainer(records, product, as_of):
+    return Trainer.of(known_records(records, product, as_of, {}), product, Settings())
 
 
 def errors(forecaster, records, since, column="forecast"):
@@ -39,9 +44,7 @@ def test_what_was_known_and_the_seed_decide_the_model(champion, plant, product, 
 
 def test_a_fold_learns_only_from_results_known_when_it_began(plant, product, day):
     late = plant["sampled_at"].where(plant.index % 5 == 0) + pd.Timedelta(days=70)
-    samples = Trainer.of(
-        plant.assign(strength_28d_known_at=late), product, day(400), Settings()
-    ).samples
+    samples = trainer(plant.assign(strength_28d_known_at=late), product, day(400)).samples
     folds = folds_of(samples, 3)
     assert len(folds) == 3
     assert all(f.training.actual_known.max() <= samples.day[f.rows].min() for f in folds)
@@ -102,7 +105,7 @@ def test_the_published_recipe_forecasts_incomplete_samples_too(product, day, tmp
     records.loc[::7, "blaine"] = np.nan
     quick = {"catboost": {"iterations": 30, "depth": 4}, "xgboost": {"n_estimators": 20}}
     choice = ModelChoice("eyd-aibe", {f"day_{stage}": quick for stage in (0, 2, 7)})
-    Trainer.of(records, product, day(230), Settings()).finish(choice).save(tmp_path)
+    trainer(records, product, day(230)).finish(choice).save(tmp_path)
     forecaster = Forecaster.load(tmp_path)
     assert forecaster.description.startswith("The published recipe")
     assert (errors(forecaster, records, day(230)) < records["strength_28d"].std()).all()
@@ -152,7 +155,7 @@ def test_a_users_input_counts_from_its_day_and_not_before(plant, product, day):
 
 def test_a_column_that_nobody_mapped_stays_out(plant, product, day):
     records = plant.assign(gain=plant["strength_28d"] / plant["strength_7d"], remark="fine")
-    assert "gain" not in train(records, product, day(70), Settings()).input_columns
+    assert "gain" not in train(records, product, day(70), Settings()).layout.columns
 
 
 def test_ages_count_from_casting(plant, product, day):
@@ -166,14 +169,12 @@ def test_another_target_age_reads_only_earlier_ones(product, day, age, stages):
     records = simulate(360, seed=8, truth="linear", ages=(2, 7, 28, 56))
     forecaster = train(records, product, day(260), Settings(target_age=age))
     assert forecaster.stages == stages
-    assert forecaster.input_columns[-1] == f"strength_{age}d"
+    assert forecaster.layout.columns[-1] == f"strength_{age}d"
     assert len(forecaster.forecast(records, day(300))) == age
     assert beats_the_spreadsheet(forecaster, records, day(260))
 
 
 def test_a_busy_product_trains_on_a_bounded_number_of_rows_that_span_a_year(product, day):
-    training = Trainer.of(
-        simulate(500, per_day=20), product, day(500), Settings()
-    ).samples.training()
+    training = trainer(simulate(500, per_day=20), product, day(500)).samples.training()
     assert len(training) == MOST_TRAINING_ROWS
     assert np.ptp(training.day) == 364

@@ -11,7 +11,8 @@ from lightgbm import LGBMRegressor
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 
 from cemcast.evidence.comparison_rows import Holdout, PreparedRows
-from cemcast.forecast.training import train
+from cemcast.forecast.known import known_records
+from cemcast.forecast.training import Trainer
 from cemcast.learning.published import WEIGHTS, fit_published, tune_published
 from cemcast.learning.shap_values import shap_values
 from cemcast.records.columns import KEY
@@ -95,7 +96,8 @@ def _ours(prepared: PreparedRows, split: Holdout, settings: Settings) -> tuple[p
     )
     long_after = (records["sampled_at"].max() + pd.Timedelta(days=2 * settings.target_age)).date()
     start = perf_counter()
-    forecaster = train(hidden[: split.train.max() + 1], product, long_after, settings)
+    known = known_records(hidden[: split.train.max() + 1], product, long_after, settings.delays)
+    forecaster = Trainer.of_screened(known, product, settings).first_forecaster()
     seconds = perf_counter() - start
     forecasts = forecaster.at_stages(records if split.name == "wait" else hidden)
     return records.loc[split.test, KEY].merge(forecasts, "left", KEY), seconds

@@ -25,7 +25,7 @@ MIN_INPUTS_FOR_A_COPY = 5  # with fewer, two samples can agree by chance
 
 @dataclass(frozen=True)
 class PreparedRows:
-    """One product's complete rows, oldest first: as records, and as numbers for the learners."""
+    """One product's screened, complete rows, oldest first, as records and as plain numbers."""
 
     records: pd.DataFrame
     inputs: pd.DataFrame

@@ -12,15 +12,16 @@ import pandas as pd
 from cemcast.forecast import storage
 from cemcast.forecast.explanation import EXPLANATION_COLUMNS, explanation
 from cemcast.forecast.issuing import DECIMALS, FORECAST_TYPES
+from cemcast.forecast.known import known_records
 from cemcast.forecast.models.arrays import ColumnLayout, ForecastRequests, SampleArrays, day_number
 from cemcast.forecast.models.level import LOOKBACK, PERIOD
 from cemcast.forecast.models.model import Model, Prediction
 from cemcast.forecast.models.rules import LineRule
 from cemcast.forecast.ranges import HALF_WIDTH, Ranges, error_sizes
 from cemcast.forecast.risk import chance_outside
-from cemcast.forecast.visible import visible
 from cemcast.learning.cores import serial_algebra
 from cemcast.learning.decay import HORIZON
+from cemcast.records.checks.screening import screen
 
 LATE = 30  # days; a result that is later than this no longer adapts the ranges
 
@@ -72,11 +73,6 @@ class Forecaster:
         """The day on which its last result was due. Only later samples can test it."""
         return self.trained_through + timedelta(days=self.target_age)
 
-    @property
-    def input_columns(self) -> list[str]:
-        """The columns that it reads, the target among them: neighbours' results set the level."""
-        return self.layout.columns
-
     def save(self, folder: Path) -> None:
         storage.save(self, Path(folder))
 
@@ -90,10 +86,11 @@ class Forecaster:
     ) -> CuringForecasts:
         """Forecast the samples still curing on a day, each at the latest stage it has reached."""
         reach = 3 * self.target_age + 2 * LATE + HORIZON + PERIOD + LOOKBACK
-        since = as_of - timedelta(days=reach)
-        own = visible(records, self.product, as_of, self.layout.delays, self.layout.numbers, since)
-        samples, today = SampleArrays.of(own, self.layout), day_number(as_of)
-        measured = own.reindex(columns=self.layout.strengths[-1:]).notna().to_numpy()[:, 0]
+        layout, since = self.layout, as_of - timedelta(days=reach)
+        known = known_records(records, self.product, as_of, layout.delays, layout.numbers, since)
+        own = screen(known, layout.delays)
+        samples, today = SampleArrays.of(own, layout), day_number(as_of)
+        measured = own.reindex(columns=layout.strengths[-1:]).notna().to_numpy()[:, 0]
         rows = np.flatnonzero(~measured & (samples.cast + self.target_age >= today))
         days = samples.request_stages(rows, self.stages).day.reshape(-1, len(self.stages))
         reached = (days <= today).sum(axis=1)
@@ -110,9 +107,12 @@ class Forecaster:
         """The explanation of `curing`."""
         return self.curing(records, as_of).explanation
 
-    def at_stages(self, records: pd.DataFrame, band: Band | None = None) -> pd.DataFrame:
-        """Every sample at every stage, each as of that stage's day, beside its `actual` result."""
-        own = visible(records, self.product, None, self.layout.delays, self.layout.numbers)
+    def at_stages(self, screened: pd.DataFrame, band: Band | None = None) -> pd.DataFrame:
+        """Every sample at every stage, each as of that stage's day, beside its `actual` result.
+
+        This is for scoring a history, which the caller has already screened.
+        """
+        own = known_records(screened, self.product, None, self.layout.delays, self.layout.numbers)
         samples = SampleArrays.of(own, self.layout)
         requests = samples.request_stages(np.arange(len(samples)), self.stages)
         actual = own.reindex(columns=self.layout.strengths[-1:]).to_numpy(float)

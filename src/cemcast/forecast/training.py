@@ -10,6 +10,7 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.forecast.forecaster import Forecaster
+from cemcast.forecast.known import known_records
 from cemcast.forecast.models import hybrid_training, published_training
 from cemcast.forecast.models.arrays import ColumnLayout, SampleArrays
 from cemcast.forecast.models.backbone import fit_backbone
@@ -17,11 +18,11 @@ from cemcast.forecast.models.hybrid import Hybrid
 from cemcast.forecast.models.model import Model, TimeFold
 from cemcast.forecast.models.rules import fit_rules
 from cemcast.forecast.ranges import Ranges, error_sizes
-from cemcast.forecast.readiness import readiness
+from cemcast.forecast.readiness import MIN_LABELLED
 from cemcast.forecast.validation import errors_of, fold_errors, folds_of
-from cemcast.forecast.visible import visible
 from cemcast.learning.cores import serial_algebra
 from cemcast.learning.metrics import rmse
+from cemcast.records.checks.screening import screen
 from cemcast.records.stages import stages_of
 from cemcast.settings import Settings
 
@@ -58,13 +59,17 @@ class Trainer:
     settings: Settings
 
     @classmethod
-    def of(cls, records: pd.DataFrame, product: str, as_of: date, settings: Settings) -> "Trainer":
-        own = visible(records, product, as_of, settings.delays)
-        if (ready := readiness(records, product, as_of, settings)).state == "collecting":
+    def of(cls, known: pd.DataFrame, product: str, settings: Settings) -> "Trainer":
+        """Screen what `known_records` gave, or refuse it if it has too few results."""
+        if (results := known.filter([settings.target]).count().sum()) < MIN_LABELLED:
             raise InputError(
-                f"{product} has {ready.labelled} samples with a {settings.target_age}-day result, "
-                f"and a first model needs {ready.needed}. Add older records, or wait for more."
+                f"{product} has {results:.0f} samples with a {settings.target_age}-day result, "
+                f"and a first model needs {MIN_LABELLED}. Add older records, or wait for more."
             )
+        return cls.of_screened(screen(known, settings.delays), product, settings)
+
+    @classmethod
+    def of_screened(cls, own: pd.DataFrame, product: str, settings: Settings) -> "Trainer":
         samples = SampleArrays.of(own, ColumnLayout.of(own, settings))
         return cls(product, stages_of(own, product, settings), samples, settings)
 
@@ -90,6 +95,10 @@ class Trainer:
         best = min(choices, key=lambda choice: choice.metrics["validation_rmse"])
         rivals = {f"validation_rmse_{c.name}": c.metrics["validation_rmse"] for c in choices}
         return replace(best, metrics=best.metrics | rivals)
+
+    def first_forecaster(self) -> Forecaster:
+        with serial_algebra():
+            return self.finish(self.first_choice())
 
     def fit(self, choice: ModelChoice, day: float = np.inf) -> Model:
         """Fit on the results known by a day."""
@@ -128,9 +137,8 @@ class Trainer:
 
 def train(records: pd.DataFrame, product: str, as_of: date, settings: Settings) -> Forecaster:
     """A tuned forecaster from the results known by a day, as a first champion is made."""
-    with serial_algebra():
-        trainer = Trainer.of(records, product, as_of, settings)
-        return trainer.finish(trainer.first_choice())
+    known = known_records(records, product, as_of, settings.delays)
+    return Trainer.of(known, product, settings).first_forecaster()
 
 
 def _fold_scores(errors: pd.DataFrame) -> dict[str, float]:

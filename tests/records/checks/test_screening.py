@@ -110,7 +110,6 @@ def test_a_cells_fate_depends_only_on_what_was_known_by_its_day(seed, day):
     assert_frame_equal(
         at_the_time.select_dtypes(float), known_by(screened, then, {}).select_dtypes(float)
     )
-    assert_frame_equal(screen(screened, {}), screened)
 
 
 def test_odd_totals_misfits_and_copies_are_listed_but_kept():

@@ -10,16 +10,17 @@ import pandas as pd
 from cemcast.events import Kind
 from cemcast.forecast.explanation import explanation
 from cemcast.forecast.forecaster import Forecaster
+from cemcast.forecast.known import known_records
 from cemcast.forecast.models.arrays import SampleArrays, thin
 from cemcast.forecast.promotion import gate
 from cemcast.forecast.promotion.due import labelled_hash
 from cemcast.forecast.promotion.history import History
 from cemcast.forecast.training import ModelChoice, Trainer
 from cemcast.forecast.validation import MIN_TO_LEARN, by_sample, errors_of
-from cemcast.forecast.visible import visible
 from cemcast.learning.cores import serial_algebra
 from cemcast.learning.metrics import rmse
 from cemcast.progress import step
+from cemcast.records.checks.screening import screen
 from cemcast.records.columns import KEY
 from cemcast.records.timeline import known_by
 from cemcast.settings import Settings
@@ -53,7 +54,8 @@ def train_candidate(
     """Tune, judge and fit a candidate on what was known by a day."""
     known = known_by(records[records["product"] == history.product], as_of, settings.delays)
     with serial_algebra(), step(f"Training a model for {history.product}"):
-        trainer = Trainer.of(known, history.product, as_of, settings)
+        own = known_records(known, history.product, None, settings.delays)
+        trainer = Trainer.of(own, history.product, settings)
         if champion and champion.target_age == settings.target_age:
             window = gate.window(known, history, champion.known_through, as_of, settings)
             choice, verdict, detail = _challenge(trainer, champion, window, known)
@@ -116,9 +118,10 @@ def _refitted_errors(trainer: Trainer, choice: ModelChoice, rows: np.ndarray) ->
 def _champion_forecasts(
     champion: Forecaster, known: pd.DataFrame, rows: np.ndarray, stages: tuple[int, ...]
 ) -> np.ndarray:
-    """The champion's forecasts (rows, stages) at the candidate's stages, from its own layout."""
-    own = visible(known, champion.product, None, champion.layout.delays, champion.layout.numbers)
-    samples = SampleArrays.of(own, champion.layout)
+    """The champion's forecasts (rows, stages) at each of the candidate's stages."""
+    layout = champion.layout  # made under the settings of its day, which may differ from today's
+    own = known_records(known, champion.product, None, layout.delays, layout.numbers)
+    samples = SampleArrays.of(screen(own, layout.delays), layout)
     shown = [max((s for s in champion.stages if s <= stage), default=stage) for stage in stages]
     return champion.model.predict(samples.request_stages(rows, shown)).mean.reshape(len(rows), -1)
 

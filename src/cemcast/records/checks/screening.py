@@ -33,9 +33,11 @@ class Slips:
 
 
 def screen(records: pd.DataFrame, delays: Mapping[str, int]) -> pd.DataFrame:
-    """The records with suspect cells blanked, along with the moduli made from them."""
-    if records.attrs.get("screened"):  # a second look would lack the evidence that the first had
-        return records
+    """The records with suspect cells blanked, along with the moduli made from them.
+
+    Screen a table only once. A blanked cell is evidence about the later ones, so a second look
+    could blank a result that the first rightly kept.
+    """
     screened = records.copy(deep=False)
     for slips in find_slips(records, delays):
         _blank(screened, slips.column, slips.rows)
@@ -44,7 +46,6 @@ def screen(records: pd.DataFrame, delays: Mapping[str, int]) -> pd.DataFrame:
             if slips.column in oxides and modulus in records:
                 made_from_it = _known_days(records, modulus, delays)[slips.rows] >= day
                 _blank(screened, modulus, slips.rows[made_from_it])
-    screened.attrs = {**records.attrs, "screened": True}
     return screened
 
 

@@ -1,4 +1,4 @@
-"""From anyone's records table to what one product's model may see of it on a day."""
+"""One product's records as they were known on a day, from a table that anyone may have made."""
 
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError
-from cemcast.records.checks.screening import screen
 from cemcast.records.columns import KEY, KNOWN_AT, ORDER
 from cemcast.records.moduli import OXIDES_OF, add_moduli
 from cemcast.records.timeline import known_by
@@ -16,7 +15,7 @@ EARLIER_ROWS = 200  # kept before the first day that matters, for screening to c
 _REMEDY = "Give the table that `cemcast read` prints."
 
 
-def visible(
+def known_records(
     records: pd.DataFrame,
     product: str,
     as_of: date | None,
@@ -24,10 +23,11 @@ def visible(
     numbers: Iterable[str] = (),
     since: date | None = None,
 ) -> pd.DataFrame:
-    """One product's records in order, as known on a day and without typing slips.
+    """One product's records in order and with their moduli, not yet screened.
 
-    Another program's CSV reader may have left dates as text, and made integers or objects of the
-    columns in `numbers`.
+    Without `as_of`, nothing is hidden. Samples long before `since` are left out. The types are put
+    right, since another program's CSV reader may have left dates as text, and made integers or
+    objects of the columns in `numbers`.
     """
     if absent := [column for column in KEY if column not in records]:
         raise InputError(f'The records have no column "{absent[0]}". {_REMEDY}')
@@ -42,7 +42,7 @@ def visible(
     own = _converted(own, untyped, lambda column: column.astype(float))
     own = _converted(own, ["product", "sample_id"], lambda column: column.astype("str"))
     own = own.sort_values(ORDER, ignore_index=True)
-    return screen(add_moduli(known_by(own, as_of, delays) if as_of else own), delays)
+    return add_moduli(known_by(own, as_of, delays) if as_of else own)
 
 
 def _converted(
