@@ -38,12 +38,13 @@ def signed(mpa: float, digits: int = 1) -> str:
 
 
 def listing(names: Sequence[str], most: int = 4) -> str:
-    """Names joined by commas and "and".
+    """Names joined by commas and "and". Two or more past the first `most` are only counted.
 
     >>> listing(["a", "b", "c"]), listing(["a", "b", "c"], most=1)
     ('a, b and c', 'a and 2 more')
     """
-    *first, last = names if len(names) <= most else [*names[:most], f"{len(names) - most} more"]
+    rest = len(names) - most
+    *first, last = [*names[:most], f"{rest} more"] if rest > 1 else names
     return f"{', '.join(first)} and {last}" if first else last
 
 

@@ -5,10 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cemcast.records.products import product_key
 from cemcast.records.proposal import propose_settings
 from cemcast.records.samples.export import read_export
-from cemcast.settings import Limits, Source, parse_settings
+from cemcast.settings import Limits, Source, parse_settings, product_key
 
 
 def proposed(export):

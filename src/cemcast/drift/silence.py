@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cemcast.drift.episodes import Check, Episode
+from cemcast.wording import count
 
 _MIN_DAYS = 10  # with samples, to know a source's pace
 _SHORTEST_LIMIT = 5  # days: a long weekend is never a silence
@@ -44,7 +45,7 @@ def watch_source(
     origin = f' from the source "{source}"' if source else ""
     detail = (
         f"No new sample has come{origin} since {latest}, {(as_of - latest).days} days ago; the "
-        f"usual wait is at most {usual} day{'s' * (usual != 1)}. Check that the export still runs."
+        f"usual wait is at most {count(usual, 'day')}. Check that the export still runs."
     )
     return (*updated, Episode("", Check.SILENCE, (source,), -1, latest, as_of, detail))
 

@@ -6,14 +6,13 @@ from cemcast.drift.episodes import Check
 from cemcast.drift.feed import unit_factor
 from cemcast.drift.signals import Detection, Move
 from cemcast.drift.statistics import Statistic
-from cemcast.records.labels import label, unit
+from cemcast.records.labels import label, with_unit
+from cemcast.wording import capital, listing
 
 LAB_NOTE = (
     "Every product moved on the same test dates, so the lab, not the cement, may have changed. "
     "A reference sample will tell that from a change in the clinker that they share."
 )
-
-_MAX_NAMED = 4
 
 
 def describe(detections: Sequence[Detection], target: str) -> str:
@@ -26,11 +25,11 @@ def describe(detections: Sequence[Detection], target: str) -> str:
     if first.signal.check == Check.STRENGTH:
         return " ".join(_strength(detection, target) for detection in detections)
     others = [f"{label(f.signal.column)} {_levels(f)}" for f in rest]
-    return _input(first) + (f" With it: {_listed(others)}." if others else "")
+    return _input(first) + (f" With it: {listing(others)}." if others else "")
 
 
 def _input(detection: Detection) -> str:
-    name, rose = _capital(label(detection.signal.column)), detection.direction > 0
+    name, rose = capital(label(detection.signal.column)), detection.direction > 0
     if detection.signal.statistic == Statistic.SLIDE:
         return (
             f"{name} has moved {'up' if rose else 'down'} {_levels(detection)}, "
@@ -60,7 +59,7 @@ def _strength(detection: Detection, target: str) -> str:
 
 def _stopped(detections: Sequence[Detection]) -> str:
     signal, move = detections[0].signal, detections[0].move
-    tests = _listed([label(detection.signal.column) for detection in detections])
+    tests = listing([label(detection.signal.column) for detection in detections])
     mill = ""
     if signal.mill is not None and all(f.signal.mill == signal.mill for f in detections):
         mill = f' from mill "{signal.mill}"'
@@ -72,35 +71,19 @@ def _stopped(detections: Sequence[Detection]) -> str:
 
 
 def _rescaled(detection: Detection) -> str:
-    move, name = detection.move, _capital(label(detection.signal.column))
+    move, column = detection.move, detection.signal.column
     return (
-        f"{name} has read about {unit_factor(move)} times too "
+        f"{capital(label(column))} has read about {unit_factor(move)} times too "
         f"{'high' if detection.direction > 0 else 'low'} since {move.since}: "
-        f"{move.after:.4g} where {_with_unit(f'{move.before:.4g}', detection)} is usual."
+        f"{move.after:.4g} where {with_unit(f'{move.before:.4g}', column)} is usual."
     )
 
 
 def _levels(detection: Detection) -> str:
-    move = detection.move
-    digits = _decimals(move)
-    return f"from {move.before:.{digits}f} to {_with_unit(f'{move.after:.{digits}f}', detection)}"
+    move, column, digits = detection.move, detection.signal.column, _decimals(detection.move)
+    return f"from {move.before:.{digits}f} to {with_unit(f'{move.after:.{digits}f}', column)}"
 
 
 def _decimals(move: Move) -> int:
-    """Enough to show two digits of the change."""
+    """The decimals needed to show two digits of the change."""
     return next((n for n in range(4) if abs(move.after - move.before) * 10**n >= 10), 4)
-
-
-def _with_unit(number: str, detection: Detection) -> str:
-    symbol = unit(detection.signal.column)
-    return f"{number}{symbol}" if symbol in ("", "%") else f"{number} {symbol}"
-
-
-def _listed(items: Sequence[str]) -> str:
-    if len(items) > _MAX_NAMED + 1:
-        items = [*items[:_MAX_NAMED], f"{len(items) - _MAX_NAMED} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
-
-
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]

@@ -10,7 +10,13 @@ from cemcast.forecast.readiness import MIN_LABELLED
 from cemcast.learning.folds import Fold, group_folds, time_folds
 from cemcast.learning.published import FOLDS
 from cemcast.records.checks.screening import screen
-from cemcast.records.columns import CATEGORIES, IDENTITY, strength, strength_age, value_columns
+from cemcast.records.columns import (
+    IDENTITY,
+    category_columns,
+    strength,
+    strength_age,
+    value_columns,
+)
 from cemcast.records.labels import label
 from cemcast.records.stages import stages_of
 from cemcast.records.timeline import age_of, known_on
@@ -123,8 +129,6 @@ def _too_sparse(inputs: pd.DataFrame, stage: int) -> dict[str, str]:
 
 def _as_numbers(inputs: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     """Under the lab's words, with a column of 0 and 1 for each mill or other category."""
-    own = [name for name, given in settings.inputs.items() if given.category]
-    categories = [column for column in inputs if column in (*CATEGORIES, *own)]
-    if categories:
+    if categories := [column for column in inputs if column in category_columns(settings)]:
         inputs = pd.get_dummies(inputs, columns=categories, prefix_sep=" = ", drop_first=True)
     return inputs.astype(float).rename(columns=label)

@@ -17,8 +17,8 @@ from cemcast.forecast.models.arrays import ColumnLayout, ForecastRequests, Sampl
 from cemcast.forecast.models.level import LOOKBACK, PERIOD
 from cemcast.forecast.models.model import Model, Prediction
 from cemcast.forecast.models.rules import LineRule
-from cemcast.forecast.ranges import HALF_WIDTH, Ranges, error_sizes
-from cemcast.forecast.risk import chance_outside
+from cemcast.forecast.ranges import Ranges, error_sizes
+from cemcast.forecast.risk import HALF_WIDTH, chance_outside
 from cemcast.learning.cores import serial_algebra
 from cemcast.learning.decay import HORIZON
 from cemcast.records.checks.screening import screen

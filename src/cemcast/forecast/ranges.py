@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
 from cemcast.forecast.models.arrays import ForecastRequests
 from cemcast.learning.decay import decayed_sums
 
-HALF_WIDTH = NormalDist().inv_cdf(0.95)  # in standard deviations
 HALF_LIFE = 45  # days
 LATEST = 150  # errors at a stage that set its starting scale
 MOST_WEIGHT = 60  # errors that the starting scale counts for, beside the ones that come later

@@ -8,7 +8,7 @@ LIKELY = 0.5
 WORTH_WATCHING = 0.25
 
 _NORMAL = NormalDist()
-_RANGE_IN_SDS = 2 * _NORMAL.inv_cdf(0.95)
+HALF_WIDTH = _NORMAL.inv_cdf(0.95)  # of a 90% range, in standard deviations
 
 Bounds = tuple[float | None, float | None]
 
@@ -21,7 +21,7 @@ def likely_to_miss(forecasts: pd.DataFrame) -> pd.DataFrame:
 
 def spread(forecasts: pd.DataFrame) -> pd.Series:
     """The standard deviation of the normal error that has each forecast's 90% range."""
-    return ((forecasts["upper"] - forecasts["lower"]) / _RANGE_IN_SDS).clip(lower=1e-6)
+    return ((forecasts["upper"] - forecasts["lower"]) / (2 * HALF_WIDTH)).clip(lower=1e-6)
 
 
 def chance_outside(forecasts: pd.DataFrame, bounds: Bounds) -> pd.Series:

@@ -8,6 +8,8 @@ arrived late has its day in `<column>_known_at`; see `timeline`.
 import re
 from collections.abc import Iterable
 
+from cemcast.settings import Settings
+
 KEY = ["product", "sampled_at", "sample_id"]
 ORDER = ["sampled_at", "product", "sample_id"]
 IDENTITY = ["sampled_at", "cast_at", "sample_id", "product"]
@@ -44,6 +46,11 @@ def in_order(columns: Iterable[str]) -> list[str]:
         return column.endswith(KNOWN_AT), at, strength_age(column) or 0, column
 
     return sorted(columns, key=position)
+
+
+def category_columns(settings: Settings) -> list[str]:
+    """The columns that hold names rather than numbers: ours, and the user's own."""
+    return [*CATEGORIES, *(name for name, given in settings.inputs.items() if given.category)]
 
 
 def value_columns(columns: Iterable[str]) -> list[str]:

@@ -7,8 +7,6 @@ import pandas as pd
 
 from cemcast.settings import product_key
 
-__all__ = ["one_spelling", "product_key", "strength_class"]
-
 
 def one_spelling(names: pd.Series, preferred: Iterable[str] = ()) -> pd.Series:
     """Spell each product as `preferred` does, or else as it first appears."""

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from cemcast.records.columns import KEY
-from cemcast.records.labels import unit
+from cemcast.records.labels import with_unit
 from cemcast.wording import capital, signed
 
 SMALLEST = 0.005  # MPa; less would print as zero
@@ -25,7 +25,7 @@ def measured_value(driver: Any) -> str:
     if pd.isna(driver.value):
         return ""
     number = driver.value if isinstance(driver.value, str) else f"{driver.value:.4g}"
-    return f"{number} {unit(driver.column)}".strip().replace(" %", "%")
+    return with_unit(number, driver.column)
 
 
 def describe(explanation: pd.DataFrame) -> str:

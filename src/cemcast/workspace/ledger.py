@@ -6,8 +6,9 @@ only ever added, so a blank erases nothing and a correction keeps the earlier va
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import date
+from operator import add
 
 import pandas as pd
 
@@ -31,11 +32,7 @@ class Changes:
     corrections: int = 0
 
     def __add__(self, other: "Changes") -> "Changes":
-        return Changes(
-            self.samples + other.samples,
-            self.results + other.results,
-            self.corrections + other.corrections,
-        )
+        return Changes(*map(add, astuple(self), astuple(other)))
 
 
 def empty_ledger() -> pd.DataFrame:
@@ -71,8 +68,8 @@ def enter(
 
 def records_on(ledger: pd.DataFrame, day: date, settings: Settings) -> pd.DataFrame:
     """The records as they stood on a day, with the value that was then the latest in each cell."""
-    rows = _weakest_source_first(ledger, settings)
-    heard_of = _known_on(rows, rows["sampled_at"]) <= pd.Timestamp(day)
+    rows = _by_rising_priority(ledger, settings)
+    heard_of = _arrival_day(rows, rows["sampled_at"]) <= pd.Timestamp(day)
     if not heard_of.all():
         rows = rows[heard_of.groupby([rows[column] for column in KEY]).transform("any")]
     samples = rows.groupby(ORDER)
@@ -84,12 +81,12 @@ def records_on(ledger: pd.DataFrame, day: date, settings: Settings) -> pd.DataFr
 
     ages = {column: age_of(column, settings.delays) for column in _cell_columns(rows)}
     due = {age: due_on(rows, age) for age in set(ages.values())}
-    known = {age: _known_on(rows, due[age]) for age in due}
+    known = {age: _arrival_day(rows, due[age]) for age in due}
     is_history = _is_imported_history(rows, sample, settings.target_age)
     late_days = {}
     for column, age in ages.items():
-        visible = sample[rows[column].notna() & (known[age] <= pd.Timestamp(day))]
-        latest = visible.drop_duplicates(keep="last")
+        with_value = sample[rows[column].notna() & (known[age] <= pd.Timestamp(day))]
+        latest = with_value.drop_duplicates(keep="last")
         records[column] = rows[column][latest.index].set_axis(latest)
         late = latest[((known[age] > due[age]) & ~is_history)[latest.index]]
         if len(late):
@@ -102,7 +99,7 @@ def conflicts(ledger: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     """The cells in which a source disagrees with one that is configured before it."""
     found = []
     if ledger["_source"].nunique() > 1:
-        rows = _weakest_source_first(ledger, settings)
+        rows = _by_rising_priority(ledger, settings)
         columns = _cell_columns(rows)
         used = rows.groupby(KEY)[columns].last()
         for source, own in rows.groupby("_source"):
@@ -139,7 +136,7 @@ def _cell_columns(ledger: pd.DataFrame) -> list[str]:
     return [column for column in value_columns(ledger.columns) if column not in ARRIVAL]
 
 
-def _known_on(rows: pd.DataFrame, due: pd.Series) -> pd.Series:
+def _arrival_day(rows: pd.DataFrame, due: pd.Series) -> pd.Series:
     """A result is known on its due day, unless a pull after that day still lacked it."""
     return rows["_arrived_on"].where(rows["_lacking_on"] > due, due)
 
@@ -154,6 +151,6 @@ def _is_imported_history(rows: pd.DataFrame, sample: pd.Series, target_age: int)
     return first_arrival & (rows["_lacking_on"] > due_on(rows, target_age))
 
 
-def _weakest_source_first(ledger: pd.DataFrame, settings: Settings) -> pd.DataFrame:
-    strength = {source.name: rank for rank, source in enumerate(reversed(settings.source))}
-    return ledger.sort_values("_source", key=lambda s: s.map(strength).fillna(-1), kind="stable")
+def _by_rising_priority(ledger: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    rank_of = {source.name: rank for rank, source in enumerate(reversed(settings.source))}
+    return ledger.sort_values("_source", key=lambda s: s.map(rank_of).fillna(-1), kind="stable")

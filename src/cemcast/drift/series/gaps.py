@@ -2,14 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.ndimage import median_filter
 from scipy.special import ndtri, stdtr
 
+from cemcast.records.checks.scatter import median, robust_sd
+
 MIN_BASELINE = 16
 
-_MEDIAN_TO_SD = 1.4826
+_robust_sd = partial(robust_sd, per_median=1.4826)  # the thresholds were simulated with this ratio
 _NEAR, _FAR = 3, 16  # lags in days
 _FREEDOM = 0.6  # degrees for each independent draw; simulated steady series then score as normal
 _MAX_SCORE = 99.0  # for a change in a series that had never moved
@@ -85,21 +88,16 @@ def despike(series: np.ndarray) -> np.ndarray:
     """Pull a wild day or two toward their neighbours. A step stays as it is."""
     padded = np.concatenate([series[2:4], series, series[-4:-2]])  # so an end gets no extra votes
     around = median_filter(padded, size=5)[2:-2]
-    reach = 2 * _MEDIAN_TO_SD * _median_size(np.diff(series))
+    reach = 2 * _robust_sd(np.diff(series))
     return series.clip(around - reach, around + reach)
 
 
 def spread(series: np.ndarray) -> float:
-    """A standard deviation that a few wild days leave alone."""
-    return _MEDIAN_TO_SD * _median_size(series - np.sort(series)[len(series) // 2])
+    """The standard deviation around the median, which a few wild days don't move."""
+    return _robust_sd(series - median(series))
 
 
 def _mean_square(values: np.ndarray) -> float:
-    """Without the few large values that an earlier step left, which would blunt the test."""
-    ordinary = values[np.abs(values) <= 3 * _MEDIAN_TO_SD * _median_size(values)]
+    """The mean square without the few large values of an earlier step, which would blunt a test."""
+    ordinary = values[np.abs(values) <= 3 * _robust_sd(values)]
     return float(ordinary @ ordinary) / max(len(ordinary), 1)
-
-
-def _median_size(values: np.ndarray) -> float:
-    middle = len(values) // 2
-    return float(np.partition(np.abs(values), middle)[middle]) if len(values) else 0.0

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from cemcast.learning.folds import day_numbers
-from cemcast.records.columns import CATEGORIES, KEY, KNOWN_AT, strength, strength_age, value_columns
+from cemcast.records.checks.screening import off_scale
+from cemcast.records.columns import KEY, category_columns, strength, strength_age, value_columns
 from cemcast.records.quantities import quantity_of
-from cemcast.records.timeline import age_of, due_on, known_on
+from cemcast.records.timeline import age_of, due_on, known_days
 from cemcast.settings import Settings
 
 MIN_PER_CATEGORY = 5
 MOST_CATEGORIES = 12
 MOST_TRAINING_ROWS = 3000
-SLIP = 4  # a result this many times off the usual one is a slipped decimal point, not a cement
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class ColumnLayout:
         been calculated from the result.
         """
         labelled = records[records[settings.target].notna()]
-        categories = {*CATEGORIES, *(n for n, given in settings.inputs.items() if given.category)}
+        categories = category_columns(settings)
         entries: list[tuple[str, str | None]] = []
         ages = [settings.target_age]
         for column in sorted(value_columns(labelled.columns)):
@@ -140,7 +140,7 @@ class SampleArrays(_Rows):
     def of(cls, records: pd.DataFrame, layout: ColumnLayout) -> "SampleArrays":
         """Read sorted records, which may lack any of the layout's columns."""
         records = records.assign(**{c: np.nan for c in layout.columns if c not in records})
-        known = _known_days(records, layout)
+        known = {c: day_numbers(known_days(records, c, layout.delays)) for c in layout.columns}
 
         def table(columns: Sequence[np.ndarray]) -> np.ndarray:
             return np.array(columns, dtype=float).reshape(len(columns), len(records)).T
@@ -148,8 +148,7 @@ class SampleArrays(_Rows):
         entries = zip(layout.inputs, layout.levels, strict=True)
         inputs = table([_encode(records[name], level, layout) for name, level in entries])
         strengths = table([records[name].to_numpy(float) for name in layout.strengths])
-        result = strengths[:, -1]
-        result[(result > layout.usual * SLIP) | (result < layout.usual / SLIP)] = np.nan
+        strengths[off_scale(strengths[:, -1], layout.usual), -1] = np.nan
         return cls(
             layout,
             records[KEY],
@@ -226,16 +225,6 @@ def thin(rows: np.ndarray, most: int) -> np.ndarray:
     if len(rows) <= most:
         return rows
     return rows[np.linspace(0, len(rows) - 1, most).round().astype(int)]
-
-
-def _known_days(records: pd.DataFrame, layout: ColumnLayout) -> dict[str, np.ndarray]:
-    """Most columns were never late and share their days, which are slow to work out one by one."""
-    ages = {column: age_of(column, layout.delays) for column in layout.columns}
-    due = {age: due_on(records, age) for age in set(ages.values())}
-    return {
-        c: day_numbers(known_on(records, c, layout.delays) if c + KNOWN_AT in records else due[age])
-        for c, age in ages.items()
-    }
 
 
 def _encode(column: pd.Series, level: str | None, layout: ColumnLayout) -> np.ndarray:

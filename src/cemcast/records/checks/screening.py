@@ -1,25 +1,27 @@
-"""Keeps typing slips out of forecasts and training, without touching what is really unusual.
+"""Every rule that tells a typing slip from a result that is really unusual.
 
-Each result is compared with the same product's results that were known before it, so a cell's
-fate never changes when more results arrive.
+`screen` keeps slips out of forecasts and training. It compares each result with the same product's
+results that were known before it, so a cell's fate never changes when more results arrive.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from cemcast.records.columns import KNOWN_AT, strength_age, value_columns
+from cemcast.records.checks.scatter import median, robust_sd
+from cemcast.records.columns import strength_age, value_columns
 from cemcast.records.moduli import OXIDES_OF
-from cemcast.records.timeline import age_of
+from cemcast.records.timeline import age_of, known_days
 
 WINDOW = 15  # earlier results that say what is usual
 MIN_EARLIER = 3
-SLIP = np.log(6.0)  # this far from the usual value, a decimal point has moved
-WILD = np.log(2.5)  # and this far is too far for what a kiln and a mill hold steady
+SLIP = np.log(6.0)  # a value this far from the usual one has had its decimal point moved
+WILD = np.log(2.5)  # the same limit for the STEADY columns, which a plant holds closely
 SPREADS = 5  # either way, it must be well outside the column's own scatter
+OFF_SCALE = 4  # times the usual final strength, or that fraction of it
 STEADY = {"cao", "sio2", "al2o3", "fe2o3", "mgo", "so3", "k2o", "blaine", "water_demand"}
 
 
@@ -38,13 +40,20 @@ def screen(records: pd.DataFrame, delays: Mapping[str, int]) -> pd.DataFrame:
     Screen a table only once. A blanked cell is evidence about the later ones, so a second look
     could blank a result that the first rightly kept.
     """
+    return without_slips(records, find_slips(records, delays), delays)
+
+
+def without_slips(
+    records: pd.DataFrame, found: Iterable[Slips], delays: Mapping[str, int]
+) -> pd.DataFrame:
+    """The second half of `screen`, for a caller that needs the slips too."""
     screened = records.copy(deep=False)
-    for slips in find_slips(records, delays):
+    for slips in found:
         _blank(screened, slips.column, slips.rows)
-        day = _known_days(records, slips.column, delays)[slips.rows]
+        day = known_days(records, slips.column, delays)[slips.rows]
         for modulus, oxides in OXIDES_OF.items():
             if slips.column in oxides and modulus in records:
-                made_from_it = _known_days(records, modulus, delays)[slips.rows] >= day
+                made_from_it = known_days(records, modulus, delays)[slips.rows] >= day
                 _blank(screened, modulus, slips.rows[made_from_it])
     return screened
 
@@ -58,7 +67,7 @@ def find_slips(records: pd.DataFrame, delays: Mapping[str, int]) -> Iterator[Sli
         limit = WILD if column in STEADY else SLIP
         if len(rows) <= MIN_EARLIER or np.ptp(np.log(values[rows])) < limit:
             continue
-        days = _known_days(records, column, delays)
+        days = known_days(records, column, delays)
         rows = rows[np.lexsort((days[rows], products[rows]))]
         far, gaps = _far_from_earlier(np.log(values[rows]), products[rows], limit, column)
         rows = rows[far]
@@ -69,30 +78,43 @@ def find_slips(records: pd.DataFrame, delays: Mapping[str, int]) -> Iterator[Sli
             yield Slips(column, rows, values[rows] / np.exp(gaps))
 
 
+def first_slips(own: pd.DataFrame) -> Iterator[Slips]:
+    """The slips among one product's first results, judged by the results that followed.
+
+    These had nothing to be screened against on their day, so they are only listed for the lab.
+    """
+    for column in own.select_dtypes(float).columns.difference(list(OXIDES_OF)):
+        values = own[column].to_numpy()
+        if len(rows := np.flatnonzero(values > 0)[:WINDOW]):
+            usual = np.median(values[rows])
+            gaps = np.log(values[rows] / usual)
+            far = np.flatnonzero(np.abs(gaps[:MIN_EARLIER]) > max(SLIP, SPREADS * robust_sd(gaps)))
+            yield Slips(column, rows[far], np.full(len(far), usual))
+
+
+def off_scale(strengths: np.ndarray, usual: float) -> np.ndarray:
+    """Mark the final strengths that no model may learn from, even if `screen` kept them."""
+    return (strengths > usual * OFF_SCALE) | (strengths < usual / OFF_SCALE)
+
+
 def _far_from_earlier(
     logs: np.ndarray, products: np.ndarray, limit: float, column: str
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The positions of the isolated values, and their log ratios to the usual one."""
+    """The positions of the values far from those before them, and their log ratios to the usual."""
     earlier = sliding_window_view(np.r_[np.full(WINDOW, np.nan), logs[:-1]], WINDOW)
     count = np.minimum(np.arange(len(logs)) - np.searchsorted(products, products), WINDOW)
     own = np.arange(WINDOW, 0, -1) <= count[:, None]
     distant = own & (np.abs(earlier - logs[:, None]) > limit)
     at = np.flatnonzero((count >= MIN_EARLIER) & (2 * distant.sum(axis=1) > count))
     window = np.where(own[at], earlier[at], np.nan)
-    usual = _median(window, count[at])
-    scatter = 1.48 * _median(np.abs(window - usual[:, None]), count[at])
+    usual = median(window)
     gaps = logs[at] - usual
     # A value like one of the last few is a new level, unless no cement could be at that level.
     repeated = (np.abs(window[:, -3:] - logs[at, None]) < np.abs(gaps)[:, None] / 3).any(axis=1)
     if column in STEADY or strength_age(column):
         repeated &= np.abs(gaps) < SLIP
-    far = (np.abs(gaps) > SPREADS * scatter) & ~repeated
+    far = (np.abs(gaps) > SPREADS * robust_sd(window - usual[:, None])) & ~repeated
     return at[far], gaps[far]
-
-
-def _median(windows: np.ndarray, count: np.ndarray) -> np.ndarray:
-    """Row medians that skip blanks, many times faster than `np.nanmedian`."""
-    return np.sort(windows, axis=1)[np.arange(len(windows)), count // 2]
 
 
 def _slipped_strength(
@@ -104,30 +126,15 @@ def _slipped_strength(
 ) -> np.ndarray:
     """Tell a slip from a really weak result, which is what the lab most needs to see."""
     age = age_of(column, delays)
-    values, day = records[column].to_numpy()[rows], _known_days(records, column, delays)[rows]
+    values, day = records[column].to_numpy()[rows], known_days(records, column, delays)[rows]
     before = np.full(len(rows), np.nan)  # the sample's best strength at an earlier age
     for other in records.columns:
         if 0 < (strength_age(other) or 0) < age:
-            known = _known_days(records, other, delays)[rows] <= day
+            known = known_days(records, other, delays)[rows] <= day
             before = np.fmax(before, np.where(known, records[other].to_numpy()[rows], np.nan))
     a_tenth = np.abs(gaps + np.log(10)) < np.log(1.35)
     alone = np.isnan(before) & a_tenth & (age < 28)
     return (gaps > 0) | (before > 1.5 * values) | alone
-
-
-def _known_days(records: pd.DataFrame, column: str, delays: Mapping[str, int]) -> np.ndarray:
-    """`timeline.known_on` as a bare array, which costs a tenth as much on a small table."""
-    age = age_of(column, delays)
-    days = records["sampled_at"].to_numpy()
-    if age and "cast_at" in records:
-        days = _first_of(records["cast_at"], days)
-    days = days + np.timedelta64(age, "D")
-    return _first_of(records[column + KNOWN_AT], days) if column + KNOWN_AT in records else days
-
-
-def _first_of(given: pd.Series, otherwise: np.ndarray) -> np.ndarray:
-    days = given.to_numpy("datetime64[ns]")
-    return np.where(np.isnat(days), otherwise, days)
 
 
 def _blank(records: pd.DataFrame, column: str, rows: np.ndarray) -> None:

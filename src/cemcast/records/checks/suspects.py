@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from cemcast.records.checks.screening import MIN_EARLIER, SLIP, SPREADS, WINDOW, find_slips, screen
+from cemcast.records.checks.scatter import robust_sd
+from cemcast.records.checks.screening import SPREADS, Slips, find_slips, first_slips, without_slips
 from cemcast.records.columns import ORDER, strength_age, value_columns
 from cemcast.records.findings import findings, gather
 from cemcast.records.moduli import OXIDES_OF
@@ -20,49 +21,34 @@ MAX_COPIED_SHARE = 0.25  # above it, the lab shares analyses on purpose
 def find_suspects(records: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     """Slips, odd oxide totals, strengths that don't fit, copies and doubled samples."""
     records = records.sort_values(ORDER, ignore_index=True)
-    screened = screen(records, settings.delays)
-    log = [*_slips(records, settings), *_copies(records)]
-    for _, own in screened.groupby("product"):
-        log += [*_odd_totals(own), *_misfit_strengths(own), *_first_slips(own)]
+    slips = list(find_slips(records, settings.delays))
+    log = [*_slips(records, slips, ", so not used"), *_copies(records)]
+    for _, own in without_slips(records, slips, settings.delays).groupby("product"):
+        log += [*_odd_totals(own), *_misfit_strengths(own), *_slips(own, [*first_slips(own)])]
     return gather(log)
 
 
-def _slips(records: pd.DataFrame, settings: Settings) -> Iterator[pd.DataFrame]:
-    found = list(find_slips(records, settings.delays))
+def _slips(records: pd.DataFrame, found: list[Slips], fate: str = "") -> Iterator[pd.DataFrame]:
     for slips in found:
         oxides = [other.rows for other in found if other.column in OXIDES_OF.get(slips.column, ())]
         own = ~np.isin(slips.rows, np.concatenate([*oxides, []]))  # not a modulus of a listed oxide
         samples, usual = records.iloc[slips.rows[own]], slips.usual[own]
         values = samples[slips.column]
-        problems = [f"{problem}, so not used" for problem in map(_slip, values, usual)]
+        tenfold = np.abs(np.abs(np.log10(values / usual)) - 1) < 0.15
+        endings = np.where(tenfold, f" (a slipped decimal point?){fate}", fate)
+        problems = map("far from the usual {:.3g}{}".format, usual, endings)
         yield findings(samples, problems, slips.column, values)
 
 
-def _first_slips(own: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """A product's first results had nothing to be screened against, but hindsight has."""
-    for column in own.select_dtypes(float).columns.difference(list(OXIDES_OF)):
-        start = own[column][own[column] > 0].head(WINDOW)
-        gaps = np.log(start / start.median())
-        far = gaps.abs().head(MIN_EARLIER) > max(SLIP, SPREADS * _scatter(gaps))
-        samples = own.loc[far.index[far]]
-        problems = [_slip(value, start.median()) for value in samples[column]]
-        yield findings(samples, problems, column, samples[column])
-
-
-def _slip(value: float, usual: float) -> str:
-    tenfold = abs(abs(np.log10(value / usual)) - 1) < 0.15
-    cause = " (a slipped decimal point?)" if tenfold else ""
-    return f"far from the usual {usual:.3g}{cause}"
-
-
 def _odd_totals(own: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Analyses whose oxides add up to an unusual total for this product."""
     if not set(MAIN_OXIDES) <= set(own.columns):
         return
     oxides = own.reindex(columns=[*ANALYSIS, "loi"]).dropna(subset=MAIN_OXIDES)
     total = oxides.fillna(oxides.median()).sum(axis=1)
     if len(total) >= MIN_HISTORY:
         usual = _usual(total)
-        odd = (total - usual).abs() > max(2.0, SPREADS * _scatter(total - usual))
+        odd = (total - usual).abs() > max(2.0, SPREADS * robust_sd(total - usual))
     else:
         usual = pd.Series(99.0, total.index)
         odd = (total > 103) | ((total < 94) & oxides[["loi", "so3", "mgo"]].notna().all(axis=1))
@@ -82,7 +68,9 @@ def _misfit_strengths(own: pd.DataFrame) -> Iterator[pd.DataFrame]:
     fell = (strengths < 0.95 * strengths.cummax(axis=1)).any(axis=1)
     for column in ages:
         gap = excess[column] - excess.drop(columns=column).mean(axis=1)
-        apart = (gap.abs() > SPREADS * max(_scatter(gap), 0.035)) & (gap.count() >= MIN_HISTORY)
+        apart = (gap.abs() > SPREADS * max(robust_sd(gap.dropna()), 0.035)) & (
+            gap.count() >= MIN_HISTORY
+        )
         samples = own.loc[strengths.index[(apart | fell) & (farthest == column)]]
         problem = "doesn't fit this sample's other strengths; it is used as it stands"
         yield findings(samples, problem, column, samples[column])
@@ -94,12 +82,8 @@ def _usual(values: pd.Series) -> pd.Series:
     return around.reindex(values.index)
 
 
-def _scatter(gaps: pd.Series) -> float:
-    return 1.48 * gaps.abs().median() if gaps.count() else 0.0
-
-
 def _copies(records: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """A sample that repeats an earlier one in full was probably corrected, and in part, copied."""
+    """Samples that repeat an earlier one: in full after a correction, or in their analysis only."""
     results = records[value_columns(records.columns)].select_dtypes(float)
     results = results.drop(columns=list(OXIDES_OF), errors="ignore")
     analysis = [column for column in ANALYSIS if column in results]
@@ -133,6 +117,7 @@ def _earlier_alike(records: pd.DataFrame, columns: list[str]) -> pd.Series:
 
 
 def _is_doubled(records: pd.DataFrame, results: pd.DataFrame, pairs: pd.Series) -> np.ndarray:
+    """Whether each pair has one number and the same results, under another date or product."""
     later, earlier = results.to_numpy()[pairs.index], results.to_numpy()[pairs]
     shared = ~np.isnan(later - earlier)
     numbers, days = records["sample_id"].to_numpy(), records["sampled_at"].to_numpy()

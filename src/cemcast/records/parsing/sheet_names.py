@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from cemcast.errors import InputError
 from cemcast.records.parsing.headers import recognise
 from cemcast.records.parsing.vocabulary import words
-from cemcast.records.products import product_key, strength_class
+from cemcast.records.products import strength_class
 from cemcast.records.sources.sheets import Sheet
-from cemcast.settings import Settings, Source
+from cemcast.settings import Settings, Source, product_key
 
 _YEAR = re.compile(r"[\s_(-]*(?<![\d.,])(?:19|20)\d\d(?!\d)[\s_)-]*")
 

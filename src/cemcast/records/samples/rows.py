@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError
-from cemcast.records.columns import CATEGORIES, IDENTITY
+from cemcast.records.columns import IDENTITY, category_columns
 from cemcast.records.findings import RowProblems
 from cemcast.records.parsing.dates import DateColumn, parse_dates, settle
 from cemcast.records.parsing.fields import BY_HAND, Field, HeaderMapper, fields_of, texts
@@ -45,11 +45,7 @@ class TableReader:
         table, self.log = without_cut_end(table, mapper)
         self._table, self._mapper = table, mapper
         self.mark: str | None = None
-        self._names = [
-            *IDENTITY,
-            *CATEGORIES,
-            *(n for n, i in settings.inputs.items() if i.category),
-        ]
+        self._names = [*IDENTITY, *category_columns(settings)]
         self.all_fields = fields_of(table, mapper)
         self.fields = self._surest([field for field in self.all_fields if field.is_read])
         self.is_long = any(field.column == "test" for field in self.fields)

@@ -1,0 +1,24 @@
+"""The middle and the scatter of values, which a few wild ones don't move."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def median(values: ArrayLike) -> np.ndarray:
+    """The median along the last axis, skipping blanks. Of two middle values, it takes the upper.
+
+    On small arrays this is many times faster than `np.nanmedian`.
+
+    >>> median([[1, 2, 9, 10], [5, np.nan, 3, 4]])
+    array([9., 4.])
+    """
+    ordered = np.sort(values)  # blanks go last
+    middle = (~np.isnan(ordered)).sum(axis=-1, keepdims=True) // 2
+    return np.take_along_axis(ordered, middle, -1)[..., 0]
+
+
+def robust_sd(deviations: ArrayLike, per_median: float = 1.48) -> Any:
+    """The standard deviation that the deviations' median size implies, or 0 if there are none."""
+    return per_median * median(np.abs(deviations)) if np.shape(deviations)[-1] else 0.0
