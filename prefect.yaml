@@ -11,7 +11,7 @@ push: []
 pull: [] # the workers have cemcast installed
 
 deployments:
-  - name: "{{ plant.name }}"
+  - name: "nightly-{{ plant.name }}"
     entrypoint: cemcast.flows.nightly.nightly
     work_pool: &pool
       name: cemcast
@@ -21,7 +21,7 @@ deployments:
       - cron: "{{ plant.nightly }}"
         timezone: "{{ plant.timezone }}"
 
-  - name: "{{ plant.name }}-weekly"
+  - name: "weekly-{{ plant.name }}"
     entrypoint: cemcast.flows.retrain.retrain
     work_pool: *pool
     parameters:
@@ -30,7 +30,7 @@ deployments:
       - cron: "{{ plant.weekly }}"
         timezone: "{{ plant.timezone }}"
 
-  - name: "{{ plant.name }}-drift"
+  - name: "drift-{{ plant.name }}"
     entrypoint: cemcast.flows.retrain.retrain
     work_pool: *pool
     parameters:
@@ -38,7 +38,7 @@ deployments:
       only_due: true
     triggers:
       - type: event
-        name: "{{ plant.name }}-drift"
+        name: "drift-{{ plant.name }}"
         expect: [cemcast.drift.detected]
         match:
           prefect.resource.id: "cemcast.plant.{{ plant.name }}"

@@ -7,7 +7,6 @@ registers the first model again as a new version.
 """
 
 import argparse
-from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +16,7 @@ from measuring import CEMCAST, Size, measure, pull_only
 
 from cemcast.events import Kind
 from cemcast.forecast.promotion.candidate import train_candidate
-from cemcast.forecast.promotion.history import History
+from cemcast.forecast.promotion.history import Decision, History
 from cemcast.night.sequence import directly, run_forecasts
 from cemcast.plant.stored import StoredPlant
 from cemcast.records.simulation import START, as_export
@@ -60,8 +59,8 @@ def main(nights: int, folder: Path) -> None:
         if night == 0:
             first = train_candidate(plant.records, History("CEM 1"), None, day, workspace.settings)
         if night % 7 == 0:
-            again = replace(first, verdict=Kind.REFUSED if night else Kind.PROMOTED)
-            registry.register(again, plant.records, "ageing")
+            verdict = Decision(day, Kind.REFUSED if night else Kind.PROMOTED, 0, first.detail)
+            registry.register(first, verdict, plant.records, "ageing")
         run_forecasts(plant, directly)
         if night + 1 in (10, nights):  # warms Prefect's store, and answers any alert
             measure(CEMCAST, "run", f"--as-of={day}", cwd=folder)

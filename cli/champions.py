@@ -2,16 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from cemcast.cli.console import say
 from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, WorkspaceDir
 from cemcast.errors import InputError, suggest
-
-if TYPE_CHECKING:
-    from cemcast.workspace.folder import Workspace
 
 app = typer.Typer()
 
@@ -46,21 +43,29 @@ def rollback(
     as_of: AsOf = None,
 ) -> None:
     """Go back to the previous champion."""
-    from cemcast.registry.versions import Registry
+    from cemcast.night.rollback import roll_back
+    from cemcast.night.sequence import directly, run_forecasts
+    from cemcast.plant.stored import StoredPlant
+    from cemcast.plant.upkeep import put_right
+    from cemcast.plant.view import PlantView
+    from cemcast.registry.versions import open_registry
+    from cemcast.reports.plant.morning import publish_page
     from cemcast.workspace.folder import locked_workspace
+    from cemcast.workspace.store import require_store
 
-    with locked_workspace(workspace, as_of) as plant:
-        registry = Registry(plant)
-        history = registry.history(_stored_product(plant, product))
-        say(history.add(registry.roll_back(history)).events[-1].line)
-    say("`cemcast forecast` uses it now, and the report will after the next run.")
+    with locked_workspace(workspace, as_of) as folder:
+        damage = put_right(folder)
+        plant = StoredPlant.of(folder, require_store(folder), open_registry(folder, damage.files))
+        name = _named_product(list(plant.records_of), product)
+        for line in *damage.notices, roll_back(plant, name).event(name).line:
+            say(line)
+        view = PlantView(plant, run_forecasts(plant, directly), notices=damage.notices)
+        say(f"Report: {publish_page(view)}")
 
 
-def _stored_product(plant: "Workspace", given: str | None) -> str:
+def _named_product(stored: list[str], given: str | None) -> str:
     from cemcast.settings import product_key
-    from cemcast.workspace.store import load_records
 
-    stored = sorted(load_records(plant)["product"].unique())
     named = [name for name in stored if given is None or product_key(name) == product_key(given)]
     if len(named) == 1:
         return named[0]

@@ -23,11 +23,12 @@ SEED = 0
 def demo(workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_of: AsOf = None) -> None:
     """Run a simulated plant: first models, a drift alert, verdicts and the report."""
     from cemcast.deployments.servers.prefect_client import local_prefect
-    from cemcast.settings import FILE_NAME, Notify
+    from cemcast.settings import FILE_NAME, Notify, Settings
     from cemcast.workspace.files import write_atomically
-    from cemcast.workspace.folder import locked_workspace
+    from cemcast.workspace.folder import locked_workspace, require_not_future
     from cemcast.workspace.setup import move_demo_aside, set_up
 
+    require_not_future(as_of, Settings())
     move_demo_aside(workspace)
     if workspace.exists() and any(workspace.iterdir()):
         raise InputError(f"{workspace} is in use. Give the demo a new folder with --workspace.")

@@ -15,7 +15,7 @@ from cemcast.deployments.schedule import require_schedule
 from cemcast.flows.nightly import nightly
 from cemcast.flows.retrain import retrain
 from cemcast.registry.names import safe_name
-from cemcast.tasks.deployed import DRIFT_EVENT, drift_deployment, plant_resource
+from cemcast.tasks.deployed import DRIFT_EVENT, plant_resource
 from cemcast.workspace.folder import locked_workspace
 
 # The triggered retrain runs as of the same day as the run that found the drift.
@@ -54,9 +54,12 @@ def describe_plant() -> dict[str, str]:
 
 
 def deployments_of(plan: DeploymentPlan) -> list[RunnerDeployment]:
-    """The nightly run, the weekly retrain, and the retrain that drift triggers."""
+    """The nightly run, the weekly retrain, and the retrain that drift triggers.
+
+    Their names differ at the start, since Prefect's lists cut long ones off.
+    """
     on_drift = DeploymentEventTrigger(
-        name=drift_deployment(plan.name),
+        name=f"drift-{plan.name}",
         expect={DRIFT_EVENT},
         match={"prefect.resource.id": plant_resource(plan.name)},
         parameters={"as_of": _SAME_DAY},
@@ -65,21 +68,21 @@ def deployments_of(plan: DeploymentPlan) -> list[RunnerDeployment]:
     return [
         RunnerDeployment.from_flow(
             nightly,
-            plan.name,
+            f"nightly-{plan.name}",
             schedule=Cron(plan.nightly, timezone=plan.timezone),
             parameters=plant,
             entrypoint_type=by_module,
         ),
         RunnerDeployment.from_flow(
             retrain,
-            f"{plan.name}-weekly",
+            f"weekly-{plan.name}",
             schedule=Cron(plan.weekly, timezone=plan.timezone),
             parameters=plant,
             entrypoint_type=by_module,
         ),
         RunnerDeployment.from_flow(
             retrain,
-            drift_deployment(plan.name),
+            f"drift-{plan.name}",
             triggers=[on_drift],
             parameters={**plant, "only_due": True},
             entrypoint_type=by_module,

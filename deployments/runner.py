@@ -20,11 +20,11 @@ def deploy(plan: DeploymentPlan, is_own_server: bool) -> Runner:
     runner = Runner(plan.name, limit=1)  # a second run would only wait for the workspace's lock
     ids = [UUID(str(runner.add_deployment(each))) for each in deployments_of(plan)]
     with locked_workspace(Path(plan.folder)) as workspace, get_client(sync_client=True) as client:
-        former = workspace.state.served_as
-        if is_own_server and former != plan.name:  # its database came along in a move or a copy
-            for deployment in client.read_deployments():
-                if former and deployment.name.startswith(former):
-                    client.delete_deployment(deployment.id)
+        if is_own_server:  # whose database comes along in a move, a copy or an upgrade
+            former = workspace.state.served_as
+            for other in client.read_deployments():
+                if former and former in other.name and other.id not in ids:
+                    client.delete_deployment(other.id)
             workspace.update(served_as=plan.name)
         if missed_a_night(workspace):
             client.create_flow_run_from_deployment(ids[0], name="catch-up")

@@ -17,6 +17,7 @@ from cemcast.tasks.outcome import Outcome
 from cemcast.tasks.pages import save_alert_pages
 from cemcast.tasks.run import Work, run_locked, tell_of_crash
 from cemcast.workspace.folder import Workspace
+from cemcast.workspace.inventory import Damage
 from cemcast.workspace.pull import Delivery, collect, store_deliveries
 
 
@@ -37,7 +38,10 @@ def nightly_after_reading(workspace: Workspace, deliveries: list[Delivery]) -> O
 
 
 def _steps(
-    read: Callable[[Workspace], list[Delivery]], workspace: Workspace, attempt: Attempts
+    read: Callable[[Workspace], list[Delivery]],
+    workspace: Workspace,
+    damage: Damage,
+    attempt: Attempts,
 ) -> Work | None:
     if is_caught_up(workspace):
         return None
@@ -47,7 +51,7 @@ def _steps(
     attempt.fail("Reading the sources", [text for each in deliveries for text in each.problems])
     if not (pull := attempt("Storing the records", store_deliveries, workspace, deliveries)):
         return Work()
-    if not (registry := attempt("Connecting to MLflow", open_registry, workspace)):
+    if not (registry := attempt("Connecting to MLflow", open_registry, workspace, damage.files)):
         return Work(pull.changes)
     plant = StoredPlant.of(workspace, pull.store, registry)
     night = run_night(plant, attempt, judge_with_evidently, partial(trigger_retrain, workspace))

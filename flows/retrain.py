@@ -13,6 +13,7 @@ from cemcast.tasks.attempts import Attempts
 from cemcast.tasks.outcome import Outcome
 from cemcast.tasks.run import Work, run_locked, tell_of_crash
 from cemcast.workspace.folder import Workspace
+from cemcast.workspace.inventory import Damage
 from cemcast.workspace.store import require_store
 
 
@@ -22,10 +23,10 @@ def retrain(plant: Path, as_of: date | None = None, only_due: bool = False) -> O
     return run_locked("retrain", plant, as_of, partial(_steps, only_due))
 
 
-def _steps(only_due: bool, workspace: Workspace, attempt: Attempts) -> Work:
+def _steps(only_due: bool, workspace: Workspace, damage: Damage, attempt: Attempts) -> Work:
     if not (store := attempt("Loading the records", require_store, workspace)):
         return Work()
-    if not (registry := attempt("Connecting to MLflow", open_registry, workspace)):
+    if not (registry := attempt("Connecting to MLflow", open_registry, workspace, damage.files)):
         return Work()
     plant = StoredPlant.of(workspace, store, registry)
     return Work(None, plant, run_retrain(plant, attempt, only_due))

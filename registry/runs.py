@@ -1,10 +1,15 @@
 """What an MLflow run holds. Each product has one experiment, so its runs compare side by side."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import pandas as pd
+from mlflow.entities import RunTag
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.exceptions import MlflowException
 
 from cemcast.drift.episodes import Episode
+from cemcast.events import Kind
 from cemcast.registry.names import model_name
 from cemcast.registry.tracking import Tracking
 from cemcast.workspace.folder import Workspace
@@ -57,6 +62,18 @@ def log_alert(tracking: Tracking, workspace: Workspace, episode: Episode, page: 
     tags = _tags("alert", episode.product, workspace, episode.detail) | {"episode": episode.id}
     with tracking.run(experiment, f"{episode.opened_on} alert", tags) as (_, files):
         (files / "evidently.html").write_text(page, encoding="utf-8")
+
+
+def show_verdict(tracking: Tracking, version: ModelVersion, verdict: str) -> None:
+    """Change the verdict wherever MLflow shows it: on a version, and on the run that made it."""
+    client, number, detail = tracking.client, str(version.version), version.tags["detail"]
+    note = detail if verdict == Kind.PROMOTED else f"Now {verdict}. Its verdict was: {detail}"
+    name = f"{version.tags['day']} {verdict}"
+    tags = {"verdict": verdict, "mlflow.runName": name, "mlflow.note.content": note}
+    with suppress(MlflowException):  # a run that was deleted shows nothing, and takes no tag
+        client.log_batch(str(version.run_id), tags=[RunTag(*tag) for tag in tags.items()])
+    client.update_model_version(version.name, number, note)
+    client.set_model_version_tag(version.name, number, "verdict", verdict)  # last: marks it as done
 
 
 def _tags(kind: str, product: str, workspace: Workspace, note: str) -> dict[str, str]:

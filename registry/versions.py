@@ -1,24 +1,27 @@
 """A plant's registered models: each product's versions, verdicts and champion.
 
-A version is created together with its verdict and a rollback is one tag, so every decision is a
-single write. The `champion` alias follows from the decisions, and is set again after a crash.
+The decisions are the truth. The `champion` alias and the verdict that MLflow shows beside each
+version follow from them, and `settle` sets them again after a crash.
 """
 
-import json
-from datetime import date
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import pandas as pd
-from mlflow.entities.model_registry import RegisteredModel
+from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 from mlflow.exceptions import MlflowException
+from mlflow.utils.file_utils import local_file_uri_to_path
 
+from cemcast.errors import DamagedFileError
 from cemcast.events import Kind
 from cemcast.forecast.promotion.history import Decision, History
+from cemcast.registry.decisions import ALIAS, ALIAS_PENDING, VOID, WITHDRAWN, Registration, tags_of
 from cemcast.registry.names import model_name
-from cemcast.registry.runs import MODEL_FOLDER, log_candidate
+from cemcast.registry.runs import MODEL_FOLDER, log_candidate, show_verdict
 from cemcast.registry.shared import claim_name, connect_shared
 from cemcast.registry.tracking import Tracking, connect, has_store
 from cemcast.workspace.folder import Workspace
@@ -27,17 +30,21 @@ if TYPE_CHECKING:
     from cemcast.forecast.forecaster import Forecaster
     from cemcast.forecast.promotion.candidate import Candidate
 
-ALIAS = "champion"
-_ROLLBACK_TAG = "rollback."
+_FORECASTER = "artifacts/forecaster"  # inside a model's folder
+_REMEDY = "Restore it from a backup."
 
 
 class Registry:
-    """One workspace's view of MLflow, as of its day. Looking creates no store."""
+    """One workspace's view of MLflow, as of its day. Looking creates no store.
+
+    A model counts as damaged if any of the `damaged` files is in its folder, even one that only
+    other programs read.
+    """
 
     keeps_every_model = True
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(self, workspace: Workspace, damaged: Sequence[Path] = ()) -> None:
+        self.workspace, self.damaged = workspace, damaged
 
     @cached_property
     def tracking(self) -> Tracking:
@@ -51,82 +58,108 @@ class Registry:
         return model_name(product, self.workspace.settings)
 
     def history(self, product: str) -> History:
-        """The product's decisions up to the workspace's day."""
-        model = self._model(product)
-        if model is None:
-            return History(product)
-        versions = self.tracking.client.search_model_versions(f"name = '{model.name}'")
-        in_order = {
-            (int(version.version), 0): _verdict(int(version.version), version.tags)
-            for version in versions
-            if "verdict" in version.tags
-        }
-        for tag, text in model.tags.items():
-            if tag.startswith(_ROLLBACK_TAG):
-                noted = json.loads(text)
-                place = (noted["after"], int(tag.removeprefix(_ROLLBACK_TAG)))
-                in_order[place] = _verdict(noted["version"], noted)
-        decisions = tuple(in_order[place] for place in sorted(in_order))
-        return History(product, decisions).until(self.workspace.day)
+        """The product's decisions up to the workspace's day, a change made by hand among them."""
+        state, registration = self.workspace.state, self._registration(product)
+        history = registration.history.until(self.workspace.today)
+        day = max(self.workspace.day, state.last_run or self.workspace.day)
+        if edit := registration.edit_by_hand(history, state.champion.get(self.name(product)), day):
+            history = history.add(edit)
+        return history.until(self.workspace.day)
 
     def load(self, product: str, version: int) -> "Forecaster":
+        """A version's forecaster. Raises `DamagedFileError` if its files are not whole."""
         from cemcast.forecast.forecaster import Forecaster
 
-        client = self.tracking.client
-        run_id = client.get_model_version(self.name(product), str(version)).run_id or ""
+        stored = self.tracking.client.get_model_version(self.name(product), str(version))
+        if not self.is_shared:
+            folder = Path(local_file_uri_to_path(stored.source))
+            for path in self.damaged:
+                if path.is_relative_to(folder):
+                    raise DamagedFileError(path, _REMEDY)
+            return Forecaster.load(folder / _FORECASTER)
         with TemporaryDirectory() as scratch:
-            folder = f"{MODEL_FOLDER}/artifacts/forecaster"
-            return Forecaster.load(Path(client.download_artifacts(run_id, folder, scratch)))
+            files = self.tracking.client.download_artifacts(
+                str(stored.run_id), MODEL_FOLDER, scratch
+            )
+            try:
+                return Forecaster.load(Path(files, _FORECASTER))
+            except DamagedFileError as error:
+                on_server = Path(str(stored.source), error.path.relative_to(files))
+                raise DamagedFileError(on_server, _REMEDY) from error
 
-    def register(self, candidate: "Candidate", records: pd.DataFrame, reason: str) -> Decision:
-        """Log a candidate, and make it the product's next version with its verdict."""
+    def register(
+        self, candidate: "Candidate", verdict: Decision, records: pd.DataFrame, reason: str
+    ) -> int:
+        """Log a candidate, make it the product's next version, and give that version's number."""
         self.workspace.update(last_run=self.workspace.day)
         run_id = log_candidate(self.tracking, self.workspace, candidate, records, reason)
-        product, client = candidate.forecaster.product, self.tracking.client
-        if self._model(product) is None:
-            client.create_registered_model(self.name(product), {"product": product})
-        tags = {
-            "day": str(self.workspace.day),
-            "verdict": candidate.verdict.value,
-            "detail": candidate.detail,
-            "data_hash": candidate.data_hash,
-            **{k: f"{v:.4f}" for k, v in candidate.metrics.items() if k.startswith("gate")},
-        }
+        name, client = self._ensure_model(candidate.forecaster.product), self.tracking.client
+        scores = {k: f"{v:.4f}" for k, v in candidate.metrics.items() if k.startswith("gate")}
+        pending = {ALIAS_PENDING: "true"} if verdict.outcome is Kind.PROMOTED else {}
         source = f"{client.get_run(run_id).info.artifact_uri}/{MODEL_FOLDER}"
+        tags = tags_of(verdict) | scores | pending
         version = client.create_model_version(
-            self.name(product), source, run_id, tags, description=candidate.detail
+            name, source, run_id, tags, description=verdict.detail
         )
-        return _verdict(int(version.version), tags)
+        return int(version.version)
 
-    def roll_back(self, history: History) -> Decision:
-        """Make the previous champion the champion again."""
-        decision = history.rollback(self.workspace.day)
-        noted = {
-            "day": str(decision.day),
-            "verdict": decision.outcome.value,
-            "detail": decision.detail,
-            "version": decision.version,
-            "after": history.candidates[-1].version,
-        }
+    def settle(self, history: History) -> History:
+        """Record the decisions that aren't yet, and make all that MLflow shows agree with them."""
+        name, registration = self.name(history.product), self._registration(history.product)
+        # The alias goes first: after a crash, one that is left behind would look moved by hand.
+        if history.champion and registration.alias != history.champion:
+            self.tracking.client.set_registered_model_alias(name, ALIAS, str(history.champion))
+        elif registration.alias and not history.champion:
+            self.tracking.client.delete_registered_model_alias(name, ALIAS)
+        for decision in history.unrecorded:
+            self._record(history.product, decision)
+        for tag, change in registration.changes.items():
+            if change["day"] > str(self.workspace.today):
+                self.tracking.client.delete_registered_model_tag(name, tag)
+        for version in registration.versions.values():
+            self._show_standing(version, history)
+        others = {model: n for model, n in self.workspace.state.champion.items() if model != name}
+        self.workspace.update(
+            champion=others | ({name: history.champion} if history.champion else {})
+        )
+        decisions = tuple(replace(decision, is_recorded=True) for decision in history.decisions)
+        return History(history.product, decisions)
+
+    def _record(self, product: str, decision: Decision) -> None:
         self.workspace.update(last_run=decision.day)
-        count = len(history.decisions) - len(history.candidates) + 1
-        self.tracking.client.set_registered_model_tag(
-            self.name(history.product), f"{_ROLLBACK_TAG}{count}", json.dumps(noted)
-        )
-        self.settle(history.add(decision))
-        return decision
+        tag = self._registration(product).tag_for(decision)
+        self.tracking.client.set_registered_model_tag(self._ensure_model(product), *tag)
 
-    def settle(self, history: History) -> None:
-        """Make `models:/<name>@champion` the champion that the history ends with."""
-        model = self._model(history.product)
-        if model and history.champion and str(model.aliases.get(ALIAS)) != str(history.champion):
-            self.tracking.client.set_registered_model_alias(
-                model.name, ALIAS, str(history.champion)
-            )
+    def _show_standing(self, version: ModelVersion, history: History) -> None:
+        """Keep a version from being shown as promoted once it has been taken back."""
+        client, shown = self.tracking.client, version.tags.get("verdict")
+        if ALIAS_PENDING in version.tags:
+            client.delete_model_version_tag(version.name, str(version.version), ALIAS_PENDING)
+        if version.tags.get("day", "") > str(self.workspace.today):
+            wanted = VOID
+        elif shown in (Kind.PROMOTED, WITHDRAWN):
+            wanted = Kind.PROMOTED.value if int(version.version) in history.champions else WITHDRAWN
+        else:
+            return
+        if wanted != shown:
+            show_verdict(self.tracking, version, wanted)
+
+    def _registration(self, product: str) -> Registration:
+        if not self.is_shared and not has_store(self.workspace.root):
+            return Registration(product)
+        # The versions first, so that a promotion between the two reads can't look like a move.
+        found = self.tracking.client.search_model_versions(f"name = '{self.name(product)}'")
+        if (model := self._model(product)) is None:
+            return Registration(product)
+        alias = int(model.aliases[ALIAS]) if ALIAS in model.aliases else None
+        return Registration(product, model.tags, {int(v.version): v for v in found}, alias)
+
+    def _ensure_model(self, product: str) -> str:
+        if self._model(product) is None:
+            self.tracking.client.create_registered_model(self.name(product), {"product": product})
+        return self.name(product)
 
     def _model(self, product: str) -> RegisteredModel | None:
-        if not self.is_shared and not has_store(self.workspace.root):
-            return None
         try:
             return self.tracking.client.get_registered_model(self.name(product))
         except MlflowException as error:
@@ -135,14 +168,14 @@ class Registry:
             return None
 
 
-def _verdict(version: int, tags: dict[str, str]) -> Decision:
-    day, outcome = date.fromisoformat(tags["day"]), Kind(tags["verdict"])
-    return Decision(day, outcome, version, tags["detail"], tags.get("data_hash", ""))
+def open_registry(workspace: Workspace, damaged: Sequence[Path] = ()) -> Registry:
+    """The registry for a writer. A store that can't be used is refused here, once for all products.
 
-
-def open_registry(workspace: Workspace) -> Registry:
-    """The registry for a writer. On a shared server, the plant's name must be this workspace's."""
-    registry = Registry(workspace)
+    On a shared server, the plant's name must be this workspace's.
+    """
+    registry = Registry(workspace, damaged)
     if registry.is_shared:
         claim_name(workspace)
+    elif has_store(workspace.root):
+        registry.tracking = connect(workspace.root)
     return registry

@@ -16,12 +16,8 @@ DRIFT_EVENT = "cemcast.drift.detected"
 
 
 def plant_resource(name: str) -> str:
-    """What a drift event is about. `name` is that of the plant's nightly deployment."""
+    """What a drift event is about. `name` is the plant's, as its deployments' names end with it."""
     return f"cemcast.plant.{name}"
-
-
-def drift_deployment(name: str) -> str:
-    return f"{name}-drift"
 
 
 def deployed_run() -> FlowRun | None:
@@ -54,7 +50,11 @@ def trigger_retrain(workspace: Workspace, products: Sequence[str]) -> bool:
     if run is None or name is None:
         return False
     payload = {"products": list(products), "as_of": run.parameters.get("as_of")}
-    emit_event(DRIFT_EVENT, {"prefect.resource.id": plant_resource(name)}, payload=payload)
+    resource = {
+        "prefect.resource.id": plant_resource(name),
+        "prefect.resource.name": f"{', '.join(products)} at {workspace.name}",
+    }
+    emit_event(DRIFT_EVENT, resource, payload=payload)
     return True
 
 
@@ -68,8 +68,8 @@ def _listening_plant(workspace: Workspace, run: FlowRun) -> str | None:
         return None
     with get_client(sync_client=True) as client:
         try:
-            name = client.read_deployment(run.deployment_id).name
-            listener = client.read_deployment_by_name(f"retrain/{drift_deployment(name)}")
+            name = client.read_deployment(run.deployment_id).name.removeprefix("nightly-")
+            listener = client.read_deployment_by_name(f"retrain/drift-{name}")
         except ObjectNotFound:
             return None
         triggers = client.read_resource_related_automations(f"prefect.deployment.{listener.id}")

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
-from cemcast.errors import InputError
-from cemcast.settings import FILE_NAME, Notify, Settings
+from cemcast.errors import DamagedFileError, InputError
+from cemcast.settings import FILE_NAME, Notify, Settings, load_settings
 from cemcast.tasks.outcome import Outcome
 from cemcast.workspace.folder import Workspace, open_workspace
 from cemcast.workspace.notified import Notified
@@ -91,13 +91,18 @@ def notifying_of_failure(root: Path, flow: str) -> Iterator[None]:
 
 
 def _as_far_as_readable(root: Path) -> Workspace:
-    last_known = Notify(urls_env=read_state(root).notify_env)
+    """One of the settings and the state is enough to know the addresses."""
+    try:
+        state = read_state(root)
+    except DamagedFileError:
+        return Workspace(root.resolve(), load_settings(root / FILE_NAME), date.today())
     try:
         return open_workspace(root)
     except InputError:
-        if not (root / FILE_NAME).is_file():
+        if not (state.id or (root / FILE_NAME).is_file()):
             raise
-        return Workspace(root.resolve(), Settings(notify=last_known), date.today())
+        last_known = Settings(notify=Notify(urls_env=state.notify_env))
+        return Workspace(root.resolve(), last_known, date.today())
 
 
 def _addresses(workspace: Workspace) -> str:
@@ -137,6 +142,8 @@ def _services(workspace: Workspace) -> tuple[dict[str, tuple[str, "NotifyBase"]]
 
 
 def _send(service: "NotifyBase", title: str, body: str) -> bool:
-    from apprise import Apprise, NotifyFormat
+    from apprise import Apprise, NotifyFormat, OverflowMode
 
+    if service.overflow_mode == OverflowMode.UPSTREAM:  # which leaves a long message to be refused
+        service.overflow_mode = OverflowMode.SPLIT
     return bool(Apprise(service).notify(body, title, body_format=NotifyFormat.TEXT))

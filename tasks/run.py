@@ -12,6 +12,7 @@ from prefect.client.schemas.objects import FlowRun
 from cemcast.night.failure import Failure
 from cemcast.night.sequence import Night
 from cemcast.plant.stored import StoredPlant
+from cemcast.plant.upkeep import put_right
 from cemcast.plant.view import PlantView
 from cemcast.reports.plant.morning import publish_page
 from cemcast.reports.plant.summary import run_summary
@@ -21,6 +22,7 @@ from cemcast.tasks.notifications import notify, notify_of_failure, start_listeni
 from cemcast.tasks.outcome import FAILURE_LOG, Outcome, RunFailed
 from cemcast.workspace.files import write_atomically
 from cemcast.workspace.folder import Workspace, locked_workspace
+from cemcast.workspace.inventory import Damage, take_inventory
 from cemcast.workspace.ledger import Changes
 
 
@@ -34,7 +36,7 @@ class Work:
 
 
 # A flow's own steps. They give None if there was nothing to do, and so nothing to report.
-Steps = Callable[[Workspace, Attempts], Work | None]
+Steps = Callable[[Workspace, Damage, Attempts], Work | None]
 
 
 def run_locked(flow: str, root: Path, as_of: date | None, steps: Steps) -> Outcome:
@@ -42,16 +44,17 @@ def run_locked(flow: str, root: Path, as_of: date | None, steps: Steps) -> Outco
     with ExitStack() as lock:
         try:
             workspace = lock.enter_context(locked_workspace(root, as_of))
+            damage = put_right(workspace)
             start_listening(workspace)
             attempt = Attempts()
-            work = steps(workspace, attempt)
+            work = steps(workspace, damage, attempt)
         except Exception as error:
             notify_of_failure(root, flow, Outcome.of_error(error))
             _log(root, flow, Outcome.of_error(error))
             raise
         if work is None:
             return Outcome(("Nothing to do: a run has caught up since this one was due.",))
-        outcome = _report(workspace, flow, work, attempt)
+        outcome = _report(workspace, flow, work, damage, attempt)
         _log(root, flow, outcome)
     if outcome.failures:
         raise RunFailed(outcome)
@@ -61,20 +64,23 @@ def run_locked(flow: str, root: Path, as_of: date | None, steps: Steps) -> Outco
 def tell_of_crash(flow: Flow, flow_run: FlowRun, state: State) -> None:
     """Prefect's runner calls this for a deployed run whose process has died."""
     if flow_run.deployment_id:
-        text = (
-            "The run was stopped from outside, perhaps for lack of memory. The next one finishes "
-            "its work."
-        )
+        text = "The run was stopped from outside. The next one finishes its work."
         root, outcome = Path(flow_run.parameters["plant"]), Outcome(failures=(Failure(text),))
         notify_of_failure(root, flow.name, outcome)
         _print(root, flow.name, outcome)
 
 
-def _report(workspace: Workspace, flow: str, work: Work, attempt: Attempts) -> Outcome:
-    view = PlantView(work.plant, work.night, attempt.problems) if work.plant else None
+def _report(
+    workspace: Workspace, flow: str, work: Work, damage: Damage, attempt: Attempts
+) -> Outcome:
+    view = (
+        PlantView(work.plant, work.night, attempt.problems, damage.notices) if work.plant else None
+    )
     page = attempt("Writing the report", publish_page, view) if view else None
     undelivered = attempt("Notifying", notify, workspace, flow, attempt.problems, view)
     attempt.fail("Notifying", undelivered or [])
+    if view:  # otherwise the damage has not been told yet, and the next run must find it again
+        attempt("Listing the files", take_inventory, workspace.root)
     events = work.night.events if work.night else []
     return Outcome(tuple(run_summary(work.changes, view, page)), tuple(events), attempt.failures)
 

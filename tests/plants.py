@@ -66,7 +66,9 @@ def receiving():
         def do_POST(self):
             message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             if server.is_up:
-                server.messages.append(f"{message['title']}\n{message['message']}")
+                server.messages.append(
+                    message.get("text") or "{title}\n{message}".format(**message)
+                )
             self.send_response(200 if server.is_up else 503)
             self.end_headers()
 

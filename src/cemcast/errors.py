@@ -16,8 +16,12 @@ class DamagedFileError(InputError):
         super().__init__(path, remedy)
         self.path, self.remedy = path, remedy
 
+    @property
+    def cause(self) -> str:
+        return f"{self.path} is missing or damaged"
+
     def __str__(self) -> str:
-        return f"{self.path} is missing or damaged. {self.remedy}"
+        return f"{self.cause}. {self.remedy}"
 
 
 def first_line(error: Exception) -> str:

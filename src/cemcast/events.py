@@ -11,6 +11,7 @@ class Kind(StrEnum):
     REFUSED = "refused"
     WAITING = "waiting"
     ROLLED_BACK = "rolled_back"
+    LOST = "lost"  # the champion was deleted, or its files are damaged
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,9 @@ def test_a_misspelt_setting_is_named_with_the_likely_one(cemcast, tmp_path):
     [
         (["status", "--workspace", "nowhere"], "cemcast run FILE"),
         (["run", "--as-of", "2023-02-01"], "last ran as of 2023-03-01"),
+        (["run", "--as-of", "2099-01-01"], "2099-01-01 has not come yet"),
+        (["run", "lab.csv", "--workspace", "new", "--as-of", "2099-01-01"], "has not come yet"),
+        (["demo", "--workspace", "new", "--as-of", "2099-01-01"], "has not come yet"),
         (["run", "--as-of", "1/2/2023"], "YYYY-MM-DD"),
         (["init", "lab.csv"], "is set up already"),
         (["demo"], "Give the demo a new folder"),

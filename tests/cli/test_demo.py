@@ -40,6 +40,8 @@ def test_after_a_rollback_the_previous_champion_forecasts(cemcast, copy):
     cemcast("rollback", "--product", product["product"], cwd=copy)
     rows = pd.read_csv(io.StringIO(cemcast("forecast", cwd=copy).stdout))
     assert set(rows.loc[rows["product"] == product["product"], "model_version"]) == {previous}
+    page = (copy / "plant/report.html").read_text(encoding="utf-8")
+    assert f"Back to version {previous}." in page
 
 
 def test_a_plants_own_file_never_mixes_with_the_demo(cemcast, copy):

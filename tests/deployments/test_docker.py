@@ -154,7 +154,9 @@ def test_prefect_yaml_gives_the_deployments_that_serve_does(stack):
 
 
 def test_the_worker_runs_a_night_whose_champion_lands_on_the_shared_server(stack, shared):
-    deployment = stack.client.read_deployment_by_name(f"nightly/{plan_for(stack.root).name}")
+    deployment = stack.client.read_deployment_by_name(
+        f"nightly/nightly-{plan_for(stack.root).name}"
+    )
     run = stack.client.create_flow_run_from_deployment(
         deployment.id, parameters={"as_of": str(day(40))}
     )

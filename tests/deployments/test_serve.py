@@ -52,7 +52,7 @@ def served(tmp_path_factory):
 
 
 def start_run(served, state=None, **parameters):
-    deployment = served.client.read_deployment_by_name(f"nightly/{served.name}")
+    deployment = served.client.read_deployment_by_name(f"nightly/nightly-{served.name}")
     return served.client.create_flow_run_from_deployment(
         deployment.id, parameters=parameters, state=state
     )
@@ -76,7 +76,7 @@ def drifted(served):
     export(served.root, RECORDS[131:], "later.csv")
     assert finished(served, start_run(served, as_of=str(DRIFTED))), served.serve.output
     assert "The drift trigger starts a retrain" in served.serve.output
-    (triggered,) = served.serve.until(lambda: runs_of(served, f"retrain/{served.name}-drift"))
+    (triggered,) = served.serve.until(lambda: runs_of(served, f"retrain/drift-{served.name}"))
     assert finished(served, triggered), served.serve.output
     return served
 
@@ -93,6 +93,7 @@ def test_a_drifted_export_brings_an_event_a_retrain_a_verdict_and_one_notificati
     address = f"{drifted.prefect}/api/events/filter"
     (event,) = eventually(lambda: httpx.post(address, json=only_drift).json()["events"])
     assert event["payload"]["products"] == [PRODUCT]
+    assert event["resource"]["prefect.resource.name"] == f"{PRODUCT} at north plant"
     registry = Registry(open_workspace(drifted.root, DRIFTED))
     version = registry.tracking.client.get_model_version(registry.name(PRODUCT), "2")
     run = registry.tracking.client.get_run(version.run_id)
@@ -100,6 +101,15 @@ def test_a_drifted_export_brings_an_event_a_retrain_a_verdict_and_one_notificati
     assert version.tags["verdict"] == "waiting"
     (told,) = drifted.hook.messages
     assert "loss on ignition" in told.lower()
+
+
+def test_prefect_shows_what_run_prints_and_names_that_differ_at_the_start(drifted):
+    def logged():
+        return "\n".join(log.message for log in drifted.client.read_logs())
+
+    eventually(lambda: "Stored 20 new samples" in logged() and "still curing" in logged())
+    names = {deployment.name[:5] for deployment in drifted.client.read_deployments()}
+    assert names == {"night", "weekl", "drift"}
 
 
 def test_if_the_event_is_lost_the_next_night_retrains(drifted, tmp_path):

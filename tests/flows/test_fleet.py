@@ -1,4 +1,6 @@
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 from distributed import LocalCluster
@@ -56,10 +58,9 @@ def test_eight_plants_on_dask_give_the_forecasts_of_one_after_another(
 def test_a_failed_plant_or_product_stops_no_other_and_fails_the_run(plant, empty_store, tmp_path):
     two = with_store(new_plant(tmp_path / "sound", history(products=2)), empty_store)
     nightly(two, day(40))
-    two = two.rename(tmp_path / "damaged")  # so that this process reads its models again
-    damaged = Registry(open_workspace(two)).name(PRODUCT)
-    for file in (two / "mlflow/artifacts" / damaged).rglob("forecaster/*"):
-        file.unlink()
+    with closing(sqlite3.connect(two / "mlflow/mlflow.db")) as store, store:
+        broken = Registry(open_workspace(two)).name(PRODUCT)
+        store.execute("DELETE FROM model_version_tags WHERE key = 'detail' AND name = ?", [broken])
     with pytest.raises(FleetFailed) as failure:
         fleet([tmp_path / "no plant", two, plant], day(41))
     assert [bool(each.failures) for each in failure.value.outcomes.values()] == [True, True, False]

@@ -6,7 +6,9 @@ from plants import PRODUCT, SETTINGS, day, export, history, new_plant, receiving
 from cemcast.flows.nightly import nightly
 from cemcast.flows.retrain import retrain
 from cemcast.reports.plant.news import News, message
+from cemcast.tasks.notifications import notify
 from cemcast.tasks.outcome import RunFailed
+from cemcast.workspace.folder import open_workspace
 
 
 def failing(flow, *arguments):
@@ -99,4 +101,14 @@ def test_the_labs_text_makes_no_mention_no_link_and_no_line_of_its_own():
 
 def test_a_long_message_is_cut_short_and_says_so():
     _, body = message("north", [News(str(n), str(date.min)) for n in range(100)], failed=False)
-    assert body.splitlines()[15:] == ["And 85 more. See the report."]
+    assert body.split("\n\n")[15:] == ["And 85 more. See the report."]
+
+
+def test_a_message_past_a_services_limit_is_split_and_loses_nothing(tmp_path, monkeypatch):
+    problems = [f"Fault {number}. " + "It goes on. " * 45 + "End." for number in range(12)]
+    with receiving() as chat:
+        monkeypatch.setenv("CEMCAST_NOTIFY", f"mmost://127.0.0.1:{chat.server_port}/token")
+        assert notify(open_workspace(new_plant(tmp_path)), "nightly", problems) == []
+    assert len(chat.messages) == 2
+    assert max(map(len, chat.messages)) <= 4000
+    assert all(any(problem in told for told in chat.messages) for problem in problems)

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from cemcast.drift.episodes import Episode
-from cemcast.workspace.files import write_atomically
+from cemcast.workspace.files import RESTORE_OR_DELETE, reading, write_atomically
 from cemcast.workspace.folder import Workspace
 
 _EPISODES = TypeAdapter(tuple[Episode, ...])
@@ -16,9 +16,11 @@ _EPISODES = TypeAdapter(tuple[Episode, ...])
 def load_episodes(workspace: Workspace) -> tuple[Episode, ...]:
     """The episodes as they stood on the workspace's day."""
     path, day = _episodes_path(workspace), workspace.day
+    with reading(path, RESTORE_OR_DELETE):
+        episodes = _EPISODES.validate_json(path.read_bytes() if path.exists() else "[]")
     return tuple(
         replace(episode, closed_on=None) if (episode.closed_on or day) > day else episode
-        for episode in _EPISODES.validate_json(path.read_bytes() if path.exists() else "[]")
+        for episode in episodes
         if episode.opened_on <= day
     )
 

@@ -75,15 +75,16 @@ class _Memory:
     def load(self, product: str, version: int) -> Forecaster:
         return self._champions[product]
 
-    def register(self, candidate: Candidate, records: pd.DataFrame, reason: str) -> Decision:
-        product = candidate.forecaster.product
-        if candidate.verdict is Kind.PROMOTED:
-            self._champions[product] = candidate.forecaster
-        version = len(self.history(product).candidates) + 1
-        return Decision(self.day, candidate.verdict, version, candidate.detail, candidate.data_hash)
+    def register(
+        self, candidate: Candidate, verdict: Decision, records: pd.DataFrame, reason: str
+    ) -> int:
+        if verdict.outcome is Kind.PROMOTED:
+            self._champions[candidate.forecaster.product] = candidate.forecaster
+        return verdict.version
 
-    def settle(self, history: History) -> None:
+    def settle(self, history: History) -> History:
         self._histories[history.product] = history
+        return history
 
 
 def replay(

@@ -48,11 +48,13 @@ class Models(Protocol):
 
     def load(self, product: str, version: int) -> "Forecaster": ...
 
-    def register(self, candidate: "Candidate", records: pd.DataFrame, reason: str) -> Decision:
-        """Store a candidate as the product's next version, together with its verdict."""
+    def register(
+        self, candidate: "Candidate", verdict: Decision, records: pd.DataFrame, reason: str
+    ) -> int:
+        """Store a candidate together with its verdict, and give the version that it became."""
 
-    def settle(self, history: History) -> None:
-        """Bring what is stored about a product into line with its history."""
+    def settle(self, history: History) -> History:
+        """Bring what is stored about a product into line with its history, and give that back."""
 
 
 @dataclass(frozen=True)

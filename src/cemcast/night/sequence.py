@@ -113,9 +113,8 @@ def _due(plant: PlantDay, night: Night, attempt: Attempt) -> dict[str, str]:
 
 def _retrain(plant: PlantDay, night: Night, reasons: Mapping[str, str], attempt: Attempt) -> Night:
     for name, reason in reasons.items():
-        product = night.products[name]
-        retrained = attempt(f"Retraining {name}", steps.retrain_product, plant, product, reason)
-        night = _with(night, retrained)
+        given = plant, night.products[name], night.episodes, reason
+        night = _with(night, attempt(f"Retraining {name}", steps.retrain_product, *given))
     return night
 
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cemcast.drift.episodes import Episode
+from cemcast.errors import DamagedFileError
 from cemcast.events import Kind
 from cemcast.forecast.issuing import to_issue
 from cemcast.forecast.promotion.due import labelled_hash, must_wait, retrain_reason
@@ -17,11 +19,14 @@ if TYPE_CHECKING:
 
 
 def with_champion(plant: PlantDay, name: str) -> ProductDay:
-    """A product with its champion, unless that forecasts another age. Nothing is stored."""
+    """A product with its champion, if that is whole and forecasts this age. Nothing is stored."""
     history = plant.models.history(name)
     if history.champion is None:
         return ProductDay(history)
-    champion = plant.models.load(name, history.champion)
+    try:
+        champion = plant.models.load(name, history.champion)
+    except DamagedFileError as error:
+        return ProductDay(history.add(Decision.loss(plant.day, history.champion, error.cause)))
     fits = champion.target_age == plant.settings.target_age
     return ProductDay(history, champion if fits else None)
 
@@ -35,10 +40,10 @@ def with_forecasts(plant: PlantDay, product: ProductDay) -> ProductDay:
 
 
 def load_champion(plant: PlantDay, name: str) -> ProductDay:
-    """Load a product's champion, and finish what an interrupted run left undone in the registry."""
+    """Load a product's champion, and record any loss or change by hand since the last run."""
     product = with_champion(plant, name)
-    plant.models.settle(product.history)
-    return product
+    events = tuple(decision.event(name) for decision in product.history.unrecorded)
+    return replace(product, history=plant.models.settle(product.history), events=events)
 
 
 def check_drift(
@@ -78,7 +83,7 @@ def products_due(
     due = {}
     for product in products:
         records, through = plant.records_of[product.name], _known_through(product)
-        alerts = [e.opened_on for e in episodes if e.product == product.name and e.retrains]
+        alerts = _alerts_of(product, episodes)
         reason = retrain_reason(
             records, product.history, alerts, through, plant.day, plant.settings
         )
@@ -87,25 +92,36 @@ def products_due(
     return due
 
 
-def retrain_product(plant: PlantDay, product: ProductDay, reason: str) -> ProductDay:
+def retrain_product(
+    plant: PlantDay, product: ProductDay, episodes: Sequence[Episode], reason: str
+) -> ProductDay:
     """Put a candidate through the gate. If it wins, it is the champion and has no forecasts yet."""
     from cemcast.forecast.promotion.candidate import train_candidate
 
     records, history = plant.records_of[product.name], product.history
     day, settings = plant.day, plant.settings
+    alerts = tuple(id_ for id_, opened in _alerts_of(product, episodes).items() if opened == day)
+    decide = partial(Decision, day, version=len(history.candidates) + 1, alerts=alerts)
     if not plant.models.keeps_every_model and (
         detail := must_wait(records, history, _known_through(product), day, settings)
     ):
         data = labelled_hash(records, product.name, settings)
-        decision = Decision(day, Kind.WAITING, len(history.candidates) + 1, detail, data)
+        verdict = decide(Kind.WAITING, detail=detail, data_hash=data)
     else:
         candidate = train_candidate(records, history, product.champion, day, settings)
-        decision = plant.models.register(candidate, records, reason)
-        if decision.outcome is Kind.PROMOTED:
+        verdict = decide(candidate.verdict, detail=candidate.detail, data_hash=candidate.data_hash)
+        verdict = replace(
+            verdict, version=plant.models.register(candidate, verdict, records, reason)
+        )
+        if verdict.outcome is Kind.PROMOTED:
             product = replace(product, champion=candidate.forecaster, forecasts=None)
-    history = history.add(decision)
-    plant.models.settle(history)
-    return replace(product, history=history, events=(*product.events, history.events[-1]))
+    events = (*product.events, verdict.event(product.name))
+    return replace(product, history=plant.models.settle(history.add(verdict)), events=events)
+
+
+def _alerts_of(product: ProductDay, episodes: Sequence[Episode]) -> dict[str, date]:
+    """By their ids, the days of the product's alerts that a new model could answer."""
+    return {e.id: e.opened_on for e in episodes if e.product == product.name and e.retrains}
 
 
 def _known_through(product: ProductDay) -> date | None:

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from cemcast.conformity import limits
+from cemcast.events import Kind
 from cemcast.forecast.risk import WORTH_WATCHING, Bounds, likely_to_miss
 from cemcast.plant.view import PlantView, ProductView
 from cemcast.records.timeline import due_on
@@ -38,11 +39,31 @@ class Concern:
 def concerns(plant: PlantView) -> list[Concern]:
     """Everything worth saying, the most urgent first."""
     found = [Concern(Urgency.ACT, "", problem) for problem in plant.problems]
-    for rule in (_failed, _spec_risks, _characteristics, _band_risks, _off_band, _overdue):
+    found += [Concern(Urgency.WATCH, "", notice) for notice in plant.notices]
+    for rule in (
+        _lost_champion,
+        _failed,
+        _spec_risks,
+        _characteristics,
+        _band_risks,
+        _off_band,
+        _overdue,
+    ):
         found += [concern for product in plant.products for concern in rule(product)]
     for plant_rule in (_open_drift, _products_without_forecasts, _new_findings):
         found += plant_rule(plant)
     return sorted(found, key=lambda concern: concern.urgency)
+
+
+def _lost_champion(product: ProductView) -> Iterator[Concern]:
+    history = product.history
+    for loss in history.of_kind(Kind.LOST)[-1:]:
+        if history.loss and not product.idle:
+            text = f"{loss.detail} There is no forecast until a run has trained a new model."
+            yield Concern(Urgency.ACT, product.name, text, "models")
+        elif history.champion and (product.plant.as_of - loss.day).days < NEWS_DAYS:
+            text = f"{loss.detail} Version {history.champion} is the champion now."
+            yield Concern(Urgency.WATCH, product.name, text, "models")
 
 
 def _failed(product: ProductView) -> Iterator[Concern]:
@@ -161,7 +182,7 @@ def _products_without_forecasts(plant: PlantView) -> Iterator[Concern]:
         yield Concern(Urgency.WATCH, "", text)
     current = [product for product in plant.products if not product.idle]
     for product in current:
-        if product.readiness.state == "active" and product.history.champion is None:
+        if product.readiness.state == "active" and not product.history.decisions:
             text = "There is no model yet, and so no forecast. `cemcast retrain` trains one."
             yield Concern(Urgency.WATCH, product.name, text)
     if names := [p.name for p in current if p.readiness.state == "collecting"]:

@@ -35,12 +35,14 @@ class PlantView:
     """A plant as of one day. The tables hold all products, and any of them may be empty.
 
     Each part is worked out when it is first asked for, so `status` loads no model. After a `night`
-    the view takes over what that made. `problems` are the run's failures, as sentences.
+    the view takes over what that made. `problems` are the run's failures, and `notices` the
+    damage that it found and got past, as sentences.
     """
 
     stored: StoredPlant
     night: Night | None = None
     problems: Sequence[str] = ()
+    notices: Sequence[str] = ()
 
     @property
     def as_of(self) -> date:

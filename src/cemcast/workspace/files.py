@@ -1,19 +1,20 @@
 """Paths, and writes that a crash, a power cut or a full disk can't leave half done."""
 
 import os
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
-from cemcast.errors import InputError
+from cemcast.errors import DamagedFileError, InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
 REPLACE_ATTEMPTS = 7  # with waits that double from 0.05 seconds, 3 seconds in all
+RESTORE_OR_DELETE = "Restore it from a backup, or delete it: the next run goes on without it."
 
 
 class FileInUseError(InputError, PermissionError):
@@ -40,6 +41,17 @@ def require_drive_letter(folder: Path) -> None:
 
 def _is_on_share(path: Path) -> bool:
     return path.drive.startswith("\\\\")
+
+
+@contextmanager
+def reading(path: Path, remedy: str) -> Iterator[None]:
+    """Name the file and the remedy in place of a library's error about what the file holds."""
+    try:
+        yield
+    except (ValueError, KeyError, OSError) as error:
+        if isinstance(error, OSError) and error.errno:  # the disk's fault, and not the file's
+            raise
+        raise DamagedFileError(path, remedy) from error
 
 
 def write_atomically(path: Path, data: bytes | str) -> None:

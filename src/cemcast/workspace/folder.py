@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from cemcast.errors import InputError
 from cemcast.progress import step
 from cemcast.settings import FILE_NAME, Settings, load_settings
 from cemcast.workspace.files import full_path, require_drive_letter
-from cemcast.workspace.state import State, read_state, update_state
+from cemcast.workspace.state import State, read_state, update_state, written_on
 
 LOCK_WAIT_MINUTES = 120
 
@@ -35,6 +35,11 @@ class Workspace:
         return self.settings.plant or self.root.name
 
     @property
+    def today(self) -> date:
+        """The real date at the plant, whatever day the workspace was opened as of."""
+        return self.settings.schedule.today()
+
+    @property
     def state(self) -> State:
         return read_state(self.root)
 
@@ -42,9 +47,8 @@ class Workspace:
         """Change fields of the state."""
         update_state(self.root, **changes)
 
-    def require_forward(self) -> None:
+    def require_not_before(self, last_run: date | None) -> None:
         """Refuse to write as of a day that is already history."""
-        last_run = self.state.last_run
         if last_run and self.day < last_run:
             raise InputError(
                 f"{self.root} last ran as of {last_run}, so it can't be changed as of {self.day}. "
@@ -72,8 +76,31 @@ def locked_workspace(root: Path, as_of: date | None = None) -> Iterator[Workspac
     """Open a workspace to write to it, after any other writer has finished."""
     with write_lock(open_workspace(root, as_of).root):
         workspace = open_workspace(root, as_of)
-        workspace.require_forward()
+        _require_writable_day(workspace)
         yield workspace
+
+
+def require_not_future(day: date | None, settings: Settings) -> None:
+    """Refuse to write as of a day that has not come, when every sample would look overdue."""
+    if day and day > (today := settings.schedule.today()):
+        raise InputError(
+            f"{day} has not come yet: it is {today} at the plant. Give today or an earlier day, "
+            "or none."
+        )
+
+
+def _require_writable_day(workspace: Workspace) -> None:
+    """A last run in the future stops nobody, since the next run takes it back."""
+    require_not_future(workspace.day, workspace.settings)
+    last_run = workspace.state.last_run
+    if last_run is None or last_run <= workspace.today:
+        workspace.require_not_before(last_run)
+    elif (written := written_on(workspace.root)) > date.today() + timedelta(days=1):
+        raise InputError(
+            f"{workspace.root} was last changed on {written}, but this computer's clock says "
+            f"{date.today()}. Set the clock. If it is right now and was wrong then, open and save "
+            "workspace.json there, and the next run takes back what was done too early."
+        )
 
 
 @contextmanager

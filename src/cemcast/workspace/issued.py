@@ -1,32 +1,46 @@
 """The forecasts that were issued. Rows are appended, in one file per month of sampling."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
 import pandas as pd
 
-from cemcast.workspace.files import write_parquet
+from cemcast.workspace.files import RESTORE_OR_DELETE, reading, write_parquet
 from cemcast.workspace.folder import Workspace
 
 RECENT = timedelta(days=2 * 365)  # all that the drift check and the report look at
 
 
-def load_issued(workspace: Workspace) -> pd.DataFrame:
+def load_issued(workspace: Workspace, since: date | None = None) -> pd.DataFrame:
     """What was issued by the workspace's day for recent samples, each sample's in order."""
-    first = f"{workspace.day - RECENT:%Y-%m}"
-    months = [path for path in sorted(_folder(workspace).glob("*.parquet")) if path.stem >= first]
+    first = (since or workspace.day - RECENT).isoformat()[:7]
+    months = [_read(path) for path in _months(workspace) if path.stem >= first]
     if not months:
-        return pd.DataFrame()
-    issued = pd.concat(map(pd.read_parquet, months), ignore_index=True)
-    return issued[issued["issued_on"] <= pd.Timestamp(workspace.day)]
+        return pd.DataFrame({"issued_on": pd.DatetimeIndex([]).as_unit("ns")})
+    return _by(workspace.day, pd.concat(months, ignore_index=True))
 
 
 def append_issued(workspace: Workspace, forecasts: pd.DataFrame) -> None:
     for month, rows in forecasts.groupby(forecasts["sampled_at"].dt.strftime("%Y-%m")):
         workspace.update(last_run=workspace.day)
-        path = _folder(workspace) / f"{month}.parquet"
-        write_parquet(path, pd.concat([pd.read_parquet(path), rows]) if path.exists() else rows)
+        path = workspace.root / "forecasts" / f"{month}.parquet"
+        write_parquet(path, pd.concat([_read(path), rows]) if path.exists() else rows)
 
 
-def _folder(workspace: Workspace) -> Path:
-    return workspace.root / "forecasts"
+def drop_issued_after(workspace: Workspace) -> None:
+    """Remove what was issued after the workspace's day."""
+    for path in _months(workspace):
+        write_parquet(path, _by(workspace.day, _read(path)))
+
+
+def _by(day: date, issued: pd.DataFrame) -> pd.DataFrame:
+    return issued[issued["issued_on"] <= pd.Timestamp(day)]
+
+
+def _months(workspace: Workspace) -> list[Path]:
+    return sorted(workspace.root.glob("forecasts/*.parquet"))
+
+
+def _read(path: Path) -> pd.DataFrame:
+    with reading(path, RESTORE_OR_DELETE):
+        return pd.read_parquet(path)

@@ -20,6 +20,7 @@ from cemcast.workspace.store import (
     SourceNotes,
     Store,
     extend_cleaning_log,
+    has_cleaning_log,
     load_notes,
     load_store,
     save_store,
@@ -112,7 +113,8 @@ def _collect_from(source: Source, notes: SourceNotes, workspace: Workspace) -> D
         )
     fingerprint = _fingerprint(source, workspace.settings)
     if notes.fingerprint == fingerprint:
-        delivery = Delivery(source, notes, workspace.state.last_pull.get(source.name))
+        last_pull = workspace.state.without_days_after(workspace.today).last_pull
+        delivery = Delivery(source, notes, last_pull.get(source.name))
     else:  # read anew: what the old settings missed or misread was not late
         anew = {"fingerprint": fingerprint, "stored_through": {}}
         delivery = Delivery(source, notes.model_copy(update=anew), None)
@@ -133,7 +135,8 @@ def _collect_from(source: Source, notes: SourceNotes, workspace: Workspace) -> D
 def _collect_file(path: Path, delivery: Delivery, workspace: Workspace) -> None:
     try:
         digest = _digest(path)
-        if delivery.notes.stored_through.get(digest, date.min) >= workspace.day:
+        is_stored = delivery.notes.stored_through.get(digest, date.min) >= workspace.day
+        if is_stored and has_cleaning_log(workspace):  # a lost log is rebuilt by reading again
             delivery.skipped.append(path)
             return
         export = read_export(path, delivery.source, workspace.settings)

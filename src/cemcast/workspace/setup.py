@@ -10,7 +10,7 @@ from cemcast.records.samples.export import Export
 from cemcast.settings import FILE_NAME, Settings
 from cemcast.workspace.exports import merge, read_exports, source_for
 from cemcast.workspace.files import write_atomically
-from cemcast.workspace.folder import settings_if_any, write_lock
+from cemcast.workspace.folder import require_not_future, settings_if_any, write_lock
 
 DEMO_EXPORT = "simulated-lab.csv"
 
@@ -34,6 +34,7 @@ def set_up(root: Path, path: str, as_of: date | None = None) -> list[Export]:
             "--workspace."
         )
     settings = Settings() if is_demo(root) else settings_if_any(root)
+    require_not_future(as_of, settings)
     exports = read_exports(source_for(path, settings), settings)
     records = merge(exports, settings, as_of or settings.schedule.today())
     mapping = {header: column for e in exports for header, column in e.mapping.items()}

@@ -8,9 +8,9 @@ from uuid import uuid4
 
 from pydantic import BaseModel, ConfigDict
 
-from cemcast.errors import InputError
+from cemcast.errors import DamagedFileError, InputError
 from cemcast.settings import Notify
-from cemcast.workspace.files import write_atomically
+from cemcast.workspace.files import RESTORE_OR_DELETE, write_atomically
 
 FILE_NAME = "workspace.json"
 FORMAT = 1
@@ -25,12 +25,19 @@ class State(BaseModel):
     id: str = ""  # given by the first write, and the same in a copy
     last_run: date | None = None
     last_pull: dict[str, date] = {}  # by source
+    champion: dict[str, int] = {}  # by model, as last seen, which shows when one is deleted
     last_drift_check: date | None = None
     last_night_began: datetime | None = None  # of the last scheduled run that reached its end
     scheduled_since: date | None = None
     served_as: str = ""  # the plant's name in the deployments on its own Prefect server
     notify_env: str = Notify().urls_env  # to report that the settings themselves are broken
     notify_since: date | None = None
+
+    def without_days_after(self, today: date) -> "State":
+        """The state without any day that has not come."""
+        future = [name for name, value in self if type(value) is date and value > today]
+        pulls = {source: day for source, day in self.last_pull.items() if day <= today}
+        return self.model_copy(update={**dict.fromkeys(future), "last_pull": pulls})
 
 
 def read_state(root: Path) -> State:
@@ -43,14 +50,16 @@ def read_state(root: Path) -> State:
         if (written := int(fields.get("format", FORMAT))) <= FORMAT:
             return State(**fields)
     except (ValueError, TypeError, AttributeError):
-        raise InputError(
-            f"{path} is damaged. Restore it from a backup, or delete it: the next run writes a new "
-            "one, and no record or model is lost."
-        ) from None
+        raise DamagedFileError(path, RESTORE_OR_DELETE) from None
     raise InputError(
         f"{root} has format {written}, from a newer cemcast; this one reads format {FORMAT}. "
         "Upgrade cemcast. Nothing was changed."
     )
+
+
+def written_on(root: Path) -> date:
+    """The day on which the state last changed, by the clock as it was then."""
+    return date.fromtimestamp((root / FILE_NAME).stat().st_mtime)
 
 
 def update_state(root: Path, **changes: Any) -> None:

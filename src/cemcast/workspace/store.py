@@ -8,12 +8,13 @@ import pandas as pd
 import pyarrow.parquet as pq
 from pydantic import BaseModel, TypeAdapter
 
-from cemcast.errors import InputError
+from cemcast.errors import DamagedFileError, InputError
 from cemcast.records.columns import IDENTITY, KEY
 from cemcast.records.exclusions import idle_exclusions
 from cemcast.records.findings import gather
-from cemcast.workspace.files import write_parquet
+from cemcast.workspace.files import RESTORE_OR_DELETE, reading, write_parquet
 from cemcast.workspace.folder import Workspace
+from cemcast.workspace.inventory import is_readable
 from cemcast.workspace.ledger import conflicts, empty_ledger, records_on
 
 
@@ -28,6 +29,10 @@ class SourceNotes(BaseModel):
 
 _NOTES = TypeAdapter(dict[str, SourceNotes])
 _NOTES_KEY = b"cemcast.sources"
+_REMEDY = (
+    "Restore it from a backup. Or rename the folder that it is in: the next run then stores anew "
+    "what the sources still hold, without the history of its corrections."
+)
 
 
 @dataclass(frozen=True)
@@ -68,16 +73,19 @@ class Store:
 
 
 def load_notes(workspace: Workspace) -> dict[str, SourceNotes]:
-    path = _ledger_path(workspace)
-    return _NOTES.validate_json(pq.read_schema(path).metadata[_NOTES_KEY]) if path.exists() else {}
+    """The notes alone, which spares reading the ledger."""
+    if not _has_ledger(workspace):
+        return {}
+    with reading(path := _ledger_path(workspace), _REMEDY):
+        return _NOTES.validate_json(pq.read_schema(path).metadata[_NOTES_KEY])
 
 
 def load_store(workspace: Workspace) -> Store:
-    path = _ledger_path(workspace)
-    if not path.exists():
+    if not _has_ledger(workspace):
         return Store(empty_ledger(), {})
-    table = pq.ParquetFile(path).read()
-    return Store(table.to_pandas(), _NOTES.validate_json(table.schema.metadata[_NOTES_KEY]))
+    with reading(path := _ledger_path(workspace), _REMEDY):
+        table = pq.ParquetFile(path).read()
+        return Store(table.to_pandas(), _NOTES.validate_json(table.schema.metadata[_NOTES_KEY]))
 
 
 def save_store(workspace: Workspace, store: Store) -> None:
@@ -87,7 +95,7 @@ def save_store(workspace: Workspace, store: Store) -> None:
 
 def require_store(workspace: Workspace) -> Store:
     """The store, which is refused before the first pull."""
-    if not _ledger_path(workspace).exists():
+    if not _has_ledger(workspace):
         raise InputError(f"{workspace.root} holds no records yet. Pull them with `cemcast run`.")
     return load_store(workspace)
 
@@ -99,7 +107,12 @@ def load_records(workspace: Workspace) -> pd.DataFrame:
 
 def load_cleaning_log(workspace: Workspace) -> pd.DataFrame:
     path = _log_path(workspace)
-    return pd.read_parquet(path) if path.exists() else gather([])
+    with reading(path, RESTORE_OR_DELETE):
+        return pd.read_parquet(path) if path.exists() else gather([])
+
+
+def has_cleaning_log(workspace: Workspace) -> bool:
+    return is_readable(_log_path(workspace))
 
 
 def extend_cleaning_log(workspace: Workspace, findings: list[pd.DataFrame]) -> None:
@@ -108,8 +121,16 @@ def extend_cleaning_log(workspace: Workspace, findings: list[pd.DataFrame]) -> N
     log = gather([before, *findings])
     fault = log["value"].mask(log["value"] == "", log["problem"])  # a cell's wording may vary
     log = log[~log.assign(fault=fault).duplicated([*KEY, "column", "fault"])]
-    if len(log) > len(before):
+    if len(log) > len(before) or not has_cleaning_log(workspace):
         write_parquet(_log_path(workspace), log)
+
+
+def _has_ledger(workspace: Workspace) -> bool:
+    """Starting afresh could lose results that the sources no longer hold, so a person decides."""
+    path = _ledger_path(workspace)
+    if not path.exists() and path.parent.exists() and workspace.state.last_pull:
+        raise DamagedFileError(path, _REMEDY)
+    return path.exists()
 
 
 def _ledger_path(workspace: Workspace) -> Path:

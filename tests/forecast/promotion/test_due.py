@@ -13,12 +13,13 @@ from cemcast.settings import Settings
 def reason(plant, product, day):
     """Why a retrain is due, with a champion of day 200 and the given later verdicts."""
 
-    def ask(today, later=(), alerts=(), records=plant):
+    def ask(today, later=(), alerts=(), records=plant, after_the_candidate=False):
         history = History(product)
         for version, (number, outcome) in enumerate([(200, Kind.PROMOTED), *later], 1):
             data = labelled_hash(known_by(records, day(number), {}), product, Settings())
-            history = history.add(Decision(day(number), outcome, version, "", data))
-        alerts = [day(number) for number in alerts]
+            seen = () if after_the_candidate else (str(number),)
+            history = history.add(Decision(day(number), outcome, version, "", data, seen))
+        alerts = {str(number): day(number) for number in alerts}
         return retrain_reason(records, history, alerts, day(200), day(today), Settings())
 
     return ask
@@ -36,7 +37,7 @@ def reason(plant, product, day):
 def test_only_an_active_product_gets_a_first_model(plant, product, day, today, state, words):
     history, given = History(product), (day(today), Settings())
     assert readiness(plant, product, *given).state == state
-    assert bool(retrain_reason(plant, history, [], None, *given)) == (state == "active")
+    assert bool(retrain_reason(plant, history, {}, None, *given)) == (state == "active")
     assert (
         words in obstacle(plant, history, *given) if words else not obstacle(plant, history, *given)
     )
@@ -54,6 +55,12 @@ def test_an_alert_asks_once_and_again_when_the_window_can_answer(reason):
     assert reason(247, [(245, Kind.WAITING)], alerts=[203]) is None
     assert "enough results" in reason(248, [(245, Kind.WAITING)], alerts=[203])
     assert reason(249, [(248, Kind.REFUSED)], alerts=[203]) is None
+
+
+def test_an_alert_that_follows_a_candidate_on_the_same_day_still_asks_for_one(reason):
+    verdicts = [(203, Kind.WAITING)]
+    assert "alert" in reason(204, verdicts, alerts=[203], after_the_candidate=True)
+    assert reason(205, [*verdicts, (204, Kind.WAITING)], [203], after_the_candidate=True) is None
 
 
 def test_the_same_labelled_rows_never_make_a_second_candidate(reason, plant):

@@ -1,7 +1,7 @@
 """Whether a new model is due for a product, and what stands in its way."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping
 from datetime import date, timedelta
 from hashlib import sha256
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from cemcast.events import Kind
 from cemcast.forecast.promotion.gate import why_wait, window
-from cemcast.forecast.promotion.history import History
+from cemcast.forecast.promotion.history import Decision, History
 from cemcast.forecast.readiness import readiness
 from cemcast.records.columns import ORDER, value_columns
 from cemcast.records.timeline import age_of, known_by, known_on
@@ -37,12 +37,15 @@ def labelled_hash(records: pd.DataFrame, product: str, settings: Settings) -> st
 def retrain_reason(
     records: pd.DataFrame,
     history: History,
-    alerts: Sequence[date],
+    alerts: Mapping[str, date],
     known_through: date | None,
     as_of: date,
     settings: Settings,
 ) -> str | None:
-    """Why a candidate is due today, if one is. `known_through` is None without a champion."""
+    """Why a candidate is due today, if one is.
+
+    `alerts` has the day of each alert by its id, and `known_through` is None without a champion.
+    """
     reason = _occasion(records, history, alerts, known_through, as_of, settings)
     return reason if reason and not obstacle(records, history, as_of, settings) else None
 
@@ -62,7 +65,8 @@ def obstacle(
     if ready.state == "dormant":
         return f"it is dormant, with no sample since {known['sampled_at'].max().date()}"
     data = labelled_hash(known, history.product, settings)
-    if tried := [d.version for d in history.candidates if d.data_hash == data]:
+    tried = [d.version for d in history.candidates if d.data_hash == data]
+    if tried and not history.loss:
         return f"no result has come in since version {tried[-1]}"
     return None
 
@@ -83,19 +87,24 @@ def must_wait(
 def _occasion(
     records: pd.DataFrame,
     history: History,
-    alerts: Sequence[date],
+    alerts: Mapping[str, date],
     known_through: date | None,
     as_of: date,
     settings: Settings,
 ) -> str | None:
     if known_through is None or not history.candidates:
         return "there is no model yet"
-    last = history.candidates[-1].day
-    judged = [d.day for d in history.candidates if d.outcome is not Kind.WAITING]
-    alert = max((day for day in alerts if day <= as_of), default=date.min)
-    if alert > last:
+    last = history.candidates[-1]
+    if alert := _alert_after(last, alerts, as_of):
         return f"the alert of {alert}"
-    pending = alert > max(judged, default=date.min)
-    if pending and not must_wait(records, history, known_through, as_of, settings):
+    judged = history.of_kind(Kind.PROMOTED, Kind.REFUSED)
+    alert = _alert_after(judged[-1], alerts, as_of) if judged else None
+    if alert and not must_wait(records, history, known_through, as_of, settings):
         return f"enough results are in to answer the alert of {alert}"
-    return "a week has passed" if as_of - last >= RETRAIN_EVERY else None
+    return "a week has passed" if as_of - last.day >= RETRAIN_EVERY else None
+
+
+def _alert_after(candidate: Decision, alerts: Mapping[str, date], as_of: date) -> date | None:
+    """The day of the latest alert that was raised after a candidate, perhaps on the same day."""
+    unseen = (day for id_, day in alerts.items() if id_ not in candidate.alerts)
+    return max((day for day in unseen if candidate.day <= day <= as_of), default=None)

@@ -1,21 +1,30 @@
-"""A product's verdicts and rollbacks, and what follows from them."""
+"""A product's verdicts, rollbacks and losses, and which version they leave as the champion."""
 
 from dataclasses import dataclass
 from datetime import date
 
-from cemcast.errors import InputError
 from cemcast.events import Event, Kind
 
 
 @dataclass(frozen=True)
 class Decision:
-    """A candidate's verdict, or a rollback, whose `version` is the champion that it restored."""
+    """A candidate's verdict, a rollback to `version`, or the loss of the champion `version`."""
 
     day: date
     outcome: Kind
     version: int
     detail: str
-    data_hash: str = ""
+    data_hash: str = ""  # of all that a candidate learned from
+    alerts: tuple[str, ...] = ()  # the ids of that day's alerts which came before the candidate
+    is_recorded: bool = True  # False until the registry has stored it
+
+    @classmethod
+    def loss(cls, day: date, version: int, cause: str) -> "Decision":
+        detail = f"Version {version} can no longer be used, since {cause}."
+        return cls(day, Kind.LOST, version, detail, is_recorded=False)
+
+    def event(self, product: str) -> Event:
+        return Event(self.day, product, self.outcome, self.detail)
 
 
 @dataclass(frozen=True)
@@ -32,43 +41,45 @@ class History:
     def add(self, decision: Decision) -> "History":
         return History(self.product, (*self.decisions, decision))
 
+    def of_kind(self, *outcomes: Kind) -> list[Decision]:
+        return [decision for decision in self.decisions if decision.outcome in outcomes]
+
     @property
     def candidates(self) -> list[Decision]:
-        return [d for d in self.decisions if d.outcome is not Kind.ROLLED_BACK]
+        return self.of_kind(Kind.PROMOTED, Kind.REFUSED, Kind.WAITING)
+
+    @property
+    def unrecorded(self) -> list[Decision]:
+        return [decision for decision in self.decisions if not decision.is_recorded]
 
     @property
     def champions(self) -> list[int]:
-        """The versions that a rollback steps down through; the last one reigns."""
-        line: list[int] = []
-        for decision in self.decisions:
-            if decision.outcome is Kind.PROMOTED:
-                line.append(decision.version)
-            elif decision.outcome is Kind.ROLLED_BACK:
-                line = [version for version in line if version <= decision.version]
-        return line
+        """The present and earlier champions that a rollback steps down through, oldest first."""
+        versions: list[int] = []
+        for decision in self._changes:
+            versions = [version for version in versions if version < decision.version]
+            versions += [] if decision.outcome is Kind.LOST else [decision.version]
+        return versions
 
     @property
     def champion(self) -> int | None:
-        return next(reversed(self.champions), None)
+        """The version in use. After a loss there is none, as an earlier one may be outdated."""
+        return self.champions[-1] if self._changes and not self.loss else None
+
+    @property
+    def loss(self) -> Decision | None:
+        """The loss of the champion, while no other has taken its place."""
+        return self._last_change(Kind.LOST)
 
     @property
     def restarted_on(self) -> date | None:
         """The day of the rollback that restored the champion. Its window opens no earlier."""
-        for decision in reversed(self.decisions):
-            if decision.outcome is Kind.PROMOTED:
-                break
-            if decision.outcome is Kind.ROLLED_BACK:
-                return decision.day
-        return None
-
-    def rollback(self, day: date) -> Decision:
-        """The step down to the previous champion. Refused when there is none."""
-        if len(self.champions) < 2:
-            raise InputError(f"{self.product} has no earlier champion to go back to.")
-        *_, previous, current = self.champions
-        detail = f"Version {current} was withdrawn, and version {previous} is the champion again."
-        return Decision(day, Kind.ROLLED_BACK, previous, detail)
+        rollback = self._last_change(Kind.ROLLED_BACK)
+        return rollback.day if rollback else None
 
     @property
-    def events(self) -> list[Event]:
-        return [Event(d.day, self.product, d.outcome, d.detail) for d in self.decisions]
+    def _changes(self) -> list[Decision]:
+        return self.of_kind(Kind.PROMOTED, Kind.ROLLED_BACK, Kind.LOST)
+
+    def _last_change(self, outcome: Kind) -> Decision | None:
+        return next((last for last in self._changes[-1:] if last.outcome is outcome), None)

@@ -23,15 +23,20 @@ class News:
 
 
 def news_of(view: PlantView, since: date) -> Iterator[News]:
-    """The alerts and promotions from a day on, and the samples now likely to miss their band."""
+    """Tonight's damage, the alerts and changes of champion from a day on, and the risky samples."""
+    for notice in view.notices:
+        yield News(f"{view.as_of} {notice}", notice)
     for episode in view.episodes:
         if episode.opened_on >= since:
             yield News(episode.id, episode.event.line)
     for product, history in view.histories.items():
-        for decision in history.decisions:
-            if decision.outcome is Kind.PROMOTED and decision.day >= since:
-                text = f"{product}, version {decision.version} promoted: {decision.detail}"
-                yield News(f"{product} {decision.version} {decision.day}", text)
+        for d in history.of_kind(Kind.PROMOTED):
+            if d.day >= since:
+                text = f"{product}, version {d.version} promoted: {d.detail}"
+                yield News(f"{product} {d.version} {d.day}", text)
+        for d in history.of_kind(Kind.LOST):
+            if d.day >= since:
+                yield News(f"{product} lost {d.version} {d.day}", d.event(product).line)
     for row in likely_to_miss(view.forecasts).itertuples() if len(view.forecasts) else ():
         sample = f"{row.product}, sample {row.sample_id} of {row.sampled_at:%Y-%m-%d}"
         side, bound = nearer_bound(row.forecast, view.settings.product(row.product).band or (0, 0))
@@ -48,9 +53,12 @@ def failure_news(problem: str) -> News:
 
 
 def message(plant: str, news: Sequence[News], failed: bool) -> tuple[str, str]:
-    """The title and body of one message, as plain text."""
+    """The title and body of one message, as plain text.
+
+    Each item is a paragraph, since Teams runs lines together that no blank line parts.
+    """
     lines = [" ".join(item.text.split())[:600] for item in news[:MOST_LINES]]
     if len(news) > MOST_LINES:
         lines.append(f"And {len(news) - MOST_LINES} more. See the report.")
     title = " ".join(f"cemcast, {plant}{': a run failed' if failed else ''}".split())
-    return title.translate(_INERT), "\n".join(lines).translate(_INERT)
+    return title.translate(_INERT), "\n\n".join(lines).translate(_INERT)

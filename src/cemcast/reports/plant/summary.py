@@ -17,6 +17,7 @@ def run_summary(
     if changes:
         yield _stored(changes)
     if view and view.night:
+        yield from view.notices
         yield from (event.line for event in view.night.events)
         yield from view.night.notes
         for product in view.products:

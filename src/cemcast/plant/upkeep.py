@@ -1,0 +1,51 @@
+"""What every writer does first, so that no earlier mishap leaves the plant stuck."""
+
+import shutil
+from dataclasses import replace
+from datetime import date
+
+import pandas as pd
+
+from cemcast.drift.store import load_episodes, save_episodes
+from cemcast.workspace.folder import Workspace
+from cemcast.workspace.inventory import Damage, set_damage_aside
+from cemcast.workspace.issued import drop_issued_after, load_issued
+from cemcast.workspace.store import load_store, save_store
+
+
+def put_right(workspace: Workspace) -> Damage:
+    """Set damaged files aside, and take back what was done as of a day that has not come."""
+    damage, last_run = set_damage_aside(workspace.root), workspace.state.last_run
+    if last_run is None or last_run <= workspace.today:
+        return damage
+    backup = _take_back_the_future(workspace, last_run)
+    notice = (
+        f"The last run was as of {last_run}, a day that has not come, so its forecasts, alerts and "
+        f"verdicts were taken back. The records stay, and the files as they were are in {backup}."
+    )
+    return replace(damage, notices=(*damage.notices, notice))
+
+
+def _take_back_the_future(workspace: Workspace, last_run: date) -> str:
+    """The registry does the same to its verdicts when it is next settled."""
+    today, store = replace(workspace, day=workspace.today), load_store(workspace)
+    arrivals, issued = store.ledger["_arrived_on"], load_issued(today, since=date.min)
+    days = pd.concat([arrivals, issued["issued_on"]]).dt.date
+    last_real_run = max(days[days <= today.day], default=None)
+    workspace.require_not_before(last_real_run)
+
+    backup = workspace.root / f"backup-{last_run}"
+    for name in "records", "forecasts", "alerts":
+        if (workspace.root / name).exists() and not (backup / name).exists():
+            shutil.copytree(workspace.root / name, backup / name)
+    early = arrivals > pd.Timestamp(today.day)
+    ledger = store.ledger.assign(
+        _arrived_on=arrivals.mask(early, pd.Timestamp(workspace.day)),
+        _lacking_on=store.ledger["_lacking_on"].where(lambda day: day <= pd.Timestamp(today.day)),
+    )
+    save_store(workspace, replace(store, ledger=ledger))
+    drop_issued_after(today)
+    save_episodes(workspace, load_episodes(today))
+    state = dict(workspace.state.without_days_after(today.day))
+    workspace.update(**state | {"last_run": last_real_run})
+    return str(backup)
