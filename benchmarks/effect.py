@@ -14,9 +14,9 @@ from scipy.signal import lfilter
 
 from cemcast.records.parsing.tables import read_table
 from cemcast.studies.effect import forest_r_learner, r_learner
-from cemcast.studies.effect.adjustment import pose
+from cemcast.studies.effect.adjustment import pose_question
 from cemcast.studies.effect.checks import overlap, placebo, variants
-from cemcast.studies.effect.source import read_doses
+from cemcast.studies.effect.source import read_effect_table
 from cemcast.studies.effect.study import effect_study
 
 YEH = ["dose", "slag", "fly_ash", "water", "plasticiser", "coarse", "fine", "age", "y"]
@@ -136,7 +136,7 @@ def truths(yeh):
 def simulated(truth, rows, tables):
     for seed in range(tables):
         table, effect = truth(np.random.default_rng([rows, seed]), rows)
-        yield pose(table, "y", "dose", None, None).dosing, effect
+        yield pose_question(table, "y", "dose", None, None).dosing, effect
 
 
 def coverage(yeh, tables):
@@ -181,7 +181,7 @@ def forest_coverage(yeh, tables):
 
 
 def reproduce(yeh, resamples):
-    dosing = pose(yeh, "y", "dose", None, None).dosing
+    dosing = pose_question(yeh, "y", "dose", None, None).dosing
     found = forest_r_learner.estimate(dosing, resamples=resamples)
     effects, refit = (
         found.at(dosing.dose, dosing.others),
@@ -227,7 +227,7 @@ def defaults(data):
     cases = [("Concrete_Data.xls", "concrete", "cement"), ("plant_cpn50.csv", "r28", "sba")]
     for file, outcome, dose in cases:
         wall, cpu = time.perf_counter(), time.process_time()
-        study = effect_study(read_doses(data / file), outcome, dose)
+        study = effect_study(read_effect_table(data / file), outcome, dose)
         print(
             f"| {file} | {study.average:.4f} | {study.lower:.4f} to {study.upper:.4f} "
             f"| {time.perf_counter() - wall:.0f} | {time.process_time() - cpu:.0f} |"

@@ -27,14 +27,14 @@ from cemcast.learning.folds import group_folds
 from cemcast.learning.metrics import rmse
 from cemcast.records.parsing.tables import read_table
 from cemcast.studies.design.study import design_study
-from cemcast.studies.fit.contenders import PAPERS
+from cemcast.studies.fit.contenders import PUBLISHED_BOOSTERS
 from cemcast.studies.fit.study import fit_study
-from cemcast.studies.fit.validation import Problem, validate
+from cemcast.studies.fit.validation import TargetRows, validate
 from cemcast.studies.formula.study import formula_study
 from cemcast.studies.hydrate.study import hydrate_study
 from cemcast.studies.tables import example
-from cemcast.studies.tables.mixture import Derived
-from cemcast.studies.tables.table import mixes
+from cemcast.studies.tables.mixture import DerivedInputs
+from cemcast.studies.tables.table import mix_numbers
 
 TARGETS = ["heat_12h", "heat_72h", "heat_168h", "peak_rate"]
 PRINTED = {  # the heat paper's Tables 7 and 12
@@ -89,7 +89,7 @@ def heat_as_published(table):
     """The paper's own procedure, with one CatBoost for all four targets."""
     models = {
         "catboost": CatBoostRegressor(
-            **PAPERS["catboost"][1],
+            **PUBLISHED_BOOSTERS["catboost"][1],
             loss_function="MultiRMSE",
             verbose=False,
             allow_writing_files=False,
@@ -98,7 +98,7 @@ def heat_as_published(table):
         "extra_trees": MultiOutputRegressor(
             ExtraTreesRegressor(800, max_features=0.75, random_state=0)
         ),
-        "xgboost": MultiOutputRegressor(XGBRegressor(**PAPERS["xgboost"][1], n_jobs=1)),
+        "xgboost": MultiOutputRegressor(XGBRegressor(**PUBLISHED_BOOSTERS["xgboost"][1], n_jobs=1)),
     }
     (x, y), (new, truth) = (
         (rows.iloc[:, 1:6].to_numpy(), rows[TARGETS].to_numpy())
@@ -137,10 +137,10 @@ def yeh(quick):
     file = Path(os.environ["CEMCAST_DATA"]) / "Concrete_Data.xls"
     table = read_table(file)
     *inputs, age, target = table.columns
-    x, y, groups = table[[*inputs, age]], table[target].to_numpy(), mixes(table, inputs)
+    x, y, groups = table[[*inputs, age]], table[target].to_numpy(), mix_numbers(table, inputs)
     laws = formula_study(table, target).tables["metrics"]
     show("Yeh's table: laws", ["law", "RMSE, MPa", "R²"], laws[["model", "rmse", "r2"]].to_numpy())
-    rows, plain = [], XGBRegressor(**PAPERS["xgboost_aluminate"][1], n_jobs=1)
+    rows, plain = [], XGBRegressor(**PUBLISHED_BOOSTERS["xgboost_aluminate"][1], n_jobs=1)
     for label, by in (("rows shuffled", range(len(y))), ("unseen mixes", groups)):
         predicted = cross_val_predict(plain, x.to_numpy(), y, cv=group_folds(by, 5))
         rows.append([f"xgboost_aluminate on the raw columns, {label}", rmse(y, predicted)])
@@ -149,9 +149,9 @@ def yeh(quick):
         return
     tables, seconds = timed_fit(file, [target])
     rows += tables["metrics"][["model", "rmse"]].to_numpy().tolist()
-    matrix = Derived.of(x, age).matrix(x)
+    matrix = DerivedInputs.of(x, age).matrix(x)
     alike = fclusterdata(table[inputs], 1.0, "distance", "chebyshev")
-    (strict,) = validate([Problem(matrix, y, alike, matrix[:0])])
+    (strict,) = validate([TargetRows(matrix, y, alike, matrix[:0])])
     label = f"chosen, with mixes within 1 kg/m³ counted as one ({len(set(alike))} mixes)"
     rows.append([label, rmse(y, strict.held_out["chosen"])])
     show("Yeh's table: learners", ["", "RMSE, MPa"], rows)

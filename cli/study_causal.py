@@ -34,7 +34,7 @@ def effect(
 ) -> None:
     """Estimate what one more unit of a dose does. FILE may be a plant's export."""
     from cemcast.reports.studies.effect import render_effect
-    from cemcast.studies.effect.source import read_doses
+    from cemcast.studies.effect.source import read_effect_table
     from cemcast.studies.effect.study import effect_study
     from cemcast.workspace.folder import settings_if_any
 
@@ -46,7 +46,7 @@ def effect(
         render_effect,
         out,
         workspace,
-        read=lambda path: read_doses(path, [outcome, dose, inputs], settings),
+        read=lambda path: read_effect_table(path, [outcome, dose, inputs], settings),
     )
 
 

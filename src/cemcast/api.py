@@ -1,4 +1,4 @@
-"""The Python calls on a plant's records: tables in, tables out, and no server."""
+"""The Python calls on a plant's records. They take and return tables, and start no server."""
 
 from datetime import date
 from pathlib import Path
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def read_records(
     path: str | Path, settings: Settings | None = None, as_of: date | None = None
 ) -> pd.DataFrame:
-    """The cleaned records of a file, folder or glob; with `as_of`, what was known by that day."""
+    """Read and clean a file, folder or glob. With `as_of`, give only what was known by that day."""
     settings = settings or Settings()
     return merge(read_exports(source_for(path, settings), settings), settings, as_of)
 

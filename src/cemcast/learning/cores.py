@@ -1,4 +1,4 @@
-"""Independent fits side by side. The boosters release the interpreter, so threads are enough."""
+"""Runs independent fits in parallel. The boosters release the GIL, so threads are enough."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -16,7 +16,7 @@ MOST_THREADS = 4
 
 
 def on_all_cores(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """The results in the order of the items, the same on any number of cores."""
+    """Call `work` on each item in a pool of threads, and give the results in the items' order."""
     with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
         return list(pool.map(work, items))
 

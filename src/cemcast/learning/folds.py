@@ -1,4 +1,4 @@
-"""Which rows to learn from and which to score on, as positions."""
+"""Divides rows into folds for cross-validation. A fold gives its rows by position."""
 
 from collections.abc import Iterable
 
@@ -40,7 +40,7 @@ def group_folds(groups: Iterable[object], count: int, seed: int = 0) -> list[Fol
 
 
 def day_numbers(days: ArrayLike) -> np.ndarray:
-    """Dates as days since 1970, with infinity for a missing one. Numbers pass unchanged."""
+    """Turn dates into days since 1970, and a missing one into infinity. Numbers stay as given."""
     given = np.asarray(days)
     if given.dtype.kind != "M":
         return given.astype(float)

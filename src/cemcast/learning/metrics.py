@@ -32,5 +32,5 @@ def r2(actual: ArrayLike, predicted: ArrayLike) -> float:
 
 
 def scores(actual: ArrayLike, predicted: ArrayLike) -> dict[str, float]:
-    """All four, by name."""
+    """Give RMSE, MAE, MAPE and R², each under its function's name."""
     return {metric.__name__: metric(actual, predicted) for metric in (rmse, mae, mape, r2)}

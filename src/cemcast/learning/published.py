@@ -64,7 +64,7 @@ def tune_published(
 
 
 def tune_on_splits(splits: Sequence[Split], seed: int, trials: int) -> dict[Learner, Tuned]:
-    """The same, on folds that are already cut."""
+    """Tune as `tune_published` does, on rows that are already divided into folds."""
     tuned = on_all_cores(lambda s: tune(replace(s, trials=trials), splits, seed), _SEARCHES)
     return dict(zip(_SPACES, tuned, strict=True))
 

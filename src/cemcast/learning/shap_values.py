@@ -7,7 +7,10 @@ from cemcast.learning.learners import Booster, as_matrix
 
 
 def shap_values(booster: Booster, inputs: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """Each input's share of each prediction, and each row's base; together, the prediction."""
+    """Give the SHAP values (rows × inputs) and the base values (rows) of a booster's predictions.
+
+    A row's SHAP values and base value add up to its prediction.
+    """
     matrix = as_matrix(inputs)
     if booster.constant or not len(matrix):
         return np.zeros(matrix.shape), booster.predict(matrix)

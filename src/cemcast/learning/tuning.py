@@ -35,10 +35,11 @@ class Range:
 
 @dataclass(frozen=True)
 class Search:
-    """What to try. `fixed` or `space` gives the most rounds; the folds choose how many to keep.
+    """A search over `space`, with the other parameters as in `fixed`.
 
-    With `patience`, each fold stops early and the mean stopping round is kept. Without, the round
-    that is best over all folds together is, which is less flattering on small folds.
+    The number of boosting rounds in either is an upper limit, and the folds decide how many are
+    kept. With `patience`, each fold stops early and the mean stopping round is kept. Without it,
+    the round with the least error over all folds together is kept, which overfits small folds less.
     """
 
     learner: Learner
@@ -59,7 +60,7 @@ class Tuned:
 
 
 def split(inputs: ArrayLike, y: ArrayLike, folds: Iterable[Fold]) -> list[Split]:
-    """Cut one table by folds."""
+    """Divide inputs and targets into each fold's training and validation arrays."""
     matrix, target = as_matrix(inputs), np.asarray(y, dtype=float)
     return [(matrix[a], target[a], matrix[b], target[b]) for a, b in folds]
 
@@ -91,7 +92,7 @@ def tune(
 
 
 def _within(space: Mapping[str, Range], start: Params) -> dict[str, Any]:
-    """Optuna would use a value outside its range."""
+    """Clip starting values into the space, since Optuna would use one that lies outside it."""
     return {k: min(max(start[k], r.low), r.high) for k, r in space.items() if k in start}
 
 
@@ -102,6 +103,7 @@ def _try(
     folds: Sequence[tuple[Quantised, Split]],
     seed: int,
 ) -> None:
+    """Score one trial fold by fold, and tell Optuna its error or that it was pruned."""
     params = {**search.fixed, **trial.params}
     curves = []
     for step, (rows, (_, _, inputs, y)) in enumerate(folds):
@@ -116,6 +118,7 @@ def _try(
 
 
 def _best_round(curves: Sequence[np.ndarray], patience: int | None) -> tuple[float, int]:
+    """Give the least RMSE and its number of rounds, from each fold's RMSE after every round."""
     if patience:
         stops = [curve.argmin() + 1 for curve in curves]
         return float(np.mean([curve.min() for curve in curves])), round(float(np.mean(stops)))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def candidate_plots(candidate: "Candidate") -> dict[str, bytes]:
-    """PNG files by name: the SHAP summary, and the out-of-time errors at the last stage."""
+    """Draw the SHAP summary and the out-of-time errors at the last stage, as PNG files by name."""
     drawn = {}
     if len(moves := _last_stage(drivers(candidate.shap))):
         wide = moves.pivot(index=KEY, columns="label")

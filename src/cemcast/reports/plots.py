@@ -73,7 +73,7 @@ class Plot:
 
 
 def scatter(axes: Axes, x: ArrayLike, y: ArrayLike, **style: Any) -> Any:
-    """Points that stay small in the page however many there are."""
+    """Draw points, smaller and as a bitmap when there are many, to keep the page's file small."""
     many = np.size(x) > 200
     style = {"s": 9 if many else 22, "alpha": 0.65, "linewidths": 0, "rasterized": many} | style
     return axes.scatter(x, y, **style)
@@ -112,7 +112,7 @@ def histogram(values: ArrayLike, caption: str, label: str) -> Plot:
 
 
 def bars(values: pd.Series | pd.DataFrame, caption: str, label: str, strong: str = "") -> Plot:
-    """A labelled bar per row, or with a frame a group of bars. `strong` names a row to colour."""
+    """Plot a labelled bar for each row, or a group of bars. `strong` names a row to colour."""
     table = pd.DataFrame(values)
     groups = table.shape[1]
 
@@ -136,7 +136,7 @@ def bars(values: pd.Series | pd.DataFrame, caption: str, label: str, strong: str
 
 
 def correlation_map(table: pd.DataFrame, caption: str) -> Plot:
-    """Pearson's r between the numeric columns."""
+    """Plot Pearson's r between each pair of numeric columns."""
 
     def paint(axes: Axes) -> None:
         r = table.corr(numeric_only=True)
@@ -158,12 +158,13 @@ def _size_for_rows(rows: float) -> tuple[float, float]:
 
 
 def shortened(names: Iterable[Any]) -> list[str]:
+    """Cut each name that is too long for an axis, and end it with an ellipsis."""
     texts = map(str, names)
     return [t if len(t) <= LONGEST_LABEL else t[: LONGEST_LABEL - 1] + "…" for t in texts]
 
 
 def _decimals(table: pd.DataFrame) -> int:
-    """Enough for three significant digits of the largest value."""
+    """Count the decimals that show three significant digits of the largest value."""
     largest = table.abs().max(axis=None)
     return max(0, 2 - int(np.floor(np.log10(largest)))) if 0 < largest < np.inf else 0
 

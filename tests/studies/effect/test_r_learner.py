@@ -6,7 +6,7 @@ from scipy.signal import lfilter
 
 from cemcast.records.parsing.tables import read_table
 from cemcast.studies.effect import forest_r_learner, process, r_learner
-from cemcast.studies.effect.adjustment import pose
+from cemcast.studies.effect.adjustment import pose_question
 from cemcast.studies.effect.checks import overlap
 
 
@@ -32,7 +32,7 @@ def drifting(rng):
 
 
 def estimated(table):
-    return r_learner.estimate(pose(table, "y", "dose", None, None).dosing)
+    return r_learner.estimate(pose_question(table, "y", "dose", None, None).dosing)
 
 
 @pytest.mark.parametrize("simulate", [confounded, aged, drifting])
@@ -69,7 +69,9 @@ def test_units_and_the_order_of_rows_change_nothing():
 def terms():
     x = np.random.default_rng(0).normal(size=(30, 2))
     noises = [1000.0 * np.arange(30), np.arange(30) / 5]
-    return process.Terms(x, process.curves(x), x, 1 + x[:, 0] / 3, noises), np.sin(x.sum(axis=1))
+    return process.Terms(x, process.curve_bases(x), x, 1 + x[:, 0] / 3, noises), np.sin(
+        x.sum(axis=1)
+    )
 
 
 def test_the_written_gradient_is_the_numerical_one(terms):
@@ -80,7 +82,7 @@ def test_the_written_gradient_is_the_numerical_one(terms):
 
 def test_a_held_out_residual_is_that_of_a_model_without_its_fold(terms):
     folds, y = np.arange(30) // 5, terms[1]
-    fitted = process.fit_smoother(*terms, folds)
+    fitted = process.fit_process(*terms, folds)
     covariance = np.linalg.inv(fitted.precision)
     predicted = covariance[:5, 5:] @ np.linalg.solve(covariance[5:, 5:], y[5:])
     assert fitted.held_out(y, folds)[:5] == pytest.approx(y[:5] - predicted, abs=1e-6)
@@ -89,7 +91,7 @@ def test_a_held_out_residual_is_that_of_a_model_without_its_fold(terms):
 @pytest.fixture(scope="module")
 def yeh(reference_data):
     table = read_table(reference_data / "Concrete_Data.xls")
-    return pose(table, "concrete", "cement", None, None).dosing
+    return pose_question(table, "concrete", "cement", None, None).dosing
 
 
 def test_the_published_protocol_gives_the_published_average_on_yehs_data(yeh):

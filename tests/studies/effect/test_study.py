@@ -9,8 +9,8 @@ from cemcast.errors import InputError
 from cemcast.records.simulation import as_export, simulate
 from cemcast.reports.studies.effect import render_effect
 from cemcast.studies.effect import forest_r_learner
-from cemcast.studies.effect.adjustment import pose
-from cemcast.studies.effect.source import read_doses
+from cemcast.studies.effect.adjustment import pose_question
+from cemcast.studies.effect.source import read_effect_table
 from cemcast.studies.effect.study import effect_study
 
 
@@ -34,7 +34,7 @@ def shares():
 
 
 def posed(table, dose="cement", inputs=None):
-    return pose(table, "strength", dose, inputs, None)
+    return pose_question(table, "strength", dose, inputs, None)
 
 
 def test_a_study_finds_the_effect_and_its_placebo_does_not(mixes):
@@ -151,16 +151,15 @@ def test_a_table_that_cannot_answer_is_refused_with_the_cause(mixes, change, mes
 def test_a_plants_own_headers_and_ours_ask_the_same_question(reference_data):
     path = reference_data / "plant_cpn50.csv"
     own, ours = (
-        pose(read_doses(path, names), *names, None, None)
+        pose_question(read_effect_table(path, names), *names, None, None)
         for names in (["r28", "sba"], ["strength_28d", "blaine"])
     )
     assert own.rows.equals(ours.rows)
     assert own.dosing.by_time
-    in_python = pose(read_records(path), "r28", "sba", None, None)
+    in_python = pose_question(read_records(path), "r28", "sba", None, None)
     assert in_python.dosing.others.equals(own.dosing.others)
-    assert (
-        "cao" not in pose(read_doses(path, ["r28", "LSF"]), "r28", "LSF", None, None).inputs.columns
-    )
+    of_lsf = pose_question(read_effect_table(path, ["r28", "LSF"]), "r28", "LSF", None, None)
+    assert "cao" not in of_lsf.inputs.columns
     oxides = {"cao", "sio2", "al2o3", "fe2o3", "mgo", "so3", "na2o", "k2o", "loi"}
     assert set(own.inputs.columns) == {"mill", *oxides}
 
@@ -192,19 +191,22 @@ def test_the_command_tells_a_plant_what_blaine_buys(cemcast, export, tmp_path):
 
 
 def test_an_unrecognised_column_of_an_export_is_read_when_it_is_named(export):
-    question = pose(read_doses(export, ["R28", "<b>aid"]), "R28", "<b>aid", None, None)
+    question = pose_question(
+        read_effect_table(export, ["R28", "<b>aid"]), "R28", "<b>aid", None, None
+    )
     assert question.dose == "<b>aid</b> $x$"
     assert "blaine" in question.inputs.columns
 
 
 def test_what_is_computed_from_an_oxide_is_not_held_fixed(export):
-    records = read_doses(export).rows.assign(lsf=lambda t: t["cao"] / t["sio2"])
+    records = read_effect_table(export).rows.assign(lsf=lambda t: t["cao"] / t["sio2"])
     assert (
-        pose(records, "R28", "CaO", None, None).inputs.left_out["lsf"] == "computed from the oxides"
+        pose_question(records, "R28", "CaO", None, None).inputs.left_out["lsf"]
+        == "computed from the oxides"
     )
 
 
 def test_an_input_is_named_by_the_start_of_the_header_that_it_had_in_the_export(export):
     pd.read_csv(export).rename(columns={"so3": "Sulfur trioxide"}).to_csv(export, index=False)
-    question = pose(read_doses(export), "R28", "blaine", "sulfur", None)
+    question = pose_question(read_effect_table(export), "R28", "blaine", "sulfur", None)
     assert question.inputs.columns == ["so3"]

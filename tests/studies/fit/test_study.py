@@ -6,7 +6,7 @@ from cemcast.errors import InputError
 from cemcast.reports.studies.fit import render_fit
 from cemcast.studies.fit.contenders import BLEND, PROCESS, WEIGHTS
 from cemcast.studies.fit.study import fit_study
-from cemcast.studies.fit.validation import Problem, choose, folds_of, validate
+from cemcast.studies.fit.validation import TargetRows, choose, folds_of, validate
 
 TARGET = "<b>strength</b> (MPa, cube)"
 
@@ -82,7 +82,7 @@ def test_a_mix_has_no_say_in_its_own_prediction():
     inputs, mixes = random.random((15, 2)), np.arange(15) // 3
     y = 10 + 5 * inputs[:, 0] + random.normal(0, 0.3, 15)
     spoilt = np.where(mixes == 0, -100, y)
-    before, after = validate([Problem(inputs, each, mixes, inputs[:0]) for each in (y, spoilt)])
+    before, after = validate([TargetRows(inputs, each, mixes, inputs[:0]) for each in (y, spoilt)])
     pd.testing.assert_frame_equal(before.held_out[:3], after.held_out[:3])
     assert not np.allclose(before.held_out["chosen"][3:], after.held_out["chosen"][3:])
 

@@ -5,7 +5,7 @@ import pytest
 from cemcast.errors import InputError
 from cemcast.studies.tables.example import example_table
 from cemcast.studies.tables.inputs import choose_inputs
-from cemcast.studies.tables.mixture import Derived
+from cemcast.studies.tables.mixture import DerivedInputs
 
 
 @pytest.fixture
@@ -59,7 +59,9 @@ def test_water_is_divided_by_every_binder_and_age_becomes_its_logarithm():
     values = pd.DataFrame(
         {"Cement (kg/m3)": [300], "fly_ash": [100], "Water, l": [200], "sand": [700], "age": [28]}
     )
-    assert Derived.of(values, "age").matrix(values)[0, -2:] == pytest.approx([np.log(28), 0.5])
+    assert DerivedInputs.of(values, "age").matrix(values)[0, -2:] == pytest.approx(
+        [np.log(28), 0.5]
+    )
 
 
 @pytest.mark.parametrize(
@@ -68,4 +70,4 @@ def test_water_is_divided_by_every_binder_and_age_becomes_its_logarithm():
     ids=["different units", "already there"],
 )
 def test_no_ratio_is_made_where_it_would_be_wrong_or_double(values):
-    assert Derived.of(pd.DataFrame(values), None).water is None
+    assert DerivedInputs.of(pd.DataFrame(values), None).water is None

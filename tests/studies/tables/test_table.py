@@ -52,7 +52,7 @@ def test_text_among_numbers_is_refused_by_place_and_a_blank_is_not():
 
 def test_a_table_past_the_limit_is_refused():
     with pytest.raises(InputError, match=r"5,001 rows.*5,000 at most"):
-        t.checked(pd.DataFrame({"a": np.zeros(5001)}))
+        t.usable_table(pd.DataFrame({"a": np.zeros(5001)}))
 
 
 @pytest.mark.parametrize("header", ["Age (day)", "curing_age_d", "days", "Curing time, h"])
@@ -65,7 +65,7 @@ def test_an_age_is_recognised_by_its_header(header):
 
 def test_rows_with_the_same_blank_are_still_one_mix():
     table = pd.DataFrame({"a": [1, 1, 2], "b": [np.nan] * 3, "age": [7, 28, 7]})
-    assert t.mixes(table, table.columns, "age").tolist() == [0, 0, 1]
+    assert t.mix_numbers(table, table.columns, "age").tolist() == [0, 0, 1]
 
 
 @pytest.mark.parametrize("text", ["cement=0,9", "cement=0,9,slag=0.1", "cement", "cement="])

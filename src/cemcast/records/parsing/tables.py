@@ -1,4 +1,4 @@
-"""A table with no dates, such as a lab experiment, under its own headers."""
+"""Reads a table with no dates, such as a lab experiment, and keeps its own headers."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,7 +55,11 @@ def read_placed_table(path: str | Path) -> PlacedTable:
 
 
 def _table_in(sheet: Sheet) -> SheetTable | None:
-    """The header is the first of the fullest rows of words that come before the rows of numbers."""
+    """Find a sheet's table, or None if it has no row of headers above rows of numbers.
+
+    Rows that are less than half as full as the fullest are titles or remarks. Of the others, the
+    last one before the numbers holds the headers, unless it holds units.
+    """
     if sheet.names:
         return table_below(sheet, 0, sheet.names)
     rows = first_rows(sheet)
@@ -76,6 +80,7 @@ def _table_in(sheet: Sheet) -> SheetTable | None:
 
 
 def _completed(lower: list[str], upper: list[str]) -> list[str]:
+    """Fill the gaps in a row of headers from the row above it, unless that is a title."""
     if sum(map(bool, upper)) < 2:
         return lower
     return [own or above for own, above in zip(lower, upper, strict=True)]
@@ -90,6 +95,7 @@ def _is_units(row: list[str]) -> bool:
 
 
 def _data_rows(table: SheetTable) -> pd.DataFrame:
+    """Leave out blank rows, repeated headers, remarks, and the averages at the table's foot."""
     cells = table.cells[list(table.headers)]
     empty = cells.isna() | cells.eq("")
     label = cells.mask(empty).astype(object).bfill(axis=1).iloc[:, 0].map(text_of)
@@ -109,6 +115,7 @@ def _column(
     numbers: pd.DataFrame,
     file_mark: str | None,
 ) -> pd.Series:
+    """Read a column as floats, or as text if over a fifth of its filled cells are no numbers."""
     unreadable = numbers["unreadable"].to_numpy()[codes]
     if unreadable.sum() > numbers["value"].notna().to_numpy()[codes].sum() / 4:
         return cells.map(text_of).astype("str").replace("", None)

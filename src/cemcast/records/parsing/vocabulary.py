@@ -15,7 +15,11 @@ _LONGEST = 9  # tokens in one entry
 
 @dataclass(frozen=True)
 class Word:
-    """An entry of a table, or with no table a number or a word that isn't listed."""
+    """A word that was found in a text.
+
+    `table` and `meaning` say where `synonyms.toml` lists it, and `rank` is its place in that list.
+    For a number or an unlisted word, `table` is None and `meaning` is the word itself.
+    """
 
     table: str | None
     meaning: str
@@ -23,7 +27,7 @@ class Word:
 
 
 def tokens(text: str) -> list[str]:
-    """Words and numbers without case, accents or punctuation.
+    """Cut a text into words and numbers, dropping case, accents and punctuation.
 
     >>> tokens("Résistance_28j (N/mm²)")
     ['resistance', '28', 'j', 'n', 'mm', '2']
@@ -34,7 +38,7 @@ def tokens(text: str) -> list[str]:
 
 
 def fold(text: str) -> str:
-    """The same text for every way of writing one word or header."""
+    """Join a text's tokens, so that all ways of writing one word or header become equal."""
     return "".join(tokens(text))
 
 
@@ -45,7 +49,7 @@ def spellings(table: str, meaning: str) -> list[str]:
 
 @cache
 def entries(*tables: str) -> dict[str, Word]:
-    """Some tables' entries by their folded text. Of two equal entries the first counts."""
+    """Index these tables' entries by their folded text. Of two equal entries the first counts."""
     found: dict[str, Word] = {}
     for table in tables:
         for meaning in _synonyms()[table]:
@@ -55,15 +59,16 @@ def entries(*tables: str) -> dict[str, Word]:
 
 
 def meaning(text: str, table: str) -> str | None:
-    """What a whole text means according to one table."""
+    """Look a whole text up in one table, and give its meaning, or None if it is not listed."""
     word = entries(table).get(fold(text))
     return word.meaning if word else None
 
 
 def words(text: str, *tables: str) -> list[Word]:
-    """A text cut into entries so that the least is left unknown, and then into the fewest.
+    """Cut a text into these tables' entries, leaving as few tokens unknown as possible.
 
-    The longest first wouldn't do: "Tage N/mm²" starts with "Tagen".
+    Of equally good cuts, the one with the fewest words wins. Taking the longest entry first would
+    go wrong: "Tage N/mm²" starts with "Tagen".
     """
     known, parts = entries(*tables), tokens(text)
     best: dict[int, tuple[int, list[Word]]] = {len(parts): (0, [])}  # for the text from a token on

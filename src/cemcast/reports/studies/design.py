@@ -8,7 +8,7 @@ from cemcast.studies.design.study import SHORTFALL, TOTAL, Design, Goal
 
 
 def render_design(study: Design) -> str:
-    """The proposed mixes side by side, and what each target costs."""
+    """Show the proposed mixes side by side, and plot the total against each target."""
     cells = study.tables["mixes"].map(show, spec=".5g").T
     cells.columns = [f"Mix {n + 1}" for n in range(cells.shape[1])]
     blocks: list[Block] = [

@@ -34,7 +34,7 @@ _MODELS = [
 
 
 def render_fit(fit: Fit) -> str:
-    """The scores first, then each target's errors and drivers."""
+    """Show the summary, then each target's errors and SHAP values, then the correlations."""
     model = fit.model
     blocks: list[Block] = [Bullets(fit.summary), Folded("What the models are", [Bullets(_MODELS)])]
     for target in model.choices:
@@ -51,7 +51,7 @@ def render_fit(fit: Fit) -> str:
 
 
 def score_table(scores: pd.DataFrame, caption: str, best: str) -> Table:
-    """Models and their errors, with one in bold."""
+    """Tabulate the models' errors, with the row of `best` in bold."""
     strong = [n for n, name in enumerate(scores["model"]) if name == best]
     shown = scores[list(SCORES)].rename(columns=SCORES)
     return Table(shown, caption, formats={"MAPE, %": ".1f", "R²": "z.3f"}, strong=strong)

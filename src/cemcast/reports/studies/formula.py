@@ -8,7 +8,7 @@ from cemcast.studies.tables.headers import short
 
 
 def render_formulas(study: Formulas) -> str:
-    """The best formula, its errors, the other laws, and the published coefficients."""
+    """Show the best formula, its errors, the other laws, and the published coefficients."""
     metrics, published = study.tables["metrics"], study.tables["published"]
     actual, predicted = (study.tables["predictions"][name] for name in ("actual", study.best))
     blocks: list[Block] = [

@@ -27,7 +27,7 @@ _UNIT = "Volumes in cm³ per 100 g of cement"
 
 
 def render_hydration(study: Hydration) -> str:
-    """The phases against degree of hydration for each w/c, and the measured pastes."""
+    """Plot the phases against the degree of hydration for each w/c, and list measured pastes."""
     phases, pastes = study.tables["phases"], study.tables["degrees"]
     curves = [_stack(curve) for _, curve in phases.groupby("water_cement")]
     blocks: list[Block] = [

@@ -1,6 +1,6 @@
-"""Compositions: which columns make one up, its system, and virtual ones near the real.
+"""Finds the columns that make up a composition, and draws virtual compositions near the real ones.
 
-A system is the set of components that are present.
+A composition's system is the set of components that are present in it.
 """
 
 import numpy as np
@@ -12,7 +12,7 @@ TRIES = 20  # draws per virtual sample, since many systems can't reach the total
 
 
 def with_fixed_sum(amounts: pd.DataFrame) -> list[str]:
-    """The columns that add up to the same total in nearly every row, if any do.
+    """Find the columns that add up to the same total in nearly every row, if any do.
 
     >>> with_fixed_sum(pd.DataFrame({"a": [1, 5, 3, 8], "hot": [2, 1, 7, 7], "b": [9, 5, 7, 2]}))
     ['a', 'b']
@@ -30,6 +30,7 @@ def with_fixed_sum(amounts: pd.DataFrame) -> list[str]:
 
 
 def _unsteadiness(amounts: pd.DataFrame) -> float:
+    """Give the scatter of the rows' totals, as a share of that of the most variable column."""
     totals = amounts.sum(axis=1)
     return float((totals - totals.median()).abs().mean() / amounts.std().max())
 
@@ -39,18 +40,18 @@ def has_fixed_sum(amounts: pd.DataFrame) -> bool:
 
 
 def systems(amounts: pd.DataFrame) -> pd.Series:
-    """Each row's system, as a 1 or 0 for each component."""
+    """Name each row's system by a digit per component, as in "101" for the first and the third."""
     return pd.Series(["".join(row) for row in np.where(amounts > 0, "1", "0")], amounts.index)
 
 
 def virtual_samples(
     real: pd.DataFrame, components: list[str], count: int, outside: bool, rng: np.random.Generator
 ) -> pd.DataFrame:
-    """Up to `count` new compositions in the real rows' systems, or with `outside`, in others.
+    """Draw up to `count` compositions in the real rows' systems, or with `outside`, in others.
 
-    A component that is present stays within its real bounds. The total, and every input that is
-    no component, are those of a real row. Another system is one or two components away from a
-    real one, and lacks only components that some real row lacks.
+    A component that is present stays within its real bounds. The total, and every input that is no
+    component, are those of a real row. Another system is one or two components away from a real
+    one, and lacks only components that some real row lacks.
     """
     amounts = real[components]
     low, high = amounts.where(amounts > 0).min().fillna(0).to_numpy(), amounts.max().to_numpy()
@@ -73,7 +74,11 @@ def virtual_samples(
 def _fill(
     low: np.ndarray, high: np.ndarray, totals: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """Uniform amounts, all moved up or down within their bounds until they reach the total."""
+    """Draw amounts (rows × components) between their bounds that add up to each row's total.
+
+    Each starts uniform. A row's amounts are then shifted together, on the logit scale that keeps
+    them in bounds, and bisection finds the shift that gives the total.
+    """
     start, shift = rng.logistic(size=low.shape), np.zeros((len(low), 1))
     for step in 32 / 2.0 ** np.arange(50):
         amounts = low + (high - low) * expit(start + shift)
@@ -84,9 +89,9 @@ def _fill(
 def with_amount(
     rows: pd.DataFrame, column: str, values: np.ndarray, components: list[str]
 ) -> pd.DataFrame:
-    """The rows with new values in one column; for a component, the others make up the total.
+    """Set one column to new values. For a component, rescale the others to keep each row's total.
 
-    A row that has no other component to do so stays as it is.
+    A row that has no other component to rescale stays as it is.
     """
     if column not in components:
         return rows.assign(**{column: values})

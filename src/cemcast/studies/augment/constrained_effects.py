@@ -1,4 +1,4 @@
-"""What a model of compositions has learned, asked only about compositions that keep their total."""
+"""Measures each input's effect on a model, using only compositions that keep their total."""
 
 from collections.abc import Callable
 
@@ -17,7 +17,7 @@ ALE_STEPS = 12
 def permutation_importance(
     predict: Predict, rows: pd.DataFrame, actual: np.ndarray, components: list[str], seed: int
 ) -> pd.DataFrame:
-    """How much the MSE rises when one input is shuffled and the other components make room."""
+    """Measure how much the MSE rises when an input is shuffled and the others keep the total."""
     rng, before = np.random.default_rng(seed), rmse(actual, predict(rows)) ** 2
     rises = {}
     for column in rows:
@@ -29,7 +29,11 @@ def permutation_importance(
 
 
 def local_effects(predict: Predict, rows: pd.DataFrame, components: list[str]) -> pd.DataFrame:
-    """Accumulated local effects: each input's small steps among the rows that are near them."""
+    """Give each input's curve of accumulated local effects.
+
+    The input's range is cut into steps. Each step's effect is the mean change in the prediction
+    across it, for the rows that lie in it, and the curve adds the steps up.
+    """
     varied = rows.columns[rows.nunique() > 1]
     return pd.concat([_ale(predict, rows, c, components) for c in varied], ignore_index=True)
 

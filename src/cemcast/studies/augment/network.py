@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 
 from cemcast.learning.tuning import Range
 from cemcast.progress import track
-from cemcast.studies.tables.mixture import Derived
+from cemcast.studies.tables.mixture import DerivedInputs
 
 SPACE = {
     "layers": Range(1, 2),
@@ -27,8 +27,12 @@ STEPS = 200
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """One fold: the rows to learn from, real or virtual, and the real ones to be judged on."""
+class TrainingFold:
+    """One fold's data.
+
+    Its network learns `labels` from `inputs`, which may be real or virtual. It is scored on the
+    real rows `validation`, whose results are `actual`.
+    """
 
     inputs: pd.DataFrame
     labels: np.ndarray
@@ -41,24 +45,24 @@ class Networks:
     """A network per fold. `validated` predicts each real row by the one that never saw it."""
 
     members: Sequence[TransformedTargetRegressor]
-    derived: Derived
+    derived: DerivedInputs
     params: dict[str, Any]
     validated: pd.Series
     mse: float
 
     def predict(self, rows: pd.DataFrame, member: int | None = None) -> np.ndarray:
-        """The mean of all networks, or one's prediction."""
+        """Predict with the mean of all networks, or with the network of fold `member` alone."""
         matrix = self.derived.matrix(rows)
         members = self.members if member is None else [self.members[member]]
         return np.mean([network.predict(matrix) for network in members], axis=0)
 
 
 def fit_networks(
-    lessons: Sequence[Lesson], derived: Derived, params: dict[str, Any], seed: int
+    folds: Sequence[TrainingFold], derived: DerivedInputs, params: dict[str, Any], seed: int
 ) -> Networks:
-    """Train with the given settings."""
+    """Train one network for each fold with these parameters, and score it on that fold."""
     members, validated, errors = [], [], []
-    for number, lesson in enumerate(lessons):
+    for number, fold in enumerate(folds):
         layers = (params["width"],) * params["layers"]
         network = MLPRegressor(
             hidden_layer_sizes=layers,
@@ -72,24 +76,28 @@ def fit_networks(
             make_pipeline(StandardScaler(), network), transformer=StandardScaler()
         )
         with warnings.catch_warnings(action="ignore"):  # stopping after STEPS is meant
-            members.append(member.fit(derived.matrix(lesson.inputs), lesson.labels))
-        predicted = member.predict(derived.matrix(lesson.validation))
-        validated.append(pd.Series(predicted, lesson.validation.index))
-        errors.append(predicted - lesson.actual)
+            members.append(member.fit(derived.matrix(fold.inputs), fold.labels))
+        predicted = member.predict(derived.matrix(fold.validation))
+        validated.append(pd.Series(predicted, fold.validation.index))
+        errors.append(predicted - fold.actual)
     mse = float(np.mean(np.concatenate(errors) ** 2))
     return Networks(members, derived, params, pd.concat(validated).sort_index(), mse)
 
 
 def tune_networks(
-    lessons: Sequence[Lesson], derived: Derived, start: dict[str, Any], trials: int, seed: int
+    folds: Sequence[TrainingFold],
+    derived: DerivedInputs,
+    start: dict[str, Any],
+    trials: int,
+    seed: int,
 ) -> Networks:
-    """The networks of least validation MSE in a Bayesian search that begins at `start`."""
+    """Search for the networks of least validation MSE, beginning with the parameters `start`."""
     sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=max(2, trials // 3))
     search = optuna.create_study(sampler=sampler)
     search.enqueue_trial(start)
     tried = []
     for _ in track(range(trials), "Tuning the network"):
         trial = search.ask({name: values.distribution for name, values in SPACE.items()})
-        tried.append(fit_networks(lessons, derived, trial.params, seed))
+        tried.append(fit_networks(folds, derived, trial.params, seed))
         search.tell(trial, tried[-1].mse)
     return min(tried, key=lambda networks: networks.mse)

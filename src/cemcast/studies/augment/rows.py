@@ -1,4 +1,4 @@
-"""The real rows of `study augment`: their components, and who trains, validates and tests."""
+"""Reads the real rows of `study augment`, finds their components, and sets test rows aside."""
 
 from dataclasses import dataclass
 
@@ -12,13 +12,13 @@ from cemcast.studies.tables.inputs import Inputs, choose_inputs
 from cemcast.studies.tables.table import (
     Names,
     age_column,
-    checked,
     find_column,
     find_columns,
     marked_as_test,
-    mixes,
+    mix_numbers,
     numbers,
     place,
+    usable_table,
 )
 
 MIN_MIXES = 20
@@ -47,11 +47,11 @@ class RealRows:
 
     @property
     def in_system(self) -> pd.Series:
-        """Whether some training row has the same components."""
+        """Mark the rows whose set of components some training row has too."""
         return self.systems.isin(set(self.systems[self.training]))
 
     def folds(self, seed: int) -> list[Fold]:
-        """Positions among the training rows. A rare system is held out whole, as in the test."""
+        """Fold the training rows by mix, and keep all rows of a rare system in one fold."""
         mix, system = self.mixes[self.training], self.systems[self.training]
         is_rare = mix.groupby(system).transform("nunique") <= mix.nunique() * TEST_SHARE / 2
         return group_folds(system.where(is_rare, "mix " + mix.astype(str)), FOLDS, seed)
@@ -66,7 +66,7 @@ def real_rows(
     seed: int,
 ) -> RealRows:
     """Read the table's columns, and set test rows aside unless it marks its own."""
-    table = checked(table, MIN_MIXES, MOST_ROWS)
+    table = usable_table(table, MIN_MIXES, MOST_ROWS)
     target = find_column(table.columns, target, "--target")
     inputs = choose_inputs(table, named, [target])
     age = age_column(table, age, inputs.columns)
@@ -81,7 +81,7 @@ def real_rows(
     values = _with_zeros(values, components).dropna()
     y, mix = (
         numbers(table, target)[values.index],
-        pd.Series(mixes(values, values, age), values.index),
+        pd.Series(mix_numbers(values, values, age), values.index),
     )
     tested = y.dropna().index
     marked = tested[marked_as_test(table)[tested]]
@@ -115,7 +115,7 @@ def _components(
 
 
 def _with_zeros(values: pd.DataFrame, components: list[str]) -> pd.DataFrame:
-    """A blank component is absent if the row reaches the usual total without it."""
+    """Count a blank component as zero if its row reaches the usual total without it."""
     filled = values[components].fillna(0)
     totals = filled.sum(axis=1)
     usual = totals[values[components].notna().all(axis=1)]
@@ -135,7 +135,7 @@ def _require_mixes(mix: pd.Series) -> None:
 
 
 def _set_aside(amounts: pd.DataFrame, mix: pd.Series, seed: int) -> pd.Index:
-    """Whole systems for up to half of the test rows, and whole mixes for the rest."""
+    """Pick the test rows: whole systems for up to half of them, and whole mixes for the rest."""
     rng, system = np.random.default_rng(seed), systems(amounts)
     wanted = round(mix.nunique() * TEST_SHARE)
     held = pd.Series(False, mix.index)

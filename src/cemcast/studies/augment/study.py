@@ -18,13 +18,13 @@ from cemcast.learning.shapley import sampled_shap
 from cemcast.progress import step, track
 from cemcast.studies.augment.compositions import has_fixed_sum, virtual_samples
 from cemcast.studies.augment.constrained_effects import local_effects, permutation_importance
-from cemcast.studies.augment.network import START, Lesson, Networks, tune_networks
+from cemcast.studies.augment.network import START, Networks, TrainingFold, tune_networks
 from cemcast.studies.augment.rows import RealRows, real_rows
 from cemcast.studies.result import Study
 from cemcast.studies.tables.headers import short
 from cemcast.studies.tables.inputs import Inputs
-from cemcast.studies.tables.mixture import Derived
-from cemcast.studies.tables.table import Names, checked, with_columns
+from cemcast.studies.tables.mixture import DerivedInputs
+from cemcast.studies.tables.table import Names, usable_table, with_columns
 
 PLAIN = "plain"
 MOST_ROUNDS = 10
@@ -36,6 +36,8 @@ SHAP_ROWS, SHAP_BACKGROUND = 200, 20
 
 @dataclass(frozen=True)
 class Round:
+    """One round's networks, and the virtual samples that it added."""
+
     pattern: str
     number: int
     networks: Networks
@@ -65,7 +67,7 @@ class Augmentation(Study):
     def predict(self, table: pd.DataFrame) -> pd.Series:
         """The kept model's predictions, blank for a row with a blank input."""
         inputs: Inputs = self.real.inputs
-        rows = inputs.encode(with_columns(checked(table, max_rows=len(table)), inputs.columns))
+        rows = inputs.encode(with_columns(usable_table(table, max_rows=len(table)), inputs.columns))
         predicted = pd.Series(self.networks.predict(rows.fillna(0)), name=self.real.target)
         return predicted.where(rows.notna().all(axis=1)).set_axis(table.index)
 
@@ -110,35 +112,36 @@ def augment_study(
 
 
 def _rounds(real: RealRows, count: int, seed: int) -> Iterator[Round]:
+    """Train the plain networks, then those of each round of pattern A and of pattern B."""
     x, y = real.values.loc[real.training], real.y[real.training].to_numpy()
-    first = [Lesson(x.iloc[a], y[a], x.iloc[b], y[b]) for a, b in real.folds(seed)]
+    first = [TrainingFold(x.iloc[a], y[a], x.iloc[b], y[b]) for a, b in real.folds(seed)]
     # Age enters as its logarithm. Ratios are left out: a virtual mix may have no binder.
-    derived = replace(Derived.of(x, real.age), water=None)
+    derived = replace(DerivedInputs.of(x, real.age), water=None)
     plain = tune_networks(first, derived, START, TRIALS, seed)
     yield Round(PLAIN, 0, plain, pd.DataFrame())
     rng = np.random.default_rng(seed)
     has_others = len(virtual_samples(x, real.components, MOST_VIRTUAL, True, rng)) > 0
     for pattern in "AB" if has_others else "A":
-        lessons, networks = list(first), plain
+        folds, networks = list(first), plain
         for number in track(range(1, count + 1), f"Pattern {pattern}"):
             made = []
-            for fold, lesson in enumerate(lessons):
-                rows, outside = _draw(first[fold].inputs, real.components, pattern, rng)
-                labels = networks.predict(rows, fold).clip(min=0 if y.min() >= 0 else -np.inf)
-                inputs, known = pd.concat([lesson.inputs, rows]), np.append(lesson.labels, labels)
-                lessons[fold] = replace(lesson, inputs=inputs, labels=known)
-                about = {"pattern": pattern, "round": number, "fold": fold + 1}
+            for member, fold in enumerate(folds):
+                rows, outside = _draw(first[member].inputs, real.components, pattern, rng)
+                labels = networks.predict(rows, member).clip(min=0 if y.min() >= 0 else -np.inf)
+                inputs, known = pd.concat([fold.inputs, rows]), np.append(fold.labels, labels)
+                folds[member] = replace(fold, inputs=inputs, labels=known)
+                about = {"pattern": pattern, "round": number, "fold": member + 1}
                 about_rows = pd.DataFrame(about | {"in_system": ~outside, "pseudo_label": labels})
                 made.append(pd.concat([about_rows, rows], axis=1))
             start = networks.params
-            networks = tune_networks(lessons, derived, start, TRIALS_PER_ROUND, seed + number)
+            networks = tune_networks(folds, derived, start, TRIALS_PER_ROUND, seed + number)
             yield Round(pattern, number, networks, pd.concat(made))
 
 
 def _draw(
     real: pd.DataFrame, components: list[str], pattern: str, rng: np.random.Generator
 ) -> tuple[pd.DataFrame, np.ndarray]:
-    """One round's virtual samples, and which of them lie outside the real systems."""
+    """Draw one round's virtual samples, and mark those outside the real systems."""
     count = min(len(real), MOST_VIRTUAL)
     outside = virtual_samples(real, components, count // 2 * (pattern == "B"), True, rng)
     inside = virtual_samples(real, components, count - len(outside), False, rng)
@@ -147,7 +150,7 @@ def _draw(
 
 
 def _choose(real: RealRows, tried: list[Round]) -> Round:
-    """The best round on the validation rows, if it is clearly better than the plain network."""
+    """Choose the round of least validation error if it is clearly better, or else the plain one."""
     plain, best = tried[0], min(tried, key=lambda each: each.networks.mse)
     before, after = ((r.networks.validated - real.y[real.training]) ** 2 for r in (plain, best))
     gains = (before - after).groupby(real.mixes).sum()
@@ -170,7 +173,7 @@ def _scores(real: RealRows, scored: Round) -> dict[str, object]:
 
 
 def _predictions(real: RealRows, networks: Networks) -> pd.DataFrame:
-    """For every row, a prediction by networks that never learned from it."""
+    """Predict every row with networks that never learned from it."""
     predicted = pd.Series(networks.predict(real.values), real.values.index)
     predicted.update(networks.validated)
     role = pd.Series("untested", real.values.index)

@@ -1,4 +1,4 @@
-"""The mixes of least CO2 or cost whose whole 90% range is on the right side of each target."""
+"""Searches for the mixes of least CO2 or cost whose whole 90% range meets each target."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +8,8 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.progress import track
-from cemcast.studies.design.blending import Blender, Bounds
-from cemcast.studies.fit.model import StudyModel, opened
+from cemcast.studies.design.new_mixes import Bounds, MixGenerator
+from cemcast.studies.fit.model import StudyModel, as_model
 from cemcast.studies.result import Study
 from cemcast.studies.tables.headers import short
 from cemcast.studies.tables.table import Assignments, assignments, find_column, number
@@ -26,7 +26,7 @@ CAVEAT = (
 
 @dataclass(frozen=True, kw_only=True)
 class Design(Study):
-    """Table `mixes` has the proposals, best first. `tried` has every mix that was weighed."""
+    """A search's outcome. The table `mixes` has the proposals, and `tried` every mix scored."""
 
     goals: list["Goal"]
     tried: pd.DataFrame
@@ -60,12 +60,12 @@ def design_study(
 
     `bounds` gives an input one value, or a span as `"low:high"` or `(low, high)`.
     """
-    model = opened(model)
+    model = as_model(model)
     goals = [*_goals(model, at_least, "--at-least", 1), *_goals(model, at_most, "--at-most", -1)]
     if not goals:
         raise InputError("Say what the mix must reach, such as --at-least strength=40.")
     prices, limits = _factors(model, factors), _bounds(model, bounds)
-    tried = _search(model, Blender(model, limits), goals, prices)
+    tried = _search(model, MixGenerator(model, limits), goals, prices)
     if tried[SHORTFALL].iloc[0] > 0:
         nearest = "; ".join(f"{goal}: {tried[goal.end].iloc[0]:.4g}" for goal in goals)
         raise InputError(
@@ -122,7 +122,7 @@ def _bounds(model: StudyModel, given: Assignments | None) -> Bounds:
 
 
 def _span(model: StudyModel, column: str, value: object) -> tuple[float, float]:
-    """The part of the given span that the data covers. An end may be left open."""
+    """Read an input's bounds, of which one end may be open, and narrow them to the data's range."""
     what = f"--bounds, {short(column)}"
     least, most = model.extent.low[column], model.extent.high[column]
     ends = list(value) if isinstance(value, tuple | list) else str(value).split(":", 1)
@@ -137,9 +137,9 @@ def _span(model: StudyModel, column: str, value: object) -> tuple[float, float]:
 
 
 def _search(
-    model: StudyModel, blender: Blender, goals: list[Goal], factors: dict[str, float]
+    model: StudyModel, generator: MixGenerator, goals: list[Goal], factors: dict[str, float]
 ) -> pd.DataFrame:
-    """Every mix tried, best first. Each round blends the best so far with their neighbours."""
+    """List every mix tried, best first. Each round tries new mixes near the best so far."""
 
     def weigh(mixes: pd.DataFrame) -> pd.DataFrame:
         ranges = [model.ranged(t, mixes) for t in dict.fromkeys(goal.target for goal in goals)]
@@ -151,13 +151,13 @@ def _search(
         )
         return mixes.assign(**{SHORTFALL: sum(short_by)})
 
-    first = pd.concat([blender.tested, blender.blend(None, FIRST_TRIES)], ignore_index=True)
+    first = pd.concat([generator.tested, generator.propose(None, FIRST_TRIES)], ignore_index=True)
     if first.empty:
         raise InputError("No mix within these bounds is near the data. Widen --bounds.")
     tried = weigh(first)
     for _ in track(range(ROUNDS), "Searching"):
         parents = _distinct(model, _ranked(tried, model), PARENTS, APART / 5)
-        if len(children := blender.blend(parents, LATER_TRIES)):
+        if len(children := generator.propose(parents, LATER_TRIES)):
             tried = pd.concat([tried, weigh(children)], ignore_index=True)
     return _ranked(tried, model)
 
@@ -170,7 +170,7 @@ def _ranked(tried: pd.DataFrame, model: StudyModel) -> pd.DataFrame:
 def _distinct(
     model: StudyModel, ranked: pd.DataFrame, count: int = MIXES_SHOWN, apart: float = APART
 ) -> pd.DataFrame:
-    """The best mixes, passing over each that is much like a better one."""
+    """Take the best mixes, passing over any that is much like a better one."""
     points = model.extent.scaled(model.inputs.encode(ranked))
     free = np.ones(len(ranked), dtype=bool)
     picked: list[int] = []

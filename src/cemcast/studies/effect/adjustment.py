@@ -1,4 +1,4 @@
-"""From a table to the question asked of it: which rows, and which columns to hold fixed."""
+"""Chooses the rows that an effect study uses, and the columns that it holds fixed."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +15,14 @@ from cemcast.studies.effect.mediators import why_it_follows
 from cemcast.studies.effect.source import EffectTable, column_named
 from cemcast.studies.tables.headers import short
 from cemcast.studies.tables.inputs import Inputs, choose_inputs
-from cemcast.studies.tables.table import Names, age_column, checked, mixes, numbers, split_names
+from cemcast.studies.tables.table import (
+    Names,
+    age_column,
+    mix_numbers,
+    numbers,
+    split_names,
+    usable_table,
+)
 
 MIN_ROWS = 20
 MOST_ROWS = 2500  # time grows with the cube of this
@@ -25,7 +32,11 @@ ENOUGH_COMPLETE = 40
 
 @dataclass(frozen=True)
 class Question:
-    """The rows in use, under the table's own row labels, and what to tell the user about them."""
+    """What an effect study asks, and the data that it answers from.
+
+    `inputs` are the columns held fixed. `rows` are the rows in use, under the table's own row
+    labels, and `dosing` holds the same rows as numbers. The other fields are told to the user.
+    """
 
     outcome: str
     dose: str
@@ -37,12 +48,12 @@ class Question:
     unrecognised: Sequence[str]
 
 
-def pose(
+def pose_question(
     given: pd.DataFrame | EffectTable, outcome: str, dose: str, named: Names | None, age: str | None
 ) -> Question:
     """Choose the columns and rows, or refuse a question that the table can't answer."""
     given = given if isinstance(given, EffectTable) else EffectTable(given)
-    table = checked(given.rows, MIN_ROWS, max_rows=len(given.rows))
+    table = usable_table(given.rows, MIN_ROWS, max_rows=len(given.rows))
     if source.is_records(table):
         table = screen(table, {})
     outcome = column_named(table, given.headers, outcome, "--outcome")
@@ -51,19 +62,23 @@ def pose(
         raise InputError(f'--outcome and --dose are both "{dose}". Name two different columns.')
     table = table.assign(**{column: numbers(table, column) for column in (outcome, dose)})
     date, days = source.dates_of(table)
-    rows, notes = _measured(table, outcome, dose, days)
+    rows, notes = _measured_rows(table, outcome, dose, days)
     age = age_column(rows, age, rows.columns.drop([outcome, *filter(None, [date])]))
     offered = rows.drop(columns=[*filter(None, [date]), *source.bookkeeping(rows)])
     if named is None:
         inputs, warnings = _by_default(offered, outcome, dose, age)
     else:
         inputs, warnings = _as_named(offered, given.headers, outcome, dose, named, age)
-    others, gaps = _complete(inputs.encode(rows), inputs)
+    others, gaps = _without_blanks(inputs.encode(rows), inputs)
     rows = rows.loc[others.index]
     if age and not source.is_records(rows):
-        groups = mixes(others.assign(**{dose: rows[dose]}), dict.fromkeys([*others, dose]), age)
+        groups = mix_numbers(
+            others.assign(**{dose: rows[dose]}), dict.fromkeys([*others, dose]), age
+        )
     else:  # two days' samples that happen to be alike are still two samples
-        groups = np.arange(len(rows)) if date else mixes(others.join(rows[dose]), [*others, dose])
+        groups = (
+            np.arange(len(rows)) if date else mix_numbers(others.join(rows[dose]), [*others, dose])
+        )
     dosing = Dosing(
         rows[outcome].to_numpy(),
         rows[dose].to_numpy(),
@@ -76,14 +91,14 @@ def pose(
         outcome, dose, inputs, rows, dosing, notes + gaps, warnings, given.unrecognised
     )
     _refuse_too_little(question)
-    refuse_fixed(question, fixed_dose.explained(dosing.dose, others))
+    refuse_fixed(question, fixed_dose.linear_r2(dosing.dose, others))
     return question
 
 
-def _measured(
+def _measured_rows(
     table: pd.DataFrame, outcome: str, dose: str, days: np.ndarray | None
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The rows that have the outcome, the dose and any date; of a long history, the latest."""
+    """Keep the rows that have the outcome, the dose and any date; of a long history, the latest."""
     rows = table.dropna(subset=[outcome, dose])
     if days is not None:
         rows = rows[np.isfinite(days[rows.index])]
@@ -97,7 +112,7 @@ def _measured(
     if days is not None and len(rows) > MOST_ROWS:
         notes.append(f"Only the latest {MOST_ROWS:,} of {len(rows):,} rows are used.")
         rows = rows.iloc[np.sort(np.argsort(days[rows.index], kind="stable")[-MOST_ROWS:])]
-    checked(rows, max_rows=MOST_ROWS)
+    usable_table(rows, max_rows=MOST_ROWS)
     return rows, notes
 
 
@@ -124,6 +139,10 @@ def _as_named(
 def _by_default(
     rows: pd.DataFrame, outcome: str, dose: str, age: str | None
 ) -> tuple[Inputs, list[str]]:
+    """Hold every input fixed, except those that follow from the dose or are computed with it.
+
+    Each column that arithmetic ties to the dose gets a warning.
+    """
     # The dose stands in under a plain name, so that it is never taken for a label or a result.
     offered = rows.assign(**{dose: np.arange(len(rows)) / 7}).rename(columns={dose: "\0dose"})
     inputs = _without(choose_inputs(offered, None, [outcome]), "\0dose")
@@ -151,10 +170,11 @@ def _without(inputs: Inputs, column: str, why: str | None = None) -> Inputs:
     return replace(inputs, columns=[c for c in inputs.columns if c != column], left_out=left_out)
 
 
-def _complete(values: pd.DataFrame, inputs: Inputs) -> tuple[pd.DataFrame, list[str]]:
-    """The rows without blanks, since a filled-in value adjusts for nothing.
+def _without_blanks(values: pd.DataFrame, inputs: Inputs) -> tuple[pd.DataFrame, list[str]]:
+    """Drop the rows with a blank, since a filled-in value can't be held fixed.
 
-    Only if that would leave too few rows is the emptiest column filled, and marked where it was.
+    While that would leave too few rows, the emptiest column is filled with its median instead, and
+    a new column marks where it was blank.
     """
     levels = values.columns.difference(inputs.columns)  # a blank text is a level of its own
     values, notes = values.fillna(dict.fromkeys(levels, 0)), []
@@ -192,16 +212,16 @@ def _refuse_too_little(question: Question) -> None:
 
 
 def refuse_fixed(question: Question, explained: float) -> None:
-    """Refuse a dose of which the other columns leave nothing."""
+    """Refuse the question if the other columns explain practically all of the dose's variance."""
     if explained >= fixed_dose.FIXED:
         raise InputError(
-            f'"{question.dose}" is fixed by the other columns ({fixing(question)}), so the table '
-            "can't show what changing it alone does. With --inputs, name the columns to hold "
-            "fixed, and leave out one that changes along with the dose."
+            f'"{question.dose}" is fixed by the other columns ({name_predictors(question)}), so '
+            "the table can't show what changing it alone does. With --inputs, name the columns "
+            "to hold fixed, and leave out one that changes along with the dose."
         )
 
 
-def fixing(question: Question) -> str:
-    """The columns that say most about the dose, for a message."""
-    found = fixed_dose.fixers(question.dosing.dose, question.dosing.others)
+def name_predictors(question: Question) -> str:
+    """Name the columns that best predict the dose, for a message."""
+    found = fixed_dose.predictors(question.dosing.dose, question.dosing.others)
     return "above all " + ", ".join(map(short, found)) if found else "or by the date"

@@ -1,4 +1,4 @@
-"""How far an effect can be trusted: a placebo, overlap, and what moves the average."""
+"""Checks on an estimated effect: a placebo, variants of the table, and the overlap of doses."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,14 +13,17 @@ EXTREME = 0.01  # at each end of every other column
 
 
 def placebo(dosing: Dosing, seed: int) -> Dosing:
-    """The same table with the doses shuffled among its mixes, where they can have no effect."""
+    """Shuffle the doses among the mixes, so that their true effect is zero."""
     units = dosing.mixes if dosing.dosed_by_mix else np.arange(len(dosing.dose))
     _, first, back = np.unique(units, return_index=True, return_inverse=True)
     return replace(dosing, dose=np.random.default_rng(seed).permutation(dosing.dose[first])[back])
 
 
 def variants(dosing: Dosing) -> Iterator[tuple[str, Dosing]]:
-    """The table without its ends and outliers, in each way that changes it and leaves enough."""
+    """Give named copies of the rows: without extreme doses, without outliers, and clipped.
+
+    A copy is skipped if it is the same as the table, or if half of the rows or more would go.
+    """
     low, high = np.quantile(dosing.dose, [TRIMMED, 1 - TRIMMED])
     amounts = dosing.others.loc[:, dosing.others.nunique() > 2]
     ends = [amounts.quantile(share, interpolation="nearest") for share in (EXTREME, 1 - EXTREME)]
@@ -42,9 +45,9 @@ def variants(dosing: Dosing) -> Iterator[tuple[str, Dosing]]:
 
 
 def overlap(dosing: Dosing, effects: np.ndarray) -> pd.DataFrame:
-    """Each fifth of the doses, with its other columns' means and ranges, and its mean effect.
+    """Describe each fifth of the doses: its mean effect, and the other columns' means and ranges.
 
-    Equal doses share a fifth, so a dose with few levels has fewer.
+    Equal doses stay in one group, so a dose with few levels has fewer than five.
     """
     edges = np.unique(np.quantile(dosing.dose, [0.2, 0.4, 0.6, 0.8]))
     fifth = np.unique(np.searchsorted(edges, dosing.dose), return_inverse=True)[1] + 1

@@ -1,4 +1,4 @@
-"""What an estimate of a dose's effect starts from, and what it gives."""
+"""The data that both estimators of a dose's effect take, and the estimate that they return."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -12,9 +12,11 @@ MIN_DAYS = 10  # with fewer, blocks of time would be too few to resample
 
 @dataclass(frozen=True)
 class Dosing:
-    """Complete rows: the outcome, the dose, the columns to hold fixed, and which rows go together.
+    """The n rows of an effect study, without blanks.
 
-    `mixes` is equal for rows that differ only in age. `days` is None for an undated table.
+    `outcome` and `dose` (n) are numbers, and `others` (n × d) holds the columns to hold fixed, of
+    which `age` names one. `mixes` (n) is equal for rows that differ only in age. `days` (n) is None
+    for an undated table.
     """
 
     outcome: np.ndarray
@@ -36,15 +38,16 @@ class Dosing:
 
     @property
     def by_time(self) -> bool:
+        """Tell whether the rows span enough days to be folded by blocks of time."""
         return self.days is not None and len(np.unique(self._first_days())) >= MIN_DAYS
 
     @property
     def dosed_by_mix(self) -> bool:
-        """Whether a mix has one dose, as it does unless the dose is the age."""
+        """Tell whether every mix has a single dose, as it does unless the dose is the age."""
         return bool(pd.Series(self.dose).groupby(self.mixes).nunique().max() == 1)
 
     def folds(self, blocks: int = TIME_FOLDS) -> np.ndarray:
-        """A number per row: its mix, or its block of time. No block splits a day or a mix."""
+        """Number each row's fold: its mix, or a block of time that splits no day and no mix."""
         if not self.by_time:
             return self.mixes
         days = self._first_days()

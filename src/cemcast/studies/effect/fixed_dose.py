@@ -1,4 +1,7 @@
-"""A dose that the other columns fix can't be changed while they stay as they are."""
+"""Finds out whether the other columns determine the dose.
+
+If they do, the dose can't change while they stay as they are, so its effect can't be estimated.
+"""
 
 import numpy as np
 import pandas as pd
@@ -9,8 +12,8 @@ COMPUTED = 0.99  # leaves room for a rounded ratio
 SPARE_ROWS = 8
 
 
-def explained(dose: np.ndarray, others: pd.DataFrame) -> float:
-    """The dose's adjusted R² on straight lines in the other columns."""
+def linear_r2(dose: np.ndarray, others: pd.DataFrame) -> float:
+    """Give the adjusted R² of a linear regression of the dose on the other columns."""
     lines = np.column_stack([np.ones(len(dose)), others.to_numpy(float)])
     coefficients, _, rank, _ = np.linalg.lstsq(lines, dose)
     if len(dose) < rank + 3:
@@ -18,15 +21,15 @@ def explained(dose: np.ndarray, others: pd.DataFrame) -> float:
     return float(1 - ((dose - lines @ coefficients) ** 2).sum() / (len(dose) - rank) / dose.var())
 
 
-def fixers(dose: np.ndarray, others: pd.DataFrame) -> list[str]:
-    """The columns that say most about the dose, strongest first."""
+def predictors(dose: np.ndarray, others: pd.DataFrame) -> list[str]:
+    """List the columns with the most weight in a linear regression of the dose, strongest first."""
     standard = ((others - others.mean()) / others.std()).fillna(0).to_numpy(float)
     sizes = pd.Series(abs(np.linalg.lstsq(standard, dose - dose.mean())[0]), others.columns)
     return list(sizes[sizes >= sizes.max() / 5].nlargest(6).index)
 
 
 def tied_column(values: pd.DataFrame, dose: str) -> tuple[str, str] | None:
-    """A column that arithmetic ties to the dose, and how: as a total, a balance or a ratio.
+    """Find a column that is a total, a balance or a ratio involving the dose, and say which.
 
     Of shares with a fixed sum, the largest is taken as the balance.
     """
@@ -44,6 +47,7 @@ def tied_column(values: pd.DataFrame, dose: str) -> tuple[str, str] | None:
 
 
 def _as_sum(column: np.ndarray, rest: pd.DataFrame, dose: str) -> str | None:
+    """Say how a column is a balance or a total that involves the dose, or give None."""
     centred = (rest - rest.mean()).to_numpy()
     signs = pd.Series(np.linalg.lstsq(centred, column - column.mean())[0], rest.columns).round()
     if not signs[dose] or not _close(centred @ signs.to_numpy() + column.mean(), column):
@@ -55,11 +59,12 @@ def _as_sum(column: np.ndarray, rest: pd.DataFrame, dose: str) -> str | None:
 
 
 def _is_ratio(column: np.ndarray, rest: pd.DataFrame, dose: str) -> bool:
-    """Whether the column is one other over a weighted sum of others, or the inverse of that."""
+    """Tell whether a column is a quotient of the other columns that needs the dose."""
     return _is_quotient(column, rest) and not _is_quotient(column, rest.drop(columns=dose))
 
 
 def _is_quotient(column: np.ndarray, rest: pd.DataFrame) -> bool:
+    """Tell whether a column is one other over a weighted sum of others, or the inverse of that."""
     for single in rest.to_numpy().T:
         rows = (single != 0) & (column != 0)
         if rows.sum() < rest.shape[1] + SPARE_ROWS:

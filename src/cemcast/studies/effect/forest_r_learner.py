@@ -23,7 +23,7 @@ RESAMPLES = 80
 
 
 def estimate(dosing: Dosing, seed: int = 0, resamples: int = RESAMPLES) -> Estimate:
-    """The mean of the forest's effects, with the range of full refits on resampled rows."""
+    """Estimate the mean effect, and its range by refitting everything on resampled rows."""
     point = fit_forests(dosing, shuffled_folds(dosing, seed), seed)
     count = len(dosing.dose)
 
@@ -39,7 +39,7 @@ def estimate(dosing: Dosing, seed: int = 0, resamples: int = RESAMPLES) -> Estim
 
 
 def shuffled_folds(dosing: Dosing, seed: int, count: int = FOLDS) -> np.ndarray:
-    """A fold per row, dealt in order of age. A dated table has blocks of time instead."""
+    """Give each row a random fold, with ages spread evenly. Dated rows get blocks of time."""
     if dosing.by_time:
         return dosing.folds(count)
     shuffled = np.random.default_rng(seed).permutation(len(dosing.dose))
@@ -48,7 +48,11 @@ def shuffled_folds(dosing: Dosing, seed: int, count: int = FOLDS) -> np.ndarray:
 
 
 def fit_forests(dosing: Dosing, folds: np.ndarray, seed: int = 0, leaf: int = LEAF) -> Estimate:
-    """One cross-fitted estimate, without a range."""
+    """Make one estimate, without a range.
+
+    Forests predict the dose and the outcome of each fold from the other folds, which leaves
+    residuals t and y. A third forest learns the effect from y / t with weights t².
+    """
     x = _matrix(dosing.others)
     t_left, y_left = dosing.dose.astype(float), dosing.outcome.astype(float)
     for train, held in group_folds(folds, len(folds)):

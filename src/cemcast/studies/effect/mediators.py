@@ -6,7 +6,7 @@ from cemcast.records.parsing.headers import FLEXURAL, recognise
 from cemcast.studies.tables.headers import mentions, normalise
 
 MAIN_OXIDES = {"cao", "sio2", "al2o3", "fe2o3"}
-_KINDS = {
+_FAMILIES = {
     "oxide": MAIN_OXIDES | {"mgo", "so3", "na2o", "k2o", "loi", "free_lime", "insoluble"},
     "modulus": {"lsf", "sm", "am"},
     "phase": {"c3s", "c2s", "c3a", "c4af"},
@@ -14,7 +14,7 @@ _KINDS = {
     "fineness": {"blaine"},
     "result": {"density", "initial_set", "final_set", "soundness", "water_demand"},
 }
-_FOLLOWS = {  # the dose's kind, the column's kind
+_FOLLOWS = {  # the dose's family, the column's family
     ("fineness", "fineness"): "another measure of the same grinding",
     ("oxide", "modulus"): "computed from the oxides",
     ("oxide", "phase"): "computed from the oxides",
@@ -24,43 +24,44 @@ _FOLLOWS = {  # the dose's kind, the column's kind
     ("constituent", "modulus"): "follows from the constituents",
     ("constituent", "phase"): "follows from the constituents",
 }
-_CARRIERS = {("so3", "gypsum"), ("loi", "limestone")}
+_SOURCES = {("so3", "gypsum"), ("loi", "limestone")}
 
 
-def meaning(header: str) -> str:
-    """Our name for a lab's header, or an empty one."""
+def plant_column(header: str) -> str:
+    """Give the plant reader's column for a header, or an empty text if it recognises none."""
     found = recognise(header)
     return found.column if found else ""
 
 
-def kind(header: str) -> str | None:
-    """Which family of a plant's tests a header belongs to."""
-    name = meaning(header)
+def family_of(header: str) -> str | None:
+    """Give the family of plant tests, such as oxide or fineness, that a header belongs to."""
+    name = plant_column(header)
     if name.startswith(("strength_", FLEXURAL)):
         return "result"
     if name.startswith("residue_"):
         return "fineness"
-    return next((family for family, names in _KINDS.items() if name in names), None)
+    return next((family for family, names in _FAMILIES.items() if name in names), None)
 
 
 def why_it_follows(column: str, dose: str, outcome: str) -> str | None:
-    """Why a column is no cause of the outcome to adjust for, or None if it may be one.
+    """Say why a column follows from the dose and must not be held fixed, or give None.
 
     >>> why_it_follows("R45 %", "Blaine", "R28"), why_it_follows("SO3", "Blaine", "R28")
     ('another measure of the same grinding', None)
     """
-    name, dosed = meaning(column), meaning(dose)
+    name, dosed = plant_column(column), plant_column(dose)
     is_sibling = not name and _stem(column) == _stem(outcome) != _stem(dose)
-    if kind(column) == "result" or is_sibling or mentions(column, "other_result"):
+    if family_of(column) == "result" or is_sibling or mentions(column, "other_result"):
         return "a result, which the dose may change"
-    if name in MAIN_OXIDES and kind(dose) in ("modulus", "phase"):
+    if name in MAIN_OXIDES and family_of(dose) in ("modulus", "phase"):
         return "the dose is computed from it"
-    if (dosed, name) in _CARRIERS:
+    if (dosed, name) in _SOURCES:
         return "it carries the dose"
-    if kind(dose) == kind(column) == "constituent" and "clinker" in (name, dosed):
+    if family_of(dose) == family_of(column) == "constituent" and "clinker" in (name, dosed):
         return None if name == "gypsum" else "the dose takes its place"
-    return _FOLLOWS.get((kind(dose) or "", kind(column) or ""))
+    return _FOLLOWS.get((family_of(dose) or "", family_of(column) or ""))
 
 
 def _stem(header: str) -> str:
+    """Drop a header's digits, so that one test at two ages has one stem."""
     return re.sub(r"[\d ]+", "", normalise(header))

@@ -1,7 +1,14 @@
 """The Gaussian process behind each stage of the R-learner.
 
-Unlike `learning.gaussian`, its noise may be shared by a mix or by neighbouring days, and its
-signal may be multiplied by a known gain. Any fold's held-out residuals follow from one fit.
+Unlike in `learning.gaussian`, the noise may be shared by a mix or by neighbouring days, and the
+signal may be multiplied by a known number in each row. For n rows, with the arrays of `Terms`, the
+covariance K (n × n) is
+
+    K = FLAT_PRIOR · lines linesᵀ + Σ size[b] · bases[b] bases[b]ᵀ
+        + surface · (multiplier multiplierᵀ) ∘ Matérn(points / ℓ, points / ℓ)
+        + Σ size[a] · exp(−|noises[a][i] − noises[a][j]|)
+
+where ∘ multiplies cell by cell. The lengths ℓ, `surface` and the sizes are learned.
 """
 
 from collections.abc import Sequence
@@ -13,41 +20,47 @@ from scipy.spatial.distance import cdist
 
 from cemcast.learning.kernels import Matern, invert
 
-FLAT = 10.0  # a prior variance that is no constraint on standardised values
+FLAT_PRIOR = 10.0  # a prior variance that is no constraint on standardised values
 MOST_ROWS_TO_TUNE = 1100  # each step of the search costs the cube of this
 MOST_COLUMNS_TO_PAIR = 15
 
 
 @dataclass(frozen=True)
 class Terms:
-    """What a standardised response is the sum of. Every array has a row per observation.
+    """The parts that a standardised response of n rows is modelled as the sum of.
 
-    `lines` get free coefficients, each of `bases` a learned size, and `smooth` a Matérn surface
-    that is multiplied by `gain`. Each of `noises` places the rows on an axis along which that
-    noise's correlation falls as exp(−distance). `caution` lowers the prior size of the signal.
+    `lines` (n × l) are columns with freely fitted coefficients. Each of `bases` (n × its width) is
+    a block of columns whose coefficients share one learned variance. `points` (n × d) are the
+    inputs of a Matérn surface, whose value in each row is multiplied by `multiplier` (n). Each of
+    `noises` (n) gives the rows a position on an axis, along which that noise's correlation falls as
+    exp(−distance). A `prior_discount` above zero makes the surface and the bases smaller unless the
+    data insist.
     """
 
     lines: np.ndarray
     bases: Sequence[np.ndarray]
-    smooth: np.ndarray
-    gain: np.ndarray
+    points: np.ndarray
+    multiplier: np.ndarray
     noises: Sequence[np.ndarray]
-    caution: float = 0.0
+    prior_discount: float = 0.0
 
     def take(self, rows: np.ndarray) -> "Terms":
         return replace(
             self,
             lines=self.lines[rows],
             bases=[basis[rows] for basis in self.bases],
-            smooth=self.smooth[rows],
-            gain=self.gain[rows],
+            points=self.points[rows],
+            multiplier=self.multiplier[rows],
             noises=[axis[rows] for axis in self.noises],
         )
 
 
 @dataclass(frozen=True)
-class Smoother:
-    """The learned lengths and variances, and the inverse of the covariance that they give."""
+class FittedProcess:
+    """The learned `lengths` (d), the learned variances, and `precision` (n × n), which is K⁻¹.
+
+    `surface` is the Matérn surface's variance. `bases` and `noises` hold one for each of theirs.
+    """
 
     lengths: np.ndarray
     surface: float
@@ -56,19 +69,23 @@ class Smoother:
     precision: np.ndarray
 
     def held_out(self, values: np.ndarray, folds: np.ndarray) -> np.ndarray:
-        """Each value less its prediction from the rows of all other folds."""
-        return self._within(self.precision @ values, folds)
+        """Give each of the values y (n) less its prediction from the rows of all other folds.
+
+        With P = K⁻¹, the residuals of fold f are P[f, f]⁻¹ (P y)[f], so nothing is refitted.
+        """
+        return self._times_conditional_covariance(self.precision @ values, folds)
 
     def inflation(self, weights: np.ndarray, folds: np.ndarray) -> float:
-        """How much more a weighted sum of held-out residuals varies than if folds were unrelated.
+        """Give the factor by which correlation between folds raises the variance of w · residuals.
 
-        They are related because each fold is predicted from the others.
+        Folds are correlated because each is predicted from the others. With s[f] = P[f, f]⁻¹ w[f]
+        for the weights w (n), the variance is sᵀP s, and it would be s · w for independent folds.
         """
-        spread = self._within(weights, folds)
+        spread = self._times_conditional_covariance(weights, folds)
         return float(spread @ self.precision @ spread / (spread @ weights))
 
-    def _within(self, values: np.ndarray, folds: np.ndarray) -> np.ndarray:
-        """Multiply each fold's values by its covariance given all other folds."""
+    def _times_conditional_covariance(self, values: np.ndarray, folds: np.ndarray) -> np.ndarray:
+        """Multiply each fold's values by P[f, f]⁻¹, its covariance given all other folds."""
         product = np.empty(len(values))
         for fold in np.unique(folds):
             rows = np.flatnonzero(folds == fold)
@@ -76,10 +93,10 @@ class Smoother:
         return product
 
 
-def curves(x: np.ndarray) -> list[np.ndarray]:
-    """Bases for a smooth and a jagged curve along each standardised column, and for products.
+def curve_bases(x: np.ndarray) -> list[np.ndarray]:
+    """Make a smooth and a jagged basis for each column of x (n × d), and one of their products.
 
-    A few dozen rows can learn these, where a surface over all columns at once needs hundreds.
+    A few dozen rows can learn such curves, where a surface over all columns at once needs hundreds.
     """
     bases = []
     for column in x.T:
@@ -92,7 +109,11 @@ def curves(x: np.ndarray) -> list[np.ndarray]:
 
 
 def _curve(column: np.ndarray, count: int, jagged: bool) -> np.ndarray:
-    """Features whose products approximate a kernel, exactly so at `count` quantiles."""
+    """Make features F (n × knots) such that F Fᵀ approximates a kernel along one column.
+
+    This is Nyström's method: F = k(column, knots) · k(knots, knots)^(−1/2), up to a rotation, with
+    the knots at `count` quantiles. The kernel is exponential if `jagged`, and otherwise Matérn.
+    """
     knots = np.unique(np.quantile(column, np.linspace(0, 1, count)))[:, None]
     points = np.vstack([knots, column[:, None]])
     kernel = np.exp(-cdist(points, knots) / 2) if jagged else Matern(points, knots).correlation
@@ -100,8 +121,8 @@ def _curve(column: np.ndarray, count: int, jagged: bool) -> np.ndarray:
     return kernel[len(knots) :] @ directions / np.sqrt(sizes + 1e-6)
 
 
-def fit_smoother(terms: Terms, values: np.ndarray, folds: np.ndarray) -> Smoother:
-    """Learn the most probable settings, from whole folds if the rows are too many to use all."""
+def fit_process(terms: Terms, values: np.ndarray, folds: np.ndarray) -> FittedProcess:
+    """Learn the most probable settings, from a sample of whole folds if the rows are many."""
     shuffled = np.random.default_rng(0).permutation(folds.max() + 1)[folds]
     some = np.argsort(shuffled, kind="stable")[:MOST_ROWS_TO_TUNE]
     search = _Posterior(terms.take(some), values[some])
@@ -114,48 +135,61 @@ def fit_smoother(terms: Terms, values: np.ndarray, folds: np.ndarray) -> Smoothe
         options={"maxiter": 30, "ftol": 1e-4},
     ).x
     whole = _Posterior(terms, values)
-    lengths, surface, bases, noises = whole.split(settings)
-    correlation = Matern(terms.smooth / lengths, terms.smooth / lengths).correlation
+    lengths, surface, bases, noises = whole.unpack(settings)
+    correlation = Matern(terms.points / lengths, terms.points / lengths).correlation
     precision, _ = invert(whole.covariance(correlation, settings))
-    return Smoother(lengths, surface, bases, noises, precision)
+    return FittedProcess(lengths, surface, bases, noises, precision)
 
 
 class _Posterior:
-    """The settings' posterior. They are the logarithms of the lengths, then of the variances."""
+    """The posterior of the settings θ, given the values y (n).
+
+    θ holds the logarithms of the lengths, then of the variances of the surface, of each basis and
+    of each noise. Each has a normal prior.
+    """
 
     def __init__(self, terms: Terms, values: np.ndarray) -> None:
         self.terms, self.values = terms, values
         self.features = np.hstack([terms.lines, *terms.bases])
         self.widths = [block.shape[1] for block in (terms.lines, *terms.bases)]
         self.noises = [np.exp(-np.minimum(abs(a[:, None] - a), 50)) for a in terms.noises]
-        self.gains = np.outer(terms.gain, terms.gain)
-        self.counts = [terms.smooth.shape[1], 1, len(terms.bases), len(terms.noises)]
+        self.multipliers = np.outer(terms.multiplier, terms.multiplier)
+        self.counts = [terms.points.shape[1], 1, len(terms.bases), len(terms.noises)]
         length = np.log(4 * max(self.counts[0], 1)) / 2
-        means = [length, -1 - terms.caution, -4 - terms.caution / 4, -2]
+        means = [length, -1 - terms.prior_discount, -4 - terms.prior_discount / 4, -2]
         self.prior = np.repeat(means, self.counts)
         self.prior_sd = np.repeat([1.2, 2, 2, 2], self.counts)
 
-    def split(self, settings: np.ndarray) -> tuple[np.ndarray, float, np.ndarray, np.ndarray]:
+    def unpack(self, settings: np.ndarray) -> tuple[np.ndarray, float, np.ndarray, np.ndarray]:
         lengths, surface, bases, noises = np.split(np.exp(settings), np.cumsum(self.counts)[:-1])
         return lengths, float(surface[0]), bases, noises
 
     def covariance(self, correlation: np.ndarray, settings: np.ndarray) -> np.ndarray:
-        _, surface, bases, noises = self.split(settings)
-        scaled = self.features * np.sqrt(np.repeat([FLAT, *bases], self.widths))
-        total = scaled @ scaled.T + surface * correlation * self.gains
+        """Build K (n × n) from the surface's Matérn correlation and the settings."""
+        _, surface, bases, noises = self.unpack(settings)
+        scaled = self.features * np.sqrt(np.repeat([FLAT_PRIOR, *bases], self.widths))
+        total = scaled @ scaled.T + surface * correlation * self.multipliers
         for size, noise in zip(noises, self.noises, strict=True):
             total += size * noise
         return total
 
     def cost(self, settings: np.ndarray) -> tuple[float, np.ndarray]:
-        """Twice the negative log posterior, and its gradient."""
-        lengths, surface, bases, noises = self.split(settings)
-        x = self.terms.smooth / lengths
+        """Give twice the negative log posterior, up to a constant, and its gradient.
+
+        With w = K⁻¹y and `off` = (θ − prior) / prior SD:
+
+            cost = y · w + log det K + off · off
+            ∂cost/∂θ = Σ (K⁻¹ − wwᵀ)[i, j] · ∂K[i, j]/∂θ + 2 · off / prior SD
+
+        For the logarithm of a variance, ∂K/∂θ is that variance's own term of K.
+        """
+        lengths, surface, bases, noises = self.unpack(settings)
+        x = self.terms.points / lengths
         matern = Matern(x, x)
         precision, log_determinant = invert(self.covariance(matern.correlation, settings))
         weights = precision @ self.values
         by_covariance = precision - np.outer(weights, weights)
-        by_correlation = surface * by_covariance * self.gains
+        by_correlation = surface * by_covariance * self.multipliers
         by_feature = ((by_covariance @ self.features) * self.features).sum(axis=0)
         gradient = np.concatenate([
             matern.length_gradient(by_correlation),

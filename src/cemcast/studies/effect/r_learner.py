@@ -1,8 +1,11 @@
 """The default estimator: a cross-fitted R-learner whose three models are Gaussian processes.
 
-The dose and the outcome are each predicted from the other columns, with the row's own mix or
-block of time held out. What is left of the outcome is then modelled as effect × what is left of
-the dose. All arithmetic is on standardised values.
+The dose t (n) and the outcome y (n) are each predicted from the other columns x (n × d), with the
+row's own mix or block of time held out. Their residuals are then modelled as
+
+    y_left = constant + τ(t, x) · t_left + noise
+
+where τ is the effect of one more unit of dose. All arithmetic is on standardised values.
 """
 
 from collections.abc import Callable
@@ -14,21 +17,32 @@ from scipy import stats
 
 from cemcast.learning.kernels import Matern
 from cemcast.studies.effect.dosing import Dosing, Estimate
-from cemcast.studies.effect.process import FLAT, Smoother, Terms, curves, fit_smoother
+from cemcast.studies.effect.process import (
+    FLAT_PRIOR,
+    FittedProcess,
+    Terms,
+    curve_bases,
+    fit_process,
+)
 
 RESAMPLES = 2000
-APART = 1000.0  # on a noise's axis: far enough to share nothing
+UNRELATED = 1000.0  # on a noise's axis: far enough to share nothing
 TIME_SCALES = (5, 60)  # of a passing and of a lasting disturbance, in usual gaps between dates
 ROWS_AT_ONCE = 2000
 
 # Two biases that no resampling shows widen the range. Their shares were set by simulation.
-MISSED_CURVES = 0.35  # of the worst case that `_overlap` describes
+MISSED_CURVES = 0.35  # of the worst case that `_shared_curvature` describes
 SHRINKAGE = 0.1  # of the average's distance from the plain slope, toward which it is shrunk
 
 
 @dataclass(frozen=True)
-class _Effect:
-    """The effect as a function, and its average as a weighted sum of the outcome's residuals."""
+class _EffectModel:
+    """The fitted effect τ.
+
+    `at` gives it for points (m × (1 + d)) of dose and other columns. Its average over the rows is
+    `weights` · y_left, with the posterior variance `variance`. `errors` (n) are the held-out
+    residuals of this last model.
+    """
 
     at: Callable[[np.ndarray], np.ndarray]
     weights: np.ndarray
@@ -37,19 +51,19 @@ class _Effect:
 
 
 def estimate(dosing: Dosing, seed: int = 0) -> Estimate:
-    """The effect of the dose. The seed only draws the bootstrap's resamples."""
+    """Estimate the effect of the dose. The seed only draws the bootstrap's resamples."""
     encode = _encoder(dosing)
     points, folds = encode(dosing.dose, dosing.others), dosing.folds()
     t, x = points[:, 0], points[:, 1:]
     y = (dosing.outcome - dosing.outcome.mean()) / dosing.outcome.std()
 
     t_left, unlearned = _dose_residuals(dosing, t, x)
-    terms = _surface(x, _noises(dosing))
-    first = fit_smoother(terms, y, folds).held_out(y, folds)
+    terms = _adjusting_terms(x, _noises(dosing))
+    first = fit_process(terms, y, folds).held_out(y, folds)
     pilot = t_left @ first / (t_left @ t_left)
-    # Learned without the dose's part, the outcome's model no longer has to relearn the dose's.
+    # With a first estimate of the dose's part taken out, the outcome is easier to predict.
     rest = y - pilot * t
-    outcome = fit_smoother(terms, (rest - rest.mean()) / max(rest.std(), 1e-6), folds)
+    outcome = fit_process(terms, (rest - rest.mean()) / max(rest.std(), 1e-6), folds)
     rest_left = outcome.held_out(rest - rest.mean(), folds)
     y_left = pilot * t_left + rest_left
 
@@ -59,7 +73,7 @@ def estimate(dosing: Dosing, seed: int = 0) -> Estimate:
     slope = t_left @ y_left / (t_left @ t_left)
     margin = (
         stats.t.ppf(0.975, freedom) * error
-        + MISSED_CURVES * unlearned * _overlap(x, t - t_left, rest - rest_left, t_left)
+        + MISSED_CURVES * unlearned * _shared_curvature(x, t - t_left, rest - rest_left, t_left)
         + SHRINKAGE * abs(each.mean() - slope)
     )
     unit = dosing.outcome.std() / dosing.dose.std()
@@ -75,7 +89,7 @@ def estimate(dosing: Dosing, seed: int = 0) -> Estimate:
 
 
 def _encoder(dosing: Dosing) -> Callable[[np.ndarray, pd.DataFrame], np.ndarray]:
-    """Standardise the dose and the other columns, with age as its logarithm."""
+    """Make a function that standardises the dose and other columns, with age as its logarithm."""
 
     def raw(dose: np.ndarray, others: pd.DataFrame) -> np.ndarray:
         if dosing.age and dosing.others[dosing.age].min() > 0:
@@ -88,31 +102,33 @@ def _encoder(dosing: Dosing) -> Callable[[np.ndarray, pd.DataFrame], np.ndarray]
 
 
 def _noises(dosing: Dosing) -> list[np.ndarray]:
-    """The row's own noise, its mix's, and last the two that neighbouring dates share."""
-    noises = [APART * np.arange(len(dosing.dose))]
+    """List the axes of `Terms.noises`: the row's own noise, its mix's, and two shared over time."""
+    noises = [UNRELATED * np.arange(len(dosing.dose))]
     if len(np.unique(dosing.mixes)) < len(dosing.mixes):
-        noises.append(APART * dosing.mixes)
+        noises.append(UNRELATED * dosing.mixes)
     if dosing.days is not None and len(gaps := np.diff(np.unique(dosing.days))):
         noises += [dosing.days / (scale * np.median(gaps)) for scale in TIME_SCALES]
     return noises
 
 
-def _surface(x: np.ndarray, noises: list[np.ndarray]) -> Terms:
+def _adjusting_terms(x: np.ndarray, noises: list[np.ndarray]) -> Terms:
+    """Model dose or outcome as lines, curves and a surface in the other columns, plus noise."""
     ones = np.ones(len(x))
-    return Terms(np.column_stack([ones, x]), curves(x), x, ones, noises)
+    return Terms(np.column_stack([ones, x]), curve_bases(x), x, ones, noises)
 
 
 def _dose_residuals(dosing: Dosing, t: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, float]:
-    """The dose's held-out residuals, and the share of them that more rows would have explained.
+    """Give the dose's held-out residuals, and the share of their variance that is not noise.
 
-    A mix was dosed once, however many ages it was tested at, so it counts once here.
+    That share is what more rows would have explained. A mix was dosed once, however many ages it
+    was tested at, so it counts once here.
     """
     rows = back = np.arange(len(t))
     if dosing.dosed_by_mix:
         _, rows, back = np.unique(dosing.mixes, return_index=True, return_inverse=True)
         x = x[:, (x == x[rows][back]).all(axis=0)]
     folds, noises = dosing.folds()[rows], _noises(dosing.take(rows))
-    model = fit_smoother(_surface(x[rows], noises), t[rows], folds)
+    model = fit_process(_adjusting_terms(x[rows], noises), t[rows], folds)
     left = model.held_out(t[rows], folds)
     chance = model.noises[:-1] if len(noises) > 2 else model.noises
     return left[back], float(max(0, 1 - chance.sum() / np.mean(left**2)))
@@ -120,30 +136,39 @@ def _dose_residuals(dosing: Dosing, t: np.ndarray, x: np.ndarray) -> tuple[np.nd
 
 def _fit_effect(
     dosing: Dosing, points: np.ndarray, t_left: np.ndarray, y_left: np.ndarray
-) -> _Effect:
-    """Minimise the R-loss, with the effect a constant plus whatever variation the rows show."""
+) -> _EffectModel:
+    """Fit τ to the residuals, as a constant plus whatever variation the rows bear out.
+
+    τ is a Gaussian process whose covariance k is a constant, a trend along each column, and a
+    Matérn surface. With g the scaled dose residuals (n), y the scaled outcome residuals (n) and K
+    their covariance, the estimate at a point p is
+
+        τ(p) = Σ k(p, middle[i]) · g[i] · (K⁻¹y)[i]
+    """
     used = slice(int(len(np.unique(dosing.dose)) < 3), None)  # two doses can show no curve
-    # A residual pair gives the slope from the expected dose to the real one: that of their middle.
+    # A row's residuals show the slope between its expected and its real dose, so place it halfway.
     middle = np.column_stack([points[:, 0] - t_left / 2, points[:, 1:]])[:, used]
     t_size, y_size = np.sqrt(np.mean(t_left**2)), np.sqrt(np.mean(y_left**2))
-    gain, y, folds = t_left / t_size, y_left / y_size, dosing.folds()
-    lines = np.column_stack([np.ones(len(y)), gain])
-    trends = [(gain * column)[:, None] for column in middle.T]
-    model = fit_smoother(Terms(lines, trends, middle, gain, _noises(dosing), caution=2), y, folds)
+    multiplier, y, folds = t_left / t_size, y_left / y_size, dosing.folds()
+    lines = np.column_stack([np.ones(len(y)), multiplier])
+    trends = [(multiplier * column)[:, None] for column in middle.T]
+    model = fit_process(
+        Terms(lines, trends, middle, multiplier, _noises(dosing), prior_discount=2), y, folds
+    )
 
     def covariance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         surface = model.surface * Matern(a / model.lengths, b / model.lengths).correlation
-        return FLAT + (a * model.bases) @ b.T + surface
+        return FLAT_PRIOR + (a * model.bases) @ b.T + surface
 
     rows, unit = points[:, used], y_size / t_size
-    link = gain * covariance(rows, middle).mean(axis=0)
-    weights, coefficients = model.precision @ link, gain * (model.precision @ y)
+    link = multiplier * covariance(rows, middle).mean(axis=0)
+    weights, coefficients = model.precision @ link, multiplier * (model.precision @ y)
 
     def at(new: np.ndarray) -> np.ndarray:
         parts = np.array_split(new[:, used], 1 + len(new) // ROWS_AT_ONCE)
         return unit * np.concatenate([covariance(part, middle) @ coefficients for part in parts])
 
-    return _Effect(
+    return _EffectModel(
         at=at,
         weights=weights / t_size,
         errors=y_size * model.held_out(y, dosing.mixes),
@@ -152,12 +177,12 @@ def _fit_effect(
 
 
 def _standard_error(
-    dosing: Dosing, effect: _Effect, each: np.ndarray, outcome: Smoother, seed: int
+    dosing: Dosing, effect: _EffectModel, each: np.ndarray, outcome: FittedProcess, seed: int
 ) -> tuple[float, float]:
-    """The average's standard error, and its degrees of freedom.
+    """Give the average's standard error, and its degrees of freedom.
 
     Whole mixes or blocks of time are resampled. A small table's bootstrap is often too narrow by
-    chance, so the model's own error is a floor.
+    chance, so the model's own posterior variance is the least that counts.
     """
     blocks = dosing.folds(round(np.sqrt(len(each))))
     shares = np.bincount(blocks, effect.weights * effect.errors + (each - each.mean()) / len(each))
@@ -168,11 +193,14 @@ def _standard_error(
     return float(np.sqrt(max(drawn.var(), effect.variance) * inflation)), freedom
 
 
-def _overlap(x: np.ndarray, t_fit: np.ndarray, y_fit: np.ndarray, t_left: np.ndarray) -> float:
-    """How far the outcome follows the curves of the dose's model, per unit of dose.
+def _shared_curvature(
+    x: np.ndarray, t_fit: np.ndarray, y_fit: np.ndarray, t_left: np.ndarray
+) -> float:
+    """Give the slope of the outcome's fitted curves on the dose's, with straight lines taken out.
 
-    What both models missed of a shared curve passes for an effect. At worst the bias is this
-    slope times the unlearned share of the dose's residuals, and no resampling would show it.
+    If both models miss part of a curve that they share, that part looks like an effect. At worst
+    the bias is this slope times the unlearned share of the dose's residuals, and resampling can't
+    show it.
     """
     lines, fits = np.column_stack([np.ones(len(x)), x]), np.column_stack([t_fit, y_fit])
     t_curve, y_curve = (fits - lines @ np.linalg.lstsq(lines, fits)[0]).T

@@ -1,4 +1,4 @@
-"""The table behind `study effect`: a plant's export or any other, and its dates if it has them."""
+"""Reads the table of `study effect`, which may be a plant's export, and finds its dates."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from cemcast.records.parsing.dates import parse_dates, settle
 from cemcast.records.parsing.tables import read_table
 from cemcast.records.samples.export import Export, read_export
 from cemcast.settings import Input, Settings
-from cemcast.studies.effect.mediators import kind, meaning
+from cemcast.studies.effect.mediators import family_of, plant_column
 from cemcast.studies.tables.headers import mentions, normalise
 from cemcast.studies.tables.table import blank, find_column, split_names
 from cemcast.workspace.exports import source_for
@@ -37,14 +37,15 @@ class EffectTable:
     unrecognised: Sequence[str] = ()
 
 
-def read_doses(
+def read_effect_table(
     path: Path, names: Sequence[str | None] = (), settings: Settings | None = None
 ) -> EffectTable:
-    """A plant's export as cleaned records, and any other table as it stands.
+    """Read a plant's export as cleaned records, and any other table as it stands.
 
-    A column that the plant reader doesn't recognise may be made from the result, so it is read
-    only if one of `names`, each an option's text, asks for it. So is an input of the plant's own
-    that is measured after day 0, which the dose may have changed.
+    `names` are the texts of the options that name columns. Two kinds of column in an export are
+    read only if named there: one that the plant reader doesn't recognise, since it may be computed
+    from the outcome, and a plant's own input measured after day 0, since the dose may have changed
+    it.
     """
     settings = settings or Settings()
     source = source_for(path, settings)
@@ -52,7 +53,9 @@ def read_doses(
         export = read_export(path, source, settings)
     except InputError:
         table = read_table(path)
-        if _has_plant_tests(table) and {"sampled_at", settings.target} <= set(map(meaning, table)):
+        if _has_plant_tests(table) and {"sampled_at", settings.target} <= set(
+            map(plant_column, table)
+        ):
             raise
         return EffectTable(table)
     if not _has_plant_tests(export.records):
@@ -73,12 +76,15 @@ def read_doses(
 
 
 def _has_plant_tests(table: pd.DataFrame) -> bool:
-    return sum(kind(c) not in (None, "result", "constituent") for c in table) >= MIN_PLANT_TESTS
+    return (
+        sum(family_of(c) not in (None, "result", "constituent") for c in table) >= MIN_PLANT_TESTS
+    )
 
 
 def _unrecognised(export: Export, name: str) -> str | None:
+    """Give the header that a name stands for, if the plant reader left that column out."""
     ours = [*export.records, *OXIDES_OF]
-    if meaning(name) in ours:
+    if plant_column(name) in ours:
         return None
     try:
         header = find_column([*export.mapping, *export.ignored], name, "")
@@ -88,19 +94,24 @@ def _unrecognised(export: Export, name: str) -> str | None:
 
 
 def is_records(table: pd.DataFrame) -> bool:
+    """Tell whether a table holds a plant's cleaned records."""
     return {"sampled_at", "sample_id", "product"} <= set(table.columns)
 
 
 def bookkeeping(table: pd.DataFrame) -> list[str]:
-    """The columns of a records table that say which sample it is, or when a result came."""
+    """List the columns of a plant's records that only number a sample or date a result."""
     return [c for c in table if is_records(table) and (c == "sample_id" or c.endswith(KNOWN_AT))]
 
 
 def column_named(table: pd.DataFrame, exported: Mapping[str, str], name: str, option: str) -> str:
-    """A column by its header, by the header that it had in the export, or by our name for it."""
+    """Find a column by its header, by its header in the export, or by any synonym of it."""
     if name in table:
         return name
-    ours = [column for column in table if meaning(name) and meaning(column) == meaning(name)]
+    ours = [
+        column
+        for column in table
+        if plant_column(name) and plant_column(column) == plant_column(name)
+    ]
     if len(ours) == 1:
         return ours[0]
     headers = {**exported, **{column: column for column in table}}
@@ -114,7 +125,7 @@ def column_named(table: pd.DataFrame, exported: Mapping[str, str], name: str, op
 
 
 def dates_of(table: pd.DataFrame) -> tuple[str | None, np.ndarray | None]:
-    """The table's first column of dates, and its day numbers; infinity where a date is blank."""
+    """Find the first column of dates, and give its day numbers, with infinity for a blank."""
     for column in table:
         cells = table[column]
         if cells.dtype.kind != "M" and _headed_as_date(column) and not blank(cells).all():
@@ -126,7 +137,7 @@ def dates_of(table: pd.DataFrame) -> tuple[str | None, np.ndarray | None]:
 
 def _headed_as_date(column: str) -> bool:
     named = mentions(column, "date") or mentions(column, "timestamp")
-    return named or meaning(column) in ("sampled_at", "cast_at")
+    return named or plant_column(column) in ("sampled_at", "cast_at")
 
 
 def _parsed_dates(cells: pd.Series) -> pd.Series:

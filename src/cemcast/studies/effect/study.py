@@ -1,4 +1,4 @@
-"""What one more unit of a dose does to an outcome, with the other columns held fixed."""
+"""Estimates what one more unit of a dose does to an outcome, with the other columns held fixed."""
 
 import json
 import math
@@ -14,7 +14,7 @@ from cemcast.learning.shapley import sampled_shap
 from cemcast.progress import step, track
 from cemcast.records.labels import label, unit
 from cemcast.studies.effect import checks, forest_r_learner, r_learner, source
-from cemcast.studies.effect.adjustment import Question, fixing, pose, refuse_fixed
+from cemcast.studies.effect.adjustment import Question, name_predictors, pose_question, refuse_fixed
 from cemcast.studies.effect.dosing import Estimate
 from cemcast.studies.effect.fixed_dose import NEARLY_FIXED
 from cemcast.studies.result import Study
@@ -65,7 +65,7 @@ def effect_study(
     """
     if method not in METHODS:
         raise InputError(f'--method: "{method}" is no method. {suggest(method, METHODS)}')
-    question = pose(table, outcome, dose, inputs, age)
+    question = pose_question(table, outcome, dose, inputs, age)
     dosing = question.dosing
     with step("Estimating the effect"):
         found = METHODS[method](dosing, seed)
@@ -93,7 +93,9 @@ def effect_study(
             "effects": _with_effects(question, effects),
             "checks": compared,
             "overlap": checks.overlap(dosing, effects),
-            "shap": shap.set_axis(shap.index + 1).rename_axis(_free("row", shap)).reset_index(),
+            "shap": shap.set_axis(shap.index + 1)
+            .rename_axis(_unused_name("row", shap))
+            .reset_index(),
             "surface": _surface(question, found, moderator, seed),
         },
         files={"effect.json": json.dumps(saved, indent=2, ensure_ascii=False) + "\n"},
@@ -117,7 +119,7 @@ def effect_study(
 def _checks(
     question: Question, found: Estimate, method: str, seed: int
 ) -> tuple[pd.DataFrame, np.ndarray]:
-    """The estimate beside its variants, and the per-row effects of the placebo."""
+    """Repeat the estimate in each of the checks. Also give each row's effect under the placebo."""
     dosing, forests = question.dosing, partial(forest_r_learner.estimate, seed=seed, resamples=0)
     gaussian = partial(r_learner.estimate, seed=seed)
     own = gaussian if method == "gaussian" else forests
@@ -141,7 +143,10 @@ def _checks(
 def _explain(
     question: Question, found: Estimate, effects: np.ndarray, seed: int
 ) -> tuple[pd.DataFrame, float, list[int]]:
-    """SHAP values of the effect for a sample of rows, with the middle row of each 5% tail."""
+    """Give the effect's SHAP values for a sample of rows, their base value, and two example rows.
+
+    The examples are the rows at the 2.5th and the 97.5th percentile of the effect.
+    """
     values = question.dosing.others.assign(**{question.dose: question.dosing.dose})
     order = values.index[np.argsort(effects, kind="stable")]
     examples = [int(order[len(order) // 40]), int(order[-1 - len(order) // 40])]
@@ -157,11 +162,16 @@ def _explain(
 
 
 def _ranked(shap: pd.DataFrame, question: Question) -> pd.Index:
+    """List the columns other than the dose, by how much they move the effect."""
     return shap.drop(columns=question.dose).abs().mean().sort_values(ascending=False).index
 
 
 def _surface(question: Question, found: Estimate, moderator: str | None, seed: int) -> pd.DataFrame:
-    """The mean effect on a grid of dose and moderator, and the change since the lowest dose."""
+    """Give the mean effect on a grid of doses and of the moderator's levels.
+
+    The moderator is the age, or else the column that moves the effect most. `change` is the effect
+    integrated from the lowest dose.
+    """
     others = question.dosing.others.sample(frac=1, random_state=seed).head(SURFACE_ROWS)
     lowest, highest = _middle(question.dosing.dose)
     doses = np.linspace(lowest, highest, SURFACE_STEPS)
@@ -178,7 +188,7 @@ def _surface(question: Question, found: Estimate, moderator: str | None, seed: i
 
 
 def _middle(values: np.ndarray) -> np.ndarray:
-    """The ends of the middle 95% of the values, or of all if those are equal."""
+    """Give the ends of the middle 95% of the values, or of all values if those ends are equal."""
     ends = np.quantile(values, [0.025, 0.975], method="nearest")
     return ends if np.ptp(ends) else np.quantile(values, [0, 1])
 
@@ -191,17 +201,18 @@ def _levels(values: np.ndarray) -> np.ndarray:
 
 def _with_effects(question: Question, effects: np.ndarray) -> pd.DataFrame:
     rows = question.rows.copy()
-    rows.insert(0, _free("row", rows), rows.index + 1)
-    rows[_free("effect", rows)] = effects
+    rows.insert(0, _unused_name("row", rows), rows.index + 1)
+    rows[_unused_name("effect", rows)] = effects
     return rows.reset_index(drop=True)
 
 
-def _free(name: str, table: pd.DataFrame) -> str:
-    return _free(f"{name}_", table) if name in table else name
+def _unused_name(name: str, table: pd.DataFrame) -> str:
+    """Add underscores to a name until the table has no column of that name."""
+    return _unused_name(f"{name}_", table) if name in table else name
 
 
 def name_of(question: Question, column: str) -> str:
-    """A column as it reads in a sentence."""
+    """Give a column's name as it reads in a sentence."""
     return label(column) if source.is_records(question.rows) else short(column)
 
 
@@ -246,9 +257,9 @@ def _warnings(question: Question, found: Estimate, method: str) -> list[str]:
     if found.explained >= NEARLY_FIXED:
         warnings.append(
             f"{name_of(question, question.dose)} is nearly fixed by the other columns "
-            f"({fixing(question)}): they explain {found.explained:.1%} of its variance. The "
-            "estimate rests on the remainder. To ask what the dose does in place of one of them, "
-            "leave that one out of --inputs."
+            f"({name_predictors(question)}): they explain {found.explained:.1%} of its "
+            "variance. The estimate rests on the remainder. To ask what the dose does in place of "
+            "one of them, leave that one out of --inputs."
         )
     if method == "paper":
         warnings.append("In simulations, this method's range often misses the true effect.")

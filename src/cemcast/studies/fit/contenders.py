@@ -1,4 +1,4 @@
-"""The learners that a study compares, and the blend that it uses unless one is clearly better."""
+"""The learners that a study compares, and their blend, used unless one is clearly better."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -18,8 +18,8 @@ from cemcast.learning.tuning import Range, Search, split, tune
 BLEND = "blend"
 PROCESS, LOG_PROCESS, EXTRA_TREES = "gaussian_process", "gaussian_process_log", "extra_trees"
 
-# Shown for comparison and never chosen: their tuned forms stand for them, at a fifth of the cost.
-PAPERS: dict[str, tuple[Learner, Params]] = {
+# These are only compared, never chosen: the tuned boosters take their place at a fifth of the cost.
+PUBLISHED_BOOSTERS: dict[str, tuple[Learner, Params]] = {
     "catboost": (
         "catboost",
         {"iterations": 1500, "learning_rate": 0.03, "depth": 6, "l2_leaf_reg": 3.0},
@@ -47,7 +47,8 @@ SEARCHES = {
         trials=8,
     ),
 }
-# A third each for effects that add up, effects that multiply, and steps.
+# The plain process suits effects that add up, the logarithmic one effects that multiply, and
+# trees suit steps. Each of the three gets a third of the blend.
 WEIGHTS = {PROCESS: 1 / 3, LOG_PROCESS: 1 / 3} | dict.fromkeys([EXTRA_TREES, *SEARCHES], 1 / 9)
 
 Tuning = Mapping[str, Params]
@@ -55,15 +56,18 @@ Tuning = Mapping[str, Params]
 
 @dataclass(frozen=True)
 class Rescaled:
-    """A model of the logarithm of a target, or of the target in standard deviations."""
+    """Turns a model's predictions back into the target's own unit.
+
+    The model learned (target − offset) / scale, or with `log` the target's logarithm.
+    """
 
     model: Any
-    level: float = 0.0
+    offset: float = 0.0
     scale: float = 1.0
     log: bool = False
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
-        raw = self.level + self.scale * self.model.predict(inputs)
+        raw = self.offset + self.scale * self.model.predict(inputs)
         return np.exp(np.minimum(raw, 50)) if self.log else raw
 
     def deviation(self, inputs: np.ndarray) -> np.ndarray:
@@ -77,7 +81,7 @@ class Contenders:
     fitted: dict[str, Any]
 
     def predict_all(self, inputs: np.ndarray) -> pd.DataFrame:
-        """A column for each learner and for the blend."""
+        """Predict with every learner and with the blend, each in its own column."""
         each = pd.DataFrame({name: model.predict(inputs) for name, model in self.fitted.items()})
         return each.assign(**{BLEND: sum(each[name] * share for name, share in WEIGHTS.items())})
 
@@ -86,13 +90,13 @@ class Contenders:
             return self.predict_all(inputs)[BLEND].to_numpy()
         return self.fitted[name].predict(inputs)
 
-    def doubt(self, inputs: np.ndarray) -> np.ndarray:
-        """How hard each row is to predict, to which its range is in proportion."""
+    def uncertainty(self, inputs: np.ndarray) -> np.ndarray:
+        """Give each row the Gaussian processes' mean standard deviation, which sizes its range."""
         return np.mean([self.fitted[n].deviation(inputs) for n in (PROCESS, LOG_PROCESS)], axis=0)
 
 
 def tune_boosters(inputs: np.ndarray, y: np.ndarray, folds: Iterable[Fold]) -> Tuning:
-    """The settings of each tuned booster."""
+    """Tune each booster of `SEARCHES` on these folds, and give its parameters by name."""
     splits = split(inputs, (y - y.mean()) / (y.std() or 1), folds)
     return {name: tune(search, splits).params for name, search in SEARCHES.items()}
 
@@ -107,20 +111,21 @@ def fit_contenders(
 ) -> Contenders:
     """Fit the blend's members, and with `papers` the published boosters too.
 
-    A target that reaches zero has no logarithm, so the plain process takes that share as well.
+    If a target reaches zero it has no logarithm, and the plain process stands in for the
+    logarithmic one.
     """
-    published = PAPERS.items() if papers else ()
+    published = PUBLISHED_BOOSTERS.items() if papers else ()
     fitted: dict[str, Any] = {n: fit_booster(kind, inputs, y, p) for n, (kind, p) in published}
-    level, scale = float(y.mean()), float(y.std()) or 1.0
-    standard = (y - level) / scale  # tree libraries take a gain below a fixed size for none
+    offset, scale = float(y.mean()), float(y.std()) or 1.0
+    standard = (y - offset) / scale  # tree libraries take a gain below a fixed size for none
     forest = make_pipeline(
         SimpleImputer(keep_empty_features=True),
         ExtraTreesRegressor(trees, max_features=INPUT_SHARE, random_state=0),
     )
-    fitted[EXTRA_TREES] = Rescaled(forest.fit(inputs, standard), level, scale)
+    fitted[EXTRA_TREES] = Rescaled(forest.fit(inputs, standard), offset, scale)
     for name, search in SEARCHES.items():
         booster = fit_booster(search.learner, inputs, standard, tuning[name])
-        fitted[name] = Rescaled(booster, level, scale)
+        fitted[name] = Rescaled(booster, offset, scale)
     fitted[PROCESS] = fitted[LOG_PROCESS] = fit_gaussian(inputs, y, mixes)
     if y.min() > 0:
         fitted[LOG_PROCESS] = Rescaled(fit_gaussian(inputs, np.log(y), mixes), log=True)

@@ -12,7 +12,7 @@ _BY = ["target", "model"]
 
 
 def score_table(predictions: pd.DataFrame) -> pd.DataFrame:
-    """RMSE, MAE, MAPE in % and R² for each target and model."""
+    """Compute RMSE, MAE, MAPE in % and R² for each target and model."""
     rows = [
         {"target": target, "model": model, **scores(part["actual"], part["predicted"])}
         for (target, model), part in predictions.groupby(_BY, sort=False)
@@ -21,7 +21,7 @@ def score_table(predictions: pd.DataFrame) -> pd.DataFrame:
 
 
 def residual_tests(predictions: pd.DataFrame) -> pd.DataFrame:
-    """Whether measured minus predicted is normal (Shapiro–Wilk, D'Agostino) and centred (t)."""
+    """Test whether the errors are normal (Shapiro–Wilk, D'Agostino) and centred on zero (t)."""
     errors = predictions.assign(error=predictions["actual"] - predictions["predicted"])
     return pd.DataFrame(
         {"target": target, "model": model, **_tests(part["error"].to_numpy())}

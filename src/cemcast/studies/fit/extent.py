@@ -1,4 +1,4 @@
-"""Where the training rows lie, and why a new row is outside them."""
+"""Tells whether a new row lies outside the training data, and why."""
 
 from functools import cached_property
 
@@ -12,33 +12,42 @@ from cemcast.studies.tables.table import blank, level_keys
 
 _EXACT = 0.002  # of the columns' ranges: a relation this tight holds up to rounding
 _BROKEN = 0.02
-_TWIN = 0.02
-_FEWEST_FOR_TWINS = 4  # inputs; with fewer, mixes are that close by chance
+_NEAR_DUPLICATE = 0.02
+_FEWEST_FOR_DUPLICATES = 4  # inputs; with fewer, mixes are that close by chance
 
 
 class Extent:
-    """The training mixes, with each input scaled to its range."""
+    """The region that the training mixes cover.
+
+    `mix_columns` are the inputs that vary, apart from the age. `points` holds the training rows in
+    those columns, as `scaled` gives them.
+    """
 
     def __init__(self, table: pd.DataFrame, inputs: Inputs, age: str | None) -> None:
         self.inputs = inputs
         values = inputs.encode(table)
         self.low, self.high = values.min(), values.max()
-        self.recipe = [c for c in values if c != age and self.high[c] > self.low[c]]
-        self.span = (self.high - self.low)[self.recipe]
+        self.mix_columns = [c for c in values if c != age and self.high[c] > self.low[c]]
+        self.span = (self.high - self.low)[self.mix_columns]
         self.usual = values.mean()
-        self.complete = values[self.recipe].notna().all(axis=1).to_numpy()
+        self.complete = values[self.mix_columns].notna().all(axis=1).to_numpy()
         self.points = self.scaled(values)
 
     def scaled(self, values: pd.DataFrame) -> np.ndarray:
-        offsets = (values[self.recipe] - self.usual[self.recipe]) / self.span
+        """Give each input's distance from its training mean, as a share of its range, or 0."""
+        offsets = (values[self.mix_columns] - self.usual[self.mix_columns]) / self.span
         return offsets.fillna(0).to_numpy(float)
 
     @cached_property
     def relations(self) -> tuple[np.ndarray, np.ndarray]:
-        """Sums that no training mix departs from, such as shares of 100%: weights and totals."""
+        """Find the weighted sums that are equal in all training mixes, as shares make 100%.
+
+        It gives `weights` (relations × mix columns) and `totals` (relations), such that weights @
+        point = totals for every scaled training point.
+        """
         points = np.unique(self.points[self.complete], axis=0)
-        if len(points) < len(self.recipe) + 3:  # so few points satisfy some relation by chance
-            return np.zeros((0, len(self.recipe))), np.zeros(0)
+        if len(points) < len(self.mix_columns) + 3:  # so few points satisfy some relation by chance
+            return np.zeros((0, len(self.mix_columns))), np.zeros(0)
         _, sizes, directions = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
         weights = directions[sizes / np.sqrt(len(points)) < _EXACT]
         return weights, weights @ points.mean(axis=0)
@@ -47,21 +56,26 @@ class Extent:
     def _mixes(self) -> KDTree:
         return KDTree(np.unique(self.points, axis=0))
 
-    def twins(self) -> int:
-        """How many training mixes are so like another that one may be the other, rounded."""
-        if len(self.recipe) < _FEWEST_FOR_TWINS:
+    def near_duplicates(self) -> int:
+        """Count the training mixes so like another that they may be one mix, rounded two ways."""
+        if len(self.mix_columns) < _FEWEST_FOR_DUPLICATES:
             return 0
-        return int((self._mixes.query(self._mixes.data, k=2, p=np.inf)[0][:, 1] < _TWIN).sum())
+        return int(
+            (self._mixes.query(self._mixes.data, k=2, p=np.inf)[0][:, 1] < _NEAR_DUPLICATE).sum()
+        )
 
     def distance(self, values: pd.DataFrame) -> np.ndarray:
-        """How far each row is from a training mix; 1 is as far as the loneliest of those are."""
-        if not self.recipe:
+        """Give each row's distance to the nearest training mix.
+
+        The unit is the distance within which 99% of the training mixes have a neighbour.
+        """
+        if not self.mix_columns:
             return np.zeros(len(values))
         lonely = np.quantile(self._mixes.query(self._mixes.data, k=2)[0][:, 1], 0.99)
         return self._mixes.query(self.scaled(values))[0] / lonely
 
     def reasons(self, table: pd.DataFrame) -> pd.Series:
-        """Why each row is outside the data; empty for one that is inside."""
+        """Say why each row is outside the data. The text is empty for a row that is inside."""
         values = self.inputs.encode(table)
         found = pd.Series("", table.index)
         for column in self.inputs.columns:

@@ -17,8 +17,8 @@ from cemcast.progress import track
 from cemcast.studies.fit.contenders import BLEND, WEIGHTS, Contenders, Tuning, fit_contenders
 from cemcast.studies.fit.extent import Extent
 from cemcast.studies.tables.inputs import Inputs
-from cemcast.studies.tables.mixture import Derived
-from cemcast.studies.tables.table import beside, checked, mixes, with_columns
+from cemcast.studies.tables.mixture import DerivedInputs
+from cemcast.studies.tables.table import append_columns, mix_numbers, usable_table, with_columns
 
 FILE_NAME = "model.json"
 FORMAT = 1
@@ -27,11 +27,14 @@ MOST_ROWS_TO_PREDICT = 100_000
 
 @dataclass(frozen=True)
 class Choice:
-    """One target's learner, the boosters' settings, and the width of its ranges."""
+    """What was decided for one target: its learner, and the tuned boosters' parameters.
+
+    A 90% range reaches `range_factor` times a row's uncertainty to each side of the prediction.
+    """
 
     learner: str
     tuning: Tuning
-    reach: float
+    range_factor: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +44,7 @@ class StudyModel:
     training: pd.DataFrame = field(repr=False)
     inputs: Inputs
     age: str | None
-    derived: Derived
+    derived: DerivedInputs
     choices: dict[str, Choice]
 
     @cached_property
@@ -54,42 +57,46 @@ class StudyModel:
         for target, choice in self.choices.items():
             rows = self.training.dropna(subset=[target])
             y = rows[target].to_numpy(float)
-            fitted[target] = fit_contenders(self.matrix(rows), y, self.mixes(rows), choice.tuning)
+            fitted[target] = fit_contenders(
+                self.matrix(rows), y, self.mix_numbers(rows), choice.tuning
+            )
         return fitted
 
-    def mixes(self, table: pd.DataFrame) -> np.ndarray:
-        """A number for each row, the same for rows of one mix."""
+    def mix_numbers(self, table: pd.DataFrame) -> np.ndarray:
+        """Number the rows so that rows of one mix get the same number."""
         values = self.inputs.encode(table.reset_index(drop=True))
-        return mixes(values, values.columns, self.age)
+        return mix_numbers(values, values.columns, self.age)
 
     def matrix(self, table: pd.DataFrame) -> np.ndarray:
-        """The rows as the learners see them."""
+        """Turn rows into the array that the learners take."""
         return self.derived.matrix(self.inputs.encode(table))
 
     def expected(self, target: str, table: pd.DataFrame) -> np.ndarray:
-        """The learner's own prediction for rows that have the model's headers."""
+        """Predict a target, without rounding or a range, for rows with the model's headers."""
         return self._fitted[target].predict(self.choices[target].learner, self.matrix(table))
 
     def ranged(self, target: str, table: pd.DataFrame) -> pd.DataFrame:
-        """A target's prediction and its 90% range, none below zero if no training value is."""
+        """Predict a target with its 90% range. Nothing is below zero unless a training value is."""
         middle = self.expected(target, table)
-        half = self.choices[target].reach * self._fitted[target].doubt(self.matrix(table))
+        half = self.choices[target].range_factor * self._fitted[target].uncertainty(
+            self.matrix(table)
+        )
         ends = {target: middle, f"{target}_lower": middle - half, f"{target}_upper": middle + half}
         floor = 0 if self.training[target].min() >= 0 else None
         decimals = 5 - int(np.ceil(np.log10(self.training[target].std())))
         return pd.DataFrame(ends, table.index).clip(lower=floor).round(decimals)
 
     def predict(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The table with predictions, their ranges, and marks on rows outside the data.
+        """Add predictions and their ranges to a table, and mark the rows outside the data.
 
         A column that one of these would replace is kept, as `<header>_given`.
         """
-        given = checked(table, max_rows=MOST_ROWS_TO_PREDICT)
+        given = usable_table(table, max_rows=MOST_ROWS_TO_PREDICT)
         rows = with_columns(given, self.inputs.columns)
         reasons = self.extent.reasons(rows)
         parts = [self.ranged(target, rows) for target in track(self.choices, "Predicting")]
         added = pd.concat(parts, axis=1).assign(outside=reasons.ne(""), outside_reason=reasons)
-        return beside(given, added).set_axis(table.index)
+        return append_columns(given, added).set_axis(table.index)
 
     def to_json(self) -> str:
         """Write the model in format 1, whose names stay the same whatever our fields are called."""
@@ -111,7 +118,11 @@ class StudyModel:
                 "binders": derived.binders,
             },
             "choices": {
-                target: {"learner": choice.learner, "tuning": choice.tuning, "reach": choice.reach}
+                target: {
+                    "learner": choice.learner,
+                    "tuning": choice.tuning,
+                    "reach": choice.range_factor,
+                }
                 for target, choice in self.choices.items()
             },
         }
@@ -151,7 +162,9 @@ class StudyModel:
             pd.DataFrame(saved["training"])[[*inputs["columns"], *choices]],
             Inputs(inputs["columns"], inputs["levels"], inputs.get("left_out", {})),
             saved["age"],
-            Derived(derived["age"], derived["youngest"], derived["water"], derived["binders"]),
+            DerivedInputs(
+                derived["age"], derived["youngest"], derived["water"], derived["binders"]
+            ),
             choices,
         )
 
@@ -161,8 +174,9 @@ def predict_study(model: StudyModel | str | Path, table: pd.DataFrame) -> pd.Dat
 
     `model` is a fitted study's `.model`, or the folder that `cemcast study fit` wrote.
     """
-    return opened(model).predict(table)
+    return as_model(model).predict(table)
 
 
-def opened(model: StudyModel | str | Path) -> StudyModel:
+def as_model(model: StudyModel | str | Path) -> StudyModel:
+    """Load the model if given its folder, and otherwise pass it on."""
     return model if isinstance(model, StudyModel) else StudyModel.load(model)

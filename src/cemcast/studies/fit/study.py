@@ -14,10 +14,10 @@ from cemcast.studies.fit.diagnostics import residual_tests, score_table
 from cemcast.studies.fit.model import FILE_NAME, Choice, StudyModel
 from cemcast.studies.fit.validation import (
     CHOSEN,
-    DOUBT,
     ENOUGH_MIXES,
     MIN_MIXES,
-    Problem,
+    UNCERTAINTY,
+    TargetRows,
     Validated,
     describe_folds,
     validate,
@@ -25,14 +25,14 @@ from cemcast.studies.fit.validation import (
 from cemcast.studies.result import Study
 from cemcast.studies.tables.headers import short
 from cemcast.studies.tables.inputs import Inputs, choose_inputs
-from cemcast.studies.tables.mixture import Derived
+from cemcast.studies.tables.mixture import DerivedInputs
 from cemcast.studies.tables.table import (
     Names,
     age_column,
-    checked,
     find_columns,
     marked_as_test,
     numbers,
+    usable_table,
     with_columns,
 )
 
@@ -60,14 +60,14 @@ def fit_study(
 
     Rows marked "test" in the table, and those of `test`, are only ever predicted.
     """
-    table = checked(table, MIN_ROWS)
+    table = usable_table(table, MIN_ROWS)
     outputs = find_columns(table.columns, targets, "--targets")
     model, testing = _prepare(table, outputs, inputs, age)
     if test is not None:
         testing = pd.concat([testing, _test_rows(test, model.inputs, outputs)])
-    problems = [_problem(model, target, testing) for target in outputs]
-    results = dict(zip(outputs, validate(problems), strict=True))
-    choices = {target: Choice(r.choice, r.tuning, r.reach) for target, r in results.items()}
+    by_target = [_target_rows(model, target, testing) for target in outputs]
+    results = dict(zip(outputs, validate(by_target), strict=True))
+    choices = {target: Choice(r.choice, r.tuning, r.range_factor) for target, r in results.items()}
     model = replace(model, choices=choices)
     tables = _tables(model, results, testing)
     return Fit(
@@ -85,7 +85,7 @@ def fit_study(
 def _prepare(
     table: pd.DataFrame, outputs: list[str], named: Names | None, age: str | None
 ) -> tuple[StudyModel, pd.DataFrame]:
-    """A model that has its rows and inputs but no choices yet, and the table's own test rows."""
+    """Choose the inputs. Give a model that has no learners yet, and the rows marked for testing."""
     if len(outputs) > MAX_TARGETS:
         raise InputError(f"--targets: a study takes {MAX_TARGETS} at most. Fit them in turns.")
     measured = pd.concat([numbers(table, target) for target in outputs], axis=1).notna().any(axis=1)
@@ -104,11 +104,12 @@ def _prepare(
         inputs = inputs.including([age])
         numbers(table, age)  # refuses an age such as "7 days"
     training = _typed(training, inputs, outputs)
-    model = StudyModel(training, inputs, age, Derived.of(inputs.encode(training), age), {})
+    model = StudyModel(training, inputs, age, DerivedInputs.of(inputs.encode(training), age), {})
     return model, _typed(table[measured & set_aside], inputs, outputs)
 
 
 def _typed(table: pd.DataFrame, inputs: Inputs, outputs: list[str]) -> pd.DataFrame:
+    """Keep the inputs and targets, with text inputs as text and the rest as floats."""
     columns = [*inputs.columns, *outputs]
     text = {c: table[c].astype(str).where(table[c].notna()) for c in inputs.levels}
     return pd.DataFrame({c: text[c] if c in text else numbers(table, c) for c in columns})
@@ -116,14 +117,16 @@ def _typed(table: pd.DataFrame, inputs: Inputs, outputs: list[str]) -> pd.DataFr
 
 def _test_rows(test: pd.DataFrame, inputs: Inputs, outputs: list[str]) -> pd.DataFrame:
     try:
-        return _typed(with_columns(checked(test), [*inputs.columns, *outputs]), inputs, outputs)
+        return _typed(
+            with_columns(usable_table(test), [*inputs.columns, *outputs]), inputs, outputs
+        )
     except InputError as error:
         raise InputError(f"--test: {error}") from None
 
 
-def _problem(model: StudyModel, target: str, testing: pd.DataFrame) -> Problem:
+def _target_rows(model: StudyModel, target: str, testing: pd.DataFrame) -> TargetRows:
     rows, tested = model.training.dropna(subset=[target]), testing.dropna(subset=[target])
-    groups = model.mixes(rows)
+    groups = model.mix_numbers(rows)
     if (count := len(set(groups))) < MIN_MIXES:
         raise InputError(
             f'"{target}" has training results for {count} different mixes, and it takes '
@@ -132,11 +135,12 @@ def _problem(model: StudyModel, target: str, testing: pd.DataFrame) -> Problem:
         )
     if rows[target].nunique() == 1:
         raise InputError(f'"{target}" is the same in every row, so there is nothing to learn.')
-    return Problem(model.matrix(rows), rows[target].to_numpy(), groups, model.matrix(tested))
+    return TargetRows(model.matrix(rows), rows[target].to_numpy(), groups, model.matrix(tested))
 
 
 def _long(actual: pd.Series, predictions: pd.DataFrame, has_log: bool) -> pd.DataFrame:
-    wide = predictions.drop(columns=[DOUBT] if has_log else [DOUBT, LOG_PROCESS])
+    """Reshape predictions from a column per model to a line per row and model."""
+    wide = predictions.drop(columns=[UNCERTAINTY] if has_log else [UNCERTAINTY, LOG_PROCESS])
     wide = wide.assign(row=actual.index + 1, target=actual.name, actual=actual.to_numpy())
     return wide.melt(["row", "target", "actual"], var_name="model", value_name="predicted")
 
@@ -168,7 +172,7 @@ def _tables(
 
 
 def _shap(model: StudyModel, target: str) -> pd.DataFrame:
-    """The chosen model's SHAP values, for as many rows as the budget allows."""
+    """Estimate the chosen model's SHAP values, for as many rows as `SHAP_PREDICTIONS` allows."""
     known = model.training.dropna(subset=[target]).sort_values(target)[model.inputs.columns]
     spread = (np.arange(SHAP_BACKGROUND) + 0.5) * len(known) / SHAP_BACKGROUND
     most = max(30, SHAP_PREDICTIONS // (2 * SHAP_BACKGROUND * (known.shape[1] + 1)))
@@ -195,16 +199,16 @@ def _metrics(tables: dict[str, pd.DataFrame]) -> dict[str, float]:
 def _summary(
     model: StudyModel, tables: dict[str, pd.DataFrame], testing: pd.DataFrame
 ) -> list[str]:
-    groups = model.mixes(pd.concat([model.training, testing]))
+    groups = model.mix_numbers(pd.concat([model.training, testing]))
     trained, tested = np.split(groups, [len(model.training)])
     lines = [*model.inputs.describe(), *model.derived.describe()]
     lines.append(f"Scored by {describe_folds(trained)}.")
     if len(set(trained)) < ENOUGH_MIXES:
         lines.append("With so few mixes, the scores and ranges are rough.")
-    if twins := model.extent.twins():
+    if near_duplicates := model.extent.near_duplicates():
         lines.append(
-            f"{twins} mixes are nearly the same as another. If they are one mix typed twice, the "
-            "scores are too good: give them the same numbers."
+            f"{near_duplicates} mixes are nearly the same as another. If they are one mix typed "
+            "twice, the scores are too good: give them the same numbers."
         )
     if gaps := int(model.inputs.encode(model.training).isna().any(axis=1).sum()):
         lines.append(f"Rows with a blank input: {gaps}. A blank counts as unknown, not as zero.")

@@ -1,8 +1,9 @@
-"""Scoring on mixes that a model has not seen, with tuning and choice kept inside the folds.
+"""Scores the learners on mixes that they have not seen.
 
-The folds are dealt into five blocks. For the rows of one block, the boosters are tuned and the
-model is chosen on the other four; each fold is then predicted from all rows outside itself. That
-keeps every row out of every decision about it, and leave-one-out within seconds.
+The folds are divided into five blocks. For the rows of one block, the boosters are tuned and the
+learner is chosen on the other four blocks. Each fold is then predicted by learners fitted to all
+other folds. So no row has a say in its own prediction, and tuning runs five times instead of once
+per fold.
 """
 
 from collections.abc import Callable, Sequence
@@ -26,7 +27,7 @@ from cemcast.studies.fit.contenders import (
     tune_boosters,
 )
 
-CHOSEN, DOUBT = "chosen", "doubt"
+CHOSEN, UNCERTAINTY = "chosen", "uncertainty"
 COVERAGE = 0.9
 MIN_MIXES = 5
 ENOUGH_MIXES = 10  # fewer can't vouch for a 90% range
@@ -38,7 +39,7 @@ TREES_IN_A_FOLD = 160  # more take most of a small fit's time and leave its scor
 
 
 @dataclass(frozen=True)
-class Problem:
+class TargetRows:
     """One target's training rows, and the inputs of the test rows."""
 
     inputs: np.ndarray
@@ -46,23 +47,23 @@ class Problem:
     mixes: np.ndarray
     test: np.ndarray
 
-    def part(self, training: np.ndarray, test: np.ndarray) -> "Problem":
+    def part(self, training: np.ndarray, test: np.ndarray) -> "TargetRows":
         known = self.inputs[training], self.y[training], self.mixes[training]
-        return Problem(*known, self.inputs[test])
+        return TargetRows(*known, self.inputs[test])
 
 
 @dataclass(frozen=True)
 class Validated:
-    """Each model's predictions for held-out and test rows, and what to use from now on.
+    """Each learner's predictions of the held-out and the test rows, and what the saved model uses.
 
-    A prediction's range is its `doubt` times `reach` to either side.
+    A 90% range reaches `range_factor` times a row's uncertainty to each side of the prediction.
     """
 
     held_out: pd.DataFrame
     test: pd.DataFrame
     choice: str
     tuning: Tuning
-    reach: float
+    range_factor: float
 
 
 def folds_of(mixes: np.ndarray) -> list[Fold]:
@@ -80,9 +81,10 @@ def describe_folds(mixes: np.ndarray) -> str:
 
 
 def choose(predictions: pd.DataFrame, y: np.ndarray, mixes: np.ndarray) -> str:
-    """The blend, unless a member beats it by more than luck explains among so many rivals.
+    """Choose the blend, unless one of its members is better in a paired t-test over the mixes.
 
-    Picking the lowest error outright mostly picks noise in tables of this size.
+    The test's level is 5%, divided among the members. Simply taking the lowest error would mostly
+    pick noise in tables of this size.
     """
     squares = predictions.sub(y, axis=0).pow(2).groupby(mixes).sum()
     gains = squares[list(WEIGHTS)].rsub(squares[BLEND], axis=0)
@@ -91,58 +93,61 @@ def choose(predictions: pd.DataFrame, y: np.ndarray, mixes: np.ndarray) -> str:
     return BLEND if clear.empty else str(clear.idxmax())
 
 
-def validate(problems: Sequence[Problem]) -> list[Validated]:
-    """Compare the learners on each problem. The results are the same on any number of cores."""
-    jobs: list[Any] = [delayed(_score_block)(p, block) for p in problems for block in range(BLOCKS)]
-    done = _side_by_side(jobs + [delayed(_settle)(problem) for problem in problems])
+def validate(targets: Sequence[TargetRows]) -> list[Validated]:
+    """Compare the learners for each target. The results are the same on any number of cores."""
+    jobs: list[Any] = [delayed(_score_block)(p, block) for p in targets for block in range(BLOCKS)]
+    done = _in_processes(jobs + [delayed(_tune_and_test)(rows) for rows in targets])
     return [
-        _conclude(problem, pd.concat(done[n * BLOCKS : (n + 1) * BLOCKS]), *done[len(jobs) + n])
-        for n, problem in enumerate(problems)
+        _conclude(rows, pd.concat(done[n * BLOCKS : (n + 1) * BLOCKS]), *done[len(jobs) + n])
+        for n, rows in enumerate(targets)
     ]
 
 
-def _side_by_side(jobs: list[Callable[..., Any]]) -> list[Any]:
+def _in_processes(jobs: list[Callable[..., Any]]) -> list[Any]:
     # Processes, because fits this small spend their time in the interpreter.
     with parallel_config("loky", inner_max_num_threads=1):
         results = Parallel(min(cpu_count(), MOST_THREADS), return_as="generator", batch_size=1)
         return list(track(results(jobs), "Comparing learners", len(jobs)))
 
 
-def _score_block(problem: Problem, block: int) -> pd.DataFrame:
-    folds = folds_of(problem.mixes)[block::BLOCKS]
+def _score_block(rows: TargetRows, block: int) -> pd.DataFrame:
+    """Tune and choose without one block's rows, then predict each of that block's folds."""
+    folds = folds_of(rows.mixes)[block::BLOCKS]
     scored = np.concatenate([held for _, held in folds])
-    others = problem.part(np.setdiff1d(np.arange(len(problem.y)), scored), scored)
+    others = rows.part(np.setdiff1d(np.arange(len(rows.y)), scored), scored)
     inner = group_folds(others.mixes, INNER_FOLDS)
     tuning = tune_boosters(others.inputs, others.y, inner)
     choice = choose(_held_out(others, inner, tuning, papers=False), others.y, others.mixes)
-    predictions = _held_out(problem, folds, tuning, papers=True)
+    predictions = _held_out(rows, folds, tuning, papers=True)
     return predictions.assign(**{CHOSEN: predictions[choice]})
 
 
-def _held_out(problem: Problem, folds: list[Fold], tuning: Tuning, papers: bool) -> pd.DataFrame:
+def _held_out(rows: TargetRows, folds: list[Fold], tuning: Tuning, papers: bool) -> pd.DataFrame:
     parts = [
-        _predict(problem.part(a, b), tuning, papers, TREES_IN_A_FOLD).set_axis(b) for a, b in folds
+        _predict(rows.part(a, b), tuning, papers, TREES_IN_A_FOLD).set_axis(b) for a, b in folds
     ]
     return pd.concat(parts).sort_index()
 
 
-def _predict(problem: Problem, tuning: Tuning, papers: bool, trees: int = TREES) -> pd.DataFrame:
-    fitted = fit_contenders(problem.inputs, problem.y, problem.mixes, tuning, papers, trees)
-    return fitted.predict_all(problem.test).assign(**{DOUBT: fitted.doubt(problem.test)})
+def _predict(rows: TargetRows, tuning: Tuning, papers: bool, trees: int = TREES) -> pd.DataFrame:
+    fitted = fit_contenders(rows.inputs, rows.y, rows.mixes, tuning, papers, trees)
+    return fitted.predict_all(rows.test).assign(**{UNCERTAINTY: fitted.uncertainty(rows.test)})
 
 
-def _settle(problem: Problem) -> tuple[Tuning, pd.DataFrame]:
-    tuning = tune_boosters(problem.inputs, problem.y, group_folds(problem.mixes, INNER_FOLDS))
-    return tuning, _predict(problem, tuning, papers=True) if len(problem.test) else pd.DataFrame()
+def _tune_and_test(rows: TargetRows) -> tuple[Tuning, pd.DataFrame]:
+    """Tune the boosters on all training rows, and predict the test rows if there are any."""
+    tuning = tune_boosters(rows.inputs, rows.y, group_folds(rows.mixes, INNER_FOLDS))
+    return tuning, _predict(rows, tuning, papers=True) if len(rows.test) else pd.DataFrame()
 
 
 def _conclude(
-    problem: Problem, held_out: pd.DataFrame, tuning: Tuning, test: pd.DataFrame
+    rows: TargetRows, held_out: pd.DataFrame, tuning: Tuning, test: pd.DataFrame
 ) -> Validated:
+    """Choose the learner to save, and size its ranges so that they hold 90% of held-out errors."""
     held_out = held_out.sort_index()
-    choice = choose(held_out, problem.y, problem.mixes)
+    choice = choose(held_out, rows.y, rows.mixes)
     test = test.assign(**{CHOSEN: test[choice]}) if len(test) else held_out.iloc[:0]
-    misses = ((held_out[CHOSEN] - problem.y).abs() / held_out[DOUBT]).fillna(0)
-    share = min(1.0, COVERAGE * (1 + 1 / len(set(problem.mixes))))  # conformal, counting mixes
-    reach = float(np.quantile(misses, share, method="inverted_cdf"))
-    return Validated(held_out, test, choice, tuning, reach)
+    misses = ((held_out[CHOSEN] - rows.y).abs() / held_out[UNCERTAINTY]).fillna(0)
+    share = min(1.0, COVERAGE * (1 + 1 / len(set(rows.mixes))))  # conformal, counting mixes
+    range_factor = float(np.quantile(misses, share, method="inverted_cdf"))
+    return Validated(held_out, test, choice, tuning, range_factor)

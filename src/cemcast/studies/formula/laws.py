@@ -21,8 +21,8 @@ _AGES_TO_EXTRAPOLATE = 5
 
 
 @dataclass(frozen=True)
-class Shape:
-    """A coefficient that the law is not linear in: its bounds, and where a search may start."""
+class Nonlinear:
+    """A coefficient that a law is not linear in: its bounds, and where a search may start."""
 
     low: float
     high: float
@@ -31,16 +31,21 @@ class Shape:
 
 @dataclass(frozen=True)
 class Law:
-    """A sum of `terms`, each times one `linear` coefficient, and bent by the `shapes`."""
+    """A law of the form Σ coefficient × term, or with `absolute` its absolute value.
+
+    `terms` computes one term for each coefficient in `linear`, from the variables and the
+    `nonlinear` coefficients. `excel` is the same law, with a {placeholder} for each name.
+    """
 
     name: str
     excel: str
     linear: Sequence[str]
-    shapes: Mapping[str, Shape]
+    nonlinear: Mapping[str, Nonlinear]
     terms: Callable[[Values, Mapping[str, float]], list]
     absolute: bool = False
 
     def _design(self, values: Values, coefficients: Mapping[str, float]) -> np.ndarray:
+        """Give the terms as a matrix of rows × linear coefficients."""
         with np.errstate(all="ignore"):
             terms = np.broadcast_arrays(values["r"], *self.terms(values, coefficients))[1:]
         return np.nan_to_num(np.column_stack(terms)).clip(-1e100, 1e100)
@@ -53,7 +58,7 @@ class Law:
         return self._design(values, coefficients) @ [coefficients[c] for c in self.linear]
 
     def fit(self, values: Values, y: np.ndarray) -> dict[str, float]:
-        """The coefficients of least squared error."""
+        """Find the coefficients of least squared error."""
         fits = [self._least_squares(values, y)]
         # Inside ABS the sum may be negative at the first ages, as the published one is. A fit to
         # the later ages shows where.
@@ -65,61 +70,62 @@ class Law:
         return min(fits, key=lambda fit: rmse(y, self.predict(values, fit)))
 
     def _least_squares(self, values: Values, y: np.ndarray) -> dict[str, float]:
-        """Only the shapes are searched; the rest then follow exactly."""
+        """Search the nonlinear coefficients, and at each step solve exactly for the linear ones."""
 
         def solve(point: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
-            design = self._design(values, dict(zip(self.shapes, point, strict=True)))
+            design = self._design(values, dict(zip(self.nonlinear, point, strict=True)))
             size = np.abs(design).max(axis=0).clip(1e-100)
             weights = np.linalg.lstsq(design / size, y, rcond=1e-7)[0] / size
             return weights, (design @ weights - y) / (y.std() or 1)
 
-        shapes = self.shapes.values()
-        point = min(product(*(s.starts for s in shapes)), key=lambda p: np.sum(solve(p)[1] ** 2))
+        nonlinear = self.nonlinear.values()
+        point = min(product(*(s.starts for s in nonlinear)), key=lambda p: np.sum(solve(p)[1] ** 2))
         if point:
-            bounds = [s.low for s in shapes], [s.high for s in shapes]
+            bounds = [s.low for s in nonlinear], [s.high for s in nonlinear]
             point = least_squares(lambda p: solve(p)[1], point, bounds=bounds, x_scale="jac").x
-        found = zip([*self.linear, *self.shapes], [*solve(point)[0], *point], strict=True)
+        found = zip([*self.linear, *self.nonlinear], [*solve(point)[0], *point], strict=True)
         return {name: float(f"{value:.{DIGITS}g}") for name, value in sorted(found)}
 
-    def written(self, cells: Mapping[str, str], coefficients: Mapping[str, float]) -> str:
-        """The law as Excel reads it, without the equals sign."""
+    def in_excel(self, cells: Mapping[str, str], coefficients: Mapping[str, float]) -> str:
+        """Write the law as an Excel formula over these cells, without the equals sign."""
         shown = {k: f"{v:.{DIGITS}g}".upper() for k, v in coefficients.items()}
         bracketed = {k: f"({text})" if text[0] == "-" else text for k, text in shown.items()}
         return self.excel.format(**cells, **bracketed)
 
     @property
     def algebra(self) -> str:
+        """Write the law with its variables' and coefficients' names."""
         names = {"r": "r", "t": "t", "li": "Li", "air": "air", "alpha": "α"}
-        return self.excel.format(**names, **{c: c for c in [*self.linear, *self.shapes]})
+        return self.excel.format(**names, **{c: c for c in [*self.linear, *self.nonlinear]})
 
 
 def equation_7(ages: np.ndarray, admixture: bool) -> Law:
-    """The paper's own law, with the term for an admixture if there is one."""
+    """Build the paper's own law, with the term for an admixture if there is one."""
 
     def terms(v: Values, c: Mapping[str, float]) -> list:
         growth = np.exp(-c["C3"] / v["t"])
         return [growth, v["r"] * growth, *([v["li"]] if admixture else []), v["t"] ** c["C6"], 1]
 
     low, high = float(ages.min()), float(ages.max())
-    shapes = {
-        "C3": Shape(-3 * low, 3 * high, [-low / 2, *np.geomspace(low / 10, high, 8)]),
-        "C6": Shape(-2, 2, [-1, -0.3, 0.3, 1]),
+    nonlinear = {
+        "C3": Nonlinear(-3 * low, 3 * high, [-low / 2, *np.geomspace(low / 10, high, 8)]),
+        "C6": Nonlinear(-2, 2, [-1, -0.3, 0.3, 1]),
     }
     middle = "+{C4}*{li}" if admixture else ""
     excel = "ABS(({C1}+{C2}*{r})*EXP(-{C3}/{t})" + middle + "+{C5}*{t}^{C6}+{C7})"
     linear = ["C1", "C2", *(["C4"] if admixture else []), "C5", "C7"]
-    return Law("equation_7", excel, linear, shapes, terms, absolute=True)
+    return Law("equation_7", excel, linear, nonlinear, terms, absolute=True)
 
 
 def laws_for(values: Values) -> list[Law]:
-    """Every law that the known variables allow, simplest first."""
+    """List every law that the known variables allow, simplest first."""
     void = "({r}+{air})" if "air" in values else "{r}"
-    power = {"B": Shape(-10, 20, [-1, 1, 2, 4])}
+    power = {"B": Nonlinear(-10, 20, [-1, 1, 2, 4])}
     abrams = Law(
         "abrams",
         "{A}/{B}^{r}",
         ["A"],
-        {"B": Shape(1e-6, 1e6, [0.1, 2, 10, 100])},
+        {"B": Nonlinear(1e-6, 1e6, [0.1, 2, 10, 100])},
         lambda v, c: [c["B"] ** -v["r"]],
     )
     feret = Law(
@@ -127,13 +133,13 @@ def laws_for(values: Values) -> list[Law]:
         f"{{A}}*(1/(1+{CEMENT_DENSITY}*{void}))^{{B}}",
         ["A"],
         power,
-        lambda v, c: [(1 + CEMENT_DENSITY * _void(v)) ** -c["B"]],
+        lambda v, c: [(1 + CEMENT_DENSITY * _water_and_air(v)) ** -c["B"]],
     )
     if "t" not in values:
         return [abrams, feret, _powers(values, void, power, {})]
     ageing = {
-        "tau": Shape(-1e4, 1e4, [-1, *np.geomspace(0.3, max(values["t"].max(), 1), 5)]),
-        "n": Shape(0.05, 3, [0.3, 0.6, 1]),
+        "tau": Nonlinear(-1e4, 1e4, [-1, *np.geomspace(0.3, max(values["t"].max(), 1), 5)]),
+        "n": Nonlinear(0.05, 3, [0.3, 0.6, 1]),
     }
     gavela = Law("gavela", "({A}+{B}*{r})", ["A", "B"], {}, lambda v, c: [1, v["r"]])
     return [
@@ -154,36 +160,36 @@ def _maturity(v: Values, c: Mapping[str, float]) -> np.ndarray:
     return np.exp(-c["tau"] / v["t"] ** c["n"])
 
 
-def _void(v: Values) -> np.ndarray:
+def _water_and_air(v: Values) -> np.ndarray:
     return v["r"] + v.get("air", 0)
 
 
-def _aged(law: Law, name: str, ageing: Mapping[str, Shape]) -> Law:
-    """A law for one age, times Gavela's growth with age."""
+def _aged(law: Law, name: str, ageing: Mapping[str, Nonlinear]) -> Law:
+    """Multiply a law for one age by Gavela's growth with age, exp(−τ/tⁿ)."""
     return Law(
         name,
         f"{law.excel}*{_MATURITY}",
         law.linear,
-        {**law.shapes, **ageing},
+        {**law.nonlinear, **ageing},
         lambda v, c: [term * _maturity(v, c) for term in law.terms(v, c)],
     )
 
 
 def _powers(
-    values: Values, void: str, power: Mapping[str, Shape], ageing: Mapping[str, Shape]
+    values: Values, void: str, power: Mapping[str, Nonlinear], ageing: Mapping[str, Nonlinear]
 ) -> Law:
-    """The degree of hydration is the measured one, or else grows with age, or else is 1."""
+    """Build Powers' law. Its degree of hydration is measured, or grows with age, or else is 1."""
     by_age = bool(ageing) and "alpha" not in values
     alpha = _MATURITY if by_age else "{alpha}" if "alpha" in values else "1"
 
     def terms(v: Values, c: Mapping[str, float]) -> list:
         degree = _maturity(v, c) if by_age else v.get("alpha", 1)
-        return [(0.66 * degree / (_void(v) + degree)) ** c["B"]]
+        return [(0.66 * degree / (_water_and_air(v) + degree)) ** c["B"]]
 
-    shapes = dict(power)
+    nonlinear = dict(power)
     if by_age:  # a degree can't fall with age, nor exceed 1
-        shapes |= {"tau": Shape(0, 1e4, ageing["tau"].starts[1:]), "n": ageing["n"]}
-    return Law("powers", f"{{A}}*(0.66*{alpha}/({void}+{alpha}))^{{B}}", ["A"], shapes, terms)
+        nonlinear |= {"tau": Nonlinear(0, 1e4, ageing["tau"].starts[1:]), "n": ageing["n"]}
+    return Law("powers", f"{{A}}*(0.66*{alpha}/({void}+{alpha}))^{{B}}", ["A"], nonlinear, terms)
 
 
 # The paper's Table 4, in MPa and % by volume, and the mixes behind it: w/c, % of Li2CO3, hours.

@@ -21,7 +21,7 @@ from cemcast.studies.formula.laws import (
 )
 from cemcast.studies.result import Study
 from cemcast.studies.tables.headers import short
-from cemcast.studies.tables.table import Names, checked, find_column, marked_as_test, numbers
+from cemcast.studies.tables.table import Names, find_column, marked_as_test, numbers, usable_table
 from cemcast.studies.tables.variables import Variable, find_variables
 
 MIN_ROWS = 5
@@ -61,7 +61,7 @@ def formula_study(
     Columns with the usual headers need not be named. The formulas are written for a sheet that has
     the table's first value in A2, unless `first_cells` gives columns other cells: `{"w/c": "B4"}`.
     """
-    table = checked(table, MIN_ROWS)
+    table = usable_table(table, MIN_ROWS)
     target = find_column(table.columns, target, "--target")
     cells = {column: xl_rowcol_to_cell(1, n) for n, column in enumerate(table.columns)}
     cells.update(first_cells or {})
@@ -73,14 +73,16 @@ def formula_study(
     folds, notes = _folds(rows, target), _drop_constants(rows, variables)
     values, y = {k: rows[k].to_numpy() for k in variables}, rows["y"].to_numpy()
     fewest = min(len(training) for training, _ in folds)
-    laws = [law for law in laws_for(values) if len(law.linear) + len(law.shapes) < max(fewest, 3)]
+    laws = [
+        law for law in laws_for(values) if len(law.linear) + len(law.nonlinear) < max(fewest, 3)
+    ]
     held_out = {law.name: _held_out(law, values, y, folds) for law in track(laws, "Fitting laws")}
     fitted = {law.name: law.fit(values, y) for law in laws}
     written = {k: variable.excel for k, variable in variables.items()}
     metrics = pd.DataFrame(
         {"target": target, "model": law.name, **scores(y, held_out[law.name])}
         | {"fitted_rmse": rmse(y, law.predict(values, fitted[law.name])), "law": law.algebra}
-        | {"formula": law.written(written, fitted[law.name])}
+        | {"formula": law.in_excel(written, fitted[law.name])}
         for law in laws
     )
     good = metrics["rmse"] <= metrics["rmse"].min() * (1 + WORTH_A_COEFFICIENT)
@@ -107,7 +109,7 @@ def formula_study(
             "predictions": predictions,
             "published": published,
         },
-        files={"formulas.txt": _listing(legend, metrics, published)},
+        files={"formulas.txt": _formulas_file(legend, metrics, published)},
         params={"target": target, "best": best.model, **fitted[best.model]},
         metrics={f"{row.model} rmse": row.rmse for row in metrics.itertuples()},
         target=target,
@@ -118,21 +120,21 @@ def formula_study(
 
 
 def published_formulas() -> pd.DataFrame:
-    """The paper's coefficients, each set with a formula that refuses mixes outside its range."""
+    """List the paper's coefficients, with formulas that give #N/A outside the paper's range."""
     cells = {"r": "A2", "li": "B2", "t": "C2"}
     inside = "*".join(
         f"({cells[k]}>={low})*({cells[k]}<={high})" for k, (low, high) in PUBLISHED_RANGE.items()
     )
     return pd.DataFrame(
         {"target": target, **coefficients}
-        | {"formula": f"IF({inside},{PUBLISHED_LAW.written(cells, coefficients)},NA())"}
+        | {"formula": f"IF({inside},{PUBLISHED_LAW.in_excel(cells, coefficients)},NA())"}
         | {"valid_for": "w/c 0.2 to 0.3; Li2CO3 0 to 0.01%; 1 to 168 hours"}
         for target, coefficients in PUBLISHED.items()
     )
 
 
 def _folds(rows: pd.DataFrame, target: str) -> list[Fold]:
-    """A law knows a mix only by its ratio and admixture, so those decide the folds."""
+    """Fold the rows by water/binder and admixture, which are all that a law knows of a mix."""
     if len(rows) < MIN_ROWS or rows["y"].nunique() < 2:
         raise InputError(
             f'A law needs {MIN_ROWS} rows with no blank and with different values of "{target}". '
@@ -148,7 +150,7 @@ def _folds(rows: pd.DataFrame, target: str) -> list[Fold]:
 
 
 def _drop_constants(rows: pd.DataFrame, variables: dict[str, Variable]) -> list[str]:
-    """Take out the age or admixture if it never varies, and say what follows."""
+    """Remove the age or the admixture from `variables` if it never varies, and give notes on it."""
     notes = []
     for name in ("t", "li"):
         if name in variables and rows[name].nunique() == 1:
@@ -177,7 +179,7 @@ def _legend(variables: dict[str, Variable], rows: pd.DataFrame, cells: dict[str,
     ]
 
 
-def _listing(legend: list[str], metrics: pd.DataFrame, published: pd.DataFrame) -> str:
+def _formulas_file(legend: list[str], metrics: pd.DataFrame, published: pd.DataFrame) -> str:
     fitted = [f"{row.model}, RMSE {row.rmse:.4g}\n={row.formula}" for row in metrics.itertuples()]
     printed = [f"published {row.target}\n={row.formula}" for row in published.itertuples()]
     return "\n\n".join(["\n".join(legend), *fitted, PUBLISHED_SCOPE, *printed]) + "\n"

@@ -32,7 +32,10 @@ PRODUCTS = {
 
 @dataclass(frozen=True)
 class Cement:
-    """The volume of 100 g of a cement, and of its products and bound water once all has reacted."""
+    """100 g of a cement, in cm³.
+
+    `volume` is its own. `products` and `water` are what it forms and binds once all has reacted.
+    """
 
     volume: float
     products: dict[str, float]
@@ -46,11 +49,11 @@ class Cement:
         return cls(100 / density, products, water)
 
     def limit(self, water_cement: ArrayLike) -> np.ndarray:
-        """The degree of hydration, in %, at which the water or the cement runs out."""
+        """Give the degree of hydration, in %, at which the water or the cement runs out."""
         return 100 * np.minimum(100 * np.asarray(water_cement) / self.water, 1)
 
     def assemblage(self, water_cement: ArrayLike, degree: ArrayLike) -> pd.DataFrame:
-        """The volumes at degrees of hydration in %, and the paste's share of free water in %."""
+        """Give each phase's volume at degrees of hydration in %, and the porosity in %."""
         reacted, mixed = np.asarray(degree, dtype=float) / 100, 100 * np.asarray(water_cement)
         volumes = pd.DataFrame(
             {"unreacted": self.volume * (1 - reacted)}
@@ -64,7 +67,7 @@ class Cement:
         )
 
     def degree_at(self, water_cement: ArrayLike, porosity: ArrayLike) -> np.ndarray:
-        """The degree that gives this porosity, both in %; NaN where none does."""
+        """Give the degree of hydration that leaves this porosity, both in %, or else NaN."""
         pores, mixed = np.asarray(porosity) / 100, 100 * np.asarray(water_cement)
         shrinkage = self.volume + self.water - sum(self.products.values())
         degree = 100 * (mixed - pores * (self.volume + mixed)) / (self.water - pores * shrinkage)

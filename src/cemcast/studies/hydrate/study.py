@@ -17,13 +17,13 @@ from cemcast.studies.hydrate.phases import (
 from cemcast.studies.result import Study
 from cemcast.studies.tables.table import (
     Assignments,
+    append_columns,
     assignments,
-    beside,
-    checked,
     number,
     numbers,
-    parsed,
     place,
+    to_floats,
+    usable_table,
 )
 from cemcast.studies.tables.variables import column_for
 from cemcast.wording import listing
@@ -73,7 +73,7 @@ def hydrate_study(
     if not 2 <= cement_density <= 4:
         raise InputError(f"--cement-density: {cement_density:g} is not in g/cm³. Give, say, 3.15.")
     cement = Cement.of(analysis, cement_density)
-    rows = pd.DataFrame(index=[0]) if table is None or table.columns.empty else checked(table)
+    rows = pd.DataFrame(index=[0]) if table is None or table.columns.empty else usable_table(table)
     given = (water_cement, porosity, total_water, bound_water, paste_density)
     pastes = _pastes(rows, dict(zip(_QUANTITIES, given, strict=True)))
     ratios = sorted(pastes["ratio"].round(3).value_counts().index[:MOST_CURVES])
@@ -84,7 +84,7 @@ def hydrate_study(
     tables["degrees"] = tables["phases"].iloc[:0]  # so that no earlier run's file is left behind
     if "porosity" in pastes:
         matched = _match(cement, pastes)
-        tables["degrees"] = beside(rows, matched)
+        tables["degrees"] = append_columns(rows, matched)
         lines += _describe_matches(matched)
     return Hydration(
         kind="hydrate",
@@ -112,7 +112,7 @@ def _analysis(oxides: Assignments | None) -> dict[str, float]:
 
 
 def _pastes(rows: pd.DataFrame, given: dict[str, Given]) -> pd.DataFrame:
-    """Each row's w/c, and its porosity if anything was measured."""
+    """Give each row's w/c, and its porosity if that was measured or can be computed."""
     found = {role: _quantity(rows, role, value) for role, value in given.items()}
     pastes = pd.DataFrame({k: v for k, v in found.items() if v is not None}, rows.index)
     lacking = [_QUANTITIES[role][0] for role in _EQUATION_6 if role not in pastes]
@@ -139,8 +139,9 @@ def _pastes(rows: pd.DataFrame, given: dict[str, Given]) -> pd.DataFrame:
 
 
 def _quantity(rows: pd.DataFrame, role: str, given: Given) -> pd.Series | None:
+    """Read a measurement from a number or a column, and refuse an implausible value."""
     option, unit, low, high = _QUANTITIES[role]
-    is_number = given is not None and (rows.columns.empty or parsed(pd.Series([given])).count())
+    is_number = given is not None and (rows.columns.empty or to_floats(pd.Series([given])).count())
     column = None if is_number else column_for(rows, role, str(given or ""), option)
     if not (is_number or column):
         return None
@@ -164,6 +165,7 @@ def _curve(cement: Cement, ratio: float) -> pd.DataFrame:
 
 
 def _match(cement: Cement, pastes: pd.DataFrame) -> pd.DataFrame:
+    """Give each paste the degree of hydration and the volumes that match its porosity."""
     ratio, porosity = pastes["ratio"], pastes["porosity"]
     degree = cement.degree_at(ratio, porosity)
     notes = np.select(

@@ -1,4 +1,4 @@
-"""The table to try studies on."""
+"""The published table of hydration heat that `study example` writes."""
 
 from importlib.resources import files
 

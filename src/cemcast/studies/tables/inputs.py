@@ -16,9 +16,9 @@ from cemcast.studies.tables.table import (
     find_columns,
     level_keys,
     numbers,
-    parsed,
     single_spaced,
     split_column,
+    to_floats,
 )
 
 MAX_LEVELS = 12
@@ -36,7 +36,10 @@ class Inputs:
     left_out: dict[str, str] = field(default_factory=dict)
 
     def encode(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Floats with NaN for blanks; a text input becomes a 0/1 column `name = level` a level."""
+        """Turn the inputs into floats, with NaN for a blank cell.
+
+        A text input becomes one column of 0 and 1 for each of its levels, headed `name = level`.
+        """
         encoded = {}
         for column in self.columns:
             if column not in self.levels:
@@ -56,7 +59,7 @@ class Inputs:
         )
 
     def describe(self) -> list[str]:
-        """What was used and what was not, for the user to check."""
+        """Say which columns are inputs and which were left out, for the user to check."""
         lines = [f"Inputs: {'; '.join(map(short, self.columns))}."]
         if self.left_out:
             reasons = (f"{short(column)} ({why})" for column, why in self.left_out.items())
@@ -69,10 +72,10 @@ class Inputs:
 def choose_inputs(
     table: pd.DataFrame, named: Names | None, outputs: Sequence[str], option: str = "--inputs"
 ) -> Inputs:
-    """The named columns, or else every column that describes the experiment.
+    """Take the named columns as inputs, or else every column that describes the experiment.
 
-    The default is never one of `outputs`, a copy of one in other units, another measured result, a
-    row number, a label, a date or a train/test marker.
+    By default an input is never one of `outputs`, a copy of one in other units, another measured
+    result, a row number, a label, a date or a train/test marker.
     """
     left_out: dict[str, str] = {}
     if named is not None:
@@ -101,8 +104,8 @@ def choose_inputs(
 
 
 def _is_text(cells: pd.Series) -> bool:
-    """A column that is mostly numbers is numbers with a typo, which `numbers` points out."""
-    return bool(parsed(cells).count() < (~blank(cells)).sum() / 2)
+    """Tell whether most filled cells are text. If not, `numbers` refuses any text as a typo."""
+    return bool(to_floats(cells).count() < (~blank(cells)).sum() / 2)
 
 
 def _levels(cells: pd.Series, option: str) -> list[str]:
@@ -117,6 +120,7 @@ def _levels(cells: pd.Series, option: str) -> list[str]:
 
 
 def _why_not(table: pd.DataFrame, column: str, outputs: Sequence[str]) -> str | None:
+    """Give the reason why a column is no input by default, or None if it is one."""
     cells = table[column][~blank(table[column])]
     if cells.empty:
         return "empty"
@@ -129,17 +133,20 @@ def _why_not(table: pd.DataFrame, column: str, outputs: Sequence[str]) -> str | 
     if _is_text(cells):
         many = level_keys(cells).nunique() > min(MAX_LEVELS, len(cells) / 2)
         return "a label" if many else None
-    values = parsed(cells)
+    values = to_floats(cells)
     if _is_label(column, values):
         return "a row number or label"
-    copied = [output for output in outputs if _is_copy(values, parsed(table[output]))]
+    copied = [output for output in outputs if _is_copy(values, to_floats(table[output]))]
     if copied:
         return f"{short(copied[0])} in other units"
     return _MEASURED if _is_result(column, outputs) else None
 
 
 def _is_result(column: str, outputs: Sequence[str]) -> bool:
-    """A new mix has no results yet, and a later one would give the target away."""
+    """Tell whether a header names a measured result, or a target at another age.
+
+    Such a column is no input: a new mix has no results yet, and a later one gives the target away.
+    """
     name = normalise(column)
     if _AT_AN_AGE.search(name) and _AT_AN_AGE.sub("", name) in (
         _AT_AN_AGE.sub("", normalise(output)) for output in outputs
@@ -149,6 +156,7 @@ def _is_result(column: str, outputs: Sequence[str]) -> bool:
 
 
 def _is_label(column: str, values: pd.Series) -> bool:
+    """Tell whether a column holds whole numbers that only count or name the rows."""
     whole = (values.dropna() % 1 == 0).all()
     steps = np.diff(values)  # not all 1, where rows were set aside
     counts_rows = len(steps) > 8 and (steps > 0).all() and np.median(steps) == 1
@@ -156,6 +164,7 @@ def _is_label(column: str, values: pd.Series) -> bool:
 
 
 def _is_copy(values: pd.Series, output: pd.Series) -> bool:
+    """Tell whether a column is a target in other units, to judge by their correlation."""
     pairs = pd.concat([values, output], axis=1).dropna()
     if len(pairs) < 5 or pairs.nunique().min() < 5:
         return False

@@ -1,4 +1,4 @@
-"""What a header says about a mix, and the inputs that follow from it: log age, water/binder."""
+"""Derives the inputs that strength is known to follow: the logarithm of age, and water/binder."""
 
 from dataclasses import dataclass, field
 
@@ -12,7 +12,7 @@ USUAL_RATIOS = (0.1, 2.0)  # of water to binder; outside them the columns are in
 
 
 def water_and_binders(values: pd.DataFrame) -> tuple[str | None, list[str]]:
-    """The columns of water and of the binders, if they are there and in the same unit."""
+    """Find the columns of water and of the binders, if they are there and in the same unit."""
     water, cement = headed_as("water", values), headed_as("cement", values)
     if len(water) != 1 or len(cement) != 1:
         return None, []
@@ -25,14 +25,18 @@ def water_and_binders(values: pd.DataFrame) -> tuple[str | None, list[str]]:
 
 
 def water_to_binder(values: pd.DataFrame, water: str, binders: list[str]) -> pd.Series:
-    """The ratio by mass, blank where an amount is blank or there is no binder."""
+    """Divide water by the sum of the binders. The ratio is blank if an amount is, or the sum 0."""
     binder = values[binders].sum(axis=1, skipna=False)
     return values[water] / binder.where(binder > 0)
 
 
 @dataclass(frozen=True)
-class Derived:
-    """Strength goes with the logarithm of age and with water/binder, so learners get those."""
+class DerivedInputs:
+    """The columns from which the logarithm of age and water/binder are computed, if any.
+
+    `youngest` is the lowest training age above zero. An age counts as at least half of it, so that
+    zero has a logarithm.
+    """
 
     age: str | None = None
     youngest: float = 1.0
@@ -40,14 +44,14 @@ class Derived:
     binders: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, values: pd.DataFrame, age: str | None) -> "Derived":
+    def of(cls, values: pd.DataFrame, age: str | None) -> "DerivedInputs":
         water, binders = (None, []) if headed_as("ratio", values) else water_and_binders(values)
         if age is None or not (values[age] > 0).any():
             return cls(water=water, binders=binders)
         return cls(age, float(values[age][values[age] > 0].min()), water, binders)
 
     def matrix(self, values: pd.DataFrame) -> np.ndarray:
-        """What the learners see."""
+        """Give the inputs as an array, with age as its logarithm and water/binder added last."""
         if self.age:
             values = values.copy()
             values[self.age] = np.log(values[self.age].clip(lower=self.youngest / 2))

@@ -21,8 +21,8 @@ _PAIR = re.compile(r"([^=]+)=([^=,]+)(?:,|$)")
 _TRAINING, _TESTING = spellings("studies", "training_row"), spellings("studies", "test_row")
 
 
-def checked(table: pd.DataFrame, min_rows: int = 1, max_rows: int = MAX_ROWS) -> pd.DataFrame:
-    """The table with text headers and rows counted from 0, or the reason why it can't be used."""
+def usable_table(table: pd.DataFrame, min_rows: int = 1, max_rows: int = MAX_ROWS) -> pd.DataFrame:
+    """Give the table text headers and rows counted from 0. Refuse a wrong size or twin headers."""
     if len(table) > max_rows:
         raise InputError(
             f"The table has {len(table):,} rows, and this study takes {max_rows:,} at most. "
@@ -43,6 +43,7 @@ def _plain(text: str) -> str:
 
 
 def _matches(headers: Iterable[str], name: str) -> list[str]:
+    """List the headers equal to a name, or else equal but for case, or else starting with it."""
     known, wanted = list(headers), _plain(name)
     return (
         [h for h in known if h == name]
@@ -52,7 +53,7 @@ def _matches(headers: Iterable[str], name: str) -> list[str]:
 
 
 def find_column(headers: Iterable[str], name: str, option: str) -> str:
-    """The header that `name` spells or starts, in any letter case. `option` is for messages.
+    """Find the header that `name` spells or starts, in any case. `option` is for messages.
 
     >>> find_column(["Cement (kg)", "Age (day)"], "age", "--age")
     'Age (day)'
@@ -68,7 +69,7 @@ def find_column(headers: Iterable[str], name: str, option: str) -> str:
 
 
 def find_columns(headers: Iterable[str], names: Names, option: str) -> list[str]:
-    """The headers for a list of names. A comma separates two names unless a header has it.
+    """Find the headers for a list of names. A comma separates two names unless a header has it.
 
     >>> find_columns(["Water", "Strength (MPa, cube)"], "strength (mpa, cube),water", "--targets")
     ['Strength (MPa, cube)', 'Water']
@@ -81,7 +82,7 @@ def find_columns(headers: Iterable[str], names: Names, option: str) -> list[str]
 
 
 def split_names(headers: Sequence[str], text: str) -> list[str]:
-    """Cut at the commas, keeping together the longest stretches that start a header."""
+    """Cut a text into names at its commas, except at a comma that is part of a header."""
     pieces, names = [piece for piece in text.split(",") if piece.strip()], []
     while pieces:
         joined = (n for n in range(len(pieces), 1, -1) if _matches(headers, ",".join(pieces[:n])))
@@ -92,7 +93,7 @@ def split_names(headers: Sequence[str], text: str) -> list[str]:
 
 
 def with_columns(table: pd.DataFrame, headers: Sequence[str]) -> pd.DataFrame:
-    """The columns that another table has under these headers, in any letter case and order."""
+    """Take the columns with these headers, in any letter case. Refuse a table that lacks one."""
     found = {}
     for header in headers:
         same = [h for h in _matches(table.columns, header) if _plain(h) == _plain(header)]
@@ -103,8 +104,8 @@ def with_columns(table: pd.DataFrame, headers: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(found)
 
 
-def beside(table: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
-    """The table and new columns. One of its own under the same header becomes `<header>_given`."""
+def append_columns(table: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    """Add columns to a table. One of its own with the same header is renamed `<header>_given`."""
     for header in table.columns.intersection(added.columns):
         kept = f"{header}_given"
         while kept in table or kept in added:
@@ -114,7 +115,7 @@ def beside(table: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
 
 
 def assignments(given: Assignments | None, option: str) -> dict[str, object]:
-    """Names and their values, from a mapping or from texts such as "cement=0.9,slag=0.1".
+    """Read names and their values from a mapping, or from texts such as "cement=0.9,slag=0.1".
 
     >>> assignments(["Strength (MPa, cube)=40, slump=80", "age=28"], "--fix")
     {'Strength (MPa, cube)': '40', 'slump': '80', 'age': '28'}
@@ -131,22 +132,22 @@ def assignments(given: Assignments | None, option: str) -> dict[str, object]:
 
 
 def number(value: object, what: str) -> float:
-    """One finite number that the user gave; `what` names it in the message."""
-    found = parsed(pd.Series([value])).iloc[0]
+    """Read one finite number that the user gave. `what` names it if it is refused."""
+    found = to_floats(pd.Series([value])).iloc[0]
     if np.isnan(found):
         raise InputError(f'{what}: "{value}" is not a number. Write decimals with a point.')
     return float(found)
 
 
 def blank(cells: pd.Series) -> pd.Series:
-    """Which cells hold nothing."""
+    """Mark the cells that hold nothing, or only spaces."""
     if pd.api.types.is_numeric_dtype(cells):
         return cells.isna()
     return cells.isna() | cells.astype(str).str.strip().eq("")
 
 
-def parsed(cells: pd.Series) -> pd.Series:
-    """The cells as floats, with NaN for whatever is not a finite number."""
+def to_floats(cells: pd.Series) -> pd.Series:
+    """Turn cells into floats, with NaN for whatever is not a finite number."""
     if cells.dtype.kind in "mM":
         return pd.Series(np.nan, index=cells.index, name=cells.name)
     values = pd.to_numeric(cells, errors="coerce").astype(float)
@@ -154,8 +155,8 @@ def parsed(cells: pd.Series) -> pd.Series:
 
 
 def numbers(table: pd.DataFrame, column: str) -> pd.Series:
-    """A column as floats, with NaN for a blank cell. Any other text is refused."""
-    values = parsed(table[column])
+    """Read a column as floats, with NaN for a blank cell. Any other text is refused."""
+    values = to_floats(table[column])
     if (bad := values.isna() & ~blank(table[column])).any():
         row = bad.idxmax()
         raise InputError(
@@ -166,7 +167,7 @@ def numbers(table: pd.DataFrame, column: str) -> pd.Series:
 
 
 def place(column: str, row: int) -> str:
-    """Where a cell is, for a message. `row` is its label in a `checked` table."""
+    """Say where a cell is, for a message. `row` is its label in a table from `usable_table`."""
     return f'Column "{column}", data row {row + 1}'
 
 
@@ -197,7 +198,7 @@ def single_spaced(cells: pd.Series) -> pd.Series:
 
 
 def age_column(table: pd.DataFrame, named: str | None, among: Iterable[str]) -> str | None:
-    """The column that `--age` names, or else the only one of `among` that is headed as an age."""
+    """Find the column that `--age` names, or else the one of `among` that is headed as an age."""
     if named:
         return find_column(table.columns, named, "--age")
     found = [c for c in among if mentions(c, "age") and _starts_with_digits(table[c])]
@@ -208,19 +209,20 @@ def age_column(table: pd.DataFrame, named: str | None, among: Iterable[str]) -> 
 
 
 def _starts_with_digits(cells: pd.Series) -> bool:
-    """True of "7 days" too, which must be refused rather than taken for a kind of mix."""
+    """Tell whether a cell starts with a digit. An age of "7 days" is then found, and refused."""
     return bool(cells.astype(str).str.match(r"\s*\d").any())
 
 
-def mixes(table: pd.DataFrame, inputs: Iterable[str], age: str | None = None) -> np.ndarray:
-    """A number for each row, the same for rows whose inputs differ only in age, or not at all.
+def mix_numbers(table: pd.DataFrame, inputs: Iterable[str], age: str | None = None) -> np.ndarray:
+    """Number the mixes: rows whose inputs differ only in age, or not at all, get the same number.
 
     Such rows must share a fold: a model that has seen a mix at 7 days nearly knows it at 28.
 
-    >>> mixes(pd.DataFrame({"water": [180, 180, 160], "age": [7, 28, 7]}), ["water", "age"], "age")
+    >>> table = pd.DataFrame({"water": [180, 180, 160], "age": [7, 28, 7]})
+    >>> mix_numbers(table, ["water", "age"], "age")
     array([0, 0, 1])
     """
-    recipe = [column for column in inputs if column != age]
-    if not recipe:
-        return mixes(table, [age]) if age else np.arange(len(table))
-    return table.groupby(recipe, dropna=False, sort=False).ngroup().to_numpy()
+    mix_columns = [column for column in inputs if column != age]
+    if not mix_columns:
+        return mix_numbers(table, [age]) if age else np.arange(len(table))
+    return table.groupby(mix_columns, dropna=False, sort=False).ngroup().to_numpy()

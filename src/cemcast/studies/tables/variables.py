@@ -14,8 +14,8 @@ from cemcast.studies.tables.table import (
     find_column,
     find_columns,
     numbers,
-    parsed,
     place,
+    to_floats,
 )
 
 _LEAST_BINDER = 100  # kg/m³; less, and the amounts are shares or batch weights
@@ -23,7 +23,11 @@ _LEAST_BINDER = 100  # kg/m³; less, and the amounts are shares or batch weights
 
 @dataclass(frozen=True)
 class Variable:
-    """Its values, its name for a reader, how Excel gets it, and the columns that it comes from."""
+    """One variable of a law, such as the age.
+
+    `label` is its name for a reader, `excel` the expression that gives it in the sheet's first row,
+    and `columns` are the headers that it is computed from.
+    """
 
     values: pd.Series
     label: str
@@ -32,7 +36,7 @@ class Variable:
 
 
 def column_for(table: pd.DataFrame, role: str, named: str | None, option: str) -> str | None:
-    """The column that an option names, or else the only one headed as this role."""
+    """Find the column that an option names, or else the only one whose header has this meaning."""
     if named:
         return find_column(table.columns, named, option)
     headers = headed_as(role, table.columns)
@@ -48,7 +52,11 @@ def find_variables(
     water: str | None,
     binders: Names | None,
 ) -> dict[str, Variable]:
-    """The variables that the table has, under the names that `laws` uses."""
+    """Find the variables that the table has, under the names that `laws` uses.
+
+    `named` gives the column that the user chose for a variable, and `cells` each column's first
+    cell.
+    """
 
     def plain(column: str) -> Variable:
         return Variable(numbers(table, column), short(column), cells[column], [column])
@@ -73,7 +81,8 @@ def find_variables(
 def _ratio(
     table: pd.DataFrame, cells: Mapping[str, str], water: str | None, binders: Names | None
 ) -> Variable:
-    seen_water, seen_binders = water_and_binders(table.apply(parsed))
+    """Compute water/binder from the amounts, for a table that has no column of it."""
+    seen_water, seen_binders = water_and_binders(table.apply(to_floats))
     water = find_column(table.columns, water, "--water") if water else seen_water
     parts = find_columns(table.columns, binders, "--binders") if binders else seen_binders
     if not water or not parts:
@@ -95,6 +104,7 @@ def _sum(columns: list[str], cells: Mapping[str, str]) -> str:
 
 
 def _as_share(degree: Variable) -> Variable:
+    """Give a degree of hydration as a share of 1, whether the table has it so or in %."""
     _require(degree, degree.values.between(0, 100, "right"), "is no degree of hydration")
     if degree.values.max() <= 1:
         return degree
@@ -104,7 +114,7 @@ def _as_share(degree: Variable) -> Variable:
 def _per_binder(
     air: Variable, table: pd.DataFrame, binders: list[str], cells: Mapping[str, str]
 ) -> Variable:
-    """Air in % of the concrete, as litres per kg of binder."""
+    """Convert air from % of the concrete to litres per kg of binder."""
     _require(air, air.values.between(0, 40), "is no air content in %")
     binder = pd.DataFrame({column: numbers(table, column) for column in binders}).sum(axis=1)
     if not binder.median() >= _LEAST_BINDER:
@@ -114,6 +124,7 @@ def _per_binder(
 
 
 def _require(variable: Variable, right: pd.Series, cause: str) -> None:
+    """Refuse the first value that is not `right`, naming its cell and the `cause`."""
     if (wrong := ~right & variable.values.notna()).any():
         row = wrong.idxmax()
         raise InputError(

@@ -1,7 +1,7 @@
-"""New mixes near the tested ones.
+"""Proposes new mixes near the tested ones.
 
-Each is a weighted mean of tested mixes. So it keeps what they all keep, such as shares that make
-100% or amounts that fill a cubic metre, without being told.
+Each is a weighted mean of tested mixes, so any sum that all of those keep, such as shares that make
+100% or amounts that fill a cubic metre, holds for it too.
 """
 
 import numpy as np
@@ -18,8 +18,8 @@ _SETTLING_STEPS = 4
 _ADDS_UP = 0.002  # of the columns' ranges
 
 
-class Blender:
-    """A seeded source of mixes that are within the bounds and not outside the data."""
+class MixGenerator:
+    """Makes seeded random mixes that are within the bounds and not outside the training data."""
 
     def __init__(self, model: StudyModel, bounds: Bounds) -> None:
         self.model, self.extent = model, model.extent
@@ -35,8 +35,8 @@ class Blender:
         self.known = self._clipped(known, [model.age] if model.age else []).drop_duplicates()
         self.tested = self._allowed(self.known)
 
-    def blend(self, parents: pd.DataFrame | None, count: int) -> pd.DataFrame:
-        """Up to `count` mixes, each between a parent (by default a tested mix) and a neighbour."""
+    def propose(self, parents: pd.DataFrame | None, count: int) -> pd.DataFrame:
+        """Make up to `count` mixes, each between a parent (or a tested mix) and a neighbour."""
         parents = self.known if parents is None else parents[self.known.columns]
         if parents.empty:
             return parents
@@ -60,7 +60,7 @@ class Blender:
         return mixes.assign(**{c: mixes[c].clip(self.low[c], self.high[c]) for c in columns})
 
     def _allowed(self, mixes: pd.DataFrame) -> pd.DataFrame:
-        """The mixes moved into the bounds and rounded, less those then outside the data."""
+        """Move mixes into the bounds and round them. Drop those that are then outside the data."""
         for _ in range(_SETTLING_STEPS):
             mixes = self._rebalanced(self._clipped(mixes, self.numeric))
         mixes = self._clipped(self._rounded(mixes), self.numeric)
@@ -68,28 +68,33 @@ class Blender:
         return mixes[adds_up & self.extent.reasons(mixes).eq("")].reset_index(drop=True)
 
     def _imbalance(self, mixes: pd.DataFrame) -> np.ndarray:
+        """Give how far each mix is from each fixed sum of the training data (mixes × sums)."""
         weights, totals = self.extent.relations
         return totals - self.extent.scaled(self.model.inputs.encode(mixes)) @ weights.T
 
     def _rounded(self, mixes: pd.DataFrame) -> pd.DataFrame:
-        """To four digits of each range. An amount with room takes up what that costs a sum."""
+        """Round each amount to four digits of its range.
+
+        Rounding breaks fixed sums, so amounts that are not at a bound then make up the difference.
+        """
         spans = self.extent.span.filter(self.numeric).sort_values(ascending=False)
         decimals = (4 - np.ceil(np.log10(spans))).astype(int)
         mixes = mixes.round(decimals)
         for column, span in spans.items():
-            pull = self.extent.relations[0][:, self.extent.recipe.index(column)]
-            if pull @ pull > _ADDS_UP:
-                moved = mixes[column] + span * self._imbalance(mixes) @ pull / (pull @ pull)
+            weights = self.extent.relations[0][:, self.extent.mix_columns.index(column)]
+            if weights @ weights > _ADDS_UP:
+                shift = span * self._imbalance(mixes) @ weights / (weights @ weights)
+                moved = mixes[column] + shift
                 free = mixes[column].between(self.low[column], self.high[column], "neither")
                 mixes[column] = mixes[column].mask(free, moved.round(decimals[column]))
         return mixes
 
     def _rebalanced(self, mixes: pd.DataFrame) -> pd.DataFrame:
-        """Restore the sums that clipping broke, moving each amount by the room that it has."""
+        """Restore the sums that clipping broke. An amount far from its bounds moves the most."""
         weights = self.extent.relations[0]
         if not len(weights) or mixes.empty:
             return mixes
-        values = self.model.inputs.encode(mixes)[self.extent.recipe]
+        values = self.model.inputs.encode(mixes)[self.extent.mix_columns]
         room = np.minimum(values - self.low[values.columns], self.high[values.columns] - values)
         room = (room / self.extent.span).clip(lower=0).to_numpy()
         off = self._imbalance(mixes)
