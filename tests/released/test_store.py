@@ -45,5 +45,7 @@ def test_a_path_that_looks_like_an_address_holds_runs_and_models(
     # Without `dst_path`, MLflow's loader takes a local path's %20 for a space.
     model = mlflow.pyfunc.load_model("models:/CEM-I-52.5-N_7a4351@champion", dst_path=folder)
     assert len(model.predict(pd.read_csv(folder / "shown/read.csv"), {"as_of": str(LAST_RUN)}))
-    assert Registry(open_workspace(root, LAST_RUN)).champions(["CEM I 52.5 N"])
+    assert (
+        Registry(open_workspace(root, LAST_RUN)).load("CEM I 52.5 N", 6).product == "CEM I 52.5 N"
+    )
     assert list(tmp_path.iterdir()) == [root]
