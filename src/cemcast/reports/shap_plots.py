@@ -15,7 +15,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from cemcast.reports.plots import BLUE, Plot, shortened
 
-MOST_INPUTS = 12  # in one plot; shap adds up the rest in its last row
+MOST_INPUTS = 12  # in one plot
 
 
 def summary(shares: pd.DataFrame, values: pd.DataFrame, caption: str, label: str) -> Plot:
@@ -23,8 +23,14 @@ def summary(shares: pd.DataFrame, values: pd.DataFrame, caption: str, label: str
 
     def paint(axes: Axes) -> None:
         with _shap_on(axes) as shap:
-            explained = _explanation(shares, values)
-            shap.plots.beeswarm(explained, MOST_INPUTS, ax=axes, plot_size=None, show=False)
+            shap.plots.beeswarm(
+                _explanation(shares, values),
+                MOST_INPUTS,
+                ax=axes,
+                plot_size=None,
+                show=False,
+                group_remaining_features=False,  # their sum would get the colours of one of them
+            )
         axes.set_xlabel(label)
 
     return Plot(caption, paint, (7.0, 1.5 + 0.35 * min(shares.shape[1], MOST_INPUTS)))
@@ -47,13 +53,13 @@ def waterfall(
 
 
 def dependence(shares: pd.DataFrame, values: pd.DataFrame, name: str, caption: str) -> Plot:
-    """Plot one input's SHAP values against the input, above a histogram of the input."""
+    """Plot one input's SHAP values against the input's own values."""
 
     def paint(axes: Axes) -> None:
         with _shap_on(axes) as shap:
-            shap.plots.scatter(
-                _explanation(shares[[name]], values)[:, 0], BLUE, ax=axes, show=False
-            )
+            explained = _explanation(shares[[name]], values)[:, 0]
+            # Its histogram takes a ratio with few levels for a count, and squeezes the axis.
+            shap.plots.scatter(explained, BLUE, hist=False, ax=axes, show=False)
         axes.set_ylabel("SHAP value")
 
     return Plot(caption, paint, (7.0, 4.2))
