@@ -35,7 +35,8 @@ MOST_ROWS_TO_LEAVE_ONE_OUT = 60
 MOST_ROWS_FOR_TEN_FOLDS = 500
 BLOCKS = 5
 INNER_FOLDS = 3
-TREES_IN_A_FOLD = 160  # more take most of a small fit's time and leave its scores as they are
+# All 800 would take half of a small fit's time, to lower the forest's own error by about 1%.
+TREES_IN_A_FOLD = 160
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,8 @@ def formula_study(
     table = usable_table(table, MIN_ROWS)
     target = find_column(table.columns, target, "--target")
     cells = {column: xl_rowcol_to_cell(1, n) for n, column in enumerate(table.columns)}
-    cells.update(first_cells or {})
+    for name, cell in (first_cells or {}).items():
+        cells[find_column(table.columns, name, "first_cells")] = cell
     named = {"r": water_cement, "t": age, "li": admixture, "air": air, "alpha": hydration}
     filled = table.drop(columns=target).dropna(axis=1, how="all")
     variables = find_variables(filled, cells, named, water, binders)
