@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import shap
@@ -52,3 +55,18 @@ def test_fits_side_by_side_are_equal_and_leave_no_trace(learner, tmp_path, monke
     assert all(np.array_equal(first, other) for other in others)
     assert not any(capfd.readouterr())
     assert not list(tmp_path.iterdir())
+
+
+def test_a_booster_that_is_still_cached_when_the_program_ends_prints_no_traceback(learner):
+    program = f"""
+import gc, sys
+from cemcast.learning import learners
+
+learners.rows = learners.Quantised({learner!r}, [[0], [1], [2]], [0, 1, 2], {{}})
+learners.cached = learners.rows.fit({{learners.ROUNDS[{learner!r}]: 2}})
+garbage = list(sys.modules.values())  # Python clears the globals of the modules that outlive it
+garbage.append(garbage)
+gc.freeze()
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")

@@ -4,7 +4,9 @@ Inputs are numbers, with NaN for a missing one. Every fit is seeded and uses one
 of this size more threads mostly wait for each other, so run several fits at once instead.
 """
 
+import atexit
 import json
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +21,17 @@ Params = Mapping[str, Any]
 LEARNERS: tuple[Learner, ...] = ("catboost", "xgboost")
 ROUNDS: dict[Learner, str] = {"catboost": "iterations", "xgboost": "n_estimators"}
 BINS: dict[Learner, str] = {"catboost": "border_count", "xgboost": "max_bin"}
+
+
+@atexit.register
+def _leave_xgboosts_memory_to_the_system() -> None:
+    """Turn XGBoost's finalisers off when the program ends.
+
+    They call through globals that Python may by then have cleared, and print a traceback for
+    each booster that a cache still holds.
+    """
+    if core := sys.modules.get("xgboost.core"):
+        del core.Booster.__del__, core.DMatrix.__del__
 
 
 def as_matrix(inputs: ArrayLike) -> np.ndarray:
