@@ -2,14 +2,12 @@
 
 import warnings
 from collections.abc import Sequence
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
 
-import catboost
 import mlflow.pyfunc
-import xgboost
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
@@ -37,12 +35,14 @@ def save_model(
             artifacts={"forecaster": str(saved)},
             signature=_signature(columns, band),
             # cemcast itself is left out: a package of that name in an index is somebody else's.
-            pip_requirements=[
-                f"catboost=={catboost.__version__}",
-                f"xgboost=={xgboost.__version__}",
-                f"pandas=={version('pandas')}",
-            ],
+            pip_requirements=[f"{name}=={version(name)}" for name in _libraries()],
         )
+
+
+def _libraries() -> list[str]:
+    """Name the installed packages that a model needs. XGBoost comes under one of two names."""
+    xgboost = "xgboost-cpu" if any(distributions(name="xgboost-cpu")) else "xgboost"
+    return ["catboost", xgboost, "pandas"]
 
 
 def _signature(columns: Sequence[str], band: Sequence[float] | None) -> ModelSignature:

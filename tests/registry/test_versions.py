@@ -1,6 +1,7 @@
 import shutil
 import sqlite3
 from datetime import date, timedelta
+from importlib.metadata import version
 
 import mlflow
 import pytest
@@ -169,6 +170,13 @@ def test_the_pyfunc_takes_whole_numbers_and_gives_the_champions_forecasts(root, 
     given = model.predict(RECORDS.astype({"blaine": int}), params={"as_of": str(DAY)})
     assert given.equals(champion.forecast(RECORDS, DAY))
     assert list(given) == model.metadata.get_output_schema().input_names()
+
+
+def test_a_model_requires_the_very_packages_that_are_installed(root):
+    required = next(root.glob("mlflow/artifacts/**/model/requirements.txt")).read_text("utf-8")
+    pins = dict(line.split("==") for line in required.splitlines())
+    assert any(name.startswith("xgboost") for name in pins)
+    assert pins == {name: version(name) for name in pins}
 
 
 def test_products_that_look_alike_get_safe_names_of_their_own():
