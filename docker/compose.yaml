@@ -1,4 +1,6 @@
 # PostgreSQL, Prefect, MLflow and a worker. See docs/operating.md.
+# It needs Compose 2.24 or later. In docker/.env, put each password in 'single quotes',
+# or Compose reads a $ in it as the start of a variable.
 name: cemcast
 
 x-cemcast: &cemcast
@@ -54,11 +56,16 @@ services:
 
   mlflow:
     <<: *cemcast
-    command: >-
-      mlflow server --host 0.0.0.0 --port 5000 --workers 1
-      --backend-store-uri postgresql+psycopg://cemcast@postgres:5432/mlflow
-      --artifacts-destination /artifacts
-      --allowed-hosts mlflow:5000,127.0.0.1:5000,localhost:5000
+    command:
+      - sh
+      - -ec
+      - >-
+        store=postgresql+psycopg://cemcast@postgres:5432/mlflow;
+        python -m cemcast.deployments.servers.mlflow_upgrade $$store;
+        exec mlflow server --host 0.0.0.0 --port 5000 --workers 1
+        --backend-store-uri $$store
+        --artifacts-destination /artifacts
+        --allowed-hosts mlflow:5000,127.0.0.1:5000,localhost:5000
     environment:
       <<: *nothing-leaves
       PGPASSWORD: *database-password
@@ -82,6 +89,7 @@ services:
       PREFECT_API_URL: http://prefect:4200/api
       PREFECT_API_AUTH_STRING: *prefect-login
       CEMCAST_MLFLOW: http://mlflow:5000
+      TZ: ${TZ:?name the plants' time zone, such as Europe/Istanbul, in docker/.env}
     volumes: ["${PLANTS:?name the folder that holds the workspaces, in docker/.env}:/plants"]
     depends_on:
       prefect: {condition: service_healthy}

@@ -78,7 +78,7 @@ def ready_database(database: Path) -> Path:
     if not was_created(database):
         _create(database)
     _drop_open_files(database)
-    state, wanted = _inspect(database), _State(_revisions()[0], _artifacts_address(database))
+    state, wanted = _inspect(database), _State(schema_revisions()[0], _artifacts_address(database))
     if state == wanted:
         return database
     if not _is_writable(database):
@@ -119,7 +119,7 @@ def _inspect(database: Path) -> _State:
             (revision,) = store.execute("SELECT max(version_num) FROM alembic_version").fetchone()
             if revision is None or _is_cut(database, store) or _is_garbled(database, store):
                 raise _lost(database, "is damaged")
-            if revision not in _revisions():
+            if revision not in schema_revisions():
                 raise InputError(
                     f"{database} was written by a newer MLflow than the installed "
                     f"{mlflow.__version__}, which does not know its schema {revision}. Upgrade "
@@ -160,7 +160,7 @@ def _lost(database: Path, cause: str) -> InputError:
 
 
 @cache
-def _revisions() -> list[str]:
+def schema_revisions() -> list[str]:
     """The schema revisions that the installed MLflow knows, the newest first."""
     scripts = ScriptDirectory.from_config(schemas._get_alembic_config(""))
     return [script.revision for script in scripts.walk_revisions()]
@@ -182,7 +182,7 @@ def _upgrade(database: Path) -> None:
     """Back the database up, and then replace its content in one transaction."""
     with write_lock(database.parent.parent), TemporaryDirectory(prefix="cemcast-") as scratch:
         revision = _inspect(database).revision
-        if revision == _revisions()[0]:  # by the process that this one waited for
+        if revision == schema_revisions()[0]:  # by the process that this one waited for
             return
         upgraded = _upgraded_copy(database, Path(scratch))
         with _opened(database) as store, _opened(upgraded) as new:

@@ -72,7 +72,7 @@ class Running:
 @contextmanager
 def started(program, *arguments, log, env=None, **options):
     """Start an installed program. Whatever is left of it at the end is killed."""
-    command = [shutil.which(program, path=Path(sys.executable).parent), *map(str, arguments)]
+    command = [shutil.which(program, path=environment()["PATH"]), *map(str, arguments)]
     with log.open("wb") as file:
         process = psutil.Popen(
             command, stdout=file, stderr=file, env=env or environment(), **options

@@ -5,19 +5,24 @@ import re
 import shutil
 import subprocess
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import httpx
 import pytest
 import sqlalchemy as sql
+from alembic.command import downgrade
 from mlflow import MlflowClient
+from mlflow.store.db.utils import _get_alembic_config
+from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 from plants import PRODUCT, day, new_plant, snapshot
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 from processes import environment, free_port, started
 
 from cemcast.deployments.plan import deployments_of, plan_for
+from cemcast.deployments.servers.mlflow_upgrade import upgrade_if_due
 from cemcast.deployments.servers.prefect_server import flush_client
 from cemcast.errors import InputError
 from cemcast.flows.nightly import nightly
@@ -26,7 +31,14 @@ from cemcast.tasks.outcome import RunFailed
 from cemcast.workspace.folder import open_workspace
 
 PROJECT = Path(__file__).parents[2]
-SECRETS = {"POSTGRES_PASSWORD": "one", "PREFECT_PASSWORD": "two", "PLANTS": "/srv/plants"}
+VARIABLES = {
+    "POSTGRES_PASSWORD": "one",
+    "PREFECT_PASSWORD": "two",
+    "PLANTS": "/srv/plants",
+    "TZ": "Asia/Tokyo",
+}
+OLDER_SCHEMA = "8b6ad64cb8f5"
+REVISION = "SELECT version_num FROM alembic_version"
 SHARED = 'plant = "{}"\nmlflow.url_env = "CEMCAST_MLFLOW"\nschedule.nightly = "0 5 29 2 *"\n'
 SHARED += 'schedule.weekly = "0 6 29 2 *"\n'
 
@@ -43,26 +55,40 @@ def compose(lacking, tmp_path_factory):
     else:
         lacking("Docker Compose isn't installed")
 
-    def config(**variables):
-        command = [*program, "--env-file", empty, "-f", PROJECT / "docker/compose.yaml", "config"]
-        env = {k: v for k, v in environment().items() if k not in SECRETS} | variables
+    def config(env_file=empty, **variables):
+        command = [
+            *program,
+            "--env-file",
+            env_file,
+            "-f",
+            PROJECT / "docker/compose.yaml",
+            "config",
+        ]
+        env = {k: v for k, v in environment().items() if k not in VARIABLES} | variables
         return subprocess.run([*command, "--format", "json"], capture_output=True, env=env)
 
     return config
 
 
 def test_the_compose_file_is_valid_and_publishes_on_loopback_only(compose):
-    services = json.loads(compose(**SECRETS).stdout)["services"]
+    services = json.loads(compose(**VARIABLES).stdout)["services"]
     assert set(services) == {"postgres", "prefect", "mlflow", "worker"}
     hosts = [port["host_ip"] for service in services.values() for port in service.get("ports", ())]
     assert hosts == ["127.0.0.1"] * 2
 
 
-@pytest.mark.parametrize("password", ["POSTGRES_PASSWORD", "PREFECT_PASSWORD"])
-def test_no_password_has_a_default(compose, password):
-    refused = compose(**SECRETS | {password: ""})
+@pytest.mark.parametrize("variable", VARIABLES)
+def test_no_password_folder_or_time_zone_has_a_default(compose, variable):
+    refused = compose(**VARIABLES | {variable: ""})
     assert refused.returncode
-    assert password in refused.stderr.decode()
+    assert variable in refused.stderr.decode()
+
+
+def test_a_password_in_single_quotes_keeps_its_dollar(compose, tmp_path):
+    quoted = VARIABLES | {"POSTGRES_PASSWORD": "pa$word"}
+    (tmp_path / "env").write_text("".join(f"{name}='{text}'\n" for name, text in quoted.items()))
+    services = json.loads(compose(tmp_path / "env").stdout)["services"]
+    assert services["mlflow"]["environment"]["PGPASSWORD"] == "pa$$word"  # as `config` writes a $
 
 
 def test_the_image_does_not_run_as_root():
@@ -75,6 +101,31 @@ def answers(address):
         return httpx.get(address).is_success
 
 
+def older_store(address):
+    """Fill a database as an older image's MLflow would have left it."""
+    text = address.render_as_string(hide_password=False)
+    store = SqlAlchemyStore(text, "mlflow-artifacts:/")
+    store.create_experiment("from before")
+    store.engine.dispose()
+    downgrade(_get_alembic_config(text), OLDER_SCHEMA)
+
+
+def query(address, statement):
+    with sql.create_engine(address, poolclass=sql.NullPool).begin() as database:
+        return database.scalars(sql.text(statement)).all()
+
+
+def stamp(address, revision):
+    with sql.create_engine(address, poolclass=sql.NullPool).begin() as database:
+        database.execute(
+            sql.text(f"CREATE TABLE alembic_version AS SELECT '{revision}' AS version_num")
+        )
+
+
+def backups(address):
+    return query(address, f"SELECT datname FROM pg_database WHERE datname ~ '^{address.database}_'")
+
+
 @pytest.fixture(scope="module")
 def stack(compose, postgres_server, tmp_path_factory):
     """The services, with this computer's addresses and folders in place of the containers'."""
@@ -83,6 +134,7 @@ def stack(compose, postgres_server, tmp_path_factory):
     with engine.connect() as database:
         for statement in (PROJECT / "docker/databases.sql").read_text("utf-8").splitlines():
             database.execute(sql.text(statement))
+    older_store(postgres_server.set(database="mlflow"))
     prefect, mlflow = free_port(), free_port()
     here = {
         "postgres:5432": f"127.0.0.1:{postgres_server.port}",
@@ -90,11 +142,12 @@ def stack(compose, postgres_server, tmp_path_factory):
         "mlflow:5000": f"127.0.0.1:{mlflow}",
         '"0.0.0.0"': '"127.0.0.1"',
         '"4200"': f'"{prefect}"',
-        '"5000"': f'"{mlflow}"',
-        '"/artifacts"': json.dumps(str(folder / "artifacts")),
+        "--host 0.0.0.0 --port 5000": f"--host 127.0.0.1 --port {mlflow}",
+        "destination /artifacts": f"destination {folder / 'artifacts'}",
+        "$$": "$",
         "/home/cemcast": folder.as_posix(),
     }
-    text = compose(**SECRETS | {"POSTGRES_PASSWORD": postgres_server.password}).stdout.decode()
+    text = compose(**VARIABLES | {"POSTGRES_PASSWORD": postgres_server.password}).stdout.decode()
     services = json.loads(re.sub("|".join(map(re.escape, here)), lambda m: here[m[0]], text))
     with ExitStack() as running:
 
@@ -138,8 +191,42 @@ def test_prefect_asks_for_its_password(stack):
     assert httpx.post(f"{stack.api}/deployments/filter").status_code == 401
 
 
+def test_an_older_mlflow_database_is_backed_up_and_upgraded_once(stack, postgres_server):
+    address = postgres_server.set(database="mlflow")
+    assert MlflowClient(stack.tracking).get_experiment_by_name("from before")
+    assert upgrade_if_due(address) is None
+    (name,) = backups(address)
+    backup = address.set(database=name)
+    assert query(backup, REVISION) == [OLDER_SCHEMA] != query(address, REVISION)
+    assert "from before" in query(backup, "SELECT name FROM experiments")
+
+
+def test_an_empty_or_a_newer_mlflow_database_is_left_alone(postgres):
+    address = sql.make_url(postgres)
+    assert upgrade_if_due(address) is None
+    stamp(address, "future")
+    with pytest.raises(InputError, match="written by a newer MLflow"):
+        upgrade_if_due(address)
+    assert not backups(address)
+
+
+def test_a_failing_upgrade_gives_its_cause_and_one_backup_however_often_it_is_tried(postgres):
+    address = sql.make_url(postgres)
+    stamp(address, OLDER_SCHEMA)  # and has none of its tables
+    for _ in range(2):
+        with pytest.raises(InputError, match="use the former image"):
+            upgrade_if_due(address)
+    assert len(backups(address)) == 1
+    assert query(address, REVISION) == [OLDER_SCHEMA]
+
+
+def test_schedules_run_in_the_time_zone_that_compose_is_given(stack):
+    deployments = stack.client.read_deployments()
+    assert {s.schedule.timezone for d in deployments for s in d.schedules} == {"Asia/Tokyo"}
+
+
 def test_prefect_yaml_gives_the_deployments_that_serve_does(stack):
-    served = deployments_of(plan_for(stack.root))
+    served = deployments_of(replace(plan_for(stack.root), timezone=VARIABLES["TZ"]))
     assert len(stack.client.read_deployments()) == len(served) == 3
     for ours in served:
         theirs = stack.client.read_deployment_by_name(ours.full_name)
