@@ -39,18 +39,16 @@ def backtest(
     """Replay history day by day, and show what cemcast would have said."""
     from cemcast.api import read_records
     from cemcast.evidence.replay import replay
-    from cemcast.reports.evidence.backtest import backtest_files, summarise_backtest
-    from cemcast.reports.outputs import Output
+    from cemcast.reports.evidence.backtest import summarise_backtest, write_backtest
     from cemcast.workspace.folder import settings_if_any
 
     days = None if stages is None else _parse_stages(stages)
     settings = settings_if_any(workspace)
-    output = Output("backtest", out, [file], workspace)
-    output.check_folder()
     records = read_records(file, settings, as_of or settings.schedule.today())
+    _prepare_folder(out)
     with progress_bars():
         replayed = replay(records, start, settings, days)
-        output.write_folder(backtest_files(replayed, settings))
+        write_backtest(replayed, out, settings)
     print(summarise_backtest(replayed))
     say(f"Wrote {out / 'report.html'}, with forecasts.csv and events.csv beside it.")
 
@@ -64,35 +62,51 @@ def compare(
     as_of: AsOf = None,
 ) -> None:
     """Repeat the published experiment on your data, with cemcast beside it."""
+    from cemcast.api import read_records
     from cemcast.evidence import comparison
-    from cemcast.reports.evidence.comparison import comparison_files, summarise_comparison
-    from cemcast.reports.outputs import Output
+    from cemcast.reports.evidence.comparison import summarise_comparison, write_comparison
     from cemcast.workspace.folder import settings_if_any
 
     settings = settings_if_any(workspace)
-    output = Output("compare", out, [file], workspace)
-    output.check_folder()
-    records = _records_to_compare(file, settings, as_of or settings.schedule.today())
+    records = _undated_records(file, settings)
+    if records is None:
+        records = read_records(file, settings, as_of or settings.schedule.today())
+    _prepare_folder(out)
     with progress_bars():
         compared = comparison.compare(records, settings, trials)
-        output.write_folder(comparison_files(compared))
+        write_comparison(compared, out)
     print(summarise_comparison(compared))
     say(f"Wrote {out / 'report.html'}, with its tables and best_parameters.json beside it.")
 
 
-def _records_to_compare(file: Path, settings: "Settings", day: date) -> "pd.DataFrame":
-    """The records known by a day. A lone file may lack dates, and then gives its rows in order."""
+def _undated_records(file: Path, settings: "Settings") -> "pd.DataFrame | None":
+    """A file's rows in their own order, if it has no dates."""
     from cemcast.records.samples.export import read_export
-    from cemcast.records.sources.files import list_files
-    from cemcast.workspace.exports import merge, source_for
+    from cemcast.workspace.exports import source_for
 
-    source = source_for(file, settings)
-    exports = [read_export(path, source, settings, file.is_file()) for path in list_files(file)]
-    records = exports[0].records
-    return merge(exports, settings, day) if "sampled_at" in records else records
+    if not file.is_file():
+        return None
+    records = read_export(file, source_for(file, settings), settings, undated=True).records
+    return None if "sampled_at" in records else records
 
 
 def _parse_stages(text: str) -> tuple[int, ...]:
     if not re.fullmatch(r"\s*\d{1,3}\s*(,\s*\d{1,3}\s*)*", text):
         raise InputError(f'--stages: "{text}" is not a list of days. Write it as 0,2,7.')
     return tuple(sorted({int(day) for day in text.split(",")}))
+
+
+def _prepare_folder(out: Path) -> None:
+    """Find out before the long work that its results can be kept."""
+    from cemcast.settings import FILE_NAME
+
+    if (out / FILE_NAME).exists():
+        raise InputError(
+            f"--out: {out} is a workspace, with a report of its own. Name another folder."
+        )
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"--out: {out} can't be made ({error.strerror}). Name another folder."
+        ) from None

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import os
 import sys
 from contextlib import suppress
 from io import TextIOWrapper
@@ -26,8 +25,8 @@ for commands in demo, files, running, forecasts, champions, evidence, serving:
 app.add_typer(study.app, name="study")
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
+def _print_version(asked: bool) -> None:
+    if asked:
         print(f"cemcast {__version__}")
         raise typer.Exit
 
@@ -48,7 +47,7 @@ def main() -> None:
     for stream in sys.stdout, sys.stderr:  # Windows would choose a code page without ₃ or Ç
         cast(TextIOWrapper, stream).reconfigure(encoding="utf-8", errors="replace")
     try:
-        app(_arguments(), prog_name="cemcast")
+        app(prog_name="cemcast")
     except InputError as error:
         say(str(error))
         sys.exit(2)
@@ -62,30 +61,19 @@ def main() -> None:
         say(f"{error}. What was stored is safe: put this right, and run the command again.")
         sys.exit(1)
     except Exception as error:
-        say(_failure_message(error))
+        say(_unforeseen(error))
         sys.exit(1)
 
 
-def _arguments() -> list[str] | None:
-    """The arguments as typed, or None where Typer is to stand in for a shell on Windows.
-
-    Typer expands globs there, quoted or not. That suits the folders of `fleet`, but the other
-    commands take a glob as one source. A leading ~ is still expanded for them.
-    """
-    typed = sys.argv[1:]
-    return None if typed[:1] == ["fleet"] else list(map(os.path.expanduser, typed))
-
-
-def _failure_message(error: Exception) -> str:
-    """Say in a line what went wrong unexpectedly, and save its traceback to a file."""
+def _unforeseen(error: Exception) -> str:
     import tempfile
     import traceback
 
-    message = f"cemcast failed: {first_line(error)}"
+    told = f"cemcast failed: {first_line(error)}"
     with suppress(OSError):
         with tempfile.NamedTemporaryFile(
             "w", encoding="utf-8", prefix="cemcast-", suffix=".log", delete=False
         ) as log:
             traceback.print_exception(error, file=log)
-        message += f"\nThe details are in {log.name}."
-    return message
+        told += f"\nThe details are in {log.name}."
+    return told

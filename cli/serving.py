@@ -51,13 +51,11 @@ def serve(
     mlflow_port: MlflowPort = None,
 ) -> None:
     """Run the flows on their schedules, and retrain when drift is found."""
-    from cemcast.deployments.schedule import require_schedule
     from cemcast.deployments.servers.mlflow_server import mlflow_server
     from cemcast.deployments.servers.prefect_client import served_prefect
     from cemcast.workspace.folder import open_workspace
 
     plant = open_workspace(workspace)
-    require_schedule(plant)
     with _until_stopped(), ExitStack() as running:
         with progress_bars():
             prefect = running.enter_context(served_prefect(plant, port))
@@ -69,7 +67,7 @@ def serve(
                 mlflow_server(workspace, mlflow_port)
             )
             runner = deploy(plan, is_own_server=prefect.is_own)
-        say(f"Prefect: {prefect.address}\nMLflow: {mlflow}\nReport: {plant.report}")
+        say(f"Prefect: {prefect.link}\nMLflow: {mlflow}\nReport: {plant.report}")
         say(f'Nightly run at "{plan.nightly}", weekly retrain at "{plan.weekly}", {plan.timezone}.')
         say("Press Ctrl-C to stop.")
         keep_running(runner)

@@ -7,12 +7,12 @@ import cemcast
 
 
 def writes_in(source):
-    """Every use of the environment but `os.environ.get(...)` and `os.environ[...]` as a value."""
+    """The lines that use the environment other than to read a value."""
     nodes = list(ast.walk(ast.parse(source)))
     reads = [
         node.value
         for node in nodes
-        if (isinstance(node, ast.Attribute) and node.attr == "get")
+        if (isinstance(node, ast.Attribute) and node.attr in ("get", "values"))
         or (isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load))
     ]
     writers = ("environ", "environb", "putenv", "unsetenv")

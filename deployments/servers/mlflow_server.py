@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cemcast import environment
-from cemcast.deployments.servers.processes import child_server, listen
+from cemcast.deployments.servers.endpoint import listen, new_token
+from cemcast.deployments.servers.processes import child_server
 
 if TYPE_CHECKING:
     from starlette.applications import Starlette
@@ -17,15 +18,15 @@ USUAL_PORT = 5000
 
 @contextmanager
 def mlflow_server(folder: Path, port: int | None) -> Iterator[str]:
-    """Serve the store in a folder, and give the address of its UI."""
+    """Serve the store in a folder, and give the link to its UI."""
     from cemcast.registry.tracking import connect, database_of
 
-    listening = listen(port, USUAL_PORT)
+    endpoint = listen(new_token(), port, USUAL_PORT)
     database = connect(folder).client.tracking_uri
     build = partial(_app, database, database_of(folder).with_name("artifacts"))
-    with child_server("MLflow", build, listening) as server:
+    with child_server("MLflow", build, endpoint) as server:
         server.wait()
-        yield server.address
+        yield endpoint.link
 
 
 def _app(database: str, artifacts: Path) -> "Starlette":

@@ -14,37 +14,35 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from cemcast import environment
+from cemcast.deployments.schedule import require_schedule
+from cemcast.deployments.servers.endpoint import HOST, Endpoint, listen, new_token
+from cemcast.deployments.servers.long_paths import require_short_paths
 from cemcast.deployments.servers.prefect_server import prefect_server
-from cemcast.deployments.servers.processes import HOST, listen
+from cemcast.deployments.servers.proxies import proxy_variables
 from cemcast.errors import InputError
 from cemcast.workspace.folder import Workspace
 
 USUAL_PORT = 4200
-MOST_BYTES = 10_000_000  # nobody reads a temporary server's runs, so they are not kept for long
+LEAST_FREE_BYTES = 10_000_000
 
 
 @dataclass(frozen=True)
 class PrefectUi:
     """Where a served plant's runs are shown, and whether that is the workspace's own server."""
 
-    address: str
+    link: str
     is_own: bool
 
 
 @contextmanager
 def local_prefect(root: Path) -> Iterator[None]:
     """Make flows runnable for one command, which must hold the workspace's lock."""
-    home = root / "prefect" / "temporary"
-    _prepare(root, home)
-    if _named_server():
+    endpoint = _connect(root, temporary=True)
+    if endpoint is None:
         yield
         return
-    if sum(file.stat().st_size for file in home.iterdir()) > MOST_BYTES:
-        shutil.rmtree(home, ignore_errors=True)
-    listening = listen()
-    environment.use_prefect_server(HOST, listening.getsockname()[1], temporary=True)
     try:
-        with prefect_server(home, listening, temporary=True):
+        with prefect_server(root / "prefect" / "temporary", endpoint, temporary=True):
             yield
     except Exception:
         _require_room(root)  # Prefect's own error would only say "500"
@@ -53,38 +51,41 @@ def local_prefect(root: Path) -> Iterator[None]:
 
 @contextmanager
 def served_prefect(workspace: Workspace, port: int | None) -> Iterator[PrefectUi]:
-    """Make a plant's deployments servable. A plant that is being served already is refused."""
-    home = workspace.root / "prefect" / "server"
-    _prepare(workspace.root, home)
+    """Make a plant's deployments servable, unless its schedule is bad or it is served already."""
+    endpoint = _connect(workspace.root, temporary=False, port=port)
+    require_schedule(workspace)
+    folder = workspace.root / "prefect"
     try:
-        only_one = FileLock(home.with_name(".serving")).acquire(blocking=False)
+        only_one = FileLock(folder / ".serving").acquire(blocking=False)
     except Timeout:
         raise InputError(
             f"{workspace.root} is being served already. Stop that one first."
         ) from None
     with only_one:
-        if address := _named_server():
-            yield PrefectUi(address, is_own=False)
-            return
-        listening = listen(port, USUAL_PORT)
-        environment.use_prefect_server(HOST, listening.getsockname()[1], temporary=False)
-        with prefect_server(home, listening, temporary=False) as address:
-            yield PrefectUi(address, is_own=True)
+        if endpoint is None:
+            yield PrefectUi(_named_ui(), is_own=False)
+        else:
+            with prefect_server(folder / "server", endpoint, temporary=False):
+                yield PrefectUi(endpoint.link, is_own=True)
 
 
-def _prepare(root: Path, home: Path) -> None:
+def _connect(root: Path, temporary: bool, port: int | None = None) -> Endpoint | None:
+    """Set up Prefect's client. Give where to start its server, or None if the user names one."""
+    require_short_paths(root)
     _require_room(root)
-    home.mkdir(parents=True, exist_ok=True)
-    environment.set_up_prefect_client(home, cache=root / ".cache")
-
-
-def _named_server() -> str | None:
-    """Give the UI of the server in `PREFECT_API_URL`, if any. It is refused unless it answers."""
-    if not os.environ.get("PREFECT_API_URL"):
+    environment.set_up_prefect_client(root)
+    if os.environ.get("PREFECT_API_URL"):
+        _require_named_server()
         return None
-    from httpx import URL
+    users_login = os.environ.get("PREFECT_SERVER_API_AUTH_STRING")
+    endpoint = listen(None if users_login else new_token(), port, 0 if temporary else USUAL_PORT)
+    login = users_login or f"cemcast:{endpoint.token}"
+    environment.use_prefect_server(endpoint.address, login, proxy_variables(HOST), temporary)
+    return endpoint
+
+
+def _require_named_server() -> None:
     from prefect import get_client
-    from prefect.settings import get_current_settings
 
     try:
         with get_client(sync_client=True) as client:
@@ -94,10 +95,16 @@ def _named_server() -> str | None:
             "The Prefect server in PREFECT_API_URL does not answer, or refuses this user. Start it "
             "and check PREFECT_API_AUTH_STRING, or unset PREFECT_API_URL to run without it."
         ) from None
+
+
+def _named_ui() -> str:
+    from httpx import URL
+    from prefect.settings import get_current_settings
+
     settings = get_current_settings()
     return str(URL(settings.ui_url or settings.api.url or "").copy_with(userinfo=b""))
 
 
 def _require_room(root: Path) -> None:
-    if shutil.disk_usage(root).free < MOST_BYTES:
+    if shutil.disk_usage(root).free < LEAST_FREE_BYTES:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(root))

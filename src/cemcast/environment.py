@@ -35,30 +35,32 @@ def set_library_defaults() -> None:
     _set_unless_given(_NO_TELEMETRY | _MLFLOW_CLIENT)
 
 
-def set_up_prefect_client(home: Path, cache: Path) -> None:
-    """Keep the libraries' files in these folders, and Prefect's logs off the screen."""
-    os.environ["PREFECT_HOME"] = str(home)
+def set_up_prefect_client(root: Path) -> None:
+    """Keep the libraries out of the user's home folder, and Prefect's logs off the screen."""
+    os.environ["PREFECT_HOME"] = str(root)  # which a client needs to exist, but does not write to
     os.environ["PYTHONIOENCODING"] = "utf-8"  # in which Prefect reads what the runs print
-    _set_unless_given(_QUIET_PREFECT | {"MPLCONFIGDIR": str(cache)})
+    _set_unless_given(_QUIET_PREFECT | {"MPLCONFIGDIR": str(root / ".cache")})
 
 
-def use_prefect_server(host: str, port: int, temporary: bool) -> None:
-    """Send Prefect's client to a server on this computer, past any proxy."""
-    os.environ["PREFECT_API_URL"] = f"http://{host}:{port}/api"
+def use_prefect_server(
+    address: str, login: str, proxies: Mapping[str, str], temporary: bool
+) -> None:
+    """Send Prefect's client to a server on this computer, with these proxy variables."""
+    os.environ.update(proxies, PREFECT_API_URL=f"{address}/api", PREFECT_API_AUTH_STRING=login)
     if temporary:
         os.environ["PREFECT_LOGGING_TO_API_ENABLED"] = "false"
-    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
-    if direct != "*":
-        os.environ["no_proxy"] = os.environ["NO_PROXY"] = f"{direct},{host}".lstrip(",")
 
 
-def set_up_prefect_server(home: Path, temporary: bool) -> None:
-    """Configure this process as the Prefect server whose database is in `home`."""
+def set_up_prefect_server(home: Path, database: str, temporary: bool) -> None:
+    """Configure this process as the Prefect server of the SQLite file `database`."""
     for name in list(os.environ):
         if name.startswith(("PREFECT_API_DATABASE_", "PREFECT_SERVER_DATABASE_")):
             del os.environ[name]
+    if not os.environ.get("PREFECT_SERVER_API_AUTH_STRING"):  # an empty one would admit nobody
+        unset("PREFECT_SERVER_API_AUTH_STRING")
     os.environ.update(
         PREFECT_HOME=str(home),
+        PREFECT_SERVER_DATABASE_CONNECTION_URL=f"sqlite+aiosqlite:///{database}",
         PREFECT_API_BLOCKS_REGISTER_ON_START="false",
         PREFECT_SERVER_UI_ENABLED=str(not temporary),
         PREFECT_SERVER_UI_API_URL="/api",

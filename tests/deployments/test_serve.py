@@ -11,10 +11,11 @@ from types import SimpleNamespace
 import httpx
 import psutil
 import pytest
+from mlflow import MlflowClient
 from plants import PRODUCT, SETTINGS, day, export, history, new_plant, receiving, snapshot
 from playwright.sync_api import expect, sync_playwright
 from prefect.client.orchestration import SyncPrefectClient
-from prefect.settings import PREFECT_API_URL, temporary_settings
+from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 from prefect.states import Scheduled
 from processes import environment, eventually, free_port, have_ended, started
 
@@ -38,15 +39,19 @@ SCHEDULE = 'schedule = {nightly = "0 5 29 2 *", weekly = "0 6 29 2 *", timezone 
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")
-    root = new_plant(folder / "north plant", RECORDS[:131], SCHEDULE)
+    root = new_plant(folder / "north plant %20%25#?", RECORDS[:131], SCHEDULE)
     with receiving() as hook:
         env = environment(CEMCAST_NOTIFY=hook.address, PREFECT_RUNNER_POLL_FREQUENCY=2)
         ports = "--port", free_port(), "--mlflow-port", free_port()
         log = folder / "serve.log"
         with started("cemcast", "serve", "--workspace", root, *ports, log=log, env=env) as serve:
             serve.says("Ctrl-C")
-            prefect, mlflow = (serve.says(f"{ui}: (.*)")[1] for ui in ("Prefect", "MLflow"))
-            with SyncPrefectClient(f"{prefect}/api") as client:
+            links = {ui.lower(): serve.says(f"{ui}: (.*)")[1] for ui in ("Prefect", "MLflow")}
+            prefect, token = links["prefect"].split("/?token=")
+            mlflow, mlflow_token = links["mlflow"].split("/?token=")
+            login = f"cemcast:{token}"
+            settings = {PREFECT_API_URL: f"{prefect}/api", PREFECT_API_AUTH_STRING: login}
+            with SyncPrefectClient(f"{prefect}/api", auth_string=login) as client:
                 name = plan_for(root).name
                 yield SimpleNamespace(**locals())
 
@@ -71,7 +76,7 @@ def finished(served, run):
 @pytest.fixture(scope="module")
 def drifted(served):
     """After a first champion, a drifted export was dropped in the folder and the night has run."""
-    with temporary_settings({PREFECT_API_URL: f"{served.prefect}/api"}):
+    with temporary_settings(served.settings):
         nightly(served.root, CALM)
     export(served.root, RECORDS[131:], "later.csv")
     assert finished(served, start_run(served, as_of=str(DRIFTED))), served.serve.output
@@ -91,7 +96,8 @@ def test_the_schedules_and_time_zone_are_the_workspaces(served):
 def test_a_drifted_export_brings_an_event_a_retrain_a_verdict_and_one_notification(drifted):
     only_drift = {"filter": {"event": {"name": [DRIFT_EVENT]}}}
     address = f"{drifted.prefect}/api/events/filter"
-    (event,) = eventually(lambda: httpx.post(address, json=only_drift).json()["events"])
+    login = "cemcast", drifted.token
+    (event,) = eventually(lambda: httpx.post(address, json=only_drift, auth=login).json()["events"])
     assert event["payload"]["products"] == [PRODUCT]
     assert event["resource"]["prefect.resource.name"] == f"{PRODUCT} at north plant"
     registry = Registry(open_workspace(drifted.root, DRIFTED))
@@ -118,7 +124,7 @@ def test_if_the_event_is_lost_the_next_night_retrains(drifted, tmp_path):
     )
     registry = Registry(open_workspace(root, DRIFTED))
     registry.tracking.client.delete_model_version(registry.name(PRODUCT), "2")
-    with temporary_settings({PREFECT_API_URL: f"{drifted.prefect}/api"}):
+    with temporary_settings(drifted.settings):
         events = nightly(root, DRIFTED + timedelta(days=1)).events
     assert [event.event for event in events] == ["waiting"]
 
@@ -149,19 +155,57 @@ def test_a_run_whose_process_is_killed_is_told(drifted, tmp_path):
     assert "stopped from outside" in drifted.hook.messages.pop()
 
 
+UPGRADE = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
+}
+
+
 @pytest.mark.parametrize("server", ["prefect", "mlflow"])
 def test_another_sites_page_cannot_use_the_servers(served, server):
     address = getattr(served, server)
-    assert httpx.get(address, headers={"Origin": address}).status_code == 200
-    upgrade = {
-        "Connection": "Upgrade",
-        "Upgrade": "websocket",
-        "Sec-WebSocket-Version": "13",
-        "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
-    }
-    foreign = {"Origin": "https://site.example"}
-    for headers in foreign, {"Origin": "null"}, {"Host": "site.example"}, foreign | upgrade:
-        assert httpx.get(f"{address}/api/events/in", headers=headers).status_code == 403
+    with httpx.Client(follow_redirects=True) as browser:
+        assert browser.get(served.links[server], headers={"Origin": address}).status_code == 200
+        foreign = {"Origin": "https://site.example"}
+        for headers in foreign, {"Origin": "null"}, {"Host": "site.example"}, foreign | UPGRADE:
+            assert browser.get(f"{address}/api/events/in", headers=headers).status_code == 403
+
+
+def test_another_user_of_the_computer_cannot_use_the_servers(served):
+    assert httpx.post(f"{served.prefect}/api/deployments/filter").status_code == 401
+    assert httpx.get(f"{served.prefect}/api/events/in", headers=UPGRADE).status_code == 403
+    assert httpx.get(f"{served.mlflow}/api/2.0/mlflow/registered-models/search").status_code == 401
+
+
+def test_a_program_reaches_mlflow_with_its_token(drifted, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_TOKEN", drifted.mlflow_token)
+    (model,) = MlflowClient(drifted.mlflow, drifted.mlflow).search_registered_models()
+    assert model.tags["product"] == PRODUCT
+
+
+def test_the_links_open_both_uis_in_one_browser_with_their_web_sockets(drifted, chromium):
+    follow_events = """() => new Promise(done => {
+        const socket = new WebSocket(`ws://${location.host}/api/events/out`, "prefect");
+        socket.onopen = () => socket.send(JSON.stringify({type: "auth", token: null}));
+        socket.onmessage = message => done(JSON.parse(message.data).type);
+        socket.onclose = () => done("closed");
+    })"""
+    with sync_playwright() as play:
+        page = play.chromium.launch(executable_path=chromium).new_page()
+        page.set_default_timeout(120_000)
+        expect.set_options(timeout=120_000)
+        page.goto(drifted.prefect)
+        expect(page.get_by_text("Open the whole address")).to_be_visible()
+        assert page.evaluate(follow_events) == "closed"
+        page.goto(drifted.links["prefect"])
+        assert drifted.token not in page.url
+        page.goto(drifted.links["mlflow"])
+        expect(page.get_by_role("link", name="CEM-I-52.5-N").first).to_be_visible()
+        page.goto(f"{drifted.prefect}/deployments")
+        expect(page.get_by_text(drifted.name).first).to_be_visible()
+        assert page.evaluate(follow_events) == "auth_success"
 
 
 def test_a_second_serve_of_one_workspace_is_refused(cemcast, served):
@@ -171,7 +215,7 @@ def test_a_second_serve_of_one_workspace_is_refused(cemcast, served):
 def test_the_ui_of_a_copy_shows_runs_verdicts_artifacts_and_the_champion(
     drifted, chromium, tmp_path
 ):
-    root = shutil.copytree(drifted.root / "mlflow", tmp_path / "here/a copy/mlflow").parent
+    root = shutil.copytree(drifted.root / "mlflow", tmp_path / "here/a copy %20#?/mlflow").parent
     command = "cemcast", "ui", "--workspace", root, "--port", free_port()
     with started(*command, log=tmp_path / "log", cwd=root.parent) as ui, sync_playwright() as play:
         address = ui.says("MLflow: (.*)")[1]
@@ -199,12 +243,18 @@ def test_the_ui_of_a_copy_shows_runs_verdicts_artifacts_and_the_champion(
 def test_serve_stops_with_its_servers_and_has_shown_no_log_and_no_secret(drifted):
     flush_client()
     children = drifted.serve.process.children(recursive=True)
+    commands = str([child.cmdline() for child in children if not have_ended([child])])
     drifted.serve.process.terminate()
     assert drifted.serve.process.wait() == 0
     eventually(lambda: have_ended(children))
     assert drifted.serve.output.endswith("Stopped.\n")
     assert not any(x in drifted.serve.output for x in ("Traceback", "INFO", "Warning", "s3cret"))
-    assert b"s3cret" not in b"".join(snapshot(drifted.root).values())
+    files = b"".join(snapshot(drifted.root).values())
+    assert b"s3cret" not in files
+    for token in drifted.token, drifted.mlflow_token:
+        assert drifted.serve.output.count(token) == 1
+        assert token not in commands
+        assert token.encode() not in files
 
 
 @pytest.mark.parametrize("line", ["every night", "0 25 * * *", "0 5 30 2 *"])

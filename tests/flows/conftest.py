@@ -4,15 +4,16 @@ import pytest
 from plants import day, new_plant, receiving
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
+from cemcast.deployments.servers.endpoint import listen
 from cemcast.deployments.servers.prefect_server import prefect_server
-from cemcast.deployments.servers.processes import listen
 from cemcast.flows.nightly import nightly
 
 
 @pytest.fixture(scope="session")
 def prefect_api(tmp_path_factory):
-    with prefect_server(tmp_path_factory.mktemp("prefect"), listen(), temporary=True) as address:
-        yield f"{address}/api"
+    endpoint = listen(token=None)
+    with prefect_server(tmp_path_factory.mktemp("prefect"), endpoint, temporary=True):
+        yield f"{endpoint.address}/api"
 
 
 @pytest.fixture
