@@ -43,7 +43,7 @@ def plant(products: int, days: int, per_day: int) -> Callable[[], PlantView]:
     everything, first = for_all(records), Decision(START, Kind.PROMOTED, 1, model.description)
     parts = {
         "forecasts": for_all(model.forecast(records, today, AIMS["band"])),
-        "explanations": for_all(model.explain(records, today)),
+        "explanations": for_all(model.curing(records, today).explanation),
         "scored": for_all(model.at_stages(records[-400 * per_day :]).dropna(subset="actual")),
         "histories": {name: History(name, (first,)) for name in names},
     }

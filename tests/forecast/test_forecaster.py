@@ -49,7 +49,7 @@ def test_a_day_with_nothing_curing_gives_an_empty_table_of_the_same_types(champi
     usual = champion.forecast(plant, day(400))
     for records, number in (plant, 2000), (plant[:0], 400), (plant, -5):
         assert_frame_equal(champion.forecast(records, day(number)), usual[:0])
-        assert champion.explain(records, day(number)).empty
+        assert champion.curing(records, day(number)).explanation.empty
 
 
 @given(today=st.integers(305, 470), seed=st.integers(0, 99))
@@ -123,7 +123,10 @@ def test_a_slipped_point_in_a_result_leaves_the_level_alone(champion, plant, day
 
 def test_the_explanation_adds_up_to_the_forecast(champion, plant, day):
     records = change(plant, 395, blaine=np.nan, mill="a new one")
-    parts, forecasts = champion.explain(records, day(400)), champion.forecast(records, day(400))
+    parts, forecasts = (
+        champion.curing(records, day(400)).explanation,
+        champion.forecast(records, day(400)),
+    )
     totals = parts.groupby("sample_id")["mpa"].sum()
     assert totals.to_numpy() == pytest.approx(forecasts["forecast"].to_numpy())
     assert set(parts["part"]) == {"base", "backbone", "level", "boosters"}
@@ -131,7 +134,7 @@ def test_the_explanation_adds_up_to_the_forecast(champion, plant, day):
 
 
 def test_the_explanation_blames_the_input_that_moved(champion, plant, day):
-    parts = champion.explain(change(plant, 400, free_lime=1.95), day(400))
+    parts = champion.curing(change(plant, 400, free_lime=1.95), day(400)).explanation
     own = parts[(parts["sample_id"] == plant["sample_id"][400]) & (parts["part"] != "base")]
     assert own.groupby("label")["mpa"].sum().idxmin() == "free lime"
 

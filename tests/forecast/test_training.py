@@ -96,7 +96,7 @@ def test_a_recipe_that_loses_in_validation_gives_way_to_the_simple_rule(
     forecaster.save(tmp_path)
     found = Forecaster.load(tmp_path).forecast(records, day(200))
     assert found["forecast"].equals(found["spreadsheet"])
-    totals = forecaster.explain(records, day(200)).groupby("sample_id")["mpa"].sum()
+    totals = forecaster.curing(records, day(200)).explanation.groupby("sample_id")["mpa"].sum()
     assert totals.to_numpy() == pytest.approx(found["forecast"].to_numpy())
 
 
@@ -109,7 +109,7 @@ def test_the_published_recipe_forecasts_incomplete_samples_too(product, day, tmp
     forecaster = Forecaster.load(tmp_path)
     assert forecaster.description.startswith("The published recipe")
     assert (errors(forecaster, records, day(230)) < records["strength_28d"].std()).all()
-    totals = forecaster.explain(records, day(250)).groupby("sample_id")["mpa"].sum()
+    totals = forecaster.curing(records, day(250)).explanation.groupby("sample_id")["mpa"].sum()
     forecasts = forecaster.forecast(records, day(250))["forecast"]
     assert totals.to_numpy() == pytest.approx(forecasts.to_numpy())
 
@@ -119,7 +119,7 @@ def test_dates_and_results_alone_are_enough(plant, product, day):
     forecaster = train(records, product, day(300), Settings())
     assert forecaster.stages == (0,)
     assert errors(forecaster, records, day(300)) < 1.1 * records["strength_28d"][300:].std()
-    assert set(forecaster.explain(records, day(300))["part"]) == {"base", "level"}
+    assert set(forecaster.curing(records, day(300)).explanation["part"]) == {"base", "level"}
 
 
 @pytest.mark.parametrize("today", [70, 200])

@@ -119,7 +119,7 @@ def characteristics(
 
 
 def _draw(curing: pd.DataFrame, share: float) -> np.ndarray:
-    """A row of possible results for each draw. Seeded, so that the page holds still."""
+    """A row of possible results for each draw. Seeded, so that the page is the same on each run."""
     random = np.random.default_rng(0)
     common = random.standard_normal((DRAWS, 1))
     own = random.standard_normal((DRAWS, len(curing)))

@@ -10,7 +10,7 @@ WORTH_WATCHING_IN_SPEC = 0.1  # a miss of the specification costs more than one 
 
 
 def sample_bounds(limits: Limits) -> Bounds:
-    """What one sample is held to: the single-result limits, or else the lower characteristic one.
+    """The bounds on one result: the single-result limits, or else the lower characteristic one.
 
     The upper characteristic limit is no stand-in, since a tenth of the cement may exceed it.
     """

@@ -1,4 +1,4 @@
-"""Which findings share a cause, so that one cause raises one alert and a new cause another."""
+"""Which detections share a cause, so that one cause raises one alert and a new cause another."""
 
 from collections.abc import Sequence
 from datetime import date, timedelta
@@ -11,8 +11,8 @@ from cemcast.drift.statistics import Statistic
 from cemcast.records.moduli import OXIDES_OF
 
 _STEPS = {Statistic.STEP, Statistic.LOCAL_STEP}
-_SAME_TIME = timedelta(days=7)  # how well the day of a step can be told
-_ECHO = timedelta(days=60)  # how long after an episode its change can surface in slower checks
+_SAME_TIME = timedelta(days=7)  # how closely a step can be dated
+_AFTERMATH = timedelta(days=60)  # how long after an episode its change can surface in slower checks
 _ACCEPTED = timedelta(days=90)  # a fault of the feed that lasts this long is the lab's new way
 
 
@@ -22,11 +22,9 @@ def next_cause(
     samples: RecentSamples,
     as_of: date,
 ) -> list[Detection]:
-    """The findings for one new episode, its lead first; none if the episodes explain all drift."""
-    news = [f for f in detections if not any(_explains(e, f, samples, as_of) for e in episodes)]
-    drifted = [
-        detection for detection in news if detection.outcome.drifted and detection.move.alarming
-    ]
+    """The detections for one new episode, its lead first; none if the episodes explain all."""
+    news = [d for d in detections if not any(_explains(e, d, samples, as_of) for e in episodes)]
+    drifted = [d for d in news if d.outcome.drifted and d.move.alarming]
     return _companions(min(drifted, key=_precedence), news) if drifted else []
 
 
@@ -35,16 +33,16 @@ def lasts(episode: Episode, detections: Sequence[Detection], as_of: date) -> boo
     if not episode.retrains and episode.opened_on + _ACCEPTED < as_of:
         return False
     return any(
-        detection.signal.check == episode.check
-        and (episode.check == Check.STRENGTH or detection.signal.column in episode.columns)
+        detection.check == episode.check
+        and (episode.check == Check.STRENGTH or detection.column in episode.columns)
         and not _opposes(episode, detection)
         for detection in detections
     )
 
 
 def is_news(detection: Detection, last_checked: date) -> bool:
-    """False for a fault of the feed that was long established before anyone was watching."""
-    if detection.signal.check.retrains:
+    """Whether it may open an episode. A feed's fault may not if it was old at the last check."""
+    if detection.check.retrains:
         return True
     return _tested_on(detection) + _ACCEPTED >= last_checked
 
@@ -54,12 +52,10 @@ def in_every_product(lead: Detection, detections: Sequence[Sequence[Detection]])
 
     def alike(detection: Detection) -> bool:
         return (
-            detection.signal.check == lead.signal.check
-            and (
-                lead.signal.check == Check.STRENGTH or detection.signal.column == lead.signal.column
-            )
+            detection.check == lead.check
+            and (lead.check == Check.STRENGTH or detection.column == lead.column)
             and detection.direction == lead.direction
-            and {detection.signal.statistic, lead.signal.statistic} <= _STEPS
+            and {detection.statistic, lead.statistic} <= _STEPS
             and abs(_tested_on(detection) - _tested_on(lead)) <= _SAME_TIME
         )
 
@@ -67,48 +63,48 @@ def in_every_product(lead: Detection, detections: Sequence[Sequence[Detection]])
 
 
 def _precedence(detection: Detection) -> tuple[bool, ...]:
-    """Sorts first what best names a cause: the feed, then a dated step in a measured result."""
-    return detection.signal.check.retrains, detection.gradual, detection.signal.column in OXIDES_OF
+    """The key by which a lead is chosen: a feed's fault, then a step, then a measured column."""
+    return detection.check.retrains, detection.move.gradual, detection.column in OXIDES_OF
 
 
 def _explains(episode: Episode, detection: Detection, samples: RecentSamples, as_of: date) -> bool:
-    """Whether a finding is the same news as an episode, open or closed."""
-    signal, since = detection.signal, detection.move.since
-    named, together = signal.column in episode.columns, abs(since - episode.since) <= _SAME_TIME
+    """Whether a detection shows the same change as an episode, open or closed."""
+    column, since = detection.column, detection.move.since
+    named, together = column in episode.columns, abs(since - episode.since) <= _SAME_TIME
     if episode.check == Check.UNIT and named and together:
         return True
-    if signal.check != episode.check:
+    if detection.check != episode.check:
         return False
     if not episode.retrains:
         return together or (named and since <= episode.opened_on)
-    if (episode.closed_on or as_of) + _ECHO < as_of or _opposes(episode, detection):
+    if (episode.closed_on or as_of) + _AFTERMATH < as_of or _opposes(episode, detection):
         return False
-    if named or signal.check == Check.STRENGTH:
-        return detection.gradual or since <= episode.opened_on + _SAME_TIME
+    if named or detection.check == Check.STRENGTH:
+        return detection.move.gradual or since <= episode.opened_on + _SAME_TIME
     return together or (
-        (detection.gradual or since <= episode.opened_on)
-        and any(related(samples, signal.column, column) for column in episode.columns)
+        (detection.move.gradual or since <= episode.opened_on)
+        and any(related(samples, column, other) for other in episode.columns)
     )
 
 
 def _companions(lead: Detection, detections: Sequence[Detection]) -> list[Detection]:
     """The lead, then each other column that moved at the same time or in the same slow way."""
-    chosen = {lead.signal.column: lead}
+    chosen = {lead.column: lead}
     for detection in detections:
-        if detection.signal.check != lead.signal.check or not detection.move.alarming:
+        if detection.check != lead.check or not detection.move.alarming:
             continue
-        if lead.signal.check == Check.STRENGTH and detection.direction != lead.direction:
+        if lead.check == Check.STRENGTH and detection.direction != lead.direction:
             continue
-        if (lead.gradual and detection.gradual) or _coincide(lead, detection):
-            chosen.setdefault(detection.signal.column, detection)
+        if (lead.move.gradual and detection.move.gradual) or _coincide(lead, detection):
+            chosen.setdefault(detection.column, detection)
     return list(chosen.values())
 
 
 def _opposes(episode: Episode, detection: Detection) -> bool:
     """Whether the episode's own series has turned the other way."""
-    if not episode.retrains or detection.signal.statistic == Statistic.MISSES:
+    if not episode.retrains or detection.statistic == Statistic.MISSES:
         return False
-    column = detection.signal.column
+    column = detection.column
     way = -episode.direction if column in episode.opposite else episode.direction
     return detection.direction == -way and (
         episode.check == Check.STRENGTH or column in episode.columns
@@ -116,9 +112,10 @@ def _opposes(episode: Episode, detection: Detection) -> bool:
 
 
 def _coincide(one: Detection, other: Detection) -> bool:
+    """Whether two changes began at about the same time, by sampling date or by test date."""
     apart = abs(one.move.since - other.move.since), abs(_tested_on(one) - _tested_on(other))
     return min(apart) <= _SAME_TIME
 
 
 def _tested_on(detection: Detection) -> date:
-    return detection.move.since + timedelta(days=detection.signal.age)
+    return detection.move.since + timedelta(days=detection.age)

@@ -1,6 +1,6 @@
 """Signals about the cement: its inputs, its early strengths, and the errors of its forecasts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
@@ -26,9 +26,9 @@ from cemcast.records.timeline import age_of
 from cemcast.settings import Settings
 
 MIN_DAYS = CURRENT + 26  # with results, before a series is judged
-STALE = timedelta(days=45)  # a series with nothing newer is history, not news
+STALE = timedelta(days=45)  # a series with no newer result is not judged
 
-# The chance a night of a false finding, from which each threshold follows.
+# The chance a night of a false detection, from which each threshold follows.
 _INPUT_CHANCE = 0.0025
 _STRENGTH_CHANCE = 0.0016
 _ERROR_CHANCE = 0.0002
@@ -51,7 +51,7 @@ def cement_signals(
         least = 1.5 * max(_last_digit(samples.results[column]), spread(daily.values[:-CURRENT]))
         limit = threshold(_INPUT_CHANCE, len(inputs))
         measure = partial(_measure_step, daily, least)
-        step = _signal(Check.INPUT, column, Statistic.STEP, daily, limit, measure)
+        step = Signal(Check.INPUT, column, Statistic.STEP, *_split(daily), limit, measure)
         yield step
         yield from _slide(step, daily, least, len(inputs), trained_through)
     table = design(samples, [column for column in known if not strength_age(column)])
@@ -59,10 +59,10 @@ def cement_signals(
         daily = by_day(samples.days, unexplained(samples.days, table, samples.results[column]))
         limit = threshold(_STRENGTH_CHANCE, len(early))
         measure = partial(_measure_unexplained, daily, series[column])
-        age = age_of(column, settings.delays)
-        step = _signal(Check.STRENGTH, column, Statistic.LOCAL_STEP, daily, limit, measure, age)
+        statistic, age = Statistic.LOCAL_STEP, age_of(column, settings.delays)
+        step = Signal(Check.STRENGTH, column, statistic, *_split(daily), limit, measure, age)
         yield step
-        if _strays(series[column], daily, trained_through):
+        if _strength_moved(series[column], daily, trained_through):
             yield from _slide(step, daily, _LEAST_MPA, len(early), trained_through)
 
 
@@ -76,32 +76,22 @@ def error_signals(scored: pd.DataFrame, as_of: date, settings: Settings) -> Iter
     errors = by_day(days[order], actual - forecast)
     if len(errors) <= CURRENT or not _is_live(errors, settings.target_age, as_of):
         return
-    missed = by_day(
-        days[order], np.where(np.isnan(actual), np.nan, (actual < lower) | (actual > upper))
-    )
+    outside = np.where(np.isnan(actual), np.nan, (actual < lower) | (actual > upper))
+    missed = by_day(days[order], outside)
+    signal = partial(Signal, Check.STRENGTH, settings.target, age=settings.target_age)
     limit = threshold(_ERROR_CHANCE, 1)
-    error_signal = partial(
-        _signal, Check.STRENGTH, settings.target, limit=limit, age=settings.target_age
-    )
-    yield error_signal(Statistic.MISSES, missed, measure=partial(_measure_misses, missed))
+    yield signal(Statistic.MISSES, *_split(missed), limit, partial(_measure_misses, missed))
     if len(errors) >= MIN_DAYS:
-        yield error_signal(Statistic.STEP, errors, measure=partial(_measure_bias, errors))
+        yield signal(Statistic.STEP, *_split(errors), limit, partial(_measure_bias, errors))
 
 
-def _signal(
-    check: Check,
-    column: str,
-    statistic: Statistic,
-    daily: DailySeries,
-    limit: float,
-    measure: Callable[[int], Move | None],
-    age: int = 0,
-) -> Signal:
-    reference, current = daily.values[:-CURRENT], daily.values[-CURRENT:]
-    return Signal(check, column, statistic, reference, current, limit, measure, age)
+def _split(daily: DailySeries) -> tuple[np.ndarray, np.ndarray]:
+    """A signal's reference and its current days."""
+    return daily.values[:-CURRENT], daily.values[-CURRENT:]
 
 
 def _is_live(daily: DailySeries, age: int, as_of: date) -> bool:
+    """Whether a series has a result recent enough to be judged."""
     return daily.day(-1) + timedelta(days=age) + STALE >= as_of
 
 
@@ -115,7 +105,7 @@ def _slide(
     step: Signal, daily: DailySeries, least: float, columns: int, trained_through: date | None
 ) -> Iterator[Signal]:
     """The test for a slide, if the series is leaving the range that the champion learned from."""
-    trained, current = _split_at(daily, trained_through)
+    trained, current = _split_at_training(daily, trained_through)
     if not len(trained):
         return
     low, lowish, before, highish, high = np.sort(trained)[(_QUANTILES * len(trained)).astype(int)]
@@ -142,17 +132,19 @@ def _slide(
     )
 
 
-def _split_at(daily: DailySeries, trained_through: date | None) -> tuple[np.ndarray, np.ndarray]:
-    """The days that the champion learned from and the latest after them; none if too few."""
+def _split_at_training(
+    daily: DailySeries, trained_through: date | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The values up to the champion's last day and the latest after it; empty if too few."""
     count = daily.count_through(trained_through) if trained_through else 0
     if count < MIN_DAYS or len(daily) - count < WINDOWS[1]:
         return daily.values[:0], daily.values[:0]
     return daily.values[:count], daily.values[count:][-CURRENT:]
 
 
-def _strays(strength: DailySeries, left: DailySeries, trained_through: date | None) -> bool:
-    """Whether the strength itself has moved too, after history enough to know its slow swings."""
-    splits = [_split_at(daily, trained_through) for daily in (strength, left)]
+def _strength_moved(strength: DailySeries, left: DailySeries, trained_through: date | None) -> bool:
+    """Whether the strength has moved with its unexplained part, judged on 180 days or more."""
+    splits = [_split_at_training(daily, trained_through) for daily in (strength, left)]
     if len(splits[0][0]) < 3 * MIN_DAYS:
         return False
     seen, moved = (current.mean() - trained.mean() for trained, current in splits)
@@ -167,20 +159,23 @@ def _holds(daily: DailySeries, move: Move, direction: int, least: float) -> bool
 
 
 def _move(daily: DailySeries, count: int, clear: float = 0.0) -> Move:
-    """The move of the latest days. One that is old, or smaller than `clear`, has no one day."""
+    """The move in the latest `count` days. It is gradual if it is old or smaller than `clear`."""
     before, after = np.median(daily.values[:-count][-CURRENT:]), np.median(daily.values[-count:])
     gradual = bool(count > CURRENT or abs(after - before) < clear)
     return Move(daily.day(-count), float(before), float(after), gradual)
 
 
 def _measure_step(daily: DailySeries, least: float, direction: int) -> Move | None:
-    """A step that is barely worth telling may be a ripple on an earlier one, so it has no date."""
+    """An input's step. One barely above `least` may be an earlier step's noise, so is gradual."""
     move = _move(daily, days_since_change(daily.values, direction), clear=1.4 * least)
     return move if _holds(daily, move, direction, least) else None
 
 
 def _measure_unexplained(left: DailySeries, strength: DailySeries, direction: int) -> Move | None:
-    """A strength that stayed put while an input moved is the input's alert, not a second one."""
+    """A step in the unexplained strength, if the strength itself shows at least half of it.
+
+    Otherwise an input has moved without effect, and that input has an alert of its own.
+    """
     count = days_since_change(left.values, direction)
     move, seen = _move(left, count), _move(strength, count)
     moved = direction * (seen.after - seen.before) >= abs(move.after - move.before) / 2
@@ -188,7 +183,7 @@ def _measure_unexplained(left: DailySeries, strength: DailySeries, direction: in
 
 
 def _measure_bias(errors: DailySeries, direction: int) -> Move | None:
-    """Errors are measured from zero: a bias that ends is no cause for alarm."""
+    """A bias in the forecasts. It is measured from zero, so that its end raises no alert."""
     count = days_since_change(errors.values, direction)
     move = replace(_move(errors, count, clear=1.5 * _LEAST_MPA), before=0.0)
     return move if _holds(errors, move, direction, _LEAST_MPA) else None

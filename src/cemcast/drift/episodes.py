@@ -19,7 +19,7 @@ class Check(StrEnum):
 
     @property
     def retrains(self) -> bool:
-        """Whether a new model could help. None mends a feed."""
+        """Whether a new model could help, which it can't with a fault of the feed."""
         return self in (Check.INPUT, Check.STRENGTH)
 
 

@@ -1,6 +1,6 @@
 """Signals about a product's records rather than its cement: a test stopped, a unit changed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 
 import numpy as np
@@ -26,7 +26,7 @@ _HABIT_DAYS = 180
 
 
 def unit_signals(samples: RecentSamples, settings: Settings) -> Iterator[Signal]:
-    """A test for each column whose latest results are a unit's factor away from the usual ones."""
+    """A signal for each column whose latest results differ from the usual by a unit's factor."""
     for column, values in samples.results.items():
         positive = values[values > 0]
         if len(positive) < _MIN_RESULTS or 0.2 < positive[-1] / np.median(positive) < 5:
@@ -41,8 +41,8 @@ def unit_signals(samples: RecentSamples, settings: Settings) -> Iterator[Signal]
         before = float(np.median(reference[-_HABIT_DAYS:]))
         move = Move(daily.day(start), before, float(np.median(current)))
         if unit_factor(move):
-            age = age_of(column, settings.delays)
-            yield _signal(Check.UNIT, column, reference, current, move, age)
+            series, age = (Statistic.RESCALING, reference, current), age_of(column, settings.delays)
+            yield Signal(Check.UNIT, column, *series, _UNIT_THRESHOLD, _always(move), age)
 
 
 def unit_factor(move: Move) -> int | None:
@@ -54,7 +54,7 @@ def unit_factor(move: Move) -> int | None:
 def stopped_signals(
     records: pd.DataFrame, samples: RecentSamples, as_of: date, settings: Settings
 ) -> Iterator[Signal]:
-    """A test for each result that the latest samples lack, of all mills or else of one."""
+    """A signal for each result that the latest samples lack, of all mills or else of one."""
     as_of = _last_heard(samples, as_of, settings)
     groups = {None: np.ones(len(records), dtype=bool)} | _mills(records, samples)
     for column, values in samples.results.items():
@@ -72,7 +72,7 @@ def stopped_signals(
 
 
 def _last_heard(samples: RecentSamples, as_of: date, settings: Settings) -> date:
-    """The day of the newest result of any kind. When all stop at once, it is the feed that has."""
+    """The day of the newest result of any kind. If all tests stop at once, that is a silence."""
     latest = [
         tested[-1].item() + timedelta(days=age_of(column, settings.delays))
         for column, values in samples.results.items()
@@ -82,6 +82,7 @@ def _last_heard(samples: RecentSamples, as_of: date, settings: Settings) -> date
 
 
 def _mills(records: pd.DataFrame, samples: RecentSamples) -> dict[str | None, np.ndarray]:
+    """The rows of each mill that has enough samples, if there are several mills."""
     codes = samples.categories.get("mill")
     if codes is None or codes.max() < 1:
         return {}
@@ -100,26 +101,17 @@ def _overdue(records: pd.DataFrame, column: str, age: int, as_of: date) -> np.nd
 
 
 def _absence(column: str, made: DailySeries, age: int, mill: str | None) -> Signal | None:
+    """The signal for a stopped test, from the share of each day's samples that had it."""
     tested = np.flatnonzero(made.values)
     if len(tested) < _MIN_RESULTS or len(made) - tested[-1] <= _MIN_RUN:
         return None
     start = tested[-1] + 1
     reference = np.ceil(made.values[tested[0] : start][-_HABIT_DAYS:])
     move = Move(made.day(start), float(reference.mean()), 0.0)
-    return _signal(Check.STOPPED, column, reference, made.values[start:], move, age, mill)
+    series = Statistic.ABSENCE, reference, made.values[start:]
+    return Signal(Check.STOPPED, column, *series, 1.0, _always(move), age, mill)
 
 
-def _signal(
-    check: Check,
-    column: str,
-    reference: np.ndarray,
-    current: np.ndarray,
-    move: Move,
-    age: int,
-    mill: str | None = None,
-) -> Signal:
-    statistic, limit = {
-        Check.UNIT: (Statistic.RESCALING, _UNIT_THRESHOLD),
-        Check.STOPPED: (Statistic.ABSENCE, 1.0),
-    }[check]
-    return Signal(check, column, statistic, reference, current, limit, lambda _: move, age, mill)
+def _always(move: Move) -> Callable[[int], Move]:
+    """A signal's `measure` for a move that is already known."""
+    return lambda _: move

@@ -1,4 +1,4 @@
-"""One question put to one series of a product, and its answer."""
+"""A signal is one drift test on one series of a product. A detection is one that shows a change."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,13 +17,13 @@ class Move:
     since: date
     before: float
     after: float
-    gradual: bool = False  # it has no one day, so `since` says little
+    gradual: bool = False  # it began on no clear day, so `since` is only a rough guess
     alarming: bool = True  # if not, it can keep an episode open but not open one
 
 
 @dataclass(frozen=True, eq=False)
 class Signal:
-    """A series split in two for a statistic, with the score at which it has drifted.
+    """A series split in two for a statistic, with the score from which it counts as drifted.
 
     `measure` takes the direction of the score and gives the move, or None if that is too small
     or too long past to matter to anyone. `age` is the days from sampling to test.
@@ -42,6 +42,8 @@ class Signal:
 
 @dataclass(frozen=True)
 class Outcome:
+    """A signal's score, and whether that is past its threshold."""
+
     score: float
     drifted: bool
 
@@ -50,30 +52,25 @@ Judge = Callable[[Sequence[Signal]], list[Outcome]]
 
 
 def judge_directly(signals: Sequence[Signal]) -> list[Outcome]:
-    """Call each signal's statistic."""
+    """Score each signal by calling its statistic, without Evidently."""
     scores = [FUNCTIONS[s.statistic](s.reference, s.current) for s in signals]
     return [Outcome(x, abs(x) >= s.threshold) for s, x in zip(signals, scores, strict=True)]
 
 
-@dataclass(frozen=True)
-class Detection:
-    """A signal that has drifted, or that leans far enough to keep an episode open."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Detection(Signal):
+    """A signal that has drifted, or that is far enough on the way to keep an episode open."""
 
-    signal: Signal
     outcome: Outcome
-    direction: int
+    direction: int  # 1 for a rise and -1 for a fall
     move: Move
-
-    @property
-    def gradual(self) -> bool:
-        return self.move.gradual
 
 
 def detect(signals: Sequence[Signal], judge: Judge) -> list[Detection]:
-    """The signals that drifted or are over half way there, the clearest first."""
-    detections = []
+    """The signals that have drifted or reached half their threshold, the clearest first."""
+    found = []
     for signal, outcome in zip(signals, judge(signals), strict=True):
         direction = 1 if outcome.score > 0 else -1
         if abs(outcome.score) >= signal.threshold / 2 and (move := signal.measure(direction)):
-            detections.append(Detection(signal, outcome, direction, move))
-    return sorted(detections, key=lambda f: -abs(f.outcome.score) / f.signal.threshold)
+            found.append(Detection(**vars(signal), outcome=outcome, direction=direction, move=move))
+    return sorted(found, key=lambda each: -abs(each.outcome.score) / each.threshold)

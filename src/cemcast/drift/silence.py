@@ -13,7 +13,7 @@ from cemcast.wording import count
 _MIN_DAYS = 10  # with samples, to know a source's pace
 _SHORTEST_LIMIT = 5  # days: a long weekend is never a silence
 _LOOK_BACK = np.timedelta64(730, "D")
-_NEWS = timedelta(days=30)
+_RECENT = timedelta(days=30)
 
 
 def watch_source(
@@ -38,9 +38,9 @@ def watch_source(
     updated = tuple(replace(e, closed_on=as_of) if e in ended else e for e in episodes)
     if len(days) < _MIN_DAYS or any(e.since >= latest for e in own):
         return updated
-    usual, limit = _patience(days)
+    usual, limit = _usual_and_longest_wait(days)
     overdue_on = latest + timedelta(days=int(limit) + 1)
-    if not (last_checked or as_of) - _NEWS <= overdue_on <= as_of:
+    if not (last_checked or as_of) - _RECENT <= overdue_on <= as_of:
         return updated
     origin = f' from the source "{source}"' if source else ""
     detail = (
@@ -50,12 +50,12 @@ def watch_source(
     return (*updated, Episode("", Check.SILENCE, (source,), -1, latest, as_of, detail))
 
 
-def _patience(days: np.ndarray) -> tuple[int, float]:
+def _usual_and_longest_wait(days: np.ndarray) -> tuple[int, float]:
     """The longest ordinary wait between samples, and the wait that is too long.
 
     A feed that broke fills its gap once it is mended, so the gaps that remain are the plant's own
-    pauses. One shutdown sets no habit, and the fewer pauses there were, the less they say about
-    the next.
+    pauses. A single long shutdown is ignored. The fewer pauses there were, the wider the margin
+    that is allowed for the next.
     """
     waits = np.sort(np.diff(days).astype(int))
     usual = waits[-1] if waits[-1] <= 2 * waits[-2] else waits[-2]

@@ -71,7 +71,7 @@ def misses(reference: np.ndarray, current: np.ndarray) -> float:
 
 
 def absence(reference: np.ndarray, current: np.ndarray) -> float:
-    """A run of days without a test, over the longest run that the lab's habits explain.
+    """The days without a test, divided by the longest run that the lab's habits explain.
 
     Both series hold 1 for a sampling day with the test and 0 for one without.
     """
@@ -83,7 +83,7 @@ def absence(reference: np.ndarray, current: np.ndarray) -> float:
 
 
 def rescaling(reference: np.ndarray, current: np.ndarray) -> float:
-    """The powers of ten between the current values and the nearer end of the usual ones."""
+    """By how many powers of ten the current median lies outside the usual 5–95% range."""
     low, high = np.log10(np.quantile(reference, [0.05, 0.95]))
     level = np.log10(np.median(current))
     return float(level - np.clip(level, low, high))

@@ -27,9 +27,9 @@ class Survey:
     samples: RecentSamples
     signals: list[Signal]
 
-    def witnesses(self, detection: Detection) -> bool:
-        """Whether it has been tested enough since a change elsewhere to show the change too."""
-        since, column = detection.move.since, detection.signal.column
+    def can_show(self, detection: Detection) -> bool:
+        """Whether this product has enough results since a change to show that change too."""
+        since, column = detection.move.since, detection.column
         if column not in self.samples.results or all(s.column != column for s in self.signals):
             return False
         daily = self.samples.daily(column)
@@ -58,9 +58,8 @@ def survey(
         raw = RecentSamples.of(own, [c for c in columns if c not in OXIDES_OF])
         rescaled = list(unit_signals(raw, settings))
         unfit = _with_moduli({signal.column for signal in rescaled})
-        samples = RecentSamples.of(
-            screen(own, settings.delays), [c for c in columns if c not in unfit]
-        )
+        usable = [column for column in columns if column not in unfit]
+        samples = RecentSamples.of(screen(own, settings.delays), usable)
         signals = [
             *rescaled,
             *stopped_signals(own, raw, as_of, settings),
@@ -77,4 +76,5 @@ def _recent(table: pd.DataFrame, today: pd.Timestamp) -> pd.DataFrame:
 
 
 def _with_moduli(columns: set[str]) -> set[str]:
+    """These columns, and the moduli that are made from any of them."""
     return columns | {name for name, oxides in OXIDES_OF.items() if columns.intersection(oxides)}

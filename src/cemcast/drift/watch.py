@@ -40,62 +40,50 @@ def watch(
     updated = [_close(episode, detections.get(episode.product, ()), as_of) for episode in episodes]
     for own in surveys:
         known = [episode for episode in updated if episode.product == own.product]
-        fresh = [f for f in detections[own.product] if causes.is_news(f, last_checked or as_of)]
+        fresh = [d for d in detections[own.product] if causes.is_news(d, last_checked or as_of)]
         while named := causes.next_cause(fresh, known, own.samples, as_of):
-            known.append(_open(own.product, named, as_of, settings))
+            witnesses = [detections[s.product] for s in surveys if s.can_show(named[0])]
+            known.append(_open(own.product, named, witnesses, as_of, settings))
+            updated.append(known[-1])
             fresh.remove(named[0])
-            witnesses = [
-                detections[other.product] for other in surveys if other.witnesses(named[0])
-            ]
-            updated.append(_with_lab_note(known[-1], named[0], witnesses))
     if feeds is None:
         feeds = {} if records.empty else {"": records["sampled_at"]}
-    return _watch_sources(updated, feeds, as_of, last_checked)
+    result = tuple(_close_if_removed(episode, feeds, as_of) for episode in updated)
+    for source, sampled_at in feeds.items():
+        result = watch_source(result, source, sampled_at, as_of, last_checked)
+    return result
 
 
-def _close(episode: Episode, detections: Sequence[Detection], as_of: date) -> Episode:
+def _close(episode: Episode, found: Sequence[Detection], as_of: date) -> Episode:
+    """Close a product's episode if tonight's detections no longer show its cause."""
     if episode.closed_on or episode.check == Check.SILENCE or episode.opened_on >= as_of:
         return episode
-    return (
-        episode if causes.lasts(episode, detections, as_of) else replace(episode, closed_on=as_of)
-    )
+    return episode if causes.lasts(episode, found, as_of) else replace(episode, closed_on=as_of)
 
 
-def _open(product: str, named: Sequence[Detection], as_of: date, settings: Settings) -> Episode:
+def _close_if_removed(episode: Episode, feeds: Mapping[str, pd.Series], as_of: date) -> Episode:
+    """Close the silence of a source that is no longer configured."""
+    removed = episode.check == Check.SILENCE and episode.columns[0] not in feeds
+    return replace(episode, closed_on=as_of) if removed and not episode.closed_on else episode
+
+
+def _open(
+    product: str,
+    named: Sequence[Detection],
+    witnesses: Sequence[Sequence[Detection]],
+    as_of: date,
+    settings: Settings,
+) -> Episode:
+    """A new episode. `witnesses` has the detections of each product that could show it too."""
     lead = named[0]
+    in_the_lab = lead.check.retrains and causes.in_every_product(lead, witnesses)
     return Episode(
         product=product,
-        check=lead.signal.check,
-        columns=tuple(detection.signal.column for detection in named),
-        direction=0 if lead.signal.statistic == Statistic.MISSES else lead.direction,
+        check=lead.check,
+        columns=tuple(detection.column for detection in named),
+        direction=0 if lead.statistic == Statistic.MISSES else lead.direction,
         since=lead.move.since,
         opened_on=as_of,
-        detail=describe(named, settings.target),
-        opposite=tuple(f.signal.column for f in named if f.direction != lead.direction),
+        detail=describe(named, settings.target) + (f" {LAB_NOTE}" if in_the_lab else ""),
+        opposite=tuple(d.column for d in named if d.direction != lead.direction),
     )
-
-
-def _with_lab_note(
-    episode: Episode, lead: Detection, products: Sequence[Sequence[Detection]]
-) -> Episode:
-    if episode.retrains and causes.in_every_product(lead, products):
-        return replace(episode, detail=f"{episode.detail} {LAB_NOTE}")
-    return episode
-
-
-def _watch_sources(
-    episodes: Sequence[Episode],
-    feeds: Mapping[str, pd.Series],
-    as_of: date,
-    last_checked: date | None,
-) -> tuple[Episode, ...]:
-    """Judge each source's silence, and end that of a source which is no longer configured."""
-    updated = tuple(
-        replace(e, closed_on=as_of)
-        if e.check == Check.SILENCE and not e.closed_on and e.columns[0] not in feeds
-        else e
-        for e in episodes
-    )
-    for source, sampled_at in feeds.items():
-        updated = watch_source(updated, source, sampled_at, as_of, last_checked)
-    return updated

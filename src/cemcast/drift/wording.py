@@ -16,53 +16,52 @@ LAB_NOTE = (
 
 
 def describe(detections: Sequence[Detection], target: str) -> str:
-    """One alert's text: the first finding in full, then what moved with it."""
+    """One alert's text: the first detection in full, then what moved with it."""
     first, *rest = detections
-    if first.signal.check == Check.STOPPED:
+    if first.check == Check.STOPPED:
         return _stopped(detections)
-    if first.signal.check == Check.UNIT:
+    if first.check == Check.UNIT:
         return " ".join(map(_rescaled, detections)) + " Check the unit in the export."
-    if first.signal.check == Check.STRENGTH:
+    if first.check == Check.STRENGTH:
         return " ".join(_strength(detection, target) for detection in detections)
-    others = [f"{label(f.signal.column)} {_levels(f)}" for f in rest]
+    others = [f"{label(d.column)} {_levels(d)}" for d in rest]
     return _input(first) + (f" With it: {listing(others)}." if others else "")
 
 
 def _input(detection: Detection) -> str:
-    name, rose = capital(label(detection.signal.column)), detection.direction > 0
-    if detection.signal.statistic == Statistic.SLIDE:
+    name, rose = capital(label(detection.column)), detection.direction > 0
+    if detection.statistic == Statistic.SLIDE:
         return (
             f"{name} has moved {'up' if rose else 'down'} {_levels(detection)}, "
             f"{'above' if rose else 'below'} the range that the model learned from."
         )
-    when = f"{'since' if detection.gradual else 'around'} {detection.move.since}"
+    when = f"{'since' if detection.move.gradual else 'around'} {detection.move.since}"
     return f"{name} {'rose' if rose else 'fell'} {_levels(detection)} {when}."
 
 
 def _strength(detection: Detection, target: str) -> str:
-    move, name = detection.move, label(detection.signal.column)
-    if detection.signal.statistic == Statistic.MISSES:
+    move, name = detection.move, label(detection.column)
+    if detection.statistic == Statistic.MISSES:
         return (
             f"{move.after:.0%} of the {name} results of samples since {move.since} fell outside "
             f"their forecast ranges, where {move.before:.0%} should."
         )
-    gap = (
-        f"{abs(move.after - move.before):.1f} MPa {'above' if detection.direction > 0 else 'below'}"
-    )
-    if detection.signal.column == target:
+    side = "above" if detection.direction > 0 else "below"
+    gap = f"{abs(move.after - move.before):.1f} MPa {side}"
+    if detection.column == target:
         return f"The {name} is {gap} its forecasts for samples since {move.since}."
     when = f"for samples since {move.since}"
-    if detection.signal.statistic == Statistic.SLIDE:
+    if detection.statistic == Statistic.SLIDE:
         when = "and outside the range that the model learned from"
     return f"The {name} is {gap} what chemistry and fineness predict, {when}."
 
 
 def _stopped(detections: Sequence[Detection]) -> str:
-    signal, move = detections[0].signal, detections[0].move
-    tests = listing([label(detection.signal.column) for detection in detections])
+    first, move = detections[0], detections[0].move
+    tests = listing([label(detection.column) for detection in detections])
     mill = ""
-    if signal.mill is not None and all(f.signal.mill == signal.mill for f in detections):
-        mill = f' from mill "{signal.mill}"'
+    if first.mill is not None and all(d.mill == first.mill for d in detections):
+        mill = f' from mill "{first.mill}"'
     return (
         f"No result for {tests} has come for samples{mill} since {move.since}, though "
         f"{move.before:.0%} of sampling days had one before. The test has stopped, its column has "
@@ -71,7 +70,7 @@ def _stopped(detections: Sequence[Detection]) -> str:
 
 
 def _rescaled(detection: Detection) -> str:
-    move, column = detection.move, detection.signal.column
+    move, column = detection.move, detection.column
     return (
         f"{capital(label(column))} has read about {unit_factor(move)} times too "
         f"{'high' if detection.direction > 0 else 'low'} since {move.since}: "
@@ -80,7 +79,7 @@ def _rescaled(detection: Detection) -> str:
 
 
 def _levels(detection: Detection) -> str:
-    move, column, digits = detection.move, detection.signal.column, _decimals(detection.move)
+    move, column, digits = detection.move, detection.column, _decimals(detection.move)
     return f"from {move.before:.{digits}f} to {with_unit(f'{move.after:.{digits}f}', column)}"
 
 

@@ -19,7 +19,7 @@ from cemcast.settings import Settings
 
 @dataclass(frozen=True)
 class ProductComparison:
-    """One product's rows, and by the name of each split what came of it."""
+    """One product's rows, and each split and its outcome by the split's name."""
 
     prepared: PreparedRows
     splits: dict[str, Holdout]
@@ -36,7 +36,10 @@ class ProductComparison:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Every table starts with a `product` column. A product with too few rows has only its log."""
+    """The results for all products.
+
+    Every table starts with a `product` column. A product with too few rows has only its log.
+    """
 
     settings: Settings
     trials: int

@@ -41,7 +41,7 @@ class SplitOutcome:
 def fit_and_test(
     prepared: PreparedRows, split: Holdout, settings: Settings, trials: int
 ) -> SplitOutcome:
-    """Tune and fit on the training rows alone."""
+    """Tune and fit every model on the training rows alone, and predict the test rows."""
     inputs, y = prepared.inputs.to_numpy(), prepared.records[settings.target].to_numpy()
     seen, unseen = (inputs[split.train], y[split.train]), inputs[split.test]
 

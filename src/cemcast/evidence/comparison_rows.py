@@ -84,7 +84,7 @@ def prepare(records: pd.DataFrame, product: str, settings: Settings) -> Prepared
 
 
 def splits(records: pd.DataFrame, settings: Settings, dated: bool) -> list[Holdout]:
-    """The paper's two, and with dates and enough history the one that waits for results."""
+    """The paper's random and time splits and, if the dates allow, one that waits for results."""
     count = len(records)
     size = count - int(np.ceil(TEST_SHARE * count))
     order = np.random.default_rng(settings.seed).permutation(count)
@@ -103,6 +103,7 @@ def splits(records: pd.DataFrame, settings: Settings, dated: bool) -> list[Holdo
 
 
 def _unusable(rows: pd.DataFrame, stage: int, settings: Settings) -> dict[str, str]:
+    """The columns that the paper's models can't use, each with the reason."""
     reasons = {}
     for column in value_columns(rows.columns.drop(settings.target)):
         if rows[column].nunique() < 2:
@@ -115,7 +116,7 @@ def _unusable(rows: pd.DataFrame, stage: int, settings: Settings) -> dict[str, s
 
 
 def _too_sparse(inputs: pd.DataFrame, stage: int) -> dict[str, str]:
-    """The emptiest columns, until half of the rows that have the early strength are complete."""
+    """The emptiest columns to drop, so that half the rows with the early strength are complete."""
     filled = inputs.notna()
     if strength(stage) in filled:
         filled = filled[filled.pop(strength(stage))]
@@ -128,7 +129,7 @@ def _too_sparse(inputs: pd.DataFrame, stage: int) -> dict[str, str]:
 
 
 def _as_numbers(inputs: pd.DataFrame, settings: Settings) -> pd.DataFrame:
-    """Under the lab's words, with a column of 0 and 1 for each mill or other category."""
+    """The inputs under the lab's words, with a column of 0 and 1 for each value of a category."""
     if categories := [column for column in inputs if column in category_columns(settings)]:
         inputs = pd.get_dummies(inputs, columns=categories, prefix_sep=" = ", drop_first=True)
     return inputs.astype(float).rename(columns=label)

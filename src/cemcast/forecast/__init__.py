@@ -1,4 +1,4 @@
-"""One product's forecaster: how it is trained, stored and asked, and how good it has been.
+"""One product's forecaster: how it is trained, stored and used, and how good it has been.
 
 Neighbours call `forecaster`, `training`, `readiness`, `issuing`, `accuracy` and `risk`.
 """

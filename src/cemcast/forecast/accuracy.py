@@ -10,7 +10,7 @@ from cemcast.settings import Settings
 
 
 def actuals(records: pd.DataFrame, settings: Settings) -> pd.DataFrame:
-    """Each sample's `actual` result, but for a slipped decimal point, which would swamp a score."""
+    """Each sample's `actual` result. A typing slip is left blank, since it would swamp a score."""
     strengths = [column for column in records if column.startswith("strength_")]
     screened = screen(records.filter([*IDENTITY, *strengths]), settings.delays)
     return records[KEY].assign(actual=screened[settings.target])

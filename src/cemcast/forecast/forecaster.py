@@ -103,10 +103,6 @@ class Forecaster:
         """The table of `curing`. The code inside every stored MLflow model calls this."""
         return self.curing(records, as_of, band).table
 
-    def explain(self, records: pd.DataFrame, as_of: date) -> pd.DataFrame:
-        """The explanation of `curing`."""
-        return self.curing(records, as_of).explanation
-
     def at_stages(self, screened: pd.DataFrame, band: Band | None = None) -> pd.DataFrame:
         """Every sample at every stage, each as of that stage's day, beside its `actual` result.
 

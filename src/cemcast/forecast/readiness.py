@@ -15,7 +15,7 @@ DORMANT_AFTER = timedelta(days=90)
 
 @dataclass(frozen=True)
 class Readiness:
-    """A product's samples, those with a result, and the results that a first model needs in all."""
+    """A product's state, its samples, those with a result, and the results that a model needs."""
 
     state: Literal["collecting", "active", "dormant"]
     samples: int
@@ -24,7 +24,7 @@ class Readiness:
 
 
 def readiness(records: pd.DataFrame, product: str, as_of: date, settings: Settings) -> Readiness:
-    """Collecting below 30 results, dormant after 90 days without a sample, and else active."""
+    """A product is collecting below 30 results, and dormant after 90 days without a sample."""
     days = records["sampled_at"][records["product"] == product]
     days = days[days <= pd.Timestamp(as_of)]
     results = int(labelled(records, product, as_of, settings).sum())

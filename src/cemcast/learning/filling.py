@@ -1,4 +1,12 @@
-"""A missing test, filled from the rest of its row."""
+"""Scales a model's inputs, and fills a missing one from the rest of its row.
+
+The centred columns are taken as jointly normal with covariance Σ. For a row in which the columns k
+are known, the regression of all columns on those gives
+
+    slopes B        = Σ[k, k]⁻¹ Σ[k, :]
+    expected row    = x[k] B
+    covariance left = Σ − Σ[:, k] B
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +19,7 @@ _ROUNDS = 6
 
 
 def rows_by_gaps(known: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Each set of columns that some rows have, with those rows."""
+    """Group the rows of a mask (rows, columns): each distinct row, and where it occurs."""
     packed = np.packbits(np.c_[known, np.ones(len(known), dtype=bool)], axis=1)
     codes = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel()
     _, first, group = np.unique(codes, return_index=True, return_inverse=True)
@@ -20,14 +28,14 @@ def rows_by_gaps(known: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 
 
 def regress(covariance: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The slopes of every column (across) on the known ones (down), and the covariance left."""
+    """B and the covariance left, both (columns, columns). B is zero in the unknown rows."""
     slopes = np.zeros_like(covariance)
     slopes[known] = np.linalg.solve(covariance[np.ix_(known, known)], covariance[known])
     return slopes, covariance - covariance @ slopes
 
 
 def fill(centred: np.ndarray, covariance: np.ndarray) -> np.ndarray:
-    """Each gap replaced by what the row's other columns lead one to expect."""
+    """The table (rows, columns) with each gap replaced by its expected value."""
     filled = np.nan_to_num(centred)
     gaps = np.flatnonzero(np.isnan(centred).any(axis=1))
     for known, rows in rows_by_gaps(~np.isnan(centred[gaps])):
@@ -36,7 +44,10 @@ def fill(centred: np.ndarray, covariance: np.ndarray) -> np.ndarray:
 
 
 def covariance_despite_gaps(centred: np.ndarray, ridge: float) -> np.ndarray:
-    """The covariance by expectation–maximisation, with `ridge` added to keep it invertible."""
+    """Σ by expectation–maximisation, with `ridge` added to its diagonal to keep it invertible.
+
+    Each round sets Σ to the mean over the rows of fᵀ f + the covariance left, for filled rows f.
+    """
     padding = ridge * np.eye(centred.shape[1])
     groups = list(rows_by_gaps(~np.isnan(centred)))
     given = np.nan_to_num(centred)
@@ -53,7 +64,10 @@ def covariance_despite_gaps(centred: np.ndarray, ridge: float) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Scaler:
-    """Inputs in standard deviations, clipped to what training saw, with gaps filled."""
+    """Clips inputs to about their training range, standardises them, and fills their gaps.
+
+    `covariance` is Σ of the standardised inputs. The other fields have one value for each input.
+    """
 
     centre: np.ndarray
     scale: np.ndarray  # infinite for a column that is left out
@@ -89,19 +103,21 @@ class Scaler:
         """By how many standard deviations each input was clipped."""
         return np.nan_to_num(np.abs(inputs - inputs.clip(self.low, self.high)) / self.scale)
 
-    def filling_variance(
-        self, inputs: np.ndarray, slopes: np.ndarray, slope_error: float
-    ) -> np.ndarray:
-        """The variance that filling adds to a forecast, given its slopes and their error."""
+    def filling_variance(self, inputs: np.ndarray, slopes: np.ndarray, error: float) -> np.ndarray:
+        """The variance that filling adds to each row's forecast, given its slopes b (rows, inputs).
+
+        With the covariance left U, it is bᵀ U b + error² trace(U).
+        """
         variance = np.zeros(len(inputs))
         for known, rows in rows_by_gaps(~np.isnan(inputs) | ~self.used):
             left = regress(self.covariance, known)[1]
             variance[rows] = ((slopes[rows] @ left) * slopes[rows]).sum(axis=1)
-            variance[rows] += slope_error**2 * left.trace()
+            variance[rows] += error**2 * left.trace()
         return variance.clip(0)
 
 
 def _limits(values: np.ndarray) -> tuple[float, float]:
+    """The values at which an input is clipped."""
     low, high = np.quantile(values, [0.01, 0.99])
     if low == high:
         return values.min(), values.max()

@@ -1,6 +1,6 @@
 """The cleaning log: what was set aside or looks wrong, and where."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -10,9 +10,14 @@ from cemcast.records.columns import FINDING_COLUMNS, KEY
 
 @dataclass(frozen=True)
 class RowProblems:
-    """Problems by row number, with one column or with whole rows."""
+    """What is wrong in some rows of a sheet, before it is known which samples they become.
 
-    problems: pd.Series
+    `problem` is one text for all the rows, or one for each. `column` is blank if the whole row is
+    affected, and `cells` holds what was typed, by row number.
+    """
+
+    rows: Sequence[int] | pd.Index
+    problem: str | pd.Series
     column: str = ""
     cells: pd.Series | None = None
 
@@ -23,7 +28,7 @@ def findings(
     column: str = "",
     values: Iterable[object] | None = None,
 ) -> pd.DataFrame:
-    """One line for each of these rows, which have what is known of KEY and `place`."""
+    """A line of the log for each of these rows, with as much of KEY and `place` as they have."""
     lines = samples.reindex(columns=[*KEY, "place"]).reset_index(drop=True)
     lines["column"] = column
     lines["value"] = "" if values is None else [_shown(value) for value in values]

@@ -65,7 +65,7 @@ def _product(records: pd.DataFrame, name: str) -> list[str]:
 
 
 def _steering(results: pd.Series) -> list[str]:
-    """A target and a band that one failed batch doesn't widen."""
+    """The lines for a target and a band, from results clipped so that no failed batch counts."""
     middle = results.median()
     reach = max(1.5 * (results.quantile(0.9) - results.quantile(0.1)), 1.0)
     usual = results.clip(middle - reach, middle + reach)

@@ -7,11 +7,12 @@ from cemcast.records.columns import strength_age
 
 @dataclass(frozen=True)
 class Quantity:
-    """`units` gives the factor to ours, which is the first. Outside `low` to `high` is impossible.
+    """The units and the possible values of one kind of result.
 
-    A zero below `low` means "not tested". `evident` names another unit whose possible values don't
-    overlap ours, so that a value's size alone shows it. A whole column below `tiny` is more likely
-    in fractions than in %.
+    `units` gives each unit's factor to ours, which is the first. A value outside `low` to `high` is
+    impossible, but a zero below `low` means "not tested". `evident` names another unit whose
+    possible values don't overlap ours, so that a value's size alone shows it. A whole column below
+    `tiny` is more likely in fractions than in %.
     """
 
     units: dict[str, float]

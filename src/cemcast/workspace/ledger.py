@@ -1,7 +1,7 @@
 """Every value that a source ever gave, and the records table that follows from them.
 
 A ledger row is one arrival: a sample's KEY, the cells that were new or different, the `_source`,
-the day it `_arrived_on`, and the day of the pull before, which was still `_lacking_on` it. Rows are
+the day it `_arrived_on`, and `_lacking_on`, the day of the last pull that lacked it. Rows are
 only ever added, so a blank erases nothing and a correction keeps the earlier value.
 """
 
@@ -137,7 +137,7 @@ def _cell_columns(ledger: pd.DataFrame) -> list[str]:
 
 
 def _arrival_day(rows: pd.DataFrame, due: pd.Series) -> pd.Series:
-    """A result is known on its due day, unless a pull after that day still lacked it."""
+    """The day from which each row counts: its due day, unless a later pull still lacked it."""
     return rows["_arrived_on"].where(rows["_lacking_on"] > due, due)
 
 

@@ -18,7 +18,7 @@ _MAX_LEVELS = 12  # of a category; more are lot numbers, not mills
 
 
 def design(samples: RecentSamples, inputs: Sequence[str]) -> np.ndarray:
-    """The inputs side by side, a missing test carried on from the sample before."""
+    """The inputs and categories as a matrix, with a missing test taken from the sample before."""
     columns = [_carried(samples.results[name]) for name in inputs]
     for codes in samples.categories.values():
         if codes.max() < _MAX_LEVELS:
@@ -27,13 +27,13 @@ def design(samples: RecentSamples, inputs: Sequence[str]) -> np.ndarray:
 
 
 def unexplained(days: np.ndarray, inputs: np.ndarray, strength: np.ndarray) -> np.ndarray:
-    """Each strength less a ridge regression's account of it, centred on zero."""
+    """Each strength less what a ridge regression on the inputs expects, centred on zero."""
     tested = np.isfinite(strength)
     changes, gains = (_changes(days[tested], values[tested]) for values in (inputs, strength))
     spread = changes.std(axis=0)
     spread[spread < 1e-9] = np.inf
     changes /= spread
-    ordinary = (np.abs(changes) < _ORDINARY).all(axis=1)  # the step in question must not teach
+    ordinary = (np.abs(changes) < _ORDINARY).all(axis=1)  # so that a step sets no slope
     changes, gains = changes[ordinary], gains[ordinary]
     gram = changes.T @ changes + _PENALTY * np.eye(len(spread))
     left = strength - inputs @ (np.linalg.solve(gram, changes.T @ gains) / spread)
@@ -54,12 +54,14 @@ def related(samples: RecentSamples, one: str, other: str) -> bool:
 
 
 def _changes(days: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The differences between samples about four days apart."""
     span = (days[-1] - days[0]).astype(int) + 1
     lag = int(np.clip(_LAG_DAYS * len(days) // span, 1, len(days) // 2))
     return values[lag:] - values[:-lag]
 
 
 def _carried(values: np.ndarray) -> np.ndarray:
+    """Fill each blank with the value before it, and leading blanks with the first value."""
     present = np.isfinite(values)
     rows = np.where(present, np.arange(len(values)), present.argmax())
     return values[np.maximum.accumulate(rows)]

@@ -1,7 +1,7 @@
 """A product's results by sampling day.
 
-Windows count days with a result rather than samples, so a plant that samples every two hours gets
-the same patience as one that samples daily.
+Windows count days with a result rather than samples, so a plant that samples every two hours is
+judged over the same time as one that samples daily.
 """
 
 from dataclasses import dataclass
@@ -25,6 +25,7 @@ class DailySeries:
         return self.days[position].item()
 
     def count_through(self, day: date) -> int:
+        """The number of days up to and including this one."""
         return int(np.searchsorted(self.days, np.datetime64(day), side="right"))
 
 
@@ -39,14 +40,13 @@ def by_day(days: np.ndarray, values: np.ndarray) -> DailySeries:
     if not len(days):
         return DailySeries(days, values)
     first = np.flatnonzero(np.concatenate([[True], days[1:] != days[:-1]]))
-    return DailySeries(
-        days[first], np.add.reduceat(values, first) / np.diff(first, append=len(days))
-    )
+    counts = np.diff(first, append=len(days))
+    return DailySeries(days[first], np.add.reduceat(values, first) / counts)
 
 
 @dataclass(frozen=True)
 class RecentSamples:
-    """One product's recent records as arrays: numbers in `results`, text in `categories`."""
+    """One product's recent records as arrays: numbers in `results`, codes in `categories`."""
 
     days: np.ndarray
     results: dict[str, np.ndarray]

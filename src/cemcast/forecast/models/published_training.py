@@ -51,9 +51,8 @@ def fit(training: SampleArrays, stages: Sequence[int], params: Params, seed: int
             inputs, y = complete_rows(training, columns, stage)
         fitted = published.fit_published(inputs, y, params.get(f"day_{stage}", _UNTUNED), seed)
         weights = tuple(published.WEIGHTS[learner] for learner in LEARNERS)
-        blends.append(
-            StageBlend(stage, columns, weights, tuple(fitted.boosters[k] for k in LEARNERS))
-        )
+        boosters = tuple(fitted.boosters[learner] for learner in LEARNERS)
+        blends.append(StageBlend(stage, columns, weights, boosters))
     return PublishedModel(Scaler.fit(training.inputs, training.layout.is_category), tuple(blends))
 
 

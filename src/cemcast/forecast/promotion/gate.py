@@ -21,7 +21,7 @@ _DRAWS = 1000
 def window(
     records: pd.DataFrame, history: History, known_through: date, as_of: date, settings: Settings
 ) -> pd.DataFrame:
-    """The keys of the samples that can test the champion: taken after all that it knows."""
+    """The keys of the latest tested samples that were taken after the champion's last result."""
     opens = pd.Timestamp(max(known_through, history.restarted_on or known_through))
     unseen = labelled(records, history.product, as_of, settings) & (records["sampled_at"] > opens)
     return records.loc[unseen, KEY].sort_values(ORDER).tail(MOST_SAMPLES)
@@ -49,6 +49,7 @@ def judge(actual: np.ndarray, champion: np.ndarray, candidate: np.ndarray) -> tu
 
 
 def _beside(new: float, old: float) -> str:
+    """Both errors in words, which show the better one even if they round alike."""
     if f"{new:.2f}" != f"{old:.2f}":
         return f"{new:.2f} MPa and the champion's {old:.2f}"
     side = "the same as" if new == old else "a hair below" if new < old else "a hair above"

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 
-def median(values: ArrayLike) -> np.ndarray:
+def median(values: ArrayLike) -> Any:
     """The median along the last axis, skipping blanks. Of two middle values, it takes the upper.
 
     On small arrays this is many times faster than `np.nanmedian`.
@@ -15,8 +15,8 @@ def median(values: ArrayLike) -> np.ndarray:
     array([9., 4.])
     """
     ordered = np.sort(values)  # blanks go last
-    middle = (~np.isnan(ordered)).sum(axis=-1, keepdims=True) // 2
-    return np.take_along_axis(ordered, middle, -1)[..., 0]
+    middle = (~np.isnan(ordered)).sum(axis=-1) // 2
+    return ordered[*np.indices(middle.shape), middle]
 
 
 def robust_sd(deviations: ArrayLike, per_median: float = 1.48) -> Any:

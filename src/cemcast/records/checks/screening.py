@@ -124,7 +124,10 @@ def _slipped_strength(
     gaps: np.ndarray,
     delays: Mapping[str, int],
 ) -> np.ndarray:
-    """Tell a slip from a really weak result, which is what the lab most needs to see."""
+    """Mark the far-off strengths that are slips. A really weak result must not be hidden.
+
+    A slip is too high, well below the sample's earlier strength, or a first early one near a tenth.
+    """
     age = age_of(column, delays)
     values, day = records[column].to_numpy()[rows], known_days(records, column, delays)[rows]
     before = np.full(len(rows), np.nan)  # the sample's best strength at an earlier age

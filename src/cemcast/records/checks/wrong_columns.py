@@ -1,4 +1,4 @@
-"""Columns that aren't what they are mapped to: flexural strength, or the answer in disguise."""
+"""Refuses columns that are mapped wrongly: flexural strength, or an input made from the result."""
 
 import re
 from collections.abc import Mapping

@@ -184,7 +184,7 @@ def _order(column: DateColumn, date_format: str | None, elsewhere: set[str]) -> 
 
 
 def _refuse_year_first(column: DateColumn) -> None:
-    """24-03-15 is taken for 2015 unless the column makes far more sense with the year first."""
+    """Refuse dates like 24-03-15 if they lie far closer together with the year read first."""
     short = [readings for readings in column.readings if readings and ANY not in readings]
     if len(short) < 2 or not all("ymd" in readings for readings in short):
         return
@@ -211,12 +211,12 @@ def _ambiguous(
 
 
 def _refuse_half_converted(column: DateColumn, order: str) -> None:
-    """Excel in another country turns 03/04 into the wrong date, and leaves 13/04 as text."""
+    """Refuse a column in which Excel has swapped day and month in 03/04 and left 13/04 as text."""
     days = [(ANY in r, day) for r in column.readings if (day := r.get(ANY) or r.get(order))]
     if len({typed for typed, _ in days}) < 2 or any(typed != (d.day <= 12) for typed, d in days):
         return
     swapped = [d.replace(day=d.month, month=d.day) if typed else d for typed, d in days]
-    if _travel([day for _, day in days]) > 2 * _travel(swapped):
+    if _days_covered([day for _, day in days]) > 2 * _days_covered(swapped):
         position = next(
             i for i, r in enumerate(column.readings) if ANY in r and r[ANY].day != r[ANY].month
         )
@@ -227,6 +227,6 @@ def _refuse_half_converted(column: DateColumn, order: str) -> None:
         )
 
 
-def _travel(days: list[datetime]) -> int:
+def _days_covered(days: list[datetime]) -> int:
     """The days that a column covers from row to row, which is least when it is in order."""
     return sum(abs((later - earlier).days) for earlier, later in pairwise(days))

@@ -112,7 +112,7 @@ def _field(header: str, cells: pd.Series, place: str, mapper: HeaderMapper) -> F
 
 
 def _by_cells(header: str, cells: pd.Series) -> Meaning:
-    """A "Day" may hold dates or weekdays, and a "Fineness" may be Blaine or a percentage."""
+    """What a vague header means, judged by its cells. "Fineness" may be Blaine or a residue."""
     for column in hinted(header):
         shown = [text for text in texts(cells).dropna().head(200) if re.search(r"\d", text)]
         if 2 * sum(_fits(text, column) for text in shown) > len(shown):

@@ -59,7 +59,7 @@ def unit_in(header: str) -> str | None:
 
 
 def bare_number(header: str) -> float:
-    """The 7 of "7 d": an age or size with no test named, which leans on the header above. Or 0."""
+    """The number in a header such as "7 d", whose test only the header above names; or 0."""
     found = _words(header)
     rest = {word.meaning for word in found if word.table not in ("units", None)}
     numbers = [_number(word) for word in found if word.table is None]

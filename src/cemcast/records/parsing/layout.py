@@ -169,7 +169,7 @@ def _join(
 def _spanning_headers(upper: list[str], lower: list[str], higher: list[bool]) -> list[str]:
     """The upper header of each column.
 
-    It spans to its right, but not into a new run of ages, nor under a header in a `higher` row.
+    One spans to its right, but not into a new run of ages, nor under a header in a `higher` row.
     """
     ages = [bare_number(text) for text in lower]
     groups = list(upper)
@@ -191,7 +191,7 @@ def _starts_bare(upper: list[str], ages: list[float], i: int) -> bool:
 
 
 def _refuse_shifted(table: SheetTable, lines: CsvLines, header_row: int) -> None:
-    """A row with more cells than the header had one split by a separator, which shifts the rest."""
+    """Refuse a row with more cells than headers: a stray separator has shifted its values."""
     width = max(lines.widths[header_row - 1], max(table.headers, default=0) + 1)
     widths = lines.widths[header_row:]
     usual = max(width, np.bincount(widths, minlength=1).argmax())  # all may end in a separator

@@ -14,7 +14,7 @@ _YEAR = re.compile(r"[\s_(-]*(?<![\d.,])(?:19|20)\d\d(?!\d)[\s_)-]*")
 
 
 def mill_of(sheet: Sheet) -> str | None:
-    """The 2 of "Mill 2"."""
+    """The mill that a sheet's name gives, such as "2" for "Mill 2"."""
     match = re.fullmatch(r"(\D+?)[\s_-]*(\d{1,2})", _without_year(sheet))
     named = match and recognise(match[1])
     return match[2] if match and named and named.column == "mill" else None

@@ -22,7 +22,8 @@ _ANYTHING = Quantity({"": 1}, -np.inf, np.inf)  # an input of the user's own
 class FieldValues:
     """A field's values by row, and the problem with each cell that has one.
 
-    `doubt` is the message for a column that is mostly impossible, but too short to refuse alone.
+    `converted` says whether they were in another unit. `doubt` is the error message for a column
+    that is mostly impossible, but has too few cells to be refused by itself.
     """
 
     field: Field
@@ -33,7 +34,7 @@ class FieldValues:
 
 
 def with_clocks(field: Field) -> pd.Series:
-    """A field's cells. In a setting time, and nowhere else, "2-35" is 2:35."""
+    """A field's cells, with "2-35" rewritten as "2:35" if they are setting times."""
     if "h:mm" not in (quantity_of(field.column) or _ANYTHING).units:
         return field.cells
     return field.cells.replace(r"^\s*(\d\d?)-([0-5]\d)\s*$", r"\1:\2", regex=True)
@@ -81,14 +82,14 @@ def read_values(
 
 
 def refuse_strength_unit(results: Iterable[FieldValues]) -> None:
-    """Even in a single row, impossible strengths at two ages are another unit and not two slips."""
+    """Refuse impossible strengths at two ages, even in one row: they are in another unit."""
     doubts = {r.field.column: r.doubt for r in results if r.doubt and strength_age(r.field.column)}
     if len(doubts) > 1:
         raise InputError(doubts.popitem()[1])
 
 
 def _unit(field: Field, quantity: Quantity, source: Source) -> str | None:
-    """The setting for this very header, else the header's own unit, else the column's setting."""
+    """A field's unit: that set for its header, or stated in it, or else set for its column."""
     if quantity is _ANYTHING:
         return None
     by_header = {fold(key): unit for key, unit in source.units.items()}.get(fold(field.header))
@@ -144,7 +145,7 @@ def _by_size(
 
 
 def _refuse_fractions(field: Field, quantity: Quantity, values: np.ndarray, source: Source) -> None:
-    """An LOI of 0.025 is possible, but a column of them is 2.5% with its format lost."""
+    """Refuse a column that seems to hold fractions. One LOI of 0.025 is possible, but not all."""
     is_set = {fold(field.header), fold(field.column)} & set(map(fold, source.units))
     if is_set or (values > 0).sum() < MIN_FOR_A_PATTERN or np.nanmax(values) >= quantity.tiny:
         return

@@ -1,4 +1,8 @@
-"""A half-written file must not give 5 for 58.3, yet a hand-saved one may just lack a line end."""
+"""The last line of a CSV file that has no line end.
+
+The file may be half written, and must then not give 5 for 58.3. Or it may have been saved by hand,
+and be complete.
+"""
 
 import re
 from dataclasses import replace
@@ -21,17 +25,17 @@ def without_cut_end(
     if not lines or lines.is_ended or cells.empty:
         return table, []
     last = int(lines.widths[-1]) - 1
-    problems = pd.Series(_PROBLEM, cells.index[-1:])
+    row = cells.index[-1:]
     unwritten = [mapper(header) for at, header in table.headers.items() if at > last]
     named = mapper(table.headers.get(last, ""))
     is_name = named and named.column in (*IDENTITY, *CATEGORIES, "test", "unit", "age")
     if any(unwritten) or (is_name and _looks_cut(cells[last])):
-        return replace(table, cells=cells.iloc[:-1]), [RowProblems(problems, "", cells[last])]
+        return replace(table, cells=cells.iloc[:-1]), [RowProblems(row, _PROBLEM, "", cells[last])]
     if not named or not cells[last].iloc[-1] or not _looks_cut(cells[last]):
         return table, []
     blanked = cells.copy(deep=False)
     blanked.iloc[-1, last] = ""
-    return replace(table, cells=blanked), [RowProblems(problems, named.column, cells[last])]
+    return replace(table, cells=blanked), [RowProblems(row, _PROBLEM, named.column, cells[last])]
 
 
 def _looks_cut(cells: pd.Series) -> bool:

@@ -81,14 +81,12 @@ def clean(
 
 
 def _rows(table: TableReader, orders: set[str], product: str, settings: Settings) -> pd.DataFrame:
-    """One table's rows, with what the sheet says of them all."""
+    """One table's rows, with the product and mill that its sheet's name gives."""
     rows = table.read(orders)
     blank = pd.Series(None, rows.index, dtype="str")
     if "product" in rows and rows["product"].notna().any():
         unnamed = rows.index[rows["product"].isna()]
-        table.log.append(
-            RowProblems(pd.Series(f'blank, so taken as "{product}"', unnamed), "product")
-        )
+        table.log.append(RowProblems(unnamed, f'blank, so taken as "{product}"', "product"))
     rows["product"] = rows.get("product", blank).fillna(product)
     rows["sample_id"] = rows.get("sample_id", blank)
     if "mill" not in rows and (mill := mill_of(table.sheet)):
@@ -112,20 +110,20 @@ def _stacked(parts: Sequence[pd.DataFrame], settings: Settings) -> tuple[pd.Data
 
 
 def _log(tables: Sequence[TableReader], rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """The tables' notes, each with the sample that its row became."""
+    """The problems in the tables' rows, each with the sample that its row became."""
     names = rows.reindex(columns=KEY).set_axis(rows["_row"])
     for number, table in enumerate(tables):
         samples = names[(rows["_table"] == number).to_numpy()]
         for found in table.log:
-            if len(at := found.problems.index):
+            if len(at := found.rows):
                 places = [f"{table.sheet.place}, row {row}" for row in at]
                 cells = None if found.cells is None else map(text_of, found.cells.loc[at])
                 where = samples.reindex(at).assign(place=places)
-                yield findings(where, found.problems, found.column, cells)
+                yield findings(where, found.problem, found.column, cells)
 
 
 def _settled(source: Source, orders: set[str], marks: set[str | None]) -> Source:
-    """Write down what a short daily export may be unable to show."""
+    """The source with the date order and decimal mark seen here, for later, shorter exports."""
     shown = {}
     if len(orders) == 1 and not source.date_format:
         shown["date_format"] = FORMATS[min(orders)]

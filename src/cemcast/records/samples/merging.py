@@ -13,7 +13,7 @@ MIN_CLASHES, MAX_CLASH_SHARE = 10, 0.3  # more rows than this are not correction
 def as_samples(
     rows: pd.DataFrame, columns: list[str], target: str
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[pd.DataFrame]]:
-    """The rows that count, now with their sample numbers; the records; and the log."""
+    """Give the rows without duplicates and with sample numbers, the records, and the log."""
     values = [column for column in columns if column not in KEY]
     rows, repeats = _drop_repeats(rows, [*values, "_part"], target)
     rows = rows.assign(sample_id=_numbered(rows), sampled_at=rows["sampled_at"].dt.normalize())
@@ -35,7 +35,7 @@ def _drop_repeats(
 def _numbered(rows: pd.DataFrame) -> pd.Series:
     """Sample numbers. Where the lab gave none: the date, the mill and the order within that day.
 
-    Rows are counted apart for each `_part`, which tells of the same samples as the other parts do.
+    Rows are counted apart for each `_part`, since all parts describe the same samples.
     """
     lacking = rows[rows["sample_id"].isna()].sort_values("sampled_at", kind="stable")
     if lacking.empty:

@@ -1,4 +1,4 @@
-"""The rows of a table that are no samples: averages, repeated headers, and what may be worse."""
+"""The rows of a table that are no samples: averages, repeated headers, or another table."""
 
 import re
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ def are_summaries(rows: pd.DataFrame) -> pd.Series:
 
 
 def _is_summary(text: str) -> bool:
-    """Such as "Average" or "Average March 2024", but not the sample "SD-A"."""
+    """Whether a label is like "Average" or "Average March 2024". The sample "SD-A" is not."""
     found = words(text[:200], "cells", "months")
     is_known = all(word.table or word.meaning.isdecimal() for word in found)
     return is_known and any(word.meaning == "summary" for word in found)
@@ -85,7 +85,7 @@ def refuse_second_table(
 
 
 def _names_another_cement(line: str, table: SheetTable) -> bool:
-    """Unlike a remark, such as "Type of press changed", or the title again after a page break."""
+    """Whether a line names a cement, and is neither a remark nor the title repeated."""
     if len(line) > 25 or not is_cement(line) or not (line.isupper() or strength_class(line)):
         return False
     above = table.sheet.cells.loc[: table.cells.index[0] - 1]
@@ -93,7 +93,7 @@ def _names_another_cement(line: str, table: SheetTable) -> bool:
 
 
 def undated_samples(table: SheetTable, dated: pd.Series, dates: DateColumn) -> RowProblems:
-    """The log of rows that have results but no date. If they are the rule, the file is refused."""
+    """The log of rows that have results but no date. If most rows are so, the file is refused."""
     others = _filled(table.cells[~dated], 2).itertuples(name=None)
     lost = [row for row, *cells in others if may_be_sample(cells)]
     foot = dated[::-1].idxmax() if dated.any() else float("inf")  # unlabelled averages lie below
@@ -105,8 +105,9 @@ def undated_samples(table: SheetTable, dated: pd.Series, dates: DateColumn) -> R
             'pattern, such as date_format = "%d%m%Y", under [[source]] in cemcast.toml.'
         )
     problem = "no date that can be read, so the row is left out"
-    return RowProblems(pd.Series(problem, lost), "sampled_at", dates.cells)
+    return RowProblems(lost, problem, "sampled_at", dates.cells)
 
 
 def _filled(cells: pd.DataFrame, at_least: int) -> pd.DataFrame:
+    """The rows with at least so many filled cells."""
     return cells[(cells.notna() & cells.ne("")).sum(axis=1) >= at_least]

@@ -80,7 +80,11 @@ class TableReader:
         return rows.assign(**self._read_results(rows.index))
 
     def _surest(self, fields: list[Field]) -> list[Field]:
-        """Of two columns for a date or name, the surer; its twin only if they are the same."""
+        """Choose among fields for one column.
+
+        For a date or a name, keep the best-ranked field and any with the same cells. For a result,
+        keep all, unless the user has mapped one by hand.
+        """
         best: dict[str, Field] = {}
         for field in sorted(fields, key=lambda f: f.rank):
             best.setdefault(field.column, field)
@@ -99,7 +103,7 @@ class TableReader:
         return pd.concat(tests) if tests else pd.Series(dtype="str")
 
     def _are_samples(self, rows: pd.DataFrame) -> pd.Series:
-        """Rows with a date, but for rows of averages. Any other row with results is logged."""
+        """Mark the rows that have a date and are no averages. Log any other row with results."""
         if "sampled_at" not in rows:
             cells = self._table.cells.itertuples(index=False)
             return pd.Series(map(may_be_sample, cells), rows.index, dtype=bool)
@@ -115,7 +119,7 @@ class TableReader:
         cells = self.dates["cast_at"].cells
         wrong = texts(cells[rows.index]).notna() & ~wait.between(0, MAX_DAYS_TO_CAST)
         problem = f"no date within {MAX_DAYS_TO_CAST} days after sampling, so left blank"
-        self.log.append(RowProblems(pd.Series(problem, rows.index[wrong]), "cast_at", cells))
+        self.log.append(RowProblems(rows.index[wrong], problem, "cast_at", cells))
         return cast.mask(wrong)
 
     def _read_results(self, samples: pd.Index) -> dict[str, pd.Series]:
@@ -130,13 +134,13 @@ class TableReader:
                 mark = "."
             results = read_values(field, codes, numbers, mark, self.source)
             twins[field.column].append(results)
-            if field.is_read:
-                self.log.append(RowProblems(results.problems, field.column, field.cells))
+            if field.is_read and len(problems := results.problems):
+                self.log.append(RowProblems(problems.index, problems, field.column, field.cells))
         refuse_strength_unit(results for found in twins.values() for results in found)
         return {column: self._as_one(found, samples) for column, found in twins.items()}
 
     def _as_one(self, twins: Sequence[FieldValues], samples: pd.Index) -> pd.Series:
-        """Two columns for one result fill each other's gaps, and must agree but for rounding."""
+        """Merge the columns of one result. They fill each other's gaps, and must nearly agree."""
         first, *others = sorted(twins, key=lambda results: results.converted)
         values = first.values.reindex(samples)
         for other in others:
@@ -151,8 +155,6 @@ class TableReader:
                     'them to "ignore" under [source.columns] in cemcast.toml.'
                 )
             problem = f'differs from the column "{first.field.header}", so both are set aside'
-            self.log.append(
-                RowProblems(pd.Series(problem, samples[differ]), column, other.field.cells)
-            )
+            self.log.append(RowProblems(samples[differ], problem, column, other.field.cells))
             values = values.fillna(theirs).mask(differ)
         return values

@@ -42,7 +42,7 @@ def sample_tables(
 
 
 def _may_get_target(table: TableReader, settings: Settings) -> bool:
-    """A table with a row per result names the target only once some sample is old enough."""
+    """Whether this table has a row per result and may be too young to name the target yet."""
     if not table.is_long:
         return False
     dates = [readings for readings in table.dates["sampled_at"].readings if readings]

@@ -53,8 +53,8 @@ def render_backtest(replay: Replay, settings: Settings) -> str:
     for product in sorted({*replay.forecasts["product"], *replay.events["product"]}):
         events = replay.events[replay.events["product"] == product]
         blocks.append(Heading(product or "The lab's export"))
-        if len(mine := scored[scored["product"] == product]):
-            blocks += _product(mine, events, settings)
+        if len(own := scored[scored["product"] == product]):
+            blocks += _product(own, events, settings)
         elif product:
             blocks.append(Note("No forecast of this product has its result yet."))
         blocks += _events(events)
@@ -63,7 +63,7 @@ def render_backtest(replay: Replay, settings: Settings) -> str:
 
 
 def _product(scored: pd.DataFrame, events: pd.DataFrame, settings: Settings) -> list[Block]:
-    blocks: list[Block] = [*accuracy(scored), _course(scored, events, settings)]
+    blocks: list[Block] = [*accuracy(scored), _history_plot(scored, events, settings)]
     for stage, rows in scored.groupby("stage"):
         errors = rows[list(_RULES)].sub(rows["actual"], axis=0)
         held = rows["actual"].between(rows["lower"], rows["upper"]).to_frame("forecast")
@@ -96,7 +96,8 @@ def _over_time(moving: pd.DataFrame, name: str, unit: str, aim: float | None = N
     return Plot(f"{name}, moving {WINDOW_DAYS} days", paint, (plots.HALF[0], 3.0))
 
 
-def _course(scored: pd.DataFrame, events: pd.DataFrame, settings: Settings) -> Plot:
+def _history_plot(scored: pd.DataFrame, events: pd.DataFrame, settings: Settings) -> Plot:
+    """Results and last-stage forecasts over time, with the alerts and promotions marked."""
     stage = scored["stage"].max()
     rows = scored[scored["stage"] == stage]
     daily = rows.groupby("sampled_at")[["forecast", "lower", "upper"]].mean()
