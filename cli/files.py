@@ -45,15 +45,17 @@ def init(file: File, workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_of: AsOf = 
     say("Check the columns and the action band there, then start `cemcast run`.")
 
 
-def set_up_workspace(file: str, workspace: WorkspaceDir, as_of: date | None) -> None:
+def set_up_workspace(file: str, workspace: WorkspaceDir, as_of: date | None) -> dict[str, "Export"]:
     from cemcast.settings import FILE_NAME
     from cemcast.workspace.setup import is_demo, set_up
 
     held_demo = is_demo(workspace)
-    say_mapping(set_up(workspace, file, as_of))
+    exports = set_up(workspace, file, as_of)
+    say_mapping(list(exports.values()))
     if held_demo:
         say(f"The demo that was in {workspace} has moved to a folder beside it.")
     say(f"Wrote {workspace / FILE_NAME}.")
+    return exports
 
 
 def say_mapping(exports: list["Export"]) -> None:

@@ -39,10 +39,10 @@ def run(
 
     path = str(full_path(Path(file).expanduser())) if file else None
     with notifying_of_failure(workspace, "nightly"):
-        if file and not is_set_up(workspace, file):
-            set_up_workspace(file, workspace, as_of)
+        is_first = file and not is_set_up(workspace, file)
+        read = set_up_workspace(str(file), workspace, as_of) if is_first else {}
         with progress_bars(), locked_workspace(workspace, as_of) as plant:
-            deliveries = collect(plant, path)  # refuses a bad file before Prefect writes anything
+            deliveries = collect(plant, path, read)  # refuses a bad file before Prefect starts
             with local_prefect(plant.root):
                 from cemcast.flows.nightly import nightly_after_reading
 

@@ -60,7 +60,17 @@ def test_a_plants_own_file_never_mixes_with_the_demo(cemcast, copy):
     ],
 )
 def test_a_light_command_loads_no_learner(cemcast, demo, arguments, more):
-    told = cemcast(*arguments, cwd=demo, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    loaded = {line.rpartition("|")[2].strip() for line in told.splitlines()}
+    heavy = {"catboost", "xgboost", "lightgbm", "sklearn", "shap", "prefect", *more}
+    assert not imported_by(cemcast, demo, *arguments) & heavy
+
+
+def test_a_night_without_a_retrain_does_not_import_shap(cemcast, copy):
+    assert "shap" not in imported_by(cemcast, copy, "run")
+
+
+def imported_by(cemcast, folder, *arguments):
+    env = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    lines = cemcast(*arguments, cwd=folder, env=env).stderr.splitlines()
+    loaded = {line.rpartition("|")[2].strip() for line in lines}
     assert "typer" in loaded
-    assert not loaded & {"catboost", "xgboost", "lightgbm", "sklearn", "shap", "prefect", *more}
+    return loaded

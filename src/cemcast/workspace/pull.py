@@ -1,6 +1,7 @@
 """A pull: read what is new at the sources, then store the results that are due."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -49,14 +50,17 @@ class Pull:
     changes: Changes
 
 
-def collect(workspace: Workspace, file: str | None = None) -> list[Delivery]:
+def collect(
+    workspace: Workspace, file: str | None = None, already_read: Mapping[str, Export] | None = None
+) -> list[Delivery]:
     """Read the sources, or the given file in their place, and write nothing.
 
     One bad file among good ones is a problem to report. If nothing can be read, it is an error.
+    `already_read` has the exports, by digest, from which the workspace was just set up.
     """
     notes = load_notes(workspace)
     deliveries = [
-        _collect_from(source, notes.get(source.name, SourceNotes()), workspace)
+        _collect_from(source, notes.get(source.name, SourceNotes()), workspace, already_read or {})
         for source in _sources(workspace, file)
     ]
     if not any(delivery.exports or delivery.skipped for delivery in deliveries):
@@ -104,7 +108,9 @@ def _sources(workspace: Workspace, file: str | None) -> list[Source]:
     return list(configured)
 
 
-def _collect_from(source: Source, notes: SourceNotes, workspace: Workspace) -> Delivery:
+def _collect_from(
+    source: Source, notes: SourceNotes, workspace: Workspace, already_read: Mapping[str, Export]
+) -> Delivery:
     if notes.product and product_key(notes.product) != product_key(source.product):
         raise InputError(
             f'{FILE_NAME}: the samples of source "{source.name}" are stored as product '
@@ -120,8 +126,10 @@ def _collect_from(source: Source, notes: SourceNotes, workspace: Workspace) -> D
         delivery = Delivery(source, notes.model_copy(update=anew), None)
     try:
         if source.path:
+            # A lost cleaning log is rebuilt by reading every file again.
+            stored = delivery.notes.stored_through if has_cleaning_log(workspace) else {}
             for path in list_files(workspace.root / Path(source.path).expanduser()):
-                _collect_file(path, delivery, workspace)
+                _collect_file(path, delivery, workspace, stored, already_read)
         else:
             from cemcast.records.sources.database import read_database
 
@@ -132,22 +140,28 @@ def _collect_from(source: Source, notes: SourceNotes, workspace: Workspace) -> D
     return delivery
 
 
-def _collect_file(path: Path, delivery: Delivery, workspace: Workspace) -> None:
+def _collect_file(
+    path: Path,
+    delivery: Delivery,
+    workspace: Workspace,
+    stored_through: Mapping[str, date],
+    already_read: Mapping[str, Export],
+) -> None:
     try:
-        digest = _digest(path)
-        is_stored = delivery.notes.stored_through.get(digest, date.min) >= workspace.day
-        if is_stored and has_cleaning_log(workspace):  # a lost log is rebuilt by reading again
+        digest = digest_of(path)
+        if stored_through.get(digest, date.min) >= workspace.day:
             delivery.skipped.append(path)
             return
-        export = read_export(path, delivery.source, workspace.settings)
-        if _digest(path) != digest:
+        export = already_read.get(digest) or read_export(path, delivery.source, workspace.settings)
+        if digest_of(path) != digest:
             raise InputError(f"{path} changed while it was read. The next run will take it.")
         delivery.exports[digest] = export
     except InputError as error:
         delivery.problems.append(str(error))
 
 
-def _digest(path: Path) -> str:
+def digest_of(path: Path) -> str:
+    """A name for a file's content."""
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:24]

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from cemcast.errors import InputError
 from cemcast.records.proposal import propose_settings
-from cemcast.records.samples.export import Export
+from cemcast.records.samples.export import Export, read_export
+from cemcast.records.sources.files import list_files
 from cemcast.settings import FILE_NAME, Settings
-from cemcast.workspace.exports import merge, read_exports, source_for
+from cemcast.workspace.exports import merge, source_for
 from cemcast.workspace.files import write_atomically
 from cemcast.workspace.folder import require_not_future, settings_if_any, write_lock
+from cemcast.workspace.pull import digest_of
 
 DEMO_EXPORT = "simulated-lab.csv"
 
@@ -26,8 +28,11 @@ def is_set_up(root: Path, path: str) -> bool:
     return (root / "records").exists() or not only_says_how_to_read
 
 
-def set_up(root: Path, path: str, as_of: date | None = None) -> list[Export]:
-    """Write the settings for a file, folder or glob. If it can't be read, nothing changes."""
+def set_up(root: Path, path: str, as_of: date | None = None) -> dict[str, Export]:
+    """Write the settings for a file, folder or glob. If it can't be read, nothing changes.
+
+    Gives the exports by their digests, so that a first run need not read them again.
+    """
     if is_set_up(root, path):
         raise InputError(
             f"{root} is set up already. Edit its {FILE_NAME}, or name another folder with "
@@ -35,7 +40,9 @@ def set_up(root: Path, path: str, as_of: date | None = None) -> list[Export]:
         )
     settings = Settings() if is_demo(root) else settings_if_any(root)
     require_not_future(as_of, settings)
-    exports = read_exports(source_for(path, settings), settings)
+    given = source_for(path, settings)
+    read = {digest_of(file): read_export(file, given, settings) for file in list_files(path)}
+    exports = list(read.values())
     records = merge(exports, settings, as_of or settings.schedule.today())
     mapping = {header: column for e in exports for header, column in e.mapping.items()}
     ignored = dict.fromkeys(h for e in exports for h in e.ignored if h not in mapping)
@@ -45,7 +52,7 @@ def set_up(root: Path, path: str, as_of: date | None = None) -> list[Export]:
     with write_lock(root):
         if not is_set_up(root, path):  # by a run that started at the same moment
             write_atomically(root / FILE_NAME, propose_settings(records, source, mapping, ignored))
-    return exports
+    return read
 
 
 def is_demo(root: Path) -> bool:
