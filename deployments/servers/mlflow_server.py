@@ -19,11 +19,12 @@ USUAL_PORT = 5000
 @contextmanager
 def mlflow_server(folder: Path, port: int | None) -> Iterator[str]:
     """Serve the store in a folder, and give the link to its UI."""
+    from cemcast.registry.database import artifacts_of
     from cemcast.registry.tracking import connect, database_of
 
     endpoint = listen(new_token(), port, USUAL_PORT)
     database = connect(folder).client.tracking_uri
-    build = partial(_app, database, database_of(folder).with_name("artifacts"))
+    build = partial(_app, database, artifacts_of(database_of(folder)))
     with child_server("MLflow", build, endpoint) as server:
         server.wait()
         yield endpoint.link
