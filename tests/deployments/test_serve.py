@@ -39,7 +39,7 @@ SCHEDULE = 'schedule = {nightly = "0 5 29 2 *", weekly = "0 6 29 2 *", timezone 
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")
-    root = new_plant(folder / "north plant %20%25#?", RECORDS[:131], SCHEDULE)
+    root = new_plant(folder / "a%20%25#?" / "north plant", RECORDS[:131], SCHEDULE)
     with receiving() as hook:
         env = environment(CEMCAST_NOTIFY=hook.address, PREFECT_RUNNER_POLL_FREQUENCY=2)
         ports = "--port", free_port(), "--mlflow-port", free_port()
