@@ -30,7 +30,10 @@ def status(
     from cemcast.workspace.store import load_store
 
     folder = open_workspace(workspace, as_of)
-    state = plant_status(PlantView(StoredPlant.of(folder, load_store(folder), Registry(folder))))
+    registry = Registry(folder)
+    state = plant_status(
+        PlantView(StoredPlant.of(folder, load_store(folder), registry)), registry.name
+    )
     print(json.dumps(state, indent=2, default=str) if as_json else "\n".join(_status_lines(state)))
 
 

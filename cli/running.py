@@ -12,7 +12,7 @@ from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, WorkspaceDir
 from cemcast.errors import InputError
 
 if TYPE_CHECKING:
-    from cemcast.tasks.outcome import Outcome
+    from cemcast.tasks.result import RunResult
     from cemcast.workspace.folder import Workspace
 
 app = typer.Typer()
@@ -46,9 +46,9 @@ def run(
             with local_prefect(plant.root):
                 from cemcast.flows.nightly import nightly_after_reading
 
-                outcome = _outcome_of(lambda: nightly_after_reading(plant, deliveries))
-    _tell(plant.root, outcome)
-    _exit_if_failed([outcome])
+                result = _result_of(lambda: nightly_after_reading(plant, deliveries))
+    _tell(plant.root, result)
+    _exit_if_failed([result])
 
 
 @app.command()
@@ -89,46 +89,46 @@ def fleet(
 
         try:
             flow = fleet.with_options(task_runner=_dask_runner(dask)) if dask else fleet
-            outcomes = flow(workspaces, as_of)
+            results = flow(workspaces, as_of)
         except FleetFailed as failure:
-            outcomes = failure.outcomes
-    for root, outcome in outcomes.items():
+            results = failure.results
+    for root, result in results.items():
         say(f"{root}:")
-        _tell(root, outcome, indent="  ")
-    failed = [root.name for root, outcome in outcomes.items() if outcome.problems]
+        _tell(root, result, indent="  ")
+    failed = [root.name for root, result in results.items() if result.problems]
     say(f"Failed: {', '.join(failed)}." if failed else "Every plant has run.")
-    _exit_if_failed(outcomes.values())
+    _exit_if_failed(results.values())
 
 
-def run_and_tell(plant: "Workspace", flow: Callable[[], "Outcome"]) -> None:
+def run_and_tell(plant: "Workspace", flow: Callable[[], "RunResult"]) -> None:
     """Tell what a flow did, and end the command if part of it failed."""
-    outcome = _outcome_of(flow)
-    _tell(plant.root, outcome)
-    _exit_if_failed([outcome])
+    result = _result_of(flow)
+    _tell(plant.root, result)
+    _exit_if_failed([result])
 
 
-def _outcome_of(flow: Callable[[], "Outcome"]) -> "Outcome":
-    from cemcast.tasks.outcome import RunFailed
+def _result_of(flow: Callable[[], "RunResult"]) -> "RunResult":
+    from cemcast.tasks.result import RunFailed
 
     try:
         return flow()
     except RunFailed as failure:
-        return failure.outcome
+        return failure.result
 
 
-def _tell(root: Path, outcome: "Outcome", indent: str = "") -> None:
-    from cemcast.tasks.outcome import FAILURE_LOG
+def _tell(root: Path, result: "RunResult", indent: str = "") -> None:
+    from cemcast.tasks.result import FAILURE_LOG
 
-    for line in outcome.lines:
+    for line in result.lines:
         say(indent + line)
-    if outcome.tracebacks and (root / FAILURE_LOG).exists():
+    if result.tracebacks and (root / FAILURE_LOG).exists():
         say(f"{indent}The details are in {root / FAILURE_LOG}.")
 
 
-def _exit_if_failed(outcomes: Iterable["Outcome"]) -> None:
+def _exit_if_failed(results: Iterable["RunResult"]) -> None:
     """End with 2 if only bad input was at fault, and otherwise with 1."""
-    if failed := [outcome for outcome in outcomes if outcome.failures]:
-        raise typer.Exit(1 if any(outcome.tracebacks for outcome in failed) else 2)
+    if failed := [result for result in results if result.problems]:
+        raise typer.Exit(1 if any(result.tracebacks for result in failed) else 2)
 
 
 def _require_cluster(address: str) -> None:

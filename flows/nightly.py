@@ -7,14 +7,14 @@ from pathlib import Path
 
 from prefect import flow
 
-from cemcast.drift.evidently_tests import judge_with_evidently
 from cemcast.night.sequence import run_night
 from cemcast.plant.stored import StoredPlant
+from cemcast.plant.view import PlantView
 from cemcast.registry.versions import open_registry
 from cemcast.tasks.attempts import Attempts
 from cemcast.tasks.deployed import is_caught_up, note_caught_up, trigger_retrain
-from cemcast.tasks.outcome import Outcome
 from cemcast.tasks.pages import save_alert_pages
+from cemcast.tasks.result import RunResult
 from cemcast.tasks.run import Work, run_locked, tell_of_crash
 from cemcast.workspace.folder import Workspace
 from cemcast.workspace.inventory import Damage
@@ -22,16 +22,16 @@ from cemcast.workspace.pull import Delivery, collect, store_deliveries
 
 
 @flow(persist_result=False, on_crashed=[tell_of_crash])
-def nightly(plant: Path, as_of: date | None = None, file: str | None = None) -> Outcome:
+def nightly(plant: Path, as_of: date | None = None, file: str | None = None) -> RunResult:
     """Pull the lab's new results, check for drift, forecast, retrain if due, report and notify."""
     return run_locked("nightly", plant, as_of, partial(_steps, partial(collect, file=file)))
 
 
-def nightly_after_reading(workspace: Workspace, deliveries: list[Delivery]) -> Outcome:
+def nightly_after_reading(workspace: Workspace, deliveries: list[Delivery]) -> RunResult:
     """The same flow for `cemcast run`, which reads the sources before it starts a server."""
 
     @flow(name="nightly", persist_result=False)
-    def run(plant: Path, as_of: date) -> Outcome:  # Prefect would store deliveries as a parameter
+    def run(plant: Path, as_of: date) -> RunResult:  # Prefect would store deliveries as a parameter
         return run_locked("nightly", plant, as_of, partial(_steps, lambda _: deliveries))
 
     return run(workspace.root, workspace.day)
@@ -51,10 +51,11 @@ def _steps(
     attempt.fail("Reading the sources", [text for each in deliveries for text in each.problems])
     if not (pull := attempt("Storing the records", store_deliveries, workspace, deliveries)):
         return Work()
+    store, changes = pull
     if not (registry := attempt("Connecting to MLflow", open_registry, workspace, damage.files)):
-        return Work(pull.changes)
-    plant = StoredPlant.of(workspace, pull.store, registry)
-    night = run_night(plant, attempt, judge_with_evidently, partial(trigger_retrain, workspace))
+        return Work(changes)
+    plant = StoredPlant.of(workspace, store, registry)
+    night = run_night(plant, attempt, partial(trigger_retrain, workspace))
     attempt("Saving the pages of alerts", save_alert_pages, plant, night, registry)
     note_caught_up(workspace, began)
-    return Work(pull.changes, plant, night)
+    return Work(changes, PlantView(plant, night))

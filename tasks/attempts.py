@@ -7,7 +7,7 @@ from prefect import Task
 from prefect.cache_policies import NO_CACHE
 
 from cemcast.errors import InputError
-from cemcast.night.failure import Failure
+from cemcast.tasks.result import RunResult
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -20,10 +20,10 @@ def as_task(name: str, function: Callable[P, R]) -> Task[P, R]:
 
 
 class Attempts:
-    """Runs steps as tasks. One that fails is red in Prefect, gives None and joins `failures`."""
+    """Runs steps as tasks. One that fails is red in Prefect, gives None and joins `failed`."""
 
     def __init__(self) -> None:
-        self.failures: tuple[Failure, ...] = ()
+        self.failed = RunResult()
 
     def __call__(
         self, name: str, step: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs
@@ -35,19 +35,14 @@ class Attempts:
         try:
             return as_task(name, run)()
         except Exception as error:
-            if (failure := Failure.of(name, error)).text not in self.problems:
-                self.failures += (failure,)
+            self.failed = self.failed.with_error(error, name)
             return None
 
     def fail(self, name: str, problems: list[str]) -> None:
         """Show as failed the parts of a step that went wrong while the rest of it was done."""
 
-        def failed(problem: str) -> None:
+        def failure(problem: str) -> None:
             raise InputError(problem)
 
         for problem in problems:
-            self(name, failed, problem)
-
-    @property
-    def problems(self) -> list[str]:
-        return [failure.text for failure in self.failures]
+            self(name, failure, problem)

@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from cemcast.errors import DamagedFileError, InputError
 from cemcast.settings import FILE_NAME, Notify, Settings, load_settings
-from cemcast.tasks.outcome import Outcome
+from cemcast.tasks.result import RunResult
 from cemcast.workspace.folder import Workspace, open_workspace
 from cemcast.workspace.notified import Notified
 from cemcast.workspace.state import read_state
@@ -74,10 +74,10 @@ def notify(
     return undelivered
 
 
-def notify_of_failure(root: Path, flow: str, outcome: Outcome) -> None:
+def notify_of_failure(root: Path, flow: str, result: RunResult) -> None:
     """Notify without an open workspace, whose settings may be what is broken."""
     with suppress(InputError, OSError):  # a folder that isn't ours can't keep a mark
-        notify(_as_far_as_readable(root), flow, outcome.problems)
+        notify(_as_far_as_readable(root), flow, result.problems)
 
 
 @contextmanager
@@ -86,7 +86,7 @@ def notifying_of_failure(root: Path, flow: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        notify_of_failure(root, flow, Outcome.of_error(error))
+        notify_of_failure(root, flow, RunResult().with_error(error))
         raise
 
 

@@ -20,7 +20,7 @@ TODAY = date(2024, 6, 30)
 
 def made_up_view(day, settings, records, problems=(), episodes=(), scored=None, **parts):
     """A view with no workspace behind it, whose parts are given and otherwise empty."""
-    stored = StoredPlant(day, settings, records, archive=None, models=None)
+    stored = StoredPlant(day, settings, records, models=None, workspace=None, store=None)
     vars(stored).update(episodes=episodes, scored=pd.DataFrame() if scored is None else scored)
     view, empty = PlantView(stored, problems=problems), pd.DataFrame()
     blank = {"explanations": empty, "findings": gather([]), "descriptions": {}, "drift_pages": {}}

@@ -27,7 +27,7 @@ from cemcast.deployments.servers.prefect_server import flush_client
 from cemcast.errors import InputError
 from cemcast.flows.nightly import nightly
 from cemcast.registry.versions import Registry
-from cemcast.tasks.outcome import RunFailed
+from cemcast.tasks.result import RunFailed
 from cemcast.workspace.folder import open_workspace
 
 PROJECT = Path(__file__).parents[2]

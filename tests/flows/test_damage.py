@@ -12,7 +12,7 @@ from cemcast.flows.retrain import retrain
 from cemcast.plant.concerns import Urgency, concerns
 from cemcast.records.simulation import Shift
 from cemcast.registry.versions import Registry
-from cemcast.tasks.outcome import RunFailed
+from cemcast.tasks.result import RunFailed
 from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.store import load_cleaning_log
 
@@ -140,7 +140,7 @@ def test_a_file_that_cannot_be_rebuilt_is_named_with_a_remedy_that_works(root, n
     path = harmed(root, name, harm)
     with pytest.raises(RunFailed, match=r"from a backup\. Or rename the folder") as failure:
         nightly(root, NEXT)
-    (problem,) = failure.value.outcome.problems
+    (problem,) = failure.value.result.problems
     assert problem.startswith(str(path))
     (root / folder).rename(root / "aside")
     nightly(root, NEXT)

@@ -17,7 +17,7 @@ from processes import environment, eventually, free_port, have_ended, started
 from cemcast.errors import InputError
 from cemcast.flows.nightly import nightly
 from cemcast.registry.versions import Registry
-from cemcast.tasks.outcome import RunFailed
+from cemcast.tasks.result import RunFailed
 from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.store import load_records
 

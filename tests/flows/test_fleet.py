@@ -63,7 +63,7 @@ def test_a_failed_plant_or_product_stops_no_other_and_fails_the_run(plant, empty
         store.execute("DELETE FROM model_version_tags WHERE key = 'detail' AND name = ?", [broken])
     with pytest.raises(FleetFailed) as failure:
         fleet([tmp_path / "no plant", two, plant], day(41))
-    assert [bool(each.failures) for each in failure.value.outcomes.values()] == [True, True, False]
+    assert [bool(each.problems) for each in failure.value.results.values()] == [True, True, False]
     for root, product in (two, "CEM II/A-L 42.5 R"), (plant, PRODUCT):
         issued = load_issued(open_workspace(root, day(41)))
         assert set(issued.loc[issued["issued_on"] == str(day(41)), "product"]) == {product}

@@ -10,7 +10,7 @@ from cemcast.flows.nightly import nightly
 from cemcast.forecast.forecaster import Forecaster
 from cemcast.records.simulation import Shift
 from cemcast.tasks import attempts
-from cemcast.tasks.outcome import RunFailed
+from cemcast.tasks.result import RunFailed
 from cemcast.workspace import pull
 from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.setup import set_up

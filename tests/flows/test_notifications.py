@@ -7,7 +7,7 @@ from cemcast.flows.nightly import nightly
 from cemcast.flows.retrain import retrain
 from cemcast.reports.plant.news import News, message
 from cemcast.tasks.notifications import notify
-from cemcast.tasks.outcome import RunFailed
+from cemcast.tasks.result import RunFailed
 from cemcast.workspace.folder import open_workspace
 
 

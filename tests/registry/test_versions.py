@@ -10,8 +10,8 @@ from cemcast.errors import InputError
 from cemcast.events import Kind
 from cemcast.forecast.promotion.candidate import train_candidate
 from cemcast.forecast.promotion.history import Decision, History
-from cemcast.night.plant_day import PlantDay
 from cemcast.night.rollback import roll_back
+from cemcast.plant.stored import StoredPlant
 from cemcast.records.simulation import simulate
 from cemcast.registry.decisions import ALIAS_PENDING
 from cemcast.registry.names import model_name
@@ -19,6 +19,7 @@ from cemcast.registry.tracking import address_of, connect, database_of
 from cemcast.registry.versions import Registry
 from cemcast.settings import Settings
 from cemcast.workspace.folder import Workspace
+from cemcast.workspace.store import load_store
 
 PRODUCT = "../<b>CEM I 42,5 R' or '1"
 DAY = date(2023, 4, 1)
@@ -49,7 +50,7 @@ def root(original, tmp_path):
 
 def step_down(registry):
     workspace = registry.workspace
-    return roll_back(PlantDay(workspace.day, workspace.settings, RECORDS, None, registry), PRODUCT)
+    return roll_back(StoredPlant.of(workspace, load_store(workspace), registry), PRODUCT)
 
 
 def version_of(registry, number):

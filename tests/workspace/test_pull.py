@@ -32,7 +32,7 @@ class Plant:
 
     def pull(self, day):
         with locked_workspace(self.root, date.fromisoformat(str(day))) as workspace:
-            return store_deliveries(workspace, collect(workspace)).changes
+            return store_deliveries(workspace, collect(workspace))[1]
 
     def on(self, day):
         return open_workspace(self.root, date.fromisoformat(str(day)))

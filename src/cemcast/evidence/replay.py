@@ -1,13 +1,13 @@
 """History replayed night by night, through the functions that production calls."""
 
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, field
 from datetime import date
 
 import pandas as pd
 
 from cemcast.drift.episodes import Episode
-from cemcast.drift.signals import judge_directly
+from cemcast.drift.watch import watch
 from cemcast.errors import InputError
 from cemcast.events import Kind
 from cemcast.forecast.accuracy import actuals
@@ -35,56 +35,55 @@ class Replay:
     events: pd.DataFrame
 
 
+@dataclass
 class _Memory:
     """What a workspace and its registry would hold. Of the models, only the champions are kept."""
 
-    keeps_every_model = False
-
-    def __init__(self, day: date) -> None:
-        self.day = day
-        self._issued = nothing_issued()
-        self._episodes: tuple[Episode, ...] = ()
-        self._last_drift_check: date | None = None
-        self._histories: dict[str, History] = {}
-        self._champions: dict[str, Forecaster] = {}
-
-    def issued(self) -> pd.DataFrame:
-        return self._issued
-
-    def add_issued(self, forecasts: pd.DataFrame) -> None:
-        self._issued = pd.concat([self._issued, forecasts], ignore_index=True)
-
-    def episodes(self) -> tuple[Episode, ...]:
-        return self._episodes
-
-    def save_drift_check(self, episodes: Sequence[Episode]) -> None:
-        self._episodes, self._last_drift_check = tuple(episodes), self.day
-
-    def last_drift_check(self) -> date | None:
-        return self._last_drift_check
-
-    def feeds(self) -> None:
-        return None
-
-    def name(self, product: str) -> str:
-        return product
+    keeps_every_model: bool = False
+    issued: pd.DataFrame = field(default_factory=nothing_issued)
+    episodes: tuple[Episode, ...] = ()
+    last_drift_check: date | None = None
+    histories: dict[str, History] = field(default_factory=dict)
+    champions: dict[str, Forecaster] = field(default_factory=dict)
 
     def history(self, product: str) -> History:
-        return self._histories.get(product, History(product))
+        return self.histories.get(product, History(product))
 
     def load(self, product: str, version: int) -> Forecaster:
-        return self._champions[product]
+        return self.champions[product]
 
     def register(
         self, candidate: Candidate, verdict: Decision, records: pd.DataFrame, reason: str
     ) -> int:
         if verdict.outcome is Kind.PROMOTED:
-            self._champions[candidate.forecaster.product] = candidate.forecaster
+            self.champions[candidate.forecaster.product] = candidate.forecaster
         return verdict.version
 
     def settle(self, history: History) -> History:
-        self._histories[history.product] = history
+        self.histories[history.product] = history
         return history
+
+
+@dataclass(frozen=True)
+class _ReplayedDay(PlantDay):
+    models: _Memory
+
+    @property
+    def issued(self) -> pd.DataFrame:
+        return self.models.issued
+
+    @property
+    def episodes(self) -> tuple[Episode, ...]:
+        return self.models.episodes
+
+    def keep_forecasts(self, forecasts: pd.DataFrame) -> None:
+        self.models.issued = pd.concat([self.issued, forecasts], ignore_index=True)
+
+    def check_drift(self, trained_through: Mapping[str, date]) -> tuple[Episode, ...]:
+        given = self.records, self.scored, self.episodes, self.day, self.settings, trained_through
+        self.models.episodes = watch(*given, self.models.last_drift_check)
+        self.models.last_drift_check = self.day
+        return self.episodes
 
 
 def replay(
@@ -92,14 +91,13 @@ def replay(
 ) -> Replay:
     """What cemcast would have said of the samples taken from `start` on, had it run every night."""
     settings = _with_stages(settings, stages) if stages else settings
-    memory, events = _Memory(start), []
+    memory, events = _Memory(), []
     last = _last_night(records, start, settings)
     days = pd.date_range(max(start, records["sampled_at"].min().date()), last).date
     for day in track(days, "Replaying the nights"):
-        memory.day = day
-        plant = PlantDay(day, settings, known_by(records, day, settings.delays), memory, memory)
-        events += run_night(plant, directly, judge_directly).events
-    issued = memory.issued()[memory.issued()["sampled_at"] >= pd.Timestamp(start)]
+        plant = _ReplayedDay(day, settings, known_by(records, day, settings.delays), memory)
+        events += run_night(plant, directly).events
+    issued = memory.issued[memory.issued["sampled_at"] >= pd.Timestamp(start)]
     forecasts = _on_stage_days(issued, records).merge(actuals(records, settings), on=KEY)
     if forecasts["actual"].isna().all():
         raise InputError(

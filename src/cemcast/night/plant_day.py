@@ -1,6 +1,7 @@
 """What a night works on: the records of one day, and what earlier nights have left behind."""
 
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -19,30 +20,10 @@ if TYPE_CHECKING:
     from cemcast.forecast.promotion.candidate import Candidate
 
 
-class Archive(Protocol):
-    """Where forecasts and alerts are kept: in a workspace, or in a backtest's memory."""
-
-    def issued(self) -> pd.DataFrame: ...
-
-    def add_issued(self, forecasts: pd.DataFrame) -> None: ...
-
-    def episodes(self) -> tuple[Episode, ...]: ...
-
-    def save_drift_check(self, episodes: Sequence[Episode]) -> None: ...
-
-    def last_drift_check(self) -> date | None: ...
-
-    def feeds(self) -> Mapping[str, pd.Series] | None:
-        """The sampling dates that each source has given, or None if sources are not told apart."""
-
-
 class Models(Protocol):
     """Where models and their verdicts are kept: in MLflow, or in a backtest's memory."""
 
     keeps_every_model: bool  # if not, a candidate that must wait needs no training
-
-    def name(self, product: str) -> str:
-        """The name under which a product's models are kept."""
 
     def history(self, product: str) -> History: ...
 
@@ -58,13 +39,12 @@ class Models(Protocol):
 
 
 @dataclass(frozen=True)
-class PlantDay:
-    """A plant as a day finds it. Each part is read when it is first needed, and only then."""
+class PlantDay(ABC):
+    """A plant as a day finds it. A subclass says where its forecasts and alerts are kept."""
 
     day: date
     settings: Settings
     records: pd.DataFrame
-    archive: Archive
     models: Models
 
     @cached_property
@@ -73,17 +53,27 @@ class PlantDay:
         return dict(list(self.records.groupby("product")))
 
     @cached_property
-    def issued(self) -> pd.DataFrame:
-        return self.archive.issued()
-
-    @cached_property
     def scored(self) -> pd.DataFrame:
         """The issued forecasts whose result is in. Tonight's own can't be among them."""
         return score_issued(self.issued, self.records, self.settings)
 
-    @cached_property
+    @property
+    @abstractmethod
+    def issued(self) -> pd.DataFrame:
+        """The forecasts that earlier runs issued."""
+
+    @property
+    @abstractmethod
     def episodes(self) -> tuple[Episode, ...]:
-        return self.archive.episodes()
+        """The alerts as earlier runs left them."""
+
+    @abstractmethod
+    def keep_forecasts(self, forecasts: pd.DataFrame) -> None:
+        """Add to the issued forecasts."""
+
+    @abstractmethod
+    def check_drift(self, trained_through: Mapping[str, date]) -> tuple[Episode, ...]:
+        """Call `drift.watch`, and keep and give all episodes, with the new ones last."""
 
 
 @dataclass(frozen=True)
@@ -98,3 +88,7 @@ class ProductDay:
     @property
     def name(self) -> str:
         return self.history.product
+
+    @property
+    def known_through(self) -> date | None:
+        return self.champion.known_through if self.champion else None

@@ -3,16 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import TYPE_CHECKING, ParamSpec, Protocol, TypeVar
+from typing import ParamSpec, Protocol, TypeVar
 
 from cemcast.drift.episodes import Episode
 from cemcast.events import Event
 from cemcast.forecast.promotion.due import obstacle
 from cemcast.night import steps
 from cemcast.night.plant_day import PlantDay, ProductDay
-
-if TYPE_CHECKING:
-    from cemcast.drift.signals import Judge
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -50,12 +47,10 @@ class Night:
         return [*(alert.event for alert in self.alerts), *verdicts]
 
 
-def run_night(
-    plant: PlantDay, attempt: Attempt, judge: "Judge", hand_over: HandOver = lambda _: False
-) -> Night:
+def run_night(plant: PlantDay, attempt: Attempt, hand_over: HandOver = lambda _: False) -> Night:
     """Check for drift, forecast, retrain what is due, and forecast again with any new champion."""
     night = _load_champions(plant, attempt)
-    if episodes := attempt("The drift check", steps.check_drift, plant, night.baselines, judge):
+    if episodes := attempt("The drift check", plant.check_drift, night.baselines):
         night = replace(night, episodes=episodes, alerts=episodes[len(night.episodes) :])
     night = _forecast(plant, night, attempt)  # first, so that a failed retrain can't cost them
     due = _due(plant, night, attempt)

@@ -1,10 +1,9 @@
 """The steps of a night. Each takes the plant's day and returns what it found or made."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
-from typing import TYPE_CHECKING
 
 from cemcast.drift.episodes import Episode
 from cemcast.errors import DamagedFileError
@@ -13,9 +12,6 @@ from cemcast.forecast.issuing import to_issue
 from cemcast.forecast.promotion.due import labelled_hash, must_wait, retrain_reason
 from cemcast.forecast.promotion.history import Decision
 from cemcast.night.plant_day import PlantDay, ProductDay
-
-if TYPE_CHECKING:
-    from cemcast.drift.signals import Judge
 
 
 def with_champion(plant: PlantDay, name: str) -> ProductDay:
@@ -46,33 +42,12 @@ def load_champion(plant: PlantDay, name: str) -> ProductDay:
     return replace(product, history=plant.models.settle(product.history), events=events)
 
 
-def check_drift(
-    plant: PlantDay, trained_through: Mapping[str, date], judge: "Judge"
-) -> tuple[Episode, ...]:
-    """Open and close alert episodes. Gives them all, with the new ones last."""
-    from cemcast.drift.watch import watch
-
-    episodes = watch(
-        plant.records,
-        plant.scored,
-        plant.episodes,
-        plant.day,
-        plant.settings,
-        trained_through,
-        plant.archive.last_drift_check(),
-        feeds=plant.archive.feeds(),
-        judge=judge,
-    )
-    plant.archive.save_drift_check(episodes)
-    return episodes
-
-
 def issue_forecasts(plant: PlantDay, product: ProductDay) -> ProductDay:
     """Forecast the curing samples, and store each forecast that differs from the sample's last."""
     product = with_forecasts(plant, product)
     if product.forecasts and (version := product.history.champion):
         changed = to_issue(product.forecasts.table, plant.issued, version, plant.day)
-        plant.archive.add_issued(changed)
+        plant.keep_forecasts(changed)
     return product
 
 
@@ -82,12 +57,8 @@ def products_due(
     """The products whose retrain is due, each with the reason."""
     due = {}
     for product in products:
-        records, through = plant.records_of[product.name], _known_through(product)
-        alerts = _alerts_of(product, episodes)
-        reason = retrain_reason(
-            records, product.history, alerts, through, plant.day, plant.settings
-        )
-        if reason:
+        given = plant.records_of[product.name], product.history, _alerts_of(product, episodes)
+        if reason := retrain_reason(*given, product.known_through, plant.day, plant.settings):
             due[product.name] = reason
     return due
 
@@ -103,16 +74,15 @@ def retrain_product(
     alerts = tuple(id_ for id_, opened in _alerts_of(product, episodes).items() if opened == day)
     decide = partial(Decision, day, version=len(history.candidates) + 1, alerts=alerts)
     if not plant.models.keeps_every_model and (
-        detail := must_wait(records, history, _known_through(product), day, settings)
+        detail := must_wait(records, history, product.known_through, day, settings)
     ):
         data = labelled_hash(records, product.name, settings)
         verdict = decide(Kind.WAITING, detail=detail, data_hash=data)
     else:
         candidate = train_candidate(records, history, product.champion, day, settings)
         verdict = decide(candidate.verdict, detail=candidate.detail, data_hash=candidate.data_hash)
-        verdict = replace(
-            verdict, version=plant.models.register(candidate, verdict, records, reason)
-        )
+        version = plant.models.register(candidate, verdict, records, reason)
+        verdict = replace(verdict, version=version)
         if verdict.outcome is Kind.PROMOTED:
             product = replace(product, champion=candidate.forecaster, forecasts=None)
     events = (*product.events, verdict.event(product.name))
@@ -122,7 +92,3 @@ def retrain_product(
 def _alerts_of(product: ProductDay, episodes: Sequence[Episode]) -> dict[str, date]:
     """By their ids, the days of the product's alerts that a new model could answer."""
     return {e.id: e.opened_on for e in episodes if e.product == product.name and e.retrains}
-
-
-def _known_through(product: ProductDay) -> date | None:
-    return product.champion.known_through if product.champion else None

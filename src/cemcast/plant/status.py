@@ -1,21 +1,24 @@
 """A plant's view as plain data, for `cemcast status`. No model is loaded for it."""
 
+from collections.abc import Callable
 from typing import Any
 
 from cemcast.plant.view import PlantView, ProductView
 
 
-def plant_status(view: PlantView) -> dict[str, Any]:
+def plant_status(view: PlantView, model_name: Callable[[str], str]) -> dict[str, Any]:
     """What `cemcast status --json` prints. The plant's own alerts are about its sources."""
     return {
         "as_of": view.as_of,
         "last_run": view.stored.workspace.state.last_run,
         "alerts": _open_alerts(view, ""),
-        "products": [_product(ProductView(name, view)) for name in view.readiness],
+        "products": [
+            _product(ProductView(name, view), model_name(name)) for name in view.readiness
+        ],
     }
 
 
-def _product(product: ProductView) -> dict[str, Any]:
+def _product(product: ProductView, model: str) -> dict[str, Any]:
     ready, history = product.readiness, product.history
     return {
         "product": product.name,
@@ -24,7 +27,7 @@ def _product(product: ProductView) -> dict[str, Any]:
         "labelled": ready.labelled,
         "results_needed": max(ready.needed - ready.labelled, 0),
         "last_sample": product.last_sampled,
-        "model": product.plant.stored.models.name(product.name),
+        "model": model,
         "champion": history.champion,
         "versions": len(history.candidates),
         "decisions": [

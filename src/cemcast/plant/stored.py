@@ -1,8 +1,9 @@
 """A workspace as a night and the view read it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 import pandas as pd
 
@@ -15,43 +16,36 @@ from cemcast.workspace.store import Store
 
 
 @dataclass(frozen=True)
-class WorkspaceArchive:
-    """The forecasts and alerts in a workspace's files."""
+class StoredPlant(PlantDay):
+    """A plant's day in a workspace. Each file is read when it is first needed, and only then."""
 
     workspace: Workspace
     store: Store
 
+    @classmethod
+    def of(cls, workspace: Workspace, store: Store, models: Models) -> "StoredPlant":
+        records = store.records(workspace)
+        return cls(workspace.day, workspace.settings, records, models, workspace, store)
+
+    @cached_property
     def issued(self) -> pd.DataFrame:
         return load_issued(self.workspace)
 
-    def add_issued(self, forecasts: pd.DataFrame) -> None:
-        append_issued(self.workspace, forecasts)
-
+    @cached_property
     def episodes(self) -> tuple[Episode, ...]:
         return load_episodes(self.workspace)
 
-    def save_drift_check(self, episodes: Sequence[Episode]) -> None:
+    def keep_forecasts(self, forecasts: pd.DataFrame) -> None:
+        append_issued(self.workspace, forecasts)
+
+    def check_drift(self, trained_through: Mapping[str, date]) -> tuple[Episode, ...]:
+        """Evidently gives the verdicts, and each source's silence is watched by itself."""
+        from cemcast.drift.evidently_tests import judge_with_evidently as judge
+        from cemcast.drift.watch import watch
+
+        given = self.records, self.scored, self.episodes, self.day, self.settings, trained_through
+        last_check, feeds = self.workspace.state.last_drift_check, self.store.feeds(self.workspace)
+        episodes = watch(*given, last_check, feeds=feeds, judge=judge)
         save_episodes(self.workspace, episodes)
-        self.workspace.update(last_drift_check=self.workspace.day)
-
-    def last_drift_check(self) -> date | None:
-        return self.workspace.state.last_drift_check
-
-    def feeds(self) -> dict[str, pd.Series]:
-        return self.store.feeds(self.workspace)
-
-
-@dataclass(frozen=True)
-class StoredPlant(PlantDay):
-    """A plant's day whose archive is a workspace."""
-
-    archive: WorkspaceArchive
-
-    @classmethod
-    def of(cls, workspace: Workspace, store: Store, models: Models) -> "StoredPlant":
-        archive = WorkspaceArchive(workspace, store)
-        return cls(workspace.day, workspace.settings, store.records(workspace), archive, models)
-
-    @property
-    def workspace(self) -> Workspace:
-        return self.archive.workspace
+        self.workspace.update(last_drift_check=self.day)
+        return episodes

@@ -109,7 +109,7 @@ class PlantView:
     def findings(self) -> pd.DataFrame:
         """The cells that were set aside or look wrong."""
         workspace, suspects = self.stored.workspace, find_suspects(self.records, self.settings)
-        disputes = self.stored.archive.store.disputes(workspace)
+        disputes = self.stored.store.disputes(workspace)
         return gather([load_cleaning_log(workspace), suspects, *disputes])
 
     @cached_property

@@ -42,14 +42,6 @@ class Delivery:
     problems: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Pull:
-    """The store after a pull, and what the pull changed in it."""
-
-    store: Store
-    changes: Changes
-
-
 def collect(
     workspace: Workspace, file: str | None = None, already_read: Mapping[str, Export] | None = None
 ) -> list[Delivery]:
@@ -68,7 +60,7 @@ def collect(
     return deliveries
 
 
-def store_deliveries(workspace: Workspace, deliveries: list[Delivery]) -> Pull:
+def store_deliveries(workspace: Workspace, deliveries: list[Delivery]) -> tuple[Store, Changes]:
     """Enter the results that are due by the workspace's day, in one atomic write."""
     before = load_store(workspace)
     ledger, notes, changes = before.ledger, dict(before.notes), Changes()
@@ -93,7 +85,7 @@ def store_deliveries(workspace: Workspace, deliveries: list[Delivery]) -> Pull:
     # Last, since a pull that died before this point lacked nothing.
     pulled = {d.source.name: workspace.day for d in deliveries if d.exports or d.skipped}
     workspace.update(last_pull=workspace.state.last_pull | pulled)
-    return Pull(store, changes)
+    return store, changes
 
 
 def _sources(workspace: Workspace, file: str | None) -> list[Source]:

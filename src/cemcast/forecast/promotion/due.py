@@ -46,8 +46,18 @@ def retrain_reason(
 
     `alerts` has the day of each alert by its id, and `known_through` is None without a champion.
     """
-    reason = _occasion(records, history, alerts, known_through, as_of, settings)
-    return reason if reason and not obstacle(records, history, as_of, settings) else None
+    unjudged = _alert_after(history.of_kind(Kind.PROMOTED, Kind.REFUSED), alerts, as_of)
+    if known_through is None or not history.candidates:
+        reason = "there is no model yet"
+    elif alert := _alert_after(history.candidates, alerts, as_of):
+        reason = f"the alert of {alert}"
+    elif unjudged and not must_wait(records, history, known_through, as_of, settings):
+        reason = f"enough results are in to answer the alert of {unjudged}"
+    elif as_of - history.candidates[-1].day >= RETRAIN_EVERY:
+        reason = "a week has passed"
+    else:
+        return None
+    return None if obstacle(records, history, as_of, settings) else reason
 
 
 def obstacle(
@@ -84,27 +94,9 @@ def must_wait(
     return why_wait(len(window(records, history, known_through, as_of, settings)))
 
 
-def _occasion(
-    records: pd.DataFrame,
-    history: History,
-    alerts: Mapping[str, date],
-    known_through: date | None,
-    as_of: date,
-    settings: Settings,
-) -> str | None:
-    if known_through is None or not history.candidates:
-        return "there is no model yet"
-    last = history.candidates[-1]
-    if alert := _alert_after(last, alerts, as_of):
-        return f"the alert of {alert}"
-    judged = history.of_kind(Kind.PROMOTED, Kind.REFUSED)
-    alert = _alert_after(judged[-1], alerts, as_of) if judged else None
-    if alert and not must_wait(records, history, known_through, as_of, settings):
-        return f"enough results are in to answer the alert of {alert}"
-    return "a week has passed" if as_of - last.day >= RETRAIN_EVERY else None
-
-
-def _alert_after(candidate: Decision, alerts: Mapping[str, date], as_of: date) -> date | None:
-    """The day of the latest alert that was raised after a candidate, perhaps on the same day."""
-    unseen = (day for id_, day in alerts.items() if id_ not in candidate.alerts)
-    return max((day for day in unseen if candidate.day <= day <= as_of), default=None)
+def _alert_after(verdicts: list[Decision], alerts: Mapping[str, date], as_of: date) -> date | None:
+    """The day of the latest alert that was raised after all these verdicts, even the same day."""
+    seen = {id_ for verdict in verdicts for id_ in verdict.alerts}
+    since = max((verdict.day for verdict in verdicts), default=date.min)
+    days = (day for id_, day in alerts.items() if id_ not in seen and since <= day <= as_of)
+    return max(days, default=None)
