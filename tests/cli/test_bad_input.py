@@ -81,6 +81,16 @@ def test_a_command_that_cannot_be_done_says_why_and_changes_nothing(
     assert snapshot(folder) == before
 
 
+def test_a_folder_with_another_page_is_not_made_a_workspace(cemcast, tmp_path):
+    (tmp_path / "lab.csv").write_text("date,strength_28d\n2024-03-04,58\n")
+    (tmp_path / "report.html").write_text("mine")
+    before = snapshot(tmp_path)
+    assert (
+        "report.html" in cemcast("run", "lab.csv", "--workspace", ".", cwd=tmp_path, code=2).stderr
+    )
+    assert snapshot(tmp_path) == before
+
+
 def test_settings_written_by_hand_are_kept_by_init(cemcast, tmp_path):
     (tmp_path / "lab.csv").write_text("date,strength_28d\n03/04/2024,58\n")
     assert "date_format" in cemcast("init", "lab.csv", cwd=tmp_path, code=2).stderr

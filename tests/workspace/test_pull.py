@@ -1,5 +1,6 @@
 import os
 from datetime import date, timedelta
+from decimal import Decimal
 
 import pandas as pd
 import pytest
@@ -233,3 +234,18 @@ def test_a_day_before_the_last_run_is_refused(plant):
     plant.pull("2024-02-01")
     with pytest.raises(InputError, match="last ran as of 2024-02-01"):
         plant.pull("2024-01-31")
+
+
+def test_a_sample_that_is_stored_with_a_padded_number_is_not_stored_again(plant):
+    plant.export("2024-01-01,100.000,400,45,")
+    plant.pull("2024-01-10")
+    plant.export("2024-01-01,100,400,45,58\n2024-01-02,101,410,46,")
+    assert plant.pull("2024-01-29") == Changes(samples=1, results=1)
+    assert plant.records()["sample_id"].tolist() == ["100.000", "101"]
+
+
+def test_a_decimal_sample_number_in_a_parquet_file_is_a_whole_number(plant):
+    columns = {"date": ["2024-01-01"], "sample": [Decimal("100.000")], "strength_28d": [58.0]}
+    pd.DataFrame(columns).to_parquet(plant.root / "exports/lab.parquet")
+    plant.pull("2024-02-01")
+    assert plant.records()["sample_id"].tolist() == ["100"]

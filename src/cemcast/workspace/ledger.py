@@ -49,8 +49,9 @@ def enter(
 ) -> tuple[pd.DataFrame, Changes]:
     """Add the cells of an export that differ from what that source last gave."""
     products = one_spelling(export["product"], preferred=ledger["product"].unique())
-    given = export.assign(product=products).set_index(KEY)
     same_days = ledger[ledger["sampled_at"].isin(export["sampled_at"].unique())]
+    numbers = _as_stored(export["sample_id"], same_days["sample_id"])
+    given = export.assign(product=products, sample_id=numbers).set_index(KEY)
     stored = same_days[same_days["_source"] == source].groupby(KEY).last()
     before = stored.reindex(index=given.index, columns=given.columns)
     fresh = given.notna() & given.ne(before)
@@ -130,6 +131,13 @@ def oldest_first(exports: Mapping[str, pd.DataFrame], delays: Mapping[str, int])
         return max((found.max() for found in days if len(found)), default=pd.Timestamp.min)
 
     return sorted(exports, key=newest)
+
+
+def _as_stored(numbers: pd.Series, stored: pd.Series) -> pd.Series:
+    """Sample 100 keeps the number "100.000" if it is stored so, and is thus not stored twice."""
+    padded = stored[stored.str.fullmatch(r"\d+\.0+") & ~stored.isin(numbers)].unique()
+    spellings = {number.partition(".")[0]: number for number in padded}
+    return numbers.map(spellings).fillna(numbers).astype("str") if spellings else numbers
 
 
 def _cell_columns(ledger: pd.DataFrame) -> list[str]:

@@ -38,6 +38,11 @@ def set_up(root: Path, path: str, as_of: date | None = None) -> dict[str, Export
             f"{root} is set up already. Edit its {FILE_NAME}, or name another folder with "
             "--workspace."
         )
+    if not is_demo(root) and (root / "report.html").exists():
+        raise InputError(
+            f"{root} holds a report.html that a run would replace. Name another folder with "
+            "--workspace."
+        )
     settings = Settings() if is_demo(root) else settings_if_any(root)
     require_not_future(as_of, settings)
     given = source_for(path, settings)

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import pairwise
 from typing import Any
 
@@ -40,7 +41,8 @@ def text_of(cell: Any) -> str:
     if not isinstance(cell, str):
         if pd.isna(cell):
             return ""
-        cell = f"{cell:.0f}" if isinstance(cell, float) and cell.is_integer() else str(cell)
+        is_whole = isinstance(cell, float | Decimal) and float(cell).is_integer()
+        cell = f"{cell:.0f}" if is_whole else str(cell)
     text = " ".join(
         re.sub("[\u200b\ufeff]|_x000D_", "", unicodedata.normalize("NFC", cell)).split()
     )

@@ -43,9 +43,8 @@ def _stored(changes: Changes) -> str:
 def _standing(product: ProductView) -> str:
     plant, samples = product.plant, count(product.readiness.samples, "sample")
     if product.readiness.state != "active":
-        return (
-            f"{samples}; {obstacle(product.records, product.history, plant.as_of, plant.settings)}"
-        )
+        records = plant.stored.records_of[product.name]
+        return f"{samples}; {obstacle(records, product.history, plant.as_of, plant.settings)}"
     if product.history.champion is None:
         return f"{samples}; no model yet"
     version, curing = product.history.champion, len(product.forecasts)
