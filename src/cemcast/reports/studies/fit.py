@@ -40,13 +40,9 @@ def render_fit(fit: Fit) -> str:
     for target in model.choices:
         blocks += _target(fit, target)
     values = model.inputs.encode(model.training).join(model.training[list(model.choices)])
-    correlations = plots.correlation_map(
-        values.rename(columns=short_names(values)), "In the training rows"
-    )
-    blocks += [
-        Heading("Correlations"),
-        replace(correlations, size=(10.0, 6.0)),
-    ]
+    values = values.rename(columns=short_names(values))
+    correlations = plots.correlation_map(values, "In the training rows")
+    blocks += [Heading("Correlations"), replace(correlations, size=(10.0, 6.0))]
     return render_page("Study: models compared", blocks, "; ".join(map(short, model.choices)))
 
 

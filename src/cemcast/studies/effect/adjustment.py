@@ -1,6 +1,6 @@
 """Chooses the rows that an effect study uses, and the columns that it holds fixed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -68,17 +68,12 @@ def pose_question(
     if named is None:
         inputs, warnings = _by_default(offered, outcome, dose, age)
     else:
-        inputs, warnings = _as_named(offered, given.headers, outcome, dose, named, age)
+        inputs, warnings = _as_named(replace(given, rows=offered), outcome, dose, named, age)
     others, gaps = _without_blanks(inputs.encode(rows), inputs)
     rows = rows.loc[others.index]
-    if age and not source.is_records(rows):
-        groups = mix_numbers(
-            others.assign(**{dose: rows[dose]}), dict.fromkeys([*others, dose]), age
-        )
-    else:  # two days' samples that happen to be alike are still two samples
-        groups = (
-            np.arange(len(rows)) if date else mix_numbers(others.join(rows[dose]), [*others, dose])
-        )
+    values, lab_age = others.join(rows[dose]), None if source.is_records(rows) else age
+    # Two days' samples that happen to be alike are still two samples.
+    groups = np.arange(len(rows)) if date and not lab_age else mix_numbers(values, values, lab_age)
     dosing = Dosing(
         rows[outcome].to_numpy(),
         rows[dose].to_numpy(),
@@ -87,9 +82,8 @@ def pose_question(
         None if days is None else days[rows.index],
         age if age in others else None,
     )
-    question = Question(
-        outcome, dose, inputs, rows, dosing, notes + gaps, warnings, given.unrecognised
-    )
+    notes += gaps
+    question = Question(outcome, dose, inputs, rows, dosing, notes, warnings, given.unrecognised)
     _refuse_too_little(question)
     refuse_fixed(question, fixed_dose.linear_r2(dosing.dose, others))
     return question
@@ -117,14 +111,10 @@ def _measured_rows(
 
 
 def _as_named(
-    rows: pd.DataFrame,
-    headers: Mapping[str, str],
-    outcome: str,
-    dose: str,
-    named: Names,
-    age: str | None,
+    table: EffectTable, outcome: str, dose: str, named: Names, age: str | None
 ) -> tuple[Inputs, list[str]]:
     """Hold the named columns fixed, with a warning for each that follows from the dose."""
+    rows, headers = table.rows, table.headers
     typed = split_names([*rows.columns, *headers], named) if isinstance(named, str) else named
     columns = [column_named(rows, headers, name, "--inputs") for name in typed]
     inputs = _without(choose_inputs(rows, [*columns, *filter(None, [age]), dose], [outcome]), dose)

@@ -56,7 +56,7 @@ class Terms:
 
 
 @dataclass(frozen=True)
-class FittedProcess:
+class Process:
     """The learned `lengths` (d), the learned variances, and `precision` (n × n), which is K⁻¹.
 
     `surface` is the Matérn surface's variance. `bases` and `noises` hold one for each of theirs.
@@ -121,7 +121,7 @@ def _curve(column: np.ndarray, count: int, jagged: bool) -> np.ndarray:
     return kernel[len(knots) :] @ directions / np.sqrt(sizes + 1e-6)
 
 
-def fit_process(terms: Terms, values: np.ndarray, folds: np.ndarray) -> FittedProcess:
+def fit_process(terms: Terms, values: np.ndarray, folds: np.ndarray) -> Process:
     """Learn the most probable settings, from a sample of whole folds if the rows are many."""
     shuffled = np.random.default_rng(0).permutation(folds.max() + 1)[folds]
     some = np.argsort(shuffled, kind="stable")[:MOST_ROWS_TO_TUNE]
@@ -138,7 +138,7 @@ def fit_process(terms: Terms, values: np.ndarray, folds: np.ndarray) -> FittedPr
     lengths, surface, bases, noises = whole.unpack(settings)
     correlation = Matern(terms.points / lengths, terms.points / lengths).correlation
     precision, _ = invert(whole.covariance(correlation, settings))
-    return FittedProcess(lengths, surface, bases, noises, precision)
+    return Process(lengths, surface, bases, noises, precision)
 
 
 class _Posterior:

@@ -17,13 +17,7 @@ from scipy import stats
 
 from cemcast.learning.kernels import Matern
 from cemcast.studies.effect.dosing import Dosing, Estimate
-from cemcast.studies.effect.process import (
-    FLAT_PRIOR,
-    FittedProcess,
-    Terms,
-    curve_bases,
-    fit_process,
-)
+from cemcast.studies.effect.process import FLAT_PRIOR, Process, Terms, curve_bases, fit_process
 
 RESAMPLES = 2000
 UNRELATED = 1000.0  # on a noise's axis: far enough to share nothing
@@ -31,7 +25,7 @@ TIME_SCALES = (5, 60)  # of a passing and of a lasting disturbance, in usual gap
 ROWS_AT_ONCE = 2000
 
 # Two biases that no resampling shows widen the range. Their shares were set by simulation.
-MISSED_CURVES = 0.35  # of the worst case that `_shared_curvature` describes
+MISSED_CURVES = 0.35  # of the worst case that `_curve_slope` describes
 SHRINKAGE = 0.1  # of the average's distance from the plain slope, toward which it is shrunk
 
 
@@ -73,7 +67,7 @@ def estimate(dosing: Dosing, seed: int = 0) -> Estimate:
     slope = t_left @ y_left / (t_left @ t_left)
     margin = (
         stats.t.ppf(0.975, freedom) * error
-        + MISSED_CURVES * unlearned * _shared_curvature(x, t - t_left, rest - rest_left, t_left)
+        + MISSED_CURVES * unlearned * _curve_slope(x, t - t_left, rest - rest_left, t_left)
         + SHRINKAGE * abs(each.mean() - slope)
     )
     unit = dosing.outcome.std() / dosing.dose.std()
@@ -152,9 +146,8 @@ def _fit_effect(
     multiplier, y, folds = t_left / t_size, y_left / y_size, dosing.folds()
     lines = np.column_stack([np.ones(len(y)), multiplier])
     trends = [(multiplier * column)[:, None] for column in middle.T]
-    model = fit_process(
-        Terms(lines, trends, middle, multiplier, _noises(dosing), prior_discount=2), y, folds
-    )
+    terms = Terms(lines, trends, middle, multiplier, _noises(dosing), prior_discount=2)
+    model = fit_process(terms, y, folds)
 
     def covariance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         surface = model.surface * Matern(a / model.lengths, b / model.lengths).correlation
@@ -177,7 +170,7 @@ def _fit_effect(
 
 
 def _standard_error(
-    dosing: Dosing, effect: _EffectModel, each: np.ndarray, outcome: FittedProcess, seed: int
+    dosing: Dosing, effect: _EffectModel, each: np.ndarray, outcome: Process, seed: int
 ) -> tuple[float, float]:
     """Give the average's standard error, and its degrees of freedom.
 
@@ -193,9 +186,7 @@ def _standard_error(
     return float(np.sqrt(max(drawn.var(), effect.variance) * inflation)), freedom
 
 
-def _shared_curvature(
-    x: np.ndarray, t_fit: np.ndarray, y_fit: np.ndarray, t_left: np.ndarray
-) -> float:
+def _curve_slope(x: np.ndarray, t_fit: np.ndarray, y_fit: np.ndarray, t_left: np.ndarray) -> float:
     """Give the slope of the outcome's fitted curves on the dose's, with straight lines taken out.
 
     If both models miss part of a curve that they share, that part looks like an effect. At worst

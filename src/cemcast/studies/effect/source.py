@@ -53,9 +53,8 @@ def read_effect_table(
         export = read_export(path, source, settings)
     except InputError:
         table = read_table(path)
-        if _has_plant_tests(table) and {"sampled_at", settings.target} <= set(
-            map(plant_column, table)
-        ):
+        recognised = set(map(plant_column, table))
+        if _has_plant_tests(table) and {"sampled_at", settings.target} <= recognised:
             raise
         return EffectTable(table)
     if not _has_plant_tests(export.records):
@@ -76,9 +75,8 @@ def read_effect_table(
 
 
 def _has_plant_tests(table: pd.DataFrame) -> bool:
-    return (
-        sum(family_of(c) not in (None, "result", "constituent") for c in table) >= MIN_PLANT_TESTS
-    )
+    tests = [column for column in table if family_of(column) not in (None, "result", "constituent")]
+    return len(tests) >= MIN_PLANT_TESTS
 
 
 def _unrecognised(export: Export, name: str) -> str | None:
@@ -107,11 +105,8 @@ def column_named(table: pd.DataFrame, exported: Mapping[str, str], name: str, op
     """Find a column by its header, by its header in the export, or by any synonym of it."""
     if name in table:
         return name
-    ours = [
-        column
-        for column in table
-        if plant_column(name) and plant_column(column) == plant_column(name)
-    ]
+    meant = plant_column(name)
+    ours = [column for column in table if meant and plant_column(column) == meant]
     if len(ours) == 1:
         return ours[0]
     headers = {**exported, **{column: column for column in table}}

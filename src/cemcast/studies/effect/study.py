@@ -86,16 +86,15 @@ def effect_study(
         "rows": len(effects),
     }
     saved = figures | settings | {"left_out": question.inputs.left_out, "warnings": warnings}
+    effect_column = _unused_name("effect", question.rows)
     return Effect(
         kind="effect",
         summary=[*_summary(question, found, method), *warnings],
         tables={
-            "effects": _with_effects(question, effects),
+            "effects": _with_row_numbers(question.rows.assign(**{effect_column: effects})),
             "checks": compared,
             "overlap": checks.overlap(dosing, effects),
-            "shap": shap.set_axis(shap.index + 1)
-            .rename_axis(_unused_name("row", shap))
-            .reset_index(),
+            "shap": _with_row_numbers(shap),
             "surface": _surface(question, found, moderator, seed),
         },
         files={"effect.json": json.dumps(saved, indent=2, ensure_ascii=False) + "\n"},
@@ -199,11 +198,8 @@ def _levels(values: np.ndarray) -> np.ndarray:
     return distinct if len(distinct) <= SURFACE_STEPS else np.linspace(low, high, SURFACE_STEPS)
 
 
-def _with_effects(question: Question, effects: np.ndarray) -> pd.DataFrame:
-    rows = question.rows.copy()
-    rows.insert(0, _unused_name("row", rows), rows.index + 1)
-    rows[_unused_name("effect", rows)] = effects
-    return rows.reset_index(drop=True)
+def _with_row_numbers(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.set_axis(rows.index + 1).reset_index(names=_unused_name("row", rows))
 
 
 def _unused_name(name: str, table: pd.DataFrame) -> str:

@@ -60,9 +60,8 @@ class Extent:
         """Count the training mixes so like another that they may be one mix, rounded two ways."""
         if len(self.mix_columns) < _FEWEST_FOR_DUPLICATES:
             return 0
-        return int(
-            (self._mixes.query(self._mixes.data, k=2, p=np.inf)[0][:, 1] < _NEAR_DUPLICATE).sum()
-        )
+        gaps = self._mixes.query(self._mixes.data, k=2, p=np.inf)[0][:, 1]
+        return int((gaps < _NEAR_DUPLICATE).sum())
 
     def distance(self, values: pd.DataFrame) -> np.ndarray:
         """Give each row's distance to the nearest training mix.

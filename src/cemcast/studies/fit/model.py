@@ -56,10 +56,8 @@ class StudyModel:
         fitted = {}
         for target, choice in self.choices.items():
             rows = self.training.dropna(subset=[target])
-            y = rows[target].to_numpy(float)
-            fitted[target] = fit_contenders(
-                self.matrix(rows), y, self.mix_numbers(rows), choice.tuning
-            )
+            y, mixes = rows[target].to_numpy(float), self.mix_numbers(rows)
+            fitted[target] = fit_contenders(self.matrix(rows), y, mixes, choice.tuning)
         return fitted
 
     def mix_numbers(self, table: pd.DataFrame) -> np.ndarray:
@@ -78,9 +76,8 @@ class StudyModel:
     def ranged(self, target: str, table: pd.DataFrame) -> pd.DataFrame:
         """Predict a target with its 90% range. Nothing is below zero unless a training value is."""
         middle = self.expected(target, table)
-        half = self.choices[target].range_factor * self._fitted[target].uncertainty(
-            self.matrix(table)
-        )
+        uncertainty = self._fitted[target].uncertainty(self.matrix(table))
+        half = self.choices[target].range_factor * uncertainty
         ends = {target: middle, f"{target}_lower": middle - half, f"{target}_upper": middle + half}
         floor = 0 if self.training[target].min() >= 0 else None
         decimals = 5 - int(np.ceil(np.log10(self.training[target].std())))

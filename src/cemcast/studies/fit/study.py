@@ -117,9 +117,8 @@ def _typed(table: pd.DataFrame, inputs: Inputs, outputs: list[str]) -> pd.DataFr
 
 def _test_rows(test: pd.DataFrame, inputs: Inputs, outputs: list[str]) -> pd.DataFrame:
     try:
-        return _typed(
-            with_columns(usable_table(test), [*inputs.columns, *outputs]), inputs, outputs
-        )
+        rows = with_columns(usable_table(test), [*inputs.columns, *outputs])
+        return _typed(rows, inputs, outputs)
     except InputError as error:
         raise InputError(f"--test: {error}") from None
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -54,9 +54,7 @@ class Inputs:
     def including(self, columns: Sequence[str]) -> "Inputs":
         """Add columns of numbers, even if they had been left out."""
         left_out = {column: why for column, why in self.left_out.items() if column not in columns}
-        return replace(
-            self, columns=list(dict.fromkeys([*self.columns, *columns])), left_out=left_out
-        )
+        return Inputs(list(dict.fromkeys([*self.columns, *columns])), self.levels, left_out)
 
     def describe(self) -> list[str]:
         """Say which columns are inputs and which were left out, for the user to check."""
