@@ -62,15 +62,12 @@ def compare(
     as_of: AsOf = None,
 ) -> None:
     """Repeat the published experiment on your data, with cemcast beside it."""
-    from cemcast.api import read_records
     from cemcast.evidence import comparison
     from cemcast.reports.evidence.comparison import summarise_comparison, write_comparison
     from cemcast.workspace.folder import settings_if_any
 
     settings = settings_if_any(workspace)
-    records = _undated_records(file, settings)
-    if records is None:
-        records = read_records(file, settings, as_of or settings.schedule.today())
+    records = _records_to_compare(file, settings, as_of or settings.schedule.today())
     _prepare_folder(out)
     with progress_bars():
         compared = comparison.compare(records, settings, trials)
@@ -79,15 +76,16 @@ def compare(
     say(f"Wrote {out / 'report.html'}, with its tables and best_parameters.json beside it.")
 
 
-def _undated_records(file: Path, settings: "Settings") -> "pd.DataFrame | None":
-    """A file's rows in their own order, if it has no dates."""
+def _records_to_compare(file: Path, settings: "Settings", day: date) -> "pd.DataFrame":
+    """The records known by a day. A lone file may lack dates, and then gives its rows in order."""
     from cemcast.records.samples.export import read_export
-    from cemcast.workspace.exports import source_for
+    from cemcast.records.sources.files import list_files
+    from cemcast.workspace.exports import merge, source_for
 
-    if not file.is_file():
-        return None
-    records = read_export(file, source_for(file, settings), settings, undated=True).records
-    return None if "sampled_at" in records else records
+    source = source_for(file, settings)
+    exports = [read_export(path, source, settings, file.is_file()) for path in list_files(file)]
+    records = exports[0].records
+    return merge(exports, settings, day) if "sampled_at" in records else records
 
 
 def _parse_stages(text: str) -> tuple[int, ...]:
