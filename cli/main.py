@@ -25,8 +25,8 @@ for commands in demo, files, running, forecasts, champions, evidence, serving:
 app.add_typer(study.app, name="study")
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
+def _print_version(wanted: bool) -> None:
+    if wanted:
         print(f"cemcast {__version__}")
         raise typer.Exit
 
@@ -61,19 +61,20 @@ def main() -> None:
         say(f"{error}. What was stored is safe: put this right, and run the command again.")
         sys.exit(1)
     except Exception as error:
-        say(_unforeseen(error))
+        say(_failure_message(error))
         sys.exit(1)
 
 
-def _unforeseen(error: Exception) -> str:
+def _failure_message(error: Exception) -> str:
+    """Say in a line what went wrong unexpectedly, and save its traceback to a file."""
     import tempfile
     import traceback
 
-    told = f"cemcast failed: {first_line(error)}"
+    message = f"cemcast failed: {first_line(error)}"
     with suppress(OSError):
         with tempfile.NamedTemporaryFile(
             "w", encoding="utf-8", prefix="cemcast-", suffix=".log", delete=False
         ) as log:
             traceback.print_exception(error, file=log)
-        told += f"\nThe details are in {log.name}."
-    return told
+        message += f"\nThe details are in {log.name}."
+    return message

@@ -13,7 +13,7 @@ from cemcast.cli.study_output import (
     InputColumns,
     LogWorkspace,
     TableFile,
-    about,
+    naming_file,
     run_study,
 )
 from cemcast.errors import InputError
@@ -98,7 +98,7 @@ def predict(
         if out.resolve() == file.resolve():
             raise InputError(f"--out would replace {file}. Give another name.")
     saved, table = StudyModel.load(model), read_table(file)
-    with progress_bars(), about(file):
+    with progress_bars(), naming_file(file):
         predicted = saved.predict(table)
     if out:
         write_table(predicted, out)

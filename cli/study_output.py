@@ -44,8 +44,8 @@ LogWorkspace = Annotated[
 
 
 @contextmanager
-def about(file: Path | None) -> Iterator[None]:
-    """Put the file's name before a message about its table."""
+def naming_file(file: Path | None) -> Iterator[None]:
+    """Put the file's name in front of any refusal that the block raises about its table."""
     try:
         yield
     except InputError as error:
@@ -67,7 +67,7 @@ def run_study(
 
     _check_places(out, workspace)
     table = (read or read_table)(file) if file else pd.DataFrame()
-    with progress_bars(), about(file):
+    with progress_bars(), naming_file(file):
         study = work(table)
         page = render(study)
 

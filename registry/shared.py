@@ -35,7 +35,7 @@ def connect_shared(workspace: Workspace) -> Tracking:
     log_in_to_mlflow(*login)
     tracking = Tracking(MlflowClient(address, address))
     owner = _owner(tracking, workspace)
-    if owner and not _is_same(owner, workspace):
+    if owner and not _is_owner(owner, workspace):
         raise InputError(
             f'On {address}, the models of plant "{workspace.name}" belong to the workspace '
             f"{owner['folder']} on {owner['computer']}. Give this one another name with `plant` in "
@@ -61,6 +61,7 @@ def claim_name(workspace: Workspace) -> None:
 
 
 def _owner(tracking: Tracking, workspace: Workspace) -> dict[str, str] | None:
+    """The id, folder and computer of the workspace that has claimed the plant's name, if any."""
     try:
         found = tracking.client.get_experiment_by_name(safe_name(workspace.name))
     except MlflowException as error:
@@ -75,8 +76,12 @@ def _owner(tracking: Tracking, workspace: Workspace) -> dict[str, str] | None:
     return None
 
 
-def _is_same(owner: dict[str, str], workspace: Workspace) -> bool:
-    """A move leaves nothing behind, and a copy does. Workers share a path, not a computer."""
+def _is_owner(owner: dict[str, str], workspace: Workspace) -> bool:
+    """Whether this workspace is the name's owner, which may have moved, and not a copy of it.
+
+    A copy has the owner's id too, but leaves the original where it was. The same path on another
+    computer counts as the owner's, since Dask workers share the folder.
+    """
     if owner["id"] != workspace.state.id:
         return False
     if owner["folder"] == str(workspace.root):
@@ -86,6 +91,7 @@ def _is_same(owner: dict[str, str], workspace: Workspace) -> bool:
 
 
 def _url(workspace: Workspace) -> SplitResult:
+    """The server's whole address, from the environment variable that the settings name."""
     variable = workspace.settings.mlflow.url_env or ""
     try:
         url = urlsplit(os.environ.get(variable, "").strip())

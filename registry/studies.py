@@ -33,5 +33,5 @@ def record_study(study: Study, page: str, out: Path, store: Path, source: str = 
 
 
 def _key(name: str) -> str:
-    """MLflow allows few signs in a name, and these hold the lab's headers."""
+    """A metric's or parameter's name without the signs of a header that MLflow refuses."""
     return re.sub(r"[^\w-]+", "_", name).strip("_")[-250:]

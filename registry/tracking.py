@@ -24,13 +24,13 @@ logging.getLogger("alembic").setLevel(logging.ERROR)
 
 @dataclass(frozen=True)
 class Tracking:
-    """A client, and where its experiments keep their files; a server decides that itself."""
+    """An MLflow client. `artifacts` is a local store's folder of files, and None on a server."""
 
     client: MlflowClient
     artifacts: Path | None = None
 
     def experiment(self, name: str) -> str:
-        """The id of the experiment with this name, which must be fit to name a folder."""
+        """The id of the experiment with this safe name, which is created or restored if need be."""
         if found := self.client.get_experiment_by_name(name):
             if found.lifecycle_stage == "deleted":
                 self.client.restore_experiment(found.experiment_id)

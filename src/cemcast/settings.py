@@ -51,7 +51,7 @@ def product_key(name: str) -> str:
 
 
 def _variable_name(given: str) -> str:
-    if not given.isidentifier():  # and not repeated, since it may be the secret itself
+    if not given.isidentifier():  # the message leaves it out, since it may be the secret itself
         raise ValueError(
             'give the name of an environment variable, such as "LIMS_URL", and set that variable '
             "to the address."
@@ -83,9 +83,7 @@ class Source(Section):
 
     name: str = "lab"
     path: str | None = None
-    url_env: Variable | None = (
-        None  # the variable that holds the address, which may hold a password
-    )
+    url_env: Variable | None = None  # named and not given here, since it may hold a password
     query: str | None = None
     lookback_days: int = Field(default=120, gt=0, le=36_500)
     # Left out of dumps, since it has no bearing on how the records are read.
@@ -237,21 +235,21 @@ class Settings(Section):
 
     @field_validator("source")
     @classmethod
-    def _named_apart(cls, sources: tuple[Source, ...]) -> tuple[Source, ...]:
+    def _distinct_names(cls, sources: tuple[Source, ...]) -> tuple[Source, ...]:
         if twice := _repeated([source.name for source in sources], str):
             raise ValueError(f'two are named "{twice}". Give each [[source]] a name of its own.')
         return sources
 
     @field_validator("products")
     @classmethod
-    def _each_once(cls, products: dict[str, Product]) -> dict[str, Product]:
+    def _distinct_products(cls, products: dict[str, Product]) -> dict[str, Product]:
         if twice := _repeated(list(products), product_key):
             raise ValueError(f'"{twice}" is another spelling of a product above it. Keep one.')
         return products
 
     @field_validator("inputs")
     @classmethod
-    def _own_names(cls, inputs: dict[str, Input]) -> dict[str, Input]:
+    def _no_reserved_name(cls, inputs: dict[str, Input]) -> dict[str, Input]:
         for name in inputs:
             if not name.strip() or _RESERVED.fullmatch(name):
                 raise ValueError(f'"{name}" is a name that cemcast uses. Give the input another.')
@@ -266,7 +264,7 @@ class Settings(Section):
         return self
 
     @model_validator(mode="after")
-    def _nothing_from_the_target_age_on(self) -> Self:
+    def _days_precede_the_target_age(self) -> Self:
         stages = [
             *(self.stages or ()),
             *(s for p in self.products.values() for s in p.stages or ()),
@@ -295,6 +293,7 @@ class Settings(Section):
 
 
 def _repeated(names: list[str], key: Callable[[str], str]) -> str | None:
+    """The first name that has the same key as an earlier one."""
     keys = [key(name) for name in names]
     return next((name for i, name in enumerate(names) if keys[i] in keys[:i]), None)
 

@@ -17,10 +17,10 @@ MOST_XLSX_ROWS = 1_048_575
 
 def to_csv(frame: pd.DataFrame) -> str:
     """CSV with ISO dates, and an apostrophe before text that a spreadsheet would run."""
-    safe = frame.rename(columns=_defuse)
+    safe = frame.rename(columns=_as_plain_text)
     for place, kind in enumerate(frame.dtypes):
         if kind.kind == "O":
-            safe.isetitem(place, frame.iloc[:, place].astype(object).map(_defuse))
+            safe.isetitem(place, frame.iloc[:, place].astype(object).map(_as_plain_text))
     return safe.to_csv(index=False, lineterminator="\n")
 
 
@@ -56,7 +56,8 @@ def _write(frame: pd.DataFrame, path: Path, title: str, formats: Mapping[str, st
         ) from None
 
 
-def _defuse(value: Any) -> Any:
+def _as_plain_text(value: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would take for a formula."""
     return "'" + value if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
 
 
