@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from contextlib import suppress
 from io import TextIOWrapper
@@ -47,7 +48,7 @@ def main() -> None:
     for stream in sys.stdout, sys.stderr:  # Windows would choose a code page without ₃ or Ç
         cast(TextIOWrapper, stream).reconfigure(encoding="utf-8", errors="replace")
     try:
-        app(prog_name="cemcast")
+        app(_arguments(), prog_name="cemcast")
     except InputError as error:
         say(str(error))
         sys.exit(2)
@@ -63,6 +64,16 @@ def main() -> None:
     except Exception as error:
         say(_failure_message(error))
         sys.exit(1)
+
+
+def _arguments() -> list[str] | None:
+    """The arguments as typed, or None where Typer is to stand in for a shell on Windows.
+
+    Typer expands globs there, quoted or not. That suits the folders of `fleet`, but the other
+    commands take a glob as one source. A leading ~ is still expanded for them.
+    """
+    typed = sys.argv[1:]
+    return None if typed[:1] == ["fleet"] else list(map(os.path.expanduser, typed))
 
 
 def _failure_message(error: Exception) -> str:

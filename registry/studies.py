@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cemcast import __version__
 from cemcast.registry.tracking import connect
-from cemcast.reports.sheets import to_csv
+from cemcast.reports.sheets import to_csv_file
 from cemcast.studies.result import Study
 from cemcast.workspace.files import write_atomically
 
@@ -18,7 +18,7 @@ _LONGEST_PARAM = 6000
 
 def record_study(study: Study, page: str, out: Path, store: Path, source: str = "") -> None:
     """Write the tables, files and page to `out`, and log them to the MLflow store in `store`."""
-    tables = {f"{name}.csv": to_csv(table) for name, table in study.tables.items()}
+    tables = {f"{name}.csv": to_csv_file(table) for name, table in study.tables.items()}
     files = {**tables, **study.files, PAGE: page}
     for name, content in files.items():
         write_atomically(out / name, content)

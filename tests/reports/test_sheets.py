@@ -1,8 +1,11 @@
+import codecs
+
 import openpyxl
 import pandas as pd
 import pytest
 
 from cemcast.errors import InputError
+from cemcast.records.parsing.tables import read_table
 from cemcast.reports.sheets import to_csv, write_forecasts, write_table
 from cemcast.settings import Settings
 
@@ -60,3 +63,12 @@ def test_a_file_that_cannot_be_replaced_gives_a_remedy(tmp_path):
     (tmp_path / "t.csv").mkdir()
     with pytest.raises(InputError, match="If it is open in Excel, close it"):
         write_table(pd.DataFrame({"a": [1]}), tmp_path / "t.csv")
+
+
+def test_a_csv_file_tells_excel_that_it_is_utf8_and_still_reads_back(tmp_path):
+    frame, path = pd.DataFrame({"ürün": ["Çimento"], "SO₃": [2.9]}), tmp_path / "t.csv"
+    write_table(frame, path)
+    assert path.read_bytes() == codecs.BOM_UTF8 + to_csv(frame).encode()
+    assert to_csv(frame).startswith("ürün")
+    assert pd.read_csv(path).equals(frame)
+    assert list(read_table(path)) == list(frame)

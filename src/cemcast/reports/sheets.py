@@ -9,7 +9,7 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.settings import Settings
-from cemcast.workspace.files import write_atomically
+from cemcast.workspace.files import FileInUseError, write_atomically
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 MOST_XLSX_ROWS = 1_048_575
@@ -22,6 +22,11 @@ def to_csv(frame: pd.DataFrame) -> str:
         if kind.kind == "O":
             safe.isetitem(place, frame.iloc[:, place].astype(object).map(_as_plain_text))
     return safe.to_csv(index=False, lineterminator="\n")
+
+
+def to_csv_file(frame: pd.DataFrame) -> bytes:
+    """A CSV file's content. Without the byte order mark, Excel would not take it for UTF-8."""
+    return to_csv(frame).encode("utf-8-sig")
 
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:
@@ -46,9 +51,11 @@ def _write(frame: pd.DataFrame, path: Path, title: str, formats: Mapping[str, st
     as_csv = path.suffix.lower() == ".csv"
     if not as_csv and len(frame) > MOST_XLSX_ROWS:
         raise InputError(f"{path}: {len(frame):,} rows don't fit in a sheet. Save them as .csv.")
-    data = to_csv(frame).encode() if as_csv else _to_xlsx(frame, title, formats)
+    data = to_csv_file(frame) if as_csv else _to_xlsx(frame, title, formats)
     try:
         write_atomically(path, data)
+    except FileInUseError:
+        raise
     except OSError as error:
         raise InputError(
             f"{path}: can't be written ({error.strerror}). "
