@@ -39,16 +39,18 @@ def backtest(
     """Replay history day by day, and show what cemcast would have said."""
     from cemcast.api import read_records
     from cemcast.evidence.replay import replay
-    from cemcast.reports.evidence.backtest import summarise_backtest, write_backtest
+    from cemcast.reports.evidence.backtest import backtest_files, summarise_backtest
+    from cemcast.reports.outputs import Output
     from cemcast.workspace.folder import settings_if_any
 
     days = None if stages is None else _parse_stages(stages)
     settings = settings_if_any(workspace)
+    output = Output("backtest", out, [file], workspace)
+    output.check_folder()
     records = read_records(file, settings, as_of or settings.schedule.today())
-    _prepare_folder(out)
     with progress_bars():
         replayed = replay(records, start, settings, days)
-        write_backtest(replayed, out, settings)
+        output.write_folder(backtest_files(replayed, settings))
     print(summarise_backtest(replayed))
     say(f"Wrote {out / 'report.html'}, with forecasts.csv and events.csv beside it.")
 
@@ -63,15 +65,17 @@ def compare(
 ) -> None:
     """Repeat the published experiment on your data, with cemcast beside it."""
     from cemcast.evidence import comparison
-    from cemcast.reports.evidence.comparison import summarise_comparison, write_comparison
+    from cemcast.reports.evidence.comparison import comparison_files, summarise_comparison
+    from cemcast.reports.outputs import Output
     from cemcast.workspace.folder import settings_if_any
 
     settings = settings_if_any(workspace)
+    output = Output("compare", out, [file], workspace)
+    output.check_folder()
     records = _records_to_compare(file, settings, as_of or settings.schedule.today())
-    _prepare_folder(out)
     with progress_bars():
         compared = comparison.compare(records, settings, trials)
-        write_comparison(compared, out)
+        output.write_folder(comparison_files(compared))
     print(summarise_comparison(compared))
     say(f"Wrote {out / 'report.html'}, with its tables and best_parameters.json beside it.")
 
@@ -92,19 +96,3 @@ def _parse_stages(text: str) -> tuple[int, ...]:
     if not re.fullmatch(r"\s*\d{1,3}\s*(,\s*\d{1,3}\s*)*", text):
         raise InputError(f'--stages: "{text}" is not a list of days. Write it as 0,2,7.')
     return tuple(sorted({int(day) for day in text.split(",")}))
-
-
-def _prepare_folder(out: Path) -> None:
-    """Find out before the long work that its results can be kept."""
-    from cemcast.settings import FILE_NAME
-
-    if (out / FILE_NAME).exists():
-        raise InputError(
-            f"--out: {out} is a workspace, with a report of its own. Name another folder."
-        )
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"--out: {out} can't be made ({error.strerror}). Name another folder."
-        ) from None

@@ -28,11 +28,16 @@ def forecast(
     from cemcast.plant.stored import StoredPlant
     from cemcast.plant.view import PlantView
     from cemcast.registry.versions import Registry
+    from cemcast.reports.outputs import Output, header_of
     from cemcast.reports.sheets import to_csv, write_forecasts
     from cemcast.workspace.folder import open_workspace
     from cemcast.workspace.store import require_store
 
     plant = open_workspace(workspace, as_of)
+    if out:
+        Output("forecast", out, [], workspace).check_table(
+            lambda file: header_of(file) == [*COLUMNS, "model_version"]
+        )
     view = PlantView(StoredPlant.of(plant, require_store(plant), Registry(plant)))
     rows = view.forecasts.reindex(columns=[*COLUMNS, "model_version"])
     rows = rows.sort_values(["sampled_at", "product", "sample_id"], ignore_index=True)

@@ -7,7 +7,7 @@ import typer
 
 from cemcast.cli import study_causal
 from cemcast.cli.console import progress_bars, say
-from cemcast.cli.options import OutDir
+from cemcast.cli.options import DEFAULT_WORKSPACE, OutDir
 from cemcast.cli.study_output import (
     AgeColumn,
     InputColumns,
@@ -16,7 +16,6 @@ from cemcast.cli.study_output import (
     naming_file,
     run_study,
 )
-from cemcast.errors import InputError
 
 app = typer.Typer(
     no_args_is_help=True, help="Analyse a lab experiment: a small table with no dates."
@@ -45,12 +44,19 @@ def example(
     ),
 ) -> None:
     """Write a published table of hydration heat, to try the studies on."""
+    from cemcast.records.parsing.tables import read_table
+    from cemcast.reports.outputs import Output, header_of
     from cemcast.reports.sheets import write_table
     from cemcast.studies.tables.example import CREDIT, example_table
 
-    if out.exists():
-        raise InputError(f"{out} is already there. Remove it, or give another name with --out.")
-    write_table(example_table(), out)
+    table = example_table()
+
+    def is_unchanged(file: Path) -> bool:
+        rows = table.to_numpy().tolist()
+        return header_of(file) == list(table) and read_table(file).to_numpy().tolist() == rows
+
+    Output("study example", out, [], DEFAULT_WORKSPACE).check_table(is_unchanged)
+    write_table(table, out)
     say(f"Wrote {out}: {CREDIT}")
     say(f'Try: cemcast study fit "{out}" --targets heat_72h,peak_rate --out heat')
 
@@ -76,7 +82,15 @@ def fit(
     from cemcast.studies.fit.study import fit_study
 
     rows = read_table(test) if test else None
-    run_study(file, lambda t: fit_study(t, targets, inputs, age, rows), render_fit, out, workspace)
+    run_study(
+        "fit",
+        file,
+        lambda t: fit_study(t, targets, inputs, age, rows),
+        render_fit,
+        out,
+        workspace,
+        other_inputs=[test],
+    )
 
 
 @app.command()
@@ -90,13 +104,14 @@ def predict(
 ) -> None:
     """Add predictions and 90% ranges to a table, and mark rows outside the data."""
     from cemcast.records.parsing.tables import read_table
-    from cemcast.reports.sheets import check_suffix, to_csv, write_table
+    from cemcast.reports.outputs import Output, header_of
+    from cemcast.reports.sheets import to_csv, write_table
     from cemcast.studies.fit.model import StudyModel
 
     if out:
-        check_suffix(out)
-        if out.resolve() == file.resolve():
-            raise InputError(f"--out would replace {file}. Give another name.")
+        Output("study predict", out, [file], DEFAULT_WORKSPACE).check_table(
+            lambda old: header_of(old)[-2:] == ["outside", "outside_reason"]
+        )
     saved, table = StudyModel.load(model), read_table(file)
     with progress_bars(), naming_file(file):
         predicted = saved.predict(table)
@@ -135,6 +150,7 @@ def formula(
 
     columns = (target, water_cement, water, binders, age, admixture, air, hydration)
     run_study(
+        "formula",
         file,
         lambda table: formula_study(table.rows, *columns, table.first_cells),
         render_formulas,
@@ -165,7 +181,12 @@ def hydrate(
 
     given = (water_cement, porosity, total_water, bound_water, paste_density, oxides)
     run_study(
-        file, lambda t: hydrate_study(t, *given, cement_density), render_hydration, out, workspace
+        "hydrate",
+        file,
+        lambda t: hydrate_study(t, *given, cement_density),
+        render_hydration,
+        out,
+        workspace,
     )
 
 
@@ -186,4 +207,4 @@ def design(
     from cemcast.studies.design.study import design_study
 
     wanted = (model, factors, at_least, at_most, bounds)
-    run_study(None, lambda _: design_study(*wanted), render_design, out, workspace)
+    run_study("design", None, lambda _: design_study(*wanted), render_design, out, workspace)

@@ -40,6 +40,7 @@ def effect(
 
     settings = settings_if_any(workspace) if workspace else None
     run_study(
+        "effect",
         file,
         lambda table: effect_study(table, outcome, dose, inputs, age, method),
         render_effect,
@@ -71,6 +72,7 @@ def augment(
     from cemcast.studies.augment.study import augment_study
 
     run_study(
+        "augment",
         file,
         lambda table: augment_study(table, target, inputs, components, age, rounds),
         render_augment,

@@ -1,6 +1,6 @@
 """What the `study` commands share: their options, and how they start and end."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from cemcast.cli.console import progress_bars, say
+from cemcast.cli.options import DEFAULT_WORKSPACE
 from cemcast.errors import InputError
 
 if TYPE_CHECKING:
@@ -53,46 +54,55 @@ def naming_file(file: Path | None) -> Iterator[None]:
 
 
 def run_study(
+    kind: str,
     file: Path | None,
     work: Callable[[Any], S],
     render: Callable[[S], str],
     out: Path,
     workspace: Path | None,
     read: Callable[[Path], Any] | None = None,
+    other_inputs: Sequence[Path | None] = (),
 ) -> None:
     """Read the file, do the study, write and log its results, and print its summary."""
     import pandas as pd
 
     from cemcast.records.parsing.tables import read_table
+    from cemcast.reports.outputs import PAGE, Output
+    from cemcast.reports.sheets import to_csv_file
 
-    _check_places(out, workspace)
+    output = Output(f"study {kind}", out, [file, *other_inputs], workspace or DEFAULT_WORKSPACE)
+    output.check_folder()
+    _check_store(out, workspace)
     table = (read or read_table)(file) if file else pd.DataFrame()
     with progress_bars(), naming_file(file):
         study = work(table)
         page = render(study)
 
-    from cemcast.registry.studies import PAGE, record_study
+    from cemcast.registry.studies import log_study
 
-    written = [*(f"{name}.csv" for name in study.tables), *study.files]
-    if file and any((out / name).resolve() == file.resolve() for name in written):
-        raise InputError(f"The results would replace {file}. Give another folder with --out.")
-    record_study(study, page, out, workspace or out, file.name if file else "")
+    tables = {f"{name}.csv": to_csv_file(table) for name, table in study.tables.items()}
+    files = {**tables, **study.files, PAGE: page}
+    output.write_folder(files)
+    log_study(study, files, workspace or out, file.name if file else "")
     print("\n".join(study.summary))
-    say(f"Wrote {out / PAGE} and {', '.join(written)}.")
+    say(f"Wrote {out / PAGE} and {', '.join([*tables, *study.files])}.")
 
 
-def _check_places(out: Path, workspace: Path | None) -> None:
-    """Refuse before the work what would fail, or do harm, after it."""
-    from cemcast.settings import FILE_NAME
+def _check_store(out: Path, workspace: Path | None) -> None:
+    """Refuse before the work an MLflow store that can't be opened, or that is not cemcast's."""
+    from cemcast.reports.outputs import commands_of
+    from cemcast.workspace.files import require_drive_letter
+    from cemcast.workspace.folder import open_workspace
 
-    if blocking := next((p for p in (out, *out.parents) if p.is_file()), None):
-        raise InputError(f"--out: {blocking} is a file. Name a folder for the results.")
-    if (out / FILE_NAME).is_file():
+    folder = open_workspace(workspace).root if workspace else out
+    require_drive_letter(folder)
+    if not (folder / "mlflow").exists():
+        return
+    if not workspace and not any(name.startswith("study") for name in commands_of(out)):
         raise InputError(
-            f"--out: {out} is a plant's workspace, whose report would be replaced. "
+            f"--out: the study would be logged in {out / 'mlflow'}, which no study made. "
             "Name another folder."
         )
-    if workspace:
-        from cemcast.workspace.folder import open_workspace
+    from cemcast.registry.tracking import connect
 
-        open_workspace(workspace)
+    connect(folder)

@@ -1,4 +1,4 @@
 """Everything that touches MLflow: runs, model versions, verdicts and the store itself.
 
-Neighbours work through `versions.Registry`, and studies through `studies.record_study`.
+Neighbours work through `versions.Registry`, and studies through `studies.log_study`.
 """

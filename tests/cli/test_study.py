@@ -2,8 +2,11 @@ import shutil
 
 import pandas as pd
 import pytest
+from plants import snapshot
 
 from cemcast.registry.tracking import connect
+from cemcast.reports.outputs import FILES
+from cemcast.reports.sheets import write_table
 from cemcast.studies.tables import example
 
 HEAT = "hydration_heat.csv"
@@ -70,3 +73,36 @@ def test_results_never_replace_the_users_table(cemcast, tmp_path):
     done = cemcast("study", "hydrate", table, "--out", tmp_path, code=2)
     assert "would replace" in done.stderr
     assert list(tmp_path.iterdir()) == [table]
+
+
+def test_a_design_is_refused_in_the_folder_of_its_fit(cemcast, lab):
+    before = snapshot(lab)
+    done = cemcast("study", "design", "heat", "--factors", "x=1", "--out", "heat", cwd=lab, code=2)
+    assert "`cemcast study design` did not write" in done.stderr
+    assert snapshot(lab) == before
+
+
+def test_a_study_is_repeated_in_its_folder_unless_the_store_is_damaged(cemcast, tmp_path):
+    for ratio in 0.3, 0.4:
+        cemcast("study", "hydrate", "--water-cement", ratio, "--out", tmp_path)
+    written = {path.name for path in tmp_path.glob("[!.]*.*")}
+    assert written == {*FILES["study hydrate"].split(), "report.html"}
+    (tmp_path / "mlflow/mlflow.db").write_bytes(b"")
+    before = snapshot(tmp_path)
+    assert "mlflow.db is damaged" in cemcast("study", "hydrate", "--out", tmp_path, code=2).stderr
+    assert snapshot(tmp_path) == before
+
+
+def test_a_study_leaves_the_users_own_mlflow_folder_alone(cemcast, tmp_path):
+    (tmp_path / "mlflow").mkdir()
+    assert "no study made" in cemcast("study", "hydrate", "--out", tmp_path, code=2).stderr
+
+
+@pytest.mark.parametrize("name", ["heat.csv", "heat.xlsx"])
+def test_the_example_is_written_again_unless_the_user_has_changed_it(cemcast, tmp_path, name):
+    for _ in range(2):
+        cemcast("study", "example", "--out", name, cwd=tmp_path)
+    write_table(example.example_table()[1:], tmp_path / name)
+    assert (
+        "changed since" in cemcast("study", "example", "--out", name, cwd=tmp_path, code=2).stderr
+    )

@@ -1,6 +1,8 @@
 """Which files a source's path stands for."""
 
 import glob
+from collections.abc import Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 
 from cemcast.errors import InputError
@@ -13,13 +15,14 @@ def list_files(pattern: str | Path) -> list[Path]:
     path = Path(pattern).expanduser()
     if path.is_file():
         return [path]
-    if path.is_dir():  # a .txt file in a folder is more often a note than an export
-        found = [p for p in path.iterdir() if p.suffix.lower() in set(SUFFIXES) - {".txt"}]
-    elif any(sign in str(path) for sign in "*?["):
-        found = _matches(path)
+    if path.is_dir():
+        found = list(path.iterdir())
+    elif _is_glob(path):
+        base, rest = _split(path)
+        found = [base / name for name in glob.glob(str(rest), root_dir=base, recursive=True)]  # noqa: PTH207
     else:
         raise InputError(f"{path}: there is no such file or folder. Check the path.")
-    files = [p for p in found if p.is_file() and not p.name.startswith(("~$", "."))]
+    files = [file for file in found if _is_export(file, path) and file.is_file()]
     if not files:
         raise InputError(
             f"{path}: no CSV, Excel or Parquet file is there. Check the path, or export one to it."
@@ -27,9 +30,43 @@ def list_files(pattern: str | Path) -> list[Path]:
     return sorted(files, key=lambda p: (p.stat().st_mtime_ns, p.name))
 
 
-def _matches(pattern: Path) -> list[Path]:
-    # The folders that exist are taken as written: "Plant [north]" is a name, not a pattern.
+def would_list(pattern: str | Path, file: Path) -> bool:
+    """Whether `list_files` gives a file, or would once it is written."""
+    path = Path(pattern).expanduser()
+    if path.resolve() == file.resolve():
+        return True
+    if not _is_export(file, path):
+        return False
+    file = file.parent.resolve() / file.name
+    if not _is_glob(path):
+        return file.parent == path.resolve()
+    base, rest = _split(path)
+    base = base.resolve()
+    return file.is_relative_to(base) and _fits(file.relative_to(base).parts, rest.parts)
+
+
+def _is_glob(path: Path) -> bool:
+    return any(sign in str(path) for sign in "*?[") and not path.exists()
+
+
+def _is_export(file: Path, pattern: Path) -> bool:
+    """Whether a file of this name counts. In a folder, a .txt file is more often a note."""
+    suffixes = {*SUFFIXES, pattern.suffix.lower()} if _is_glob(pattern) else {*SUFFIXES} - {".txt"}
+    return file.suffix.lower() in suffixes and not file.name.startswith(("~$", "."))
+
+
+def _split(pattern: Path) -> tuple[Path, Path]:
+    """A glob's folders that exist, and its rest. "Plant [north]" is a name, not a pattern."""
     base = next(parent for parent in pattern.parents if parent.is_dir())
-    found = glob.glob(str(pattern.relative_to(base)), root_dir=base, recursive=True)  # noqa: PTH207
-    paths = [base / name for name in found]
-    return [p for p in paths if p.suffix.lower() in (*SUFFIXES, pattern.suffix.lower())]
+    return base, pattern.relative_to(base)
+
+
+def _fits(names: Sequence[str], patterns: Sequence[str]) -> bool:
+    """Match the parts of a path against those of a glob, where ** is any number of folders."""
+    if not names or not patterns:
+        return not names and not patterns
+    is_visible = not names[0].startswith(".") or patterns[0].startswith(".")
+    if patterns[0] == "**":
+        rests = [patterns, patterns[1:]] if is_visible else []
+        return _fits(names, patterns[1:]) or any(_fits(names[1:], rest) for rest in rests)
+    return is_visible and fnmatch(names[0], patterns[0]) and _fits(names[1:], patterns[1:])

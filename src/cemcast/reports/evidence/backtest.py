@@ -1,7 +1,5 @@
 """What a backtest found: a page, and a few lines for the terminal."""
 
-from pathlib import Path
-
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -11,10 +9,9 @@ from cemcast.reports import plots
 from cemcast.reports.accuracy import KEY_TO_TERMS, accuracy
 from cemcast.reports.page import Block, Folded, Heading, Note, Table, Tiles, render_page
 from cemcast.reports.plots import Plot
-from cemcast.reports.sheets import write_table
+from cemcast.reports.sheets import to_csv_file
 from cemcast.settings import Settings
 from cemcast.wording import count, day
-from cemcast.workspace.files import write_atomically
 
 WINDOW_DAYS = 90
 FEWEST_IN_WINDOW = 20
@@ -27,11 +24,13 @@ _RULES = {"forecast": "cemcast", "spreadsheet": "Spreadsheet rule", "recent_mean
 _LINES = [(plots.BLUE, "-"), (plots.ORANGE, "-"), (plots.GREY, "--")]
 
 
-def write_backtest(replay: Replay, folder: Path, settings: Settings) -> None:
-    """Save `forecasts.csv`, `events.csv` and `report.html`."""
-    write_table(replay.forecasts[_COLUMNS], folder / "forecasts.csv")
-    write_table(replay.events, folder / "events.csv")
-    write_atomically(folder / "report.html", render_backtest(replay, settings))
+def backtest_files(replay: Replay, settings: Settings) -> dict[str, str | bytes]:
+    """The contents of `forecasts.csv`, `events.csv` and `report.html`, by name."""
+    return {
+        "forecasts.csv": to_csv_file(replay.forecasts[_COLUMNS]),
+        "events.csv": to_csv_file(replay.events),
+        "report.html": render_backtest(replay, settings),
+    }
 
 
 def summarise_backtest(replay: Replay) -> str:

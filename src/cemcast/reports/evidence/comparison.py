@@ -1,7 +1,6 @@
 """What a comparison found: its tables, a page, and a few lines for the terminal."""
 
 import json
-from pathlib import Path
 
 import pandas as pd
 
@@ -11,16 +10,15 @@ from cemcast.evidence.comparison_rows import MIN_ROWS
 from cemcast.records.labels import label
 from cemcast.reports import plots, shap_plots
 from cemcast.reports.page import Block, Bullets, Folded, Heading, Note, Table, render_page
-from cemcast.reports.sheets import write_table
+from cemcast.reports.sheets import to_csv_file
 from cemcast.wording import count, signed
-from cemcast.workspace.files import write_atomically
 
 _SPLITS = {"random": "Random split", "time": "Time split", "wait": "Split with the wait"}
 _SCORES = {"rmse": "RMSE, MPa", "mae": "MAE, MPa", "r2": "R²"}
 
 
-def write_comparison(comparison: Comparison, folder: Path) -> None:
-    """Save the tables as CSV, the best parameters as JSON, and `report.html`."""
+def comparison_files(comparison: Comparison) -> dict[str, str | bytes]:
+    """The tables as CSV, the best parameters as JSON, and `report.html`, by name."""
     tables = {
         "metrics": comparison.metrics,
         "gains": comparison.gains,
@@ -28,11 +26,15 @@ def write_comparison(comparison: Comparison, folder: Path) -> None:
         "predictions": comparison.predictions,
         "preprocessing": comparison.log,
     }
-    for name, table in tables.items():
-        write_table(table.round(4) if name != "predictions" else table, folder / f"{name}.csv")
     best = json.dumps(comparison.parameters, indent=2, ensure_ascii=False)
-    write_atomically(folder / "best_parameters.json", best + "\n")
-    write_atomically(folder / "report.html", render_comparison(comparison))
+    return {
+        **{
+            f"{name}.csv": to_csv_file(table if name == "predictions" else table.round(4))
+            for name, table in tables.items()
+        },
+        "best_parameters.json": best + "\n",
+        "report.html": render_comparison(comparison),
+    }
 
 
 def summarise_comparison(comparison: Comparison) -> str:
