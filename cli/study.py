@@ -144,19 +144,12 @@ def formula(
 
     Columns with the usual headers need not be named.
     """
-    from cemcast.records.parsing.tables import read_placed_table
     from cemcast.reports.studies.formula import render_formulas
     from cemcast.studies.formula.study import formula_study
 
     columns = (target, water_cement, water, binders, age, admixture, air, hydration)
     run_study(
-        "formula",
-        file,
-        lambda table: formula_study(table.rows, *columns, table.first_cells),
-        render_formulas,
-        out,
-        workspace,
-        read=read_placed_table,
+        "formula", file, lambda t: formula_study(t, *columns), render_formulas, out, workspace
     )
 
 

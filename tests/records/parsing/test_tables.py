@@ -1,7 +1,7 @@
 import pytest
 
 from cemcast.errors import InputError
-from cemcast.records.parsing.tables import read_placed_table, read_table
+from cemcast.records.parsing.tables import read_table
 
 EXPECTED = {"mix": ["A", "B"], "slag": [0, 1250.5], "heat": [303.2, 280]}
 
@@ -38,8 +38,8 @@ def test_a_table_that_cannot_be_trusted_is_refused(saved, content, message):
 
 
 def test_a_table_tells_where_it_sat_in_its_sheet(saved):
-    table = read_placed_table(saved({"Data": [["Trial"], [], [None, "a", "b"], [None, 1, 2]]}))
-    assert table.first_cells == {"a": "B4", "b": "C4"}
+    table = read_table(saved({"Data": [["Trial"], [], [None, "a", "b"], [None, 1, 2]]}))
+    assert table.attrs["first_cells"] == {"a": "B4", "b": "C4"}
 
 
 def test_the_study_data_are_read_in_full(reference_data):

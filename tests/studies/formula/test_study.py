@@ -75,14 +75,7 @@ def test_the_commands_formula_points_at_the_cells_below_a_title(cemcast, tmp_pat
     (tmp_path / "lab.csv").write_text(f"Trial mixes,,\n,,\n,w/c,fc\n{rows}", encoding="utf-8")
     done = cemcast("study", "formula", "lab.csv", "--target", "fc", "--out", "out", cwd=tmp_path)
     assert done.stdout.splitlines()[-1] == "=96.5/8.2^B4"
-
-
-def test_in_python_a_cell_is_given_by_column_and_a_misspelt_column_is_refused():
-    table = pd.DataFrame({"w/c": [0.3, 0.35, 0.4, 0.45, 0.5]})
-    table["fc"] = 90 / 8 ** table["w/c"]
-    assert formula_study(table, "fc", first_cells={"W/C": "D7"}).excel == "=90/8^D7"
-    with pytest.raises(InputError, match='first_cells: no column starts with "wc"'):
-        formula_study(table, "fc", first_cells={"wc": "D7"})
+    assert formula_study(read_table(tmp_path / "lab.csv"), "fc").excel == "=96.5/8.2^B4"
 
 
 def test_on_yehs_table_age_halves_what_abrams_leaves_unexplained(reference_data):

@@ -1,6 +1,5 @@
 """Reads a table with no dates, such as a lab experiment, and keeps its own headers."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -15,25 +14,14 @@ from cemcast.records.parsing.vocabulary import meaning
 from cemcast.records.sources.sheets import Sheet, read_sheets
 
 
-@dataclass(frozen=True)
-class PlacedTable:
-    """A table, and for each column the cell of the sheet, such as "B4", where its values start."""
-
-    rows: pd.DataFrame
-    first_cells: dict[str, str]
-
-
 def read_table(path: str | Path) -> pd.DataFrame:
     """Read the file's largest table. A column that is mostly numbers is floats, and any other text.
 
     Title rows, a units row, blank rows and rows of averages are left out. A word in a column of
     numbers is refused, and so is a number like 1,234 if nothing shows the decimal mark.
+    The table remembers the cell, such as "B4", at which each column starts, in
+    `attrs["first_cells"]`. That decides nothing: it only words the addresses in an Excel formula.
     """
-    return read_placed_table(path).rows
-
-
-def read_placed_table(path: str | Path) -> PlacedTable:
-    """Read a table as `read_table` does, and also tell where it lies in its sheet."""
     path = Path(path)
     tables = [table for sheet in read_sheets(path) if (table := _table_in(sheet))]
     table = max(tables, key=lambda t: len(t.cells) * len(t.headers), default=None)
@@ -50,8 +38,9 @@ def read_placed_table(path: str | Path) -> PlacedTable:
         for position, header in table.headers.items()
     }
     top = int(cells.index[0]) - (not table.sheet.names)
-    first_cells = {header: xl_rowcol_to_cell(top, at) for at, header in table.headers.items()}
-    return PlacedTable(pd.DataFrame(columns).reset_index(drop=True), first_cells)
+    frame = pd.DataFrame(columns).reset_index(drop=True)
+    frame.attrs["first_cells"] = {h: xl_rowcol_to_cell(top, at) for at, h in table.headers.items()}
+    return frame
 
 
 def _table_in(sheet: Sheet) -> SheetTable | None:

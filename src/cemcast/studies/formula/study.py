@@ -1,6 +1,5 @@
 """Fit closed-form laws to a table, and write each as a formula for a spreadsheet."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,18 +53,16 @@ def formula_study(
     admixture: str | None = None,
     air: str | None = None,
     hydration: str | None = None,
-    first_cells: Mapping[str, str] | None = None,
 ) -> Formulas:
     """Fit Equation 7 and the laws of Abrams, Feret, Powers and Gavela, scored on unseen mixes.
 
-    Columns with the usual headers need not be named. The formulas are written for a sheet that has
-    the table's first value in A2, unless `first_cells` gives columns other cells: `{"w/c": "B4"}`.
+    Columns with the usual headers need not be named. The formulas point at the cells from which
+    `read_table` took the first row, and for any other table at a sheet whose first value is in A2.
     """
     table = usable_table(table, MIN_ROWS)
     target = find_column(table.columns, target, "--target")
     cells = {column: xl_rowcol_to_cell(1, n) for n, column in enumerate(table.columns)}
-    for name, cell in (first_cells or {}).items():
-        cells[find_column(table.columns, name, "first_cells")] = cell
+    cells |= table.attrs.get("first_cells", {})
     named = {"r": water_cement, "t": age, "li": admixture, "air": air, "alpha": hydration}
     filled = table.drop(columns=target).dropna(axis=1, how="all")
     variables = find_variables(filled, cells, named, water, binders)
