@@ -6,7 +6,7 @@ from playwright.sync_api import sync_playwright
 
 from cemcast.drift.evidently_tests import alert_page, judge_with_evidently
 from cemcast.drift.signals import judge_directly
-from cemcast.drift.statistics import Statistic
+from cemcast.drift.statistics import STATISTICS
 from cemcast.records.simulation import START, Shift, Stop, simulate
 from cemcast.records.timeline import known_by
 from cemcast.settings import Input, Settings
@@ -30,7 +30,7 @@ def test_evidently_and_the_plain_functions_agree_on_every_statistic(nights):
 
     episodes = nights(records, [399, 412, 450], scored, judge=both)
     assert episodes == nights(records, [399, 412, 450], scored)
-    assert len(episodes) >= 4 and seen == set(Statistic)
+    assert len(episodes) >= 4 and seen == set(STATISTICS)
 
 
 def test_an_alerts_page_draws_offline_and_a_users_text_stays_text(nights, chromium, tmp_path):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 from cemcast.drift import statistics
-from cemcast.drift.statistics import CURRENT, absence, days_since_change, misses, threshold
+from cemcast.drift.statistics import CURRENT, absence, days_since_change, range_misses, threshold
 
 LEVELS = [statistics.step, statistics.local_step, statistics.slide]
 
@@ -66,8 +66,10 @@ def test_a_step_is_dated():
 
 def test_only_too_many_misses_count():
     usual = np.tile([1.0] + [0.0] * 9, 20)
-    assert misses(usual, np.zeros(CURRENT)) == 0
-    assert misses(usual, usual[:CURRENT]) < 1 < 4 < misses(usual, np.tile([1.0, 0.0], 17))
+    assert range_misses(usual, np.zeros(CURRENT)) == 0
+    assert (
+        range_misses(usual, usual[:CURRENT]) < 1 < 4 < range_misses(usual, np.tile([1.0, 0.0], 17))
+    )
 
 
 def test_an_occasional_test_is_given_longer_than_a_daily_one():

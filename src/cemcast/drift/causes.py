@@ -7,10 +7,10 @@ from cemcast.drift.episodes import Check, Episode
 from cemcast.drift.series.chemistry import related
 from cemcast.drift.series.daily import RecentSamples
 from cemcast.drift.signals import Detection
-from cemcast.drift.statistics import Statistic
+from cemcast.drift.statistics import local_step, range_misses, step
 from cemcast.records.moduli import OXIDES_OF
 
-_STEPS = {Statistic.STEP, Statistic.LOCAL_STEP}
+_STEPS = {step, local_step}
 _SAME_TIME = timedelta(days=7)  # how closely a step can be dated
 _AFTERMATH = timedelta(days=60)  # how long after an episode its change can surface in slower checks
 _ACCEPTED = timedelta(days=90)  # a fault of the feed that lasts this long is the lab's new way
@@ -102,7 +102,7 @@ def _companions(lead: Detection, detections: Sequence[Detection]) -> list[Detect
 
 def _opposes(episode: Episode, detection: Detection) -> bool:
     """Whether the episode's own series has turned the other way."""
-    if not episode.retrains or detection.statistic == Statistic.MISSES:
+    if not episode.retrains or detection.statistic is range_misses:
         return False
     column = detection.column
     way = -episode.direction if column in episode.opposite else episode.direction

@@ -8,19 +8,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from cemcast.drift import statistics
 from cemcast.drift.episodes import Check
 from cemcast.drift.series.chemistry import design, unexplained
 from cemcast.drift.series.daily import DailySeries, RecentSamples, by_day, sampling_days
 from cemcast.drift.series.gaps import spread
 from cemcast.drift.signals import Move, Signal
-from cemcast.drift.statistics import (
-    CURRENT,
-    NOMINAL_MISSES,
-    WINDOWS,
-    Statistic,
-    days_since_change,
-    threshold,
-)
+from cemcast.drift.statistics import CURRENT, NOMINAL_MISSES, WINDOWS, days_since_change, threshold
 from cemcast.records.columns import strength_age
 from cemcast.records.timeline import age_of
 from cemcast.settings import Settings
@@ -51,7 +45,7 @@ def cement_signals(
         least = 1.5 * max(_last_digit(samples.results[column]), spread(daily.values[:-CURRENT]))
         limit = threshold(_INPUT_CHANCE, len(inputs))
         measure = partial(_measure_step, daily, least)
-        step = Signal(Check.INPUT, column, Statistic.STEP, *_split(daily), limit, measure)
+        step = Signal(Check.INPUT, column, statistics.step, *_split(daily), limit, measure)
         yield step
         yield from _slide(step, daily, least, len(inputs), trained_through)
     table = design(samples, [column for column in known if not strength_age(column)])
@@ -59,7 +53,7 @@ def cement_signals(
         daily = by_day(samples.days, unexplained(samples.days, table, samples.results[column]))
         limit = threshold(_STRENGTH_CHANCE, len(early))
         measure = partial(_measure_unexplained, daily, series[column])
-        statistic, age = Statistic.LOCAL_STEP, age_of(column, settings.delays)
+        statistic, age = statistics.local_step, age_of(column, settings.delays)
         step = Signal(Check.STRENGTH, column, statistic, *_split(daily), limit, measure, age)
         yield step
         if _strength_moved(series[column], daily, trained_through):
@@ -79,10 +73,10 @@ def error_signals(scored: pd.DataFrame, as_of: date, settings: Settings) -> Iter
     outside = np.where(np.isnan(actual), np.nan, (actual < lower) | (actual > upper))
     missed = by_day(days[order], outside)
     signal = partial(Signal, Check.STRENGTH, settings.target, age=settings.target_age)
-    limit = threshold(_ERROR_CHANCE, 1)
-    yield signal(Statistic.MISSES, *_split(missed), limit, partial(_measure_misses, missed))
+    limit, measure = threshold(_ERROR_CHANCE, 1), partial(_measure_misses, missed)
+    yield signal(statistics.range_misses, *_split(missed), limit, measure)
     if len(errors) >= MIN_DAYS:
-        yield signal(Statistic.STEP, *_split(errors), limit, partial(_measure_bias, errors))
+        yield signal(statistics.step, *_split(errors), limit, partial(_measure_bias, errors))
 
 
 def _split(daily: DailySeries) -> tuple[np.ndarray, np.ndarray]:
@@ -122,14 +116,9 @@ def _slide(
         outside = not low <= level <= high
         return replace(move, alarming=outside and _holds(daily, move, direction, least))
 
-    yield replace(
-        step,
-        statistic=Statistic.SLIDE,
-        reference=trained,
-        current=current,
-        threshold=threshold(_SLIDE_CHANCE[step.check], columns),
-        measure=measure,
-    )
+    limit = threshold(_SLIDE_CHANCE[step.check], columns)
+    series = statistics.slide, trained, current
+    yield Signal(step.check, step.column, *series, limit, measure, step.age)
 
 
 def _split_at_training(

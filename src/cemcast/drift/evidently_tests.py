@@ -14,7 +14,7 @@ from evidently.metrics import ValueDrift
 
 from cemcast.drift.episodes import Check, Episode
 from cemcast.drift.signals import Outcome, Signal
-from cemcast.drift.statistics import FUNCTIONS, Statistic
+from cemcast.drift.statistics import STATISTICS, Statistic, range_misses, step
 from cemcast.drift.survey import survey
 from cemcast.records.labels import label
 from cemcast.settings import Settings
@@ -75,27 +75,31 @@ def _title(number: int, signal: Signal) -> str:
     name = label(signal.column)
     if signal.check == Check.STOPPED:
         name = f"days with a test of {name}"
-    elif signal.statistic == Statistic.MISSES:
+    elif signal.statistic is range_misses:
         name = f"share of {name} outside its range"
     elif signal.check == Check.STRENGTH:
-        name += " less its forecast" if signal.statistic == Statistic.STEP else " left unexplained"
-    return re.sub(r"[^\w ,.-]", " ", f"{number}. {name}, {signal.statistic}")
+        name += " less its forecast" if signal.statistic is step else " left unexplained"
+    return re.sub(r"[^\w ,.-]", " ", f"{number}. {name}, {_name(signal.statistic)}")
+
+
+def _name(statistic: Statistic) -> str:
+    return statistic.__name__.replace("_", " ")
 
 
 def _method(statistic: Statistic) -> str:
-    return f"cemcast {statistic}"
+    return f"cemcast {_name(statistic)}"
 
 
 def _register(statistic: Statistic) -> None:
     def test(
         reference: pd.Series, current: pd.Series, _: ColumnType, threshold: float
     ) -> tuple[float, bool]:
-        score = FUNCTIONS[statistic](reference.to_numpy(), current.to_numpy())
+        score = statistic(reference.to_numpy(), current.to_numpy())
         return score, abs(score) >= threshold
 
     name = _method(statistic)
     register_stattest(StatTest(name, name, [ColumnType.Numerical]), test)
 
 
-for _statistic in Statistic:
+for _statistic in STATISTICS:
     _register(_statistic)

@@ -9,7 +9,7 @@ import pandas as pd
 from cemcast.drift.episodes import Check
 from cemcast.drift.series.daily import DailySeries, RecentSamples, by_day
 from cemcast.drift.signals import Move, Signal
-from cemcast.drift.statistics import PERSISTENCE, Statistic
+from cemcast.drift.statistics import PERSISTENCE, absence, rescaling
 from cemcast.records.columns import KNOWN_AT
 from cemcast.records.timeline import age_of, due_on
 from cemcast.settings import Settings
@@ -41,7 +41,7 @@ def unit_signals(samples: RecentSamples, settings: Settings) -> Iterator[Signal]
         before = float(np.median(reference[-_HABIT_DAYS:]))
         move = Move(daily.day(start), before, float(np.median(current)))
         if unit_factor(move):
-            series, age = (Statistic.RESCALING, reference, current), age_of(column, settings.delays)
+            series, age = (rescaling, reference, current), age_of(column, settings.delays)
             yield Signal(Check.UNIT, column, *series, _UNIT_THRESHOLD, _always(move), age)
 
 
@@ -65,7 +65,7 @@ def stopped_signals(
                 continue
             judged = rows & (present | _overdue(records, column, age, as_of))
             made = by_day(samples.days[judged], present[judged].astype(float))
-            if signal := _absence(column, made, age, mill):
+            if signal := _stopped(column, made, age, mill):
                 yield signal
                 if mill is None:
                     break
@@ -100,7 +100,7 @@ def _overdue(records: pd.DataFrame, column: str, age: int, as_of: date) -> np.nd
     return (due <= pd.Timestamp(as_of) - wait).to_numpy()
 
 
-def _absence(column: str, made: DailySeries, age: int, mill: str | None) -> Signal | None:
+def _stopped(column: str, made: DailySeries, age: int, mill: str | None) -> Signal | None:
     """The signal for a stopped test, from the share of each day's samples that had it."""
     tested = np.flatnonzero(made.values)
     if len(tested) < _MIN_RESULTS or len(made) - tested[-1] <= _MIN_RUN:
@@ -108,7 +108,7 @@ def _absence(column: str, made: DailySeries, age: int, mill: str | None) -> Sign
     start = tested[-1] + 1
     reference = np.ceil(made.values[tested[0] : start][-_HABIT_DAYS:])
     move = Move(made.day(start), float(reference.mean()), 0.0)
-    series = Statistic.ABSENCE, reference, made.values[start:]
+    series = absence, reference, made.values[start:]
     return Signal(Check.STOPPED, column, *series, 1.0, _always(move), age, mill)
 
 

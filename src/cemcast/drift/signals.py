@@ -7,7 +7,7 @@ from datetime import date
 import numpy as np
 
 from cemcast.drift.episodes import Check
-from cemcast.drift.statistics import FUNCTIONS, Statistic
+from cemcast.drift.statistics import Statistic
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ Judge = Callable[[Sequence[Signal]], list[Outcome]]
 
 def judge_directly(signals: Sequence[Signal]) -> list[Outcome]:
     """Score each signal by calling its statistic, without Evidently."""
-    scores = [FUNCTIONS[s.statistic](s.reference, s.current) for s in signals]
+    scores = [signal.statistic(signal.reference, signal.current) for signal in signals]
     return [Outcome(x, abs(x) >= s.threshold) for s, x in zip(signals, scores, strict=True)]
 
 

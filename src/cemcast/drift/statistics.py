@@ -6,7 +6,6 @@ same quantity has moved over the product's own history.
 """
 
 from collections.abc import Callable
-from enum import StrEnum
 
 import numpy as np
 from scipy.special import ndtri
@@ -21,13 +20,7 @@ NOMINAL_MISSES = 0.1  # of a 90% range
 _BASELINE = 90
 
 
-class Statistic(StrEnum):
-    STEP = "step"
-    LOCAL_STEP = "local step"
-    SLIDE = "slide"
-    MISSES = "range misses"
-    ABSENCE = "absence"
-    RESCALING = "rescaling"
+Statistic = Callable[[np.ndarray, np.ndarray], float]  # Evidently's page shows its name
 
 
 def step(reference: np.ndarray, current: np.ndarray) -> float:
@@ -53,7 +46,7 @@ def slide(reference: np.ndarray, current: np.ndarray) -> float:
     return Scatter.of(reference).score(latest, history, window, len(reference))
 
 
-def misses(reference: np.ndarray, current: np.ndarray) -> float:
+def range_misses(reference: np.ndarray, current: np.ndarray) -> float:
     """How far the share of results outside their range is above one in ten.
 
     Shares are compared as arcsines of their roots, whose spread does not depend on the share.
@@ -89,14 +82,7 @@ def rescaling(reference: np.ndarray, current: np.ndarray) -> float:
     return float(level - np.clip(level, low, high))
 
 
-FUNCTIONS: dict[Statistic, Callable[[np.ndarray, np.ndarray], float]] = {
-    Statistic.STEP: step,
-    Statistic.LOCAL_STEP: local_step,
-    Statistic.SLIDE: slide,
-    Statistic.MISSES: misses,
-    Statistic.ABSENCE: absence,
-    Statistic.RESCALING: rescaling,
-}
+STATISTICS = (step, local_step, slide, range_misses, absence, rescaling)
 
 
 def threshold(chance: float, columns: int) -> float:

@@ -10,7 +10,7 @@ from cemcast.drift import causes
 from cemcast.drift.episodes import Check, Episode
 from cemcast.drift.signals import Detection, Judge, detect, judge_directly
 from cemcast.drift.silence import watch_source
-from cemcast.drift.statistics import Statistic
+from cemcast.drift.statistics import range_misses
 from cemcast.drift.survey import survey
 from cemcast.drift.wording import LAB_NOTE, describe
 from cemcast.settings import Settings
@@ -81,7 +81,7 @@ def _open(
         product=product,
         check=lead.check,
         columns=tuple(detection.column for detection in named),
-        direction=0 if lead.statistic == Statistic.MISSES else lead.direction,
+        direction=0 if lead.statistic is range_misses else lead.direction,
         since=lead.move.since,
         opened_on=as_of,
         detail=describe(named, settings.target) + (f" {LAB_NOTE}" if in_the_lab else ""),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from cemcast.drift.episodes import Check
 from cemcast.drift.feed import unit_factor
 from cemcast.drift.signals import Detection, Move
-from cemcast.drift.statistics import Statistic
+from cemcast.drift.statistics import range_misses, slide
 from cemcast.records.labels import label, with_unit
 from cemcast.wording import capital, listing
 
@@ -30,7 +30,7 @@ def describe(detections: Sequence[Detection], target: str) -> str:
 
 def _input(detection: Detection) -> str:
     name, rose = capital(label(detection.column)), detection.direction > 0
-    if detection.statistic == Statistic.SLIDE:
+    if detection.statistic is slide:
         return (
             f"{name} has moved {'up' if rose else 'down'} {_levels(detection)}, "
             f"{'above' if rose else 'below'} the range that the model learned from."
@@ -41,7 +41,7 @@ def _input(detection: Detection) -> str:
 
 def _strength(detection: Detection, target: str) -> str:
     move, name = detection.move, label(detection.column)
-    if detection.statistic == Statistic.MISSES:
+    if detection.statistic is range_misses:
         return (
             f"{move.after:.0%} of the {name} results of samples since {move.since} fell outside "
             f"their forecast ranges, where {move.before:.0%} should."
@@ -51,7 +51,7 @@ def _strength(detection: Detection, target: str) -> str:
     if detection.column == target:
         return f"The {name} is {gap} its forecasts for samples since {move.since}."
     when = f"for samples since {move.since}"
-    if detection.statistic == Statistic.SLIDE:
+    if detection.statistic is slide:
         when = "and outside the range that the model learned from"
     return f"The {name} is {gap} what chemistry and fineness predict, {when}."
 
