@@ -32,19 +32,13 @@ def lasts(episode: Episode, detections: Sequence[Detection], as_of: date) -> boo
     """Whether an episode's cause still shows."""
     if not episode.retrains and episode.opened_on + _ACCEPTED < as_of:
         return False
-    return any(
-        detection.check == episode.check
-        and (episode.check == Check.STRENGTH or detection.column in episode.columns)
-        and not _opposes(episode, detection)
-        for detection in detections
-    )
+    alike = (d for d in detections if d.check == episode.check and _concerns(episode, d))
+    return any(not _opposes(episode, detection) for detection in alike)
 
 
 def is_news(detection: Detection, last_checked: date) -> bool:
     """Whether it may open an episode. A feed's fault may not if it was old at the last check."""
-    if detection.check.retrains:
-        return True
-    return _tested_on(detection) + _ACCEPTED >= last_checked
+    return detection.check.retrains or _tested_on(detection) + _ACCEPTED >= last_checked
 
 
 def in_every_product(lead: Detection, detections: Sequence[Sequence[Detection]]) -> bool:
@@ -79,7 +73,7 @@ def _explains(episode: Episode, detection: Detection, samples: RecentSamples, as
         return together or (named and since <= episode.opened_on)
     if (episode.closed_on or as_of) + _AFTERMATH < as_of or _opposes(episode, detection):
         return False
-    if named or detection.check == Check.STRENGTH:
+    if _concerns(episode, detection):
         return detection.move.gradual or since <= episode.opened_on + _SAME_TIME
     return together or (
         (detection.move.gradual or since <= episode.opened_on)
@@ -104,11 +98,13 @@ def _opposes(episode: Episode, detection: Detection) -> bool:
     """Whether the episode's own series has turned the other way."""
     if not episode.retrains or detection.statistic is range_misses:
         return False
-    column = detection.column
-    way = -episode.direction if column in episode.opposite else episode.direction
-    return detection.direction == -way and (
-        episode.check == Check.STRENGTH or column in episode.columns
-    )
+    way = -episode.direction if detection.column in episode.opposite else episode.direction
+    return detection.direction == -way and _concerns(episode, detection)
+
+
+def _concerns(episode: Episode, detection: Detection) -> bool:
+    """Whether a detection is about an episode's columns. Strength at any age counts as one."""
+    return episode.check == Check.STRENGTH or detection.column in episode.columns
 
 
 def _coincide(one: Detection, other: Detection) -> bool:

@@ -1,6 +1,6 @@
 """The nightly drift check: open an episode for each new cause, and close those that are over."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -37,46 +37,39 @@ def watch(
     """
     surveys = list(survey(records, scored, as_of, settings, trained_through))
     detections = {own.product: detect(own.signals, judge) for own in surveys}
-    updated = [_close(episode, detections.get(episode.product, ()), as_of) for episode in episodes]
+    if feeds is None:
+        feeds = {} if records.empty else {"": records["sampled_at"]}
+    updated = [
+        replace(e, closed_on=as_of) if _ends(e, detections.get(e.product, ()), feeds, as_of) else e
+        for e in episodes
+    ]
     for own in surveys:
         known = [episode for episode in updated if episode.product == own.product]
         fresh = [d for d in detections[own.product] if causes.is_news(d, last_checked or as_of)]
         while named := causes.next_cause(fresh, known, own.samples, as_of):
             witnesses = [detections[s.product] for s in surveys if s.can_show(named[0])]
-            known.append(_open(own.product, named, witnesses, as_of, settings))
+            in_the_lab = causes.in_every_product(named[0], witnesses)
+            detail = describe(named, settings.target) + (f" {LAB_NOTE}" if in_the_lab else "")
+            known.append(_open(own.product, named, detail, as_of))
             updated.append(known[-1])
             fresh.remove(named[0])
-    if feeds is None:
-        feeds = {} if records.empty else {"": records["sampled_at"]}
-    result = tuple(_close_if_removed(episode, feeds, as_of) for episode in updated)
+    result = tuple(updated)
     for source, sampled_at in feeds.items():
         result = watch_source(result, source, sampled_at, as_of, last_checked)
     return result
 
 
-def _close(episode: Episode, found: Sequence[Detection], as_of: date) -> Episode:
-    """Close a product's episode if tonight's detections no longer show its cause."""
-    if episode.closed_on or episode.check == Check.SILENCE or episode.opened_on >= as_of:
-        return episode
-    return episode if causes.lasts(episode, found, as_of) else replace(episode, closed_on=as_of)
+def _ends(episode: Episode, found: Sequence[Detection], feeds: Container[str], as_of: date) -> bool:
+    """Whether an open episode's cause no longer shows, or its silent source has been removed."""
+    if episode.closed_on:
+        return False
+    if episode.check == Check.SILENCE:
+        return episode.columns[0] not in feeds
+    return episode.opened_on < as_of and not causes.lasts(episode, found, as_of)
 
 
-def _close_if_removed(episode: Episode, feeds: Mapping[str, pd.Series], as_of: date) -> Episode:
-    """Close the silence of a source that is no longer configured."""
-    removed = episode.check == Check.SILENCE and episode.columns[0] not in feeds
-    return replace(episode, closed_on=as_of) if removed and not episode.closed_on else episode
-
-
-def _open(
-    product: str,
-    named: Sequence[Detection],
-    witnesses: Sequence[Sequence[Detection]],
-    as_of: date,
-    settings: Settings,
-) -> Episode:
-    """A new episode. `witnesses` has the detections of each product that could show it too."""
+def _open(product: str, named: Sequence[Detection], detail: str, as_of: date) -> Episode:
     lead = named[0]
-    in_the_lab = lead.check.retrains and causes.in_every_product(lead, witnesses)
     return Episode(
         product=product,
         check=lead.check,
@@ -84,6 +77,6 @@ def _open(
         direction=0 if lead.statistic is range_misses else lead.direction,
         since=lead.move.since,
         opened_on=as_of,
-        detail=describe(named, settings.target) + (f" {LAB_NOTE}" if in_the_lab else ""),
+        detail=detail,
         opposite=tuple(d.column for d in named if d.direction != lead.direction),
     )
