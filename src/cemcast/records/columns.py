@@ -1,8 +1,8 @@
 """The records table: one row per sample, oldest first, under these names.
 
 Dates are `datetime64[ns]` at midnight, names and categories are text, and results are floats in
-MPa, %, m²/kg, g/cm³, minutes and mm. A column that the lab doesn't have is absent. A result that
-arrived late has its day in `<column>_known_at`; see `timeline`.
+MPa, %, m²/kg, g/cm³, minutes and mm; `quantities` lists them. A column that the lab doesn't have is
+absent. A result that arrived late has its day in `<column>_known_at`; see `timeline`.
 """
 
 import re
@@ -14,12 +14,6 @@ KEY = ["product", "sampled_at", "sample_id"]
 ORDER = ["sampled_at", "product", "sample_id"]
 IDENTITY = ["sampled_at", "cast_at", "sample_id", "product"]
 CATEGORIES = ["mill", "sample_type"]
-RESULTS = [  # and residue_<µm> and strength_<days>d
-    *("cao", "sio2", "al2o3", "fe2o3", "mgo", "so3", "na2o", "k2o", "loi", "free_lime"),
-    *("insoluble", "lsf", "sm", "am", "c3s", "c2s", "c3a", "c4af"),
-    *("clinker", "limestone", "slag", "fly_ash", "pozzolan", "gypsum"),
-    *("blaine", "density", "initial_set", "final_set", "soundness", "water_demand"),
-]
 KNOWN_AT = "_known_at"
 
 # One line of the cleaning log, or one cell for the lab to fix. `place` is file, sheet and row.
@@ -35,17 +29,6 @@ def strength_age(column: str) -> int | None:
     """The age in days of a strength column, and None for any other."""
     match = re.fullmatch(r"strength_(\d+)d", column)
     return int(match[1]) if match else None
-
-
-def in_order(columns: Iterable[str]) -> list[str]:
-    """Columns in one fixed order, so that the lab's order makes no difference."""
-    fixed = [*IDENTITY, *CATEGORIES, *RESULTS]
-
-    def position(column: str) -> tuple[bool, int, int, str]:
-        at = fixed.index(column) if column in fixed else len(fixed)
-        return column.endswith(KNOWN_AT), at, strength_age(column) or 0, column
-
-    return sorted(columns, key=position)
 
 
 def category_columns(settings: Settings) -> list[str]:

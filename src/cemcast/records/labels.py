@@ -1,36 +1,19 @@
 """The lab's words and units for each column."""
 
-from cemcast.records.columns import strength_age
 from cemcast.records.quantities import quantity_of
 
-_LABELS = {  # any other column reads as its name does
+_LABELS = {  # any other column that is no result reads as its name does
     "sampled_at": "sampling date",
     "cast_at": "casting date",
     "sample_id": "sample",
     "sample_type": "sample type",
-    **{oxide.lower(): oxide for oxide in ("CaO", "SiO2", "Al2O3", "Fe2O3", "MgO", "Na2O")},
-    **{name.lower(): name for name in ("SO3", "K2O", "C3S", "C2S", "C3A", "C4AF")},
-    "loi": "loss on ignition",
-    "free_lime": "free lime",
-    "insoluble": "insoluble residue",
-    "lsf": "lime saturation factor",
-    "sm": "silica modulus",
-    "am": "alumina modulus",
-    "fly_ash": "fly ash",
-    "blaine": "Blaine fineness",
-    "initial_set": "initial setting time",
-    "final_set": "final setting time",
-    "water_demand": "water demand",
 }
 
 
 def label(column: str) -> str:
     """A column's name as it reads inside a sentence. A user's own input keeps its name."""
-    if age := strength_age(column):
-        return f"{age}-day strength"
-    if column.startswith("residue_") and quantity_of(column):
-        return f"{column.removeprefix('residue_')} µm residue"
-    return _LABELS.get(column, column)
+    quantity = quantity_of(column)
+    return quantity.label if quantity else _LABELS.get(column, column)
 
 
 def unit(column: str) -> str:

@@ -1,13 +1,14 @@
-"""What each result measures: its units, and the values that a cement can have."""
+"""The results that cemcast knows: their names in the lab, units, and possible values."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 
-from cemcast.records.columns import strength_age
+from cemcast.records.columns import CATEGORIES, IDENTITY, KNOWN_AT, strength_age
 
 
 @dataclass(frozen=True)
 class Quantity:
-    """The units and the possible values of one kind of result.
+    """One kind of result: how it reads inside a sentence, its units and its possible values.
 
     `units` gives each unit's factor to ours, which is the first. A value outside `low` to `high` is
     impossible, but a zero below `low` means "not tested". `evident` names another unit whose
@@ -15,6 +16,7 @@ class Quantity:
     `tiny` is more likely in fractions than in %.
     """
 
+    label: str
     units: dict[str, float]
     low: float
     high: float
@@ -26,52 +28,57 @@ class Quantity:
         return next(iter(self.units))
 
 
-def _share(low: float, high: float, tiny: float = 0) -> Quantity:
-    return Quantity({"%": 1, "fraction": 100}, low, high, tiny=tiny)
+_SHARE = {"%": 1.0, "fraction": 100}
+_TIME = {"min": 1.0, "h": 60, "h:mm": 1440}  # Excel holds h:mm in days
+STRENGTH = {"MPa": 1, "psi": 0.00689475729, "kgf/cm2": 0.0980665, "ksi": 6.89475729, "kPa": 0.001}
 
-
-STRENGTH = Quantity(
-    {"MPa": 1, "psi": 0.00689475729, "kgf/cm2": 0.0980665, "ksi": 6.89475729, "kPa": 0.001},
-    0.1,
-    130,
-)
-_EARLY_STRENGTH = replace(STRENGTH, high=80)  # up to two days; 120 would be kgf/cm²
-_TIME = Quantity({"min": 1, "h": 60, "h:mm": 1440}, 10, 1440)  # Excel holds h:mm in days
-_QUANTITIES = {
-    "cao": _share(15, 80),
-    "sio2": _share(5, 60),
-    "al2o3": _share(0.5, 30),
-    "fe2o3": _share(0.05, 20),
-    "mgo": _share(0.01, 20, tiny=0.1),
-    "so3": _share(0.1, 15),
-    "na2o": _share(0.001, 5, tiny=0.01),
-    "k2o": _share(0.001, 6, tiny=0.02),
-    "loi": _share(0.01, 30, tiny=0.2),
-    "free_lime": _share(0.001, 15, tiny=0.05),
-    "insoluble": _share(0.001, 60, tiny=0.05),
-    "lsf": Quantity({"%": 1, "fraction": 100}, 15, 200, evident="fraction"),
-    "sm": Quantity({"": 1}, 0.3, 15),
-    "am": Quantity({"": 1}, 0.1, 40),
-    "c3s": _share(0.1, 100, tiny=1),
-    "c2s": _share(0, 100, tiny=0.6),
-    "c3a": _share(0, 30, tiny=0.15),
-    "c4af": _share(0, 40, tiny=0.2),
-    **dict.fromkeys(
-        ["clinker", "limestone", "slag", "fly_ash", "pozzolan", "gypsum"], _share(0, 100, tiny=1)
-    ),
-    "blaine": Quantity({"m2/kg": 1, "cm2/g": 0.1}, 150, 1200, evident="cm2/g"),
-    "density": Quantity({"g/cm3": 1, "kg/m3": 0.001}, 2, 4, evident="kg/m3"),
-    "initial_set": _TIME,
-    "final_set": _TIME,
-    "soundness": Quantity({"mm": 1}, 0, 100),
-    "water_demand": Quantity({"%": 1, "fraction": 100}, 15, 60, evident="fraction"),
+RESULTS = {  # in the order of the records' columns, and then residue_<µm> and strength_<days>d
+    "cao": Quantity("CaO", _SHARE, 15, 80),
+    "sio2": Quantity("SiO2", _SHARE, 5, 60),
+    "al2o3": Quantity("Al2O3", _SHARE, 0.5, 30),
+    "fe2o3": Quantity("Fe2O3", _SHARE, 0.05, 20),
+    "mgo": Quantity("MgO", _SHARE, 0.01, 20, tiny=0.1),
+    "so3": Quantity("SO3", _SHARE, 0.1, 15),
+    "na2o": Quantity("Na2O", _SHARE, 0.001, 5, tiny=0.01),
+    "k2o": Quantity("K2O", _SHARE, 0.001, 6, tiny=0.02),
+    "loi": Quantity("loss on ignition", _SHARE, 0.01, 30, tiny=0.2),
+    "free_lime": Quantity("free lime", _SHARE, 0.001, 15, tiny=0.05),
+    "insoluble": Quantity("insoluble residue", _SHARE, 0.001, 60, tiny=0.05),
+    "lsf": Quantity("lime saturation factor", _SHARE, 15, 200, evident="fraction"),
+    "sm": Quantity("silica modulus", {"": 1}, 0.3, 15),
+    "am": Quantity("alumina modulus", {"": 1}, 0.1, 40),
+    "c3s": Quantity("C3S", _SHARE, 0.1, 100, tiny=1),
+    "c2s": Quantity("C2S", _SHARE, 0, 100, tiny=0.6),
+    "c3a": Quantity("C3A", _SHARE, 0, 30, tiny=0.15),
+    "c4af": Quantity("C4AF", _SHARE, 0, 40, tiny=0.2),
+    **{
+        name: Quantity(name.replace("_", " "), _SHARE, 0, 100, tiny=1)
+        for name in ("clinker", "limestone", "slag", "fly_ash", "pozzolan", "gypsum")
+    },
+    "blaine": Quantity("Blaine fineness", {"m2/kg": 1, "cm2/g": 0.1}, 150, 1200, evident="cm2/g"),
+    "density": Quantity("density", {"g/cm3": 1, "kg/m3": 0.001}, 2, 4, evident="kg/m3"),
+    "initial_set": Quantity("initial setting time", _TIME, 10, 1440),
+    "final_set": Quantity("final setting time", _TIME, 10, 1440),
+    "soundness": Quantity("soundness", {"mm": 1}, 0, 100),
+    "water_demand": Quantity("water demand", _SHARE, 15, 60, evident="fraction"),
 }
 
 
 def quantity_of(column: str) -> Quantity | None:
     """What one of our result columns measures, and None for any other name."""
-    if age := strength_age(column):
-        return STRENGTH if age > 2 else _EARLY_STRENGTH
-    if column.startswith("residue_") and column.removeprefix("residue_").isdecimal():
-        return _share(0, 100, tiny=0.25 if int(column.removeprefix("residue_")) <= 45 else 0)
-    return _QUANTITIES.get(column)
+    if age := strength_age(column):  # up to two days, 120 would be kgf/cm²
+        return Quantity(f"{age}-day strength", STRENGTH, 0.1, 130 if age > 2 else 80)
+    if column.startswith("residue_") and (size := column.removeprefix("residue_")).isdecimal():
+        return Quantity(f"{size} µm residue", _SHARE, 0, 100, tiny=0.25 if int(size) <= 45 else 0)
+    return RESULTS.get(column)
+
+
+def in_order(columns: Iterable[str]) -> list[str]:
+    """Columns in one fixed order, so that the lab's order makes no difference."""
+    fixed = [*IDENTITY, *CATEGORIES, *RESULTS]
+
+    def position(column: str) -> tuple[bool, int, int, str]:
+        at = fixed.index(column) if column in fixed else len(fixed)
+        return column.endswith(KNOWN_AT), at, strength_age(column) or 0, column
+
+    return sorted(columns, key=position)

@@ -12,10 +12,11 @@ from operator import add
 
 import pandas as pd
 
-from cemcast.records.columns import FINDING_COLUMNS, KEY, KNOWN_AT, ORDER, in_order, value_columns
+from cemcast.records.columns import FINDING_COLUMNS, KEY, KNOWN_AT, ORDER, value_columns
 from cemcast.records.exclusions import withdraw
 from cemcast.records.moduli import add_moduli
 from cemcast.records.products import one_spelling
+from cemcast.records.quantities import in_order
 from cemcast.records.timeline import age_of, due_on
 from cemcast.settings import Settings
 

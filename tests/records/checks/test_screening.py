@@ -9,9 +9,8 @@ from pandas.testing import assert_frame_equal
 
 from cemcast.records.checks.screening import screen
 from cemcast.records.checks.suspects import find_suspects
-from cemcast.records.columns import RESULTS
 from cemcast.records.moduli import add_moduli
-from cemcast.records.quantities import quantity_of
+from cemcast.records.quantities import RESULTS, quantity_of
 from cemcast.records.samples.export import read_export
 from cemcast.records.timeline import known_by
 from cemcast.settings import Settings, Source

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from cemcast.errors import InputError, suggest
-from cemcast.records.columns import CATEGORIES, IDENTITY, RESULTS
+from cemcast.records.columns import CATEGORIES, IDENTITY
 from cemcast.records.parsing.dates import readings_of
 from cemcast.records.parsing.headers import (
     FLEXURAL,
@@ -20,7 +20,7 @@ from cemcast.records.parsing.headers import (
 from cemcast.records.parsing.layout import SheetTable, text_of
 from cemcast.records.parsing.numbers import parse_number
 from cemcast.records.parsing.vocabulary import fold, meaning
-from cemcast.records.quantities import quantity_of
+from cemcast.records.quantities import RESULTS, quantity_of
 from cemcast.settings import IGNORE, Settings, Source
 
 MAX_TESTS = 500

@@ -138,7 +138,7 @@ def _named(named: list[Word], kinds: set[str], units: set[str]) -> Meaning | Non
 
 def _strength(number: float, kinds: set[str], units: set[str]) -> str | None:
     age = number / 24 if "h" in units else number
-    if age % 1 or age > 3650 or units - {"h", *STRENGTH.units}:
+    if age % 1 or age > 3650 or units - {"h", *STRENGTH}:
         return None
     if kinds - {"strength", "compressive", "flexural", "r", "days", "g"}:
         return None

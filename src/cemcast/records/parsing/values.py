@@ -15,7 +15,7 @@ from cemcast.records.quantities import Quantity, quantity_of
 from cemcast.settings import Source
 
 MIN_FOR_A_PATTERN = 3  # fewer impossible values are slips; this many may be another unit
-_ANYTHING = Quantity({"": 1}, -np.inf, np.inf)  # an input of the user's own
+_ANYTHING = Quantity("", {"": 1}, -np.inf, np.inf)  # an input of the user's own
 
 
 @dataclass(frozen=True)

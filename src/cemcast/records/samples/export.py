@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from cemcast.records.checks.wrong_columns import refuse_flexural, refuse_leaks
-from cemcast.records.columns import KEY, in_order
+from cemcast.records.columns import KEY
 from cemcast.records.findings import RowProblems, findings, gather
 from cemcast.records.parsing.dates import FORMATS
 from cemcast.records.parsing.headers import FLEXURAL
 from cemcast.records.parsing.layout import text_of
 from cemcast.records.parsing.sheet_names import mill_of, products_of, refuse_unclear
 from cemcast.records.products import one_spelling
+from cemcast.records.quantities import in_order
 from cemcast.records.samples.merging import as_samples
 from cemcast.records.samples.rows import TableReader
 from cemcast.records.samples.selection import sample_tables
