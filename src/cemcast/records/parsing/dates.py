@@ -57,9 +57,7 @@ def parse_dates(
 ) -> DateColumn:
     """Every way in which each cell could be a date, in `zone` or else the computer's time zone."""
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-    return DateColumn(
-        place, cells, codes, [readings_of(cell, date_format, zone) for cell in distinct]
-    )
+    return DateColumn(place, cells, codes, [readings_of(c, date_format, zone) for c in distinct])
 
 
 def settle(column: DateColumn, date_format: str | None, elsewhere: set[str]) -> pd.Series:
@@ -85,8 +83,8 @@ def readings_of(cell: Any, date_format: str | None = None, zone: tzinfo | None =
     if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):
         seconds = round(float(text.replace(",", ".")) * 86400)
         return {ANY: _EXCEL_EPOCH + timedelta(seconds=seconds)}
-    if (found := _written_out(text)) or not date_format:
-        return {order: _in_zone(moment, zone) for order, moment in found.items()}
+    if (found := _written_out(text, zone)) or not date_format:
+        return found
     try:
         return readings_of(datetime.strptime(text, date_format), zone=zone)
     except (ValueError, re.error):
@@ -111,7 +109,7 @@ def _offset(time: re.Match[str]) -> timezone | None:
     return timezone(-ahead if time["sign"] == "-" else ahead)
 
 
-def _written_out(text: str) -> Readings:
+def _written_out(text: str, zone: tzinfo | None) -> Readings:
     clock, offset = timedelta(), None
     text = re.sub(r"^(\d{8})[T_ ]?(\d\d)(\d\d)(\d\d)?$", r"\1 \2:\3", text)  # 202403010830
     dotted = r"(?<=\d )(\d\d?)\.(\d\d)(?:\.\d\d(?:\.\d+)?)?(?=(?: ?[AP]M)?$)"  # 08.30 for 08:30
@@ -122,9 +120,9 @@ def _written_out(text: str) -> Readings:
         offset = _offset(time)
         text = text[: time.start()] + " " + text[time.end() :]
     moments = {order: day + clock for order, day in _days(text).items()}
-    return (
-        {o: moment.replace(tzinfo=offset) for o, moment in moments.items()} if offset else moments
-    )
+    if offset:
+        return {o: _in_zone(moment.replace(tzinfo=offset), zone) for o, moment in moments.items()}
+    return moments
 
 
 @lru_cache(maxsize=4096)  # a day's samples differ only in their times

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError, suggest
@@ -46,6 +47,11 @@ class Field:
     @property
     def is_read(self) -> bool:
         return self.column != IGNORE and not self.column.startswith(FLEXURAL)
+
+    def first(self, marked: np.ndarray) -> str:
+        """The place and the content of the first of some cells, with which an error begins."""
+        at = marked.argmax()
+        return f"{self.place}, row {self.cells.index[at]}: {self.cells.iloc[at]}"
 
     def within(self, rows: pd.Index) -> "Field":
         return replace(self, cells=self.cells[self.cells.index.isin(rows)])
@@ -129,10 +135,9 @@ def _fits(text: str, column: str) -> bool:
 
 def _tests(parts: dict[str, Field], table: SheetTable, mapper: HeaderMapper) -> list[Field]:
     """Each test under a header like "Strength 28 d (MPa)", made of its name, age and unit."""
-    labels = pd.DataFrame({p: texts(parts[p].cells) for p in ("test", "age", "unit") if p in parts})
-    groups = (
-        labels.reindex(columns=["test", "age", "unit"]).fillna("").groupby(["test", "age", "unit"])
-    )
+    names = ["test", "age", "unit"]
+    labels = pd.DataFrame({name: texts(parts[name].cells) for name in names if name in parts})
+    groups = labels.reindex(columns=names).fillna("").groupby(names)
     if groups.ngroups > MAX_TESTS:
         raise InputError(
             f"{parts['test'].place}: it names {groups.ngroups:,} tests, and the limit is "

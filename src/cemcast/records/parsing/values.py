@@ -50,14 +50,13 @@ def read_values(
     values = _in_our_unit(given, numbers["unit"], quantity, unit)
     untested = (given == 0) & (quantity.low > 0)
     impossible = given.notna() & ~untested & ~values.between(quantity.low, quantity.high)
-    doubt = _other_unit(
-        field, quantity, unit, given.where(impossible), values.mask(untested), codes
-    )
-    if doubt and impossible.to_numpy()[codes].sum() >= MIN_FOR_A_PATTERN:
-        raise InputError(doubt)
-    _refuse_fractions(
-        field, quantity, values.where(numbers["unit"] == "").to_numpy()[codes], source
-    )
+    wrong, doubt = impossible.to_numpy()[codes], None
+    if 2 * wrong.sum() > (values.notna() & ~untested).to_numpy()[codes].sum():
+        doubt = _other_unit(field, quantity, unit, given.to_numpy()[codes], wrong)
+        if wrong.sum() >= MIN_FOR_A_PATTERN:
+            raise InputError(doubt)
+    bare = values.where(numbers["unit"] == "").to_numpy()[codes]
+    _refuse_fractions(field, quantity, bare, source)
 
     problems = pd.Series(None, numbers.index, dtype=object)
     if quantity.evident and not unit:
@@ -134,12 +133,10 @@ def _by_size(
         large_fits = numbers["grouped"].between(1000, 15000)
     doubtful = (small_fits & large_fits & (small != large)).to_numpy()[codes]
     if doubtful.any():
-        first = int(np.argmax(doubtful))
-        number = numbers.iloc[codes[first]]
+        number = numbers.iloc[codes[doubtful.argmax()]]
         raise InputError(
-            f"{field.place}, row {field.cells.index[first]}: {field.cells.iloc[first]} could be "
-            f"{number['value']:g} or {number['grouped']:g}, and no other cell settles it. "
-            'Set decimal = "." or "," under [[source]] in cemcast.toml.'
+            f"{field.first(doubtful)} could be {number['value']:g} or {number['grouped']:g}, and "
+            'no other cell settles it. Set decimal = "." or "," under [[source]] in cemcast.toml.'
         )
     return numbers["value"].mask(large_fits, numbers["grouped"])
 
@@ -149,39 +146,24 @@ def _refuse_fractions(field: Field, quantity: Quantity, values: np.ndarray, sour
     is_set = {fold(field.header), fold(field.column)} & set(map(fold, source.units))
     if is_set or (values > 0).sum() < MIN_FOR_A_PATTERN or np.nanmax(values) >= quantity.tiny:
         return
-    first = int(np.argmax(values > 0))
     raise InputError(
-        f"{field.place}, row {field.cells.index[first]}: {field.cells.iloc[first]}, like the whole "
-        f"column, is so low for {field.column} that it may mean {100 * values[first]:g}%. Set "
-        f'"{field.header}" = "fraction" if so, or else "%", under [source.units] in cemcast.toml.'
+        f"{field.first(values > 0)}, like the whole column, is so low for {field.column} that it "
+        f'may mean {100 * values[values > 0][0]:g}%. Set "{field.header}" = "fraction" if so, or '
+        'else "%", under [source.units] in cemcast.toml.'
     )
 
 
 def _other_unit(
-    field: Field,
-    quantity: Quantity,
-    unit: str | None,
-    impossible: pd.Series,
-    values: pd.Series,
-    codes: np.ndarray,
-) -> str | None:
+    field: Field, quantity: Quantity, unit: str | None, given: np.ndarray, wrong: np.ndarray
+) -> str:
     """What to tell the user if most of a column is impossible."""
-    wrong = impossible.notna().to_numpy()[codes]
-    if 2 * wrong.sum() <= values.notna().to_numpy()[codes].sum():
-        return None
-    typical = np.median(impossible.to_numpy()[codes][wrong])
+    typical = np.median(given[wrong])
     fits = [u for u, by in quantity.units.items() if quantity.low <= typical * by <= quantity.high]
     likely = max(fits, key=quantity.units.__getitem__, default=None)
     key = "strength" if strength_age(field.column) and not unit else f'"{field.header}"'
-    remedy = (
-        f'If they are in {likely}, set {key} = "{likely}" under [source.units]; if'
-        if likely
-        else "If"
-    )
-    first = int(np.argmax(wrong))
+    remedy = f'If they are in {likely}, set {key} = "{likely}" under [source.units]; if'
     return (
-        f"{field.place}, row {field.cells.index[first]}: {field.cells.iloc[first]}, like most of "
-        f"the column, is impossible for {field.column} in {unit or quantity.unit or 'a cement'}. "
-        f'{remedy} it is something else, set "{field.header}" = "ignore" under [source.columns] '
-        "in cemcast.toml."
+        f"{field.first(wrong)}, like most of the column, is impossible for {field.column} in "
+        f"{unit or quantity.unit or 'a cement'}. {remedy if likely else 'If'} it is something "
+        f'else, set "{field.header}" = "ignore" under [source.columns] in cemcast.toml.'
     )
