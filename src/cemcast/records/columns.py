@@ -31,6 +31,11 @@ def strength_age(column: str) -> int | None:
     return int(match[1]) if match else None
 
 
+def strength_ages(columns: Iterable[str]) -> dict[str, int]:
+    """The strength columns among these, each with its age in days."""
+    return {column: age for column in columns if (age := strength_age(column))}
+
+
 def category_columns(settings: Settings) -> list[str]:
     """The columns that hold names rather than numbers: ours, and the user's own."""
     return [*CATEGORIES, *(name for name, given in settings.inputs.items() if given.category)]

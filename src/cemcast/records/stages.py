@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cemcast.records.columns import strength_age
+from cemcast.records.columns import strength_ages
 from cemcast.records.timeline import due_on
 from cemcast.settings import Settings
 
@@ -15,9 +15,8 @@ def stages_of(records: pd.DataFrame, product: str, settings: Settings) -> tuple[
         return tuple(sorted(set(configured)))
     own = records[records["product"] == product]
     stages = [0]
-    for column in own.columns:
-        age = strength_age(column)
-        if age and age < settings.target_age:
+    for column, age in strength_ages(own).items():
+        if age < settings.target_age:
             tested = own[column].notna()
             old_enough = tested | (due_on(own, age) <= own["sampled_at"].max())
             if tested.any() and tested[old_enough].mean() >= MIN_SHARE:

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from cemcast.records.checks.scatter import median, robust_sd
-from cemcast.records.columns import strength_age, value_columns
+from cemcast.records.columns import strength_age, strength_ages, value_columns
 from cemcast.records.moduli import OXIDES_OF
 from cemcast.records.timeline import age_of, known_days
 
@@ -131,8 +131,8 @@ def _slipped_strength(
     age = age_of(column, delays)
     values, day = records[column].to_numpy()[rows], known_days(records, column, delays)[rows]
     before = np.full(len(rows), np.nan)  # the sample's best strength at an earlier age
-    for other in records.columns:
-        if 0 < (strength_age(other) or 0) < age:
+    for other, other_age in strength_ages(records).items():
+        if other_age < age:
             known = known_days(records, other, delays)[rows] <= day
             before = np.fmax(before, np.where(known, records[other].to_numpy()[rows], np.nan))
     a_tenth = np.abs(gaps + np.log(10)) < np.log(1.35)

@@ -68,9 +68,8 @@ def _misfit_strengths(own: pd.DataFrame) -> Iterator[pd.DataFrame]:
     fell = (strengths < 0.95 * strengths.cummax(axis=1)).any(axis=1)
     for column in ages:
         gap = excess[column] - excess.drop(columns=column).mean(axis=1)
-        apart = (gap.abs() > SPREADS * max(robust_sd(gap.dropna()), 0.035)) & (
-            gap.count() >= MIN_HISTORY
-        )
+        limit = SPREADS * max(robust_sd(gap.dropna()), 0.035)
+        apart = (gap.abs() > limit) & (gap.count() >= MIN_HISTORY)
         samples = own.loc[strengths.index[(apart | fell) & (farthest == column)]]
         problem = "doesn't fit this sample's other strengths; it is used as it stands"
         yield findings(samples, problem, column, samples[column])
@@ -94,18 +93,15 @@ def _copies(records: pd.DataFrame) -> Iterator[pd.DataFrame]:
     doubled = pairs[_is_doubled(records, results, pairs)]
     doubled = doubled[~doubled.index.duplicated()]
     problem = "looks like {} with a corrected date or product; if so, exclude the wrong one"
-    yield findings(records.loc[doubled.index], map(problem.format, _named(records, doubled)))
+    yield _paired(records, doubled, problem, "")
 
     copied = same_analysis.drop(doubled.index, errors="ignore")
     is_copy = pd.Series(records.index.isin(copied.index))
     rare = is_copy.groupby(records["product"]).transform(
         lambda copies: copies.sum() <= max(2, MAX_COPIED_SHARE * len(copies))
     )
-    copied = copied[rare[copied.index]]
     problem = "the same analysis as {}; was it copied?"
-    yield findings(
-        records.loc[copied.index], map(problem.format, _named(records, copied)), "oxides"
-    )
+    yield _paired(records, copied[rare[copied.index]], problem, "oxides")
 
 
 def _earlier_alike(records: pd.DataFrame, columns: list[str]) -> pd.Series:
@@ -130,8 +126,8 @@ def _is_doubled(records: pd.DataFrame, results: pd.DataFrame, pairs: pd.Series) 
     return alike & one_number & moved
 
 
-def _named(records: pd.DataFrame, rows: pd.Series) -> list[str]:
-    return [
-        f"sample {sample.sample_id} ({sample.product}, {sample.sampled_at:%Y-%m-%d})"
-        for sample in records.loc[rows, ORDER].itertuples()
-    ]
+def _paired(records: pd.DataFrame, pairs: pd.Series, problem: str, column: str) -> pd.DataFrame:
+    """A line for the later sample of each pair, whose `problem` names the earlier one."""
+    earlier = records.loc[pairs, ORDER].itertuples()
+    names = (f"sample {s.sample_id} ({s.product}, {s.sampled_at:%Y-%m-%d})" for s in earlier)
+    return findings(records.loc[pairs.index], map(problem.format, names), column)

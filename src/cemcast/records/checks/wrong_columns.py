@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError
-from cemcast.records.columns import strength, strength_age
+from cemcast.records.columns import strength, strength_age, strength_ages
 from cemcast.records.parsing.fields import Field
 from cemcast.records.parsing.headers import FLEXURAL, recognise
 from cemcast.records.products import strength_class
@@ -21,7 +21,7 @@ MIN_RESULTS = 3  # one or two may be really weak, and must then be seen
 
 def refuse_flexural(rows: pd.DataFrame, fields: Mapping[str, Field], settings: Settings) -> None:
     """Refuse a sheet in which a product's compressive strengths are the size of flexural ones."""
-    strengths = [column for column in rows if strength_age(column)]
+    strengths = list(strength_ages(rows))
     low = rows.groupby("product")[strengths].quantile(0.8).stack().dropna() if strengths else []
     for (product, column), level in dict(low).items():
         if level >= MAX_FLEXURAL:
@@ -55,10 +55,6 @@ def _why_flexural(rows: pd.DataFrame, column: str, product: str, settings: Setti
     return None
 
 
-def _earlier(rows: pd.DataFrame, age: int) -> list[str]:
-    return [c for c in rows.columns if 0 < (strength_age(c) or 0) < age and rows[c].notna().any()]
-
-
 def refuse_leaks(records: pd.DataFrame, fields: Mapping[str, Field], settings: Settings) -> None:
     """Refuse an input mapped by hand that can only have been made from the result."""
     for column, field in fields.items():
@@ -83,17 +79,15 @@ def _why_leak(records: pd.DataFrame, column: str, settings: Settings) -> str | N
         # Judged by the latest results, so that a test which stopped long ago isn't refused.
         share = filled[tested].tail(20).mean()
         waiting = (due & ~tested).sum()
-        if (
-            waiting >= MIN_RESULTS
-            and (1 - share) ** waiting < 0.001
-            and filled[tested].tail(3).any()
-        ):
+        by_chance = waiting < MIN_RESULTS or (1 - share) ** waiting >= 0.001
+        if not by_chance and filled[tested].tail(3).any():
             return f"it is blank until the {days}-day result arrives"
     values = records[column]
     if values.dtype.kind != "f":
         return None
     made = [result]
-    for early in (records[c] for c in _earlier(records, days) if c != column):
+    earlier = [c for c, age in strength_ages(records).items() if age < days and c != column]
+    for early in (records[c] for c in earlier):
         made += [result / early, early / result, result - early]
     if any(_moves_with(values, formula) for formula in made):
         return f"it is calculated from the {days}-day result"

@@ -16,7 +16,7 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from cemcast.errors import InputError, suggest
-from cemcast.records.columns import ORDER, strength, strength_age
+from cemcast.records.columns import ORDER, strength, strength_ages
 
 Truth = Literal["linear", "nonlinear"]
 Columns = dict[str, np.ndarray]
@@ -273,7 +273,7 @@ def _skip_tests(
     stream: np.random.Generator,
 ) -> None:
     """Blank the early strength tests that the lab did not make."""
-    made = [age for column in table if (age := strength_age(column)) and age < max(ages)]
+    made = [age for age in strength_ages(table).values() if age < max(ages)]
     skipped = stream.random((len(table), len(made))) < missing
     weekday = table["sampled_at"].dt.weekday.to_numpy()
     for age, skip in zip(made, skipped.T, strict=True):
