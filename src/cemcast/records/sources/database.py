@@ -3,11 +3,10 @@
 import os
 import re
 from collections.abc import Callable
-from concurrent.futures import Future, wait
 from datetime import date, timedelta
 from decimal import Decimal
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from threading import Thread
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -101,25 +100,13 @@ def _query_in_time(url: sql.URL, source: Source, since: date, place: str) -> pd.
     """Run the query in a thread that can be left behind, since drivers share no time limit."""
     statement = _statement(source.query or "", since)
     connections: list[Any] = []
-    table = _in_background(lambda: _query(url, statement, place, connections.append))
-    if wait([table], source.timeout_seconds).done:
-        return table.result()
-    wait([_in_background(lambda: _cancel(connections))], _CANCEL_SECONDS)
+    with ThreadPool(2) as threads:  # unlike an executor's, they let the program end without them
+        table = threads.apply_async(_query, (url, statement, place, connections.append))
+        table.wait(source.timeout_seconds)
+        if table.ready():
+            return table.get()
+        threads.apply_async(_cancel, (connections,)).wait(_CANCEL_SECONDS)
     raise _TooSlowError
-
-
-def _in_background(work: Callable[[], Any]) -> Future[Any]:
-    """Start work in a thread that, unlike an executor's, lets the program end without it."""
-    outcome: Future[Any] = Future()
-
-    def do() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    Thread(target=do, daemon=True).start()
-    return outcome
 
 
 def _cancel(connections: list[Any]) -> None:

@@ -15,12 +15,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    SheetTypeEnum,
-)
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from cemcast.errors import InputError
 from cemcast.records.sources.percent_cells import percent_cells
@@ -30,6 +25,7 @@ MAX_COLUMNS = 500
 MAX_CELLS = 60_000_000
 MAX_BYTES = 500_000_000  # of a file, and of a workbook once unpacked
 
+_DAMAGE = (CalamineError, zipfile.BadZipFile, pa.ArrowException, zlib.error, OSError, EOFError)
 _NUMERIC = re.compile(r"[\d.:/ -]+(,\d+)?")
 _FAR_CELL = re.compile(rb'c r="([A-Z]{2,3}|[A-Z](?=\d{6}))(\d+)"[^>]*(?<!/)>')
 
@@ -77,14 +73,7 @@ def read_sheets(path: Path, encoding: str = "utf-8") -> list[Sheet]:
             return [_parquet(data, path.name)]
     except InputError:
         raise
-    except (
-        CalamineError,
-        zipfile.BadZipFile,
-        pa.ArrowException,
-        zlib.error,
-        OSError,
-        EOFError,
-    ) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"{path.name}: it is damaged, locked by a password or still being written ({error}). "
             "Save or export it again."
@@ -132,16 +121,9 @@ def _workbook(data: bytes, place: str) -> list[Sheet]:
         percents = percent_cells(data, place)
     merges = b"opendocument" not in data[:100]  # calamine gives them for Excel's formats only
     with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
-        return [
-            _worksheet(
-                book.get_sheet_by_name(sheet.name, load_merged_cells=merges),
-                place,
-                merges,
-                percents.get(sheet.name, []),
-            )
-            for sheet in book.sheets_metadata
-            if sheet.typ == SheetTypeEnum.WorkSheet
-        ]
+        names = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=merges) for name in names)
+        return [_worksheet(sheet, place, merges, percents.get(sheet.name, [])) for sheet in sheets]
 
 
 def _check_unpacked(archive: zipfile.ZipFile, place: str) -> None:
