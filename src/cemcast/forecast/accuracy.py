@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cemcast.forecast.issuing import nothing_issued
+from cemcast.forecast.issuing import RULES, nothing_issued
 from cemcast.records.checks.screening import screen
 from cemcast.records.columns import IDENTITY, KEY, ORDER
 from cemcast.records.timeline import due_on
@@ -34,11 +34,7 @@ def summarise(scored: pd.DataFrame) -> pd.DataFrame:
     """Per product and stage: RMSE, bias (forecast less result), coverage, and the rules' RMSE."""
     scored = scored[scored["actual"].notna()]
     actual = scored["actual"]
-    errors = {
-        "rmse": "forecast",
-        "spreadsheet_rmse": "spreadsheet",
-        "recent_mean_rmse": "recent_mean",
-    }
+    errors = {"rmse": "forecast"} | {f"{rule}_rmse": rule for rule in RULES}
     groups = pd.DataFrame(
         {
             **{name: (scored[column] - actual) ** 2 for name, column in errors.items()},

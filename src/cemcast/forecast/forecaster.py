@@ -11,7 +11,7 @@ import pandas as pd
 
 from cemcast.forecast import storage
 from cemcast.forecast.explanation import EXPLANATION_COLUMNS, explanation
-from cemcast.forecast.issuing import DECIMALS, FORECAST_TYPES
+from cemcast.forecast.issuing import DECIMALS, FORECAST_TYPES, nothing_issued
 from cemcast.forecast.known import known_records
 from cemcast.forecast.models.arrays import ColumnLayout, ForecastRequests, SampleArrays, day_number
 from cemcast.forecast.models.level import LOOKBACK, PERIOD
@@ -116,8 +116,7 @@ class Forecaster:
 
     def _answer(self, requests: ForecastRequests, band: Band | None) -> CuringForecasts:
         if not (count := len(requests.rows)):
-            empty = pd.DataFrame(columns=list(FORECAST_TYPES)).astype(FORECAST_TYPES)
-            return CuringForecasts(empty, requests)
+            return CuringForecasts(nothing_issued()[list(FORECAST_TYPES)], requests)
         samples, past = requests.samples, self._recently_scored(requests)
         with serial_algebra():
             both = self.model.predict(requests + past)

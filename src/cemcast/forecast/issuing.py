@@ -7,14 +7,13 @@ import pandas as pd
 from cemcast.records.columns import KEY
 
 DECIMALS = 2  # so that rounding in the last bit never makes a forecast look new
+RULES = {"spreadsheet": "Spreadsheet rule", "recent_mean": "Recent mean"}  # columns, and labels
 FORECAST_TYPES = {
     "sampled_at": "datetime64[ns]",
     "sample_id": "str",
     "product": "str",
     "stage": "int64",
-    **dict.fromkeys(
-        ["forecast", "lower", "upper", "risk", "spreadsheet", "recent_mean"], "float64"
-    ),
+    **dict.fromkeys(["forecast", "lower", "upper", "risk", *RULES], "float64"),
 }
 ISSUED_TYPES = {**FORECAST_TYPES, "model_version": "int64", "issued_on": "datetime64[ns]"}
 

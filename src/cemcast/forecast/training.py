@@ -13,7 +13,6 @@ from cemcast.forecast.forecaster import Forecaster
 from cemcast.forecast.known import known_records
 from cemcast.forecast.models import hybrid_training, published_training
 from cemcast.forecast.models.arrays import ColumnLayout, SampleArrays
-from cemcast.forecast.models.backbone import fit_backbone
 from cemcast.forecast.models.hybrid import Hybrid
 from cemcast.forecast.models.model import Model, TimeFold
 from cemcast.forecast.models.rules import fit_rules
@@ -29,7 +28,8 @@ from cemcast.settings import Settings
 MIN_TO_TUNE = 100  # results; with fewer, the folds are too small to choose anything
 IN_SAMPLE = 1.15  # how much larger errors are on new samples than on the few that were fitted
 
-_RECIPES = {"cemcast": hybrid_training, "eyd-aibe": published_training}
+# The cautious line is the hybrid with no tuned parameters.
+_RECIPES = {"cemcast": hybrid_training, "line": hybrid_training, "eyd-aibe": published_training}
 _RULES = {
     "line": "a cautious straight line on inputs and early strengths, plus the recent level",
     "spreadsheet": "a straight line on the early strengths, plus the recent level",
@@ -105,8 +105,6 @@ class Trainer:
         training = self.samples.training(day)
         if recipe := _RECIPES.get(choice.name):
             return recipe.fit(training, self.stages, choice.params, self.settings.seed)
-        if choice.name == "line":
-            return Hybrid(fit_backbone(training))
         return fit_rules(training)[choice.name]
 
     def _folds(self, samples: SampleArrays) -> list[TimeFold]:

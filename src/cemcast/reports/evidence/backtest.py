@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 
 from cemcast.events import Kind
 from cemcast.evidence.replay import Replay
+from cemcast.forecast.issuing import RULES
 from cemcast.reports import plots
 from cemcast.reports.accuracy import KEY_TO_TERMS, accuracy
 from cemcast.reports.page import Block, Folded, Heading, Note, Table, Tiles, render_page
@@ -18,9 +19,9 @@ FEWEST_IN_WINDOW = 20
 
 _COLUMNS = [
     *("sampled_at", "sample_id", "product", "stage", "forecast", "lower", "upper", "risk"),
-    *("model_version", "actual", "spreadsheet", "recent_mean"),
+    *("model_version", "actual", *RULES),
 ]
-_RULES = {"forecast": "cemcast", "spreadsheet": "Spreadsheet rule", "recent_mean": "Recent mean"}
+_FORECASTERS = {"forecast": "cemcast"} | RULES
 _LINES = [(plots.BLUE, "-"), (plots.ORANGE, "-"), (plots.GREY, "--")]
 
 
@@ -64,7 +65,7 @@ def render_backtest(replay: Replay, settings: Settings) -> str:
 def _product(scored: pd.DataFrame, events: pd.DataFrame, settings: Settings) -> list[Block]:
     blocks: list[Block] = [*accuracy(scored), _history_plot(scored, events, settings)]
     for stage, rows in scored.groupby("stage"):
-        errors = rows[list(_RULES)].sub(rows["actual"], axis=0)
+        errors = rows[list(_FORECASTERS)].sub(rows["actual"], axis=0)
         held = rows["actual"].between(rows["lower"], rows["upper"]).to_frame("forecast")
         drawn = [
             _over_time(_moving(errors**2, rows) ** 0.5, "Error", "MPa"),
@@ -86,7 +87,7 @@ def _moving(values: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
 def _over_time(moving: pd.DataFrame, name: str, unit: str, aim: float | None = None) -> Plot:
     def paint(axes: Axes) -> None:
         for rule, (colour, dashes) in zip(moving, _LINES, strict=False):
-            axes.plot(moving[rule], dashes, color=colour, label=_RULES[rule])
+            axes.plot(moving[rule], dashes, color=colour, label=_FORECASTERS[rule])
         if aim is not None:
             axes.axhline(aim, color=plots.INK, linewidth=0.8, linestyle=":")
         axes.figure.legend(loc="outside upper center", ncols=3, fontsize=9)
