@@ -7,7 +7,7 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.evidence.comparison_models import BLEND, OURS, SINGLE, SplitOutcome, fit_and_test
-from cemcast.evidence.comparison_rows import MIN_ROWS, Holdout, PreparedRows, prepare, splits
+from cemcast.evidence.comparison_rows import MIN_ROWS, PreparedRows, prepare, splits
 from cemcast.forecast.promotion.gate import gate_metrics
 from cemcast.learning.metrics import mae, r2, rmse
 from cemcast.learning.published import FOLDS, TRIALS
@@ -19,18 +19,16 @@ from cemcast.settings import Settings
 
 @dataclass(frozen=True)
 class ProductComparison:
-    """One product's rows, and each split and its outcome by the split's name."""
+    """One product's rows, and each split's outcome by the split's name."""
 
     prepared: PreparedRows
-    splits: dict[str, Holdout]
     outcomes: dict[str, SplitOutcome]
 
     def difference(self, split: str, settings: Settings) -> tuple[float, float]:
         """A 90% range of our RMSE less the blend's, by the gate's block bootstrap."""
-        predictions = self.outcomes[split].predictions
-        actual = self.prepared.records.loc[predictions.index, [settings.target]].to_numpy()
-        rivals = predictions[[BLEND]].to_numpy(), predictions[[OURS]].to_numpy()
-        found = gate_metrics(actual, *rivals, settings.seed)
+        outcome = self.outcomes[split]
+        rivals = outcome.predictions[[BLEND]].to_numpy(), outcome.predictions[[OURS]].to_numpy()
+        found = gate_metrics(outcome.actual.to_frame().to_numpy(), *rivals, settings.seed)
         return found["gate_difference_lower"], found["gate_difference_upper"]
 
 
@@ -76,8 +74,8 @@ def compare(
     }
     if not experiments:
         raise _too_little(prepared, settings)
-    predictions = _by_product({n: _predictions(e, settings) for n, e in experiments.items()})
-    metrics = {name: _metrics(experiment, settings) for name, experiment in experiments.items()}
+    predictions = _by_product({n: _predictions(e) for n, e in experiments.items()})
+    metrics = {name: _metrics(experiment) for name, experiment in experiments.items()}
     return Comparison(
         settings,
         trials,
@@ -124,33 +122,26 @@ def _change(before: pd.Series, after: pd.Series) -> dict[str, float]:
 def _experiment(
     name: str, prepared: PreparedRows, settings: Settings, trials: int, dated: bool
 ) -> ProductComparison:
-    planned = {split.name: split for split in splits(prepared.records, settings, dated)}
-    outcomes = {
-        split.name: fit_and_test(prepared, split, settings, trials)
-        for split in track(list(planned.values()), f"Comparing models on {name}")
-    }
-    return ProductComparison(prepared, planned, outcomes)
+    planned = track(splits(prepared.records, settings, dated), f"Comparing models on {name}")
+    outcomes = {split.name: fit_and_test(prepared, split, settings, trials) for split in planned}
+    return ProductComparison(prepared, outcomes)
 
 
-def _metrics(experiment: ProductComparison, settings: Settings) -> pd.DataFrame:
-    rows = []
-    for name, outcome in experiment.outcomes.items():
-        actual = experiment.prepared.records.loc[outcome.predictions.index, settings.target]
-        rows += [
-            {"split": name, "model": model}
-            | {metric.__name__: metric(actual, predicted) for metric in (r2, rmse, mae)}
-            | {"train_rows": len(experiment.splits[name].train), "test_rows": len(actual)}
-            | {"seconds": outcome.seconds.get(model, float("nan"))}
-            for model, predicted in outcome.predictions.items()
-        ]
-    return pd.DataFrame(rows)
+def _metrics(experiment: ProductComparison) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"split": name, "model": model}
+        | {metric.__name__: metric(outcome.actual, predicted) for metric in (r2, rmse, mae)}
+        | {"train_rows": outcome.train_rows, "test_rows": len(outcome.actual)}
+        | {"seconds": outcome.seconds.get(model, float("nan"))}
+        for name, outcome in experiment.outcomes.items()
+        for model, predicted in outcome.predictions.items()
+    )
 
 
-def _predictions(experiment: ProductComparison, settings: Settings) -> pd.DataFrame:
-    samples = experiment.prepared.records[[*KEY[1:], settings.target]]
-    samples = samples.rename(columns={settings.target: "actual"})
+def _predictions(experiment: ProductComparison) -> pd.DataFrame:
+    samples = experiment.prepared.records[KEY[1:]]
     return pd.concat(
-        samples.assign(split=name).join(outcome.predictions, how="right")
+        samples.assign(actual=outcome.actual, split=name).join(outcome.predictions, how="right")
         for name, outcome in experiment.outcomes.items()
     )
 

@@ -29,6 +29,8 @@ _OURS_AND_RULES = {"forecast": OURS} | RULES
 class SplitOutcome:
     """One split's outcome. `predictions` has a column per model; `shap` is the blend's."""
 
+    train_rows: int
+    actual: pd.Series
     predictions: pd.DataFrame
     seconds: dict[str, float]
     parameters: dict[str, dict[str, Any]]
@@ -58,6 +60,8 @@ def fit_and_test(
     }
     shares = sum(WEIGHTS[name] * shap_values(b, unseen)[0] for name, b in blend.boosters.items())
     return SplitOutcome(
+        len(split.train),
+        pd.Series(y[split.test], split.test),
         pd.DataFrame(predictions, index=split.test),
         seconds,
         {BOOSTERS[learner]: params for learner, params in parameters.items()},

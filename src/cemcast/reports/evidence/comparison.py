@@ -51,7 +51,7 @@ def render_comparison(comparison: Comparison) -> str:
         steps = Table(log.drop(columns="product").rename(columns=str.capitalize))
         blocks.append(Heading(product))
         if experiment := comparison.experiments.get(product):
-            if comparison.dated and "wait" not in experiment.splits:
+            if comparison.dated and "wait" not in experiment.outcomes:
                 blocks.append(Note("The history is too short for a split that respects the wait."))
             blocks += _results(comparison, product)
             blocks += _closer_look(experiment, comparison.settings.target)
@@ -115,18 +115,16 @@ def _results(comparison: Comparison, product: str) -> list[Block]:
 
 def _gains_and_losses(gains: pd.DataFrame, losses: pd.DataFrame) -> list[Block]:
     gains = gains.assign(split=gains["split"].map(_SPLITS))
-    blend = gains[gains["model"] == BLEND].set_index("split")[["rmse_pct", "mae_pct"]]
-    rise = losses.set_index("model")[["rmse_pct", "mae_pct"]]
     errors = {"rmse_pct": "RMSE", "mae_pct": "MAE"}
+    blend = gains[gains["model"] == BLEND].set_index("split")[list(errors)].rename(columns=errors)
+    rise = losses.set_index("model")[list(errors)].rename(columns=errors)
     return [
         Heading("Gains and losses", 3),
         _changes(gains, "Gain over the best single model, and over the blend", "lower", "higher"),
         _changes(losses, "Loss from the random split to the time split", "higher", "lower"),
         [
-            plots.bars(
-                blend.rename(columns=errors), f"{BLEND} over the best single model", "% lower"
-            ),
-            plots.bars(rise.rename(columns=errors), "From random to time split", "% higher"),
+            plots.bars(blend, f"{BLEND} over the best single model", "% lower"),
+            plots.bars(rise, "From random to time split", "% higher"),
         ],
     ]
 
@@ -159,24 +157,21 @@ def _changes(table: pd.DataFrame, caption: str, errors: str, fit: str) -> Table:
 def _closer_look(experiment: ProductComparison, target: str) -> list[Block]:
     split, outcome = list(experiment.outcomes.items())[-1]
     inputs, results = experiment.prepared.inputs, experiment.prepared.records[target]
-    actual = results[outcome.predictions.index]
     drawn = [
-        draw(actual, outcome.predictions[model], f"{model}: {name}", "MPa")
+        draw(outcome.actual, outcome.predictions[model], f"{model}: {name}", "MPa")
         for draw, name in (
             (plots.predicted_against_true, "predicted against measured"),
             (plots.residuals, "residuals"),
         )
         for model in (BLEND, OURS)
     ]
-    importance = outcome.shap.abs().mean().nlargest(12)
+    importance, tested = outcome.shap.abs().mean().nlargest(12), inputs.loc[outcome.shap.index]
     return [
         Heading(f"The test rows of the {_SPLITS[split].lower()}", 3),
         drawn,
         Heading("What the inputs say", 3),
         [
-            shap_plots.summary(
-                outcome.shap, inputs.loc[actual.index], f"{BLEND}: SHAP values", "MPa"
-            ),
+            shap_plots.summary(outcome.shap, tested, f"{BLEND}: SHAP values", "MPa"),
             plots.bars(importance, f"{BLEND}: mean absolute SHAP value", "MPa"),
             plots.correlation_map(inputs.assign(**{label(target): results}), "Correlations"),
             plots.histogram(results, f"The {label(target)} of all complete rows", "MPa"),
@@ -185,17 +180,9 @@ def _closer_look(experiment: ProductComparison, target: str) -> list[Block]:
 
 
 def _parameters(experiment: ProductComparison) -> Folded:
-    by_split = {
-        _SPLITS[split]: outcome.parameters for split, outcome in experiment.outcomes.items()
-    }
-    tables = [
-        Table(
-            pd.DataFrame({split: best[learner] for split, best in by_split.items()})
-            .rename_axis("Parameter")
-            .reset_index(),
-            learner,
-            formats=dict.fromkeys(by_split, ".4g"),
-        )
-        for learner in next(iter(by_split.values()))
-    ]
+    best = pd.DataFrame({_SPLITS[name]: o.parameters for name, o in experiment.outcomes.items()})
+    tables = []
+    for learner, by_split in best.iterrows():
+        frame = pd.DataFrame(dict(by_split)).rename_axis("Parameter").reset_index()
+        tables.append(Table(frame, learner, formats=dict.fromkeys(best, ".4g")))
     return Folded("Best parameters", tables)
