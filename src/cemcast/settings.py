@@ -265,11 +265,9 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _days_precede_the_target_age(self) -> Self:
-        stages = [
-            *(self.stages or ()),
-            *(s for p in self.products.values() for s in p.stages or ()),
-        ]
-        if any(day >= self.target_age for day in [*stages, *self.delays.values()]):
+        own = [stage for product in self.products.values() for stage in product.stages or ()]
+        days = [*(self.stages or ()), *own, *self.delays.values()]
+        if any(day >= self.target_age for day in days):
             raise ValueError(
                 f"a stage or an input's day is {self.target_age} or more, when the result itself "
                 "is in. Use earlier days only."

@@ -22,10 +22,7 @@ def drivers(explanation: pd.DataFrame) -> pd.DataFrame:
 
 def measured_value(driver: Any) -> str:
     """A driver's measured value with its unit; empty where nothing was measured."""
-    if pd.isna(driver.value):
-        return ""
-    number = driver.value if isinstance(driver.value, str) else f"{driver.value:.4g}"
-    return with_unit(number, driver.column)
+    return "" if pd.isna(driver.value) else with_unit(f"{driver.value:.4g}", driver.column)
 
 
 def describe(explanation: pd.DataFrame) -> str:

@@ -7,9 +7,8 @@ Everything is escaped, so users' text stays text.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cache
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -90,10 +89,7 @@ class Folded:
     blocks: Sequence["Block"]
 
 
-if TYPE_CHECKING:
-    Block = str | Heading | Note | Bullets | Tiles | Table | Folded | Plot | Sequence[Plot]
-else:
-    Block = Any
+Block: TypeAlias = "str | Heading | Note | Bullets | Tiles | Table | Folded | Plot | Sequence[Plot]"
 
 
 def show(value: Any, spec: str | None = None, digits: int = 2) -> str:
@@ -121,18 +117,15 @@ def render_page(title: str, blocks: Sequence[Block], subtitle: str = "") -> str:
 
 def render_template(name: str, /, **context: Any) -> str:
     """Fill in a template, for a page that needs more than blocks."""
-    return _environment().get_template(name).render(context)
+    return _TEMPLATES.get_template(name).render(context)
 
 
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("cemcast.reports"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(show=show, count=count, kind=lambda block: type(block).__name__)
-    environment.globals.update(version=__version__)
-    return environment
+_TEMPLATES = Environment(
+    loader=PackageLoader("cemcast.reports"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters.update(show=show, count=count, kind=lambda block: type(block).__name__)
+_TEMPLATES.globals.update(version=__version__)

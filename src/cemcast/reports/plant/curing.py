@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from cemcast.conformity import limits
@@ -49,15 +50,10 @@ def _judged(product: ProductView) -> pd.DataFrame:
     records = product.records
     due = records[KEY].assign(due=due_on(records, product.plant.settings.target_age))
     threatened = forecasts["spec_risk"] >= limits.WORTH_WATCHING_IN_SPEC
-    urgency = pd.Series("", index=forecasts.index).case_when(
-        [
-            (threatened | (forecasts["risk"] >= LIKELY), "act"),
-            (forecasts["risk"] >= WORTH_WATCHING, "watch"),
-        ]
-    )
+    act, watch = threatened | (forecasts["risk"] >= LIKELY), forecasts["risk"] >= WORTH_WATCHING
     judged = forecasts.assign(
         spec_risk=forecasts["spec_risk"].where(threatened, 0.0),
-        urgency=urgency,
+        urgency=np.select([act, watch], ["act", "watch"], ""),
         weakness=forecasts["forecast"].median() - forecasts["lower"],
         side=[limits.nearer_bound(mpa, band)[0] if band else "" for mpa in forecasts["forecast"]],
     )
