@@ -103,7 +103,7 @@ class Forecaster:
         """The table of `curing`. The code inside every stored MLflow model calls this."""
         return self.curing(records, as_of, band).table
 
-    def at_stages(self, screened: pd.DataFrame, band: Band | None = None) -> pd.DataFrame:
+    def at_stages(self, screened: pd.DataFrame) -> pd.DataFrame:
         """Every sample at every stage, each as of that stage's day, beside its `actual` result.
 
         This is for scoring a history, which the caller has already screened.
@@ -112,7 +112,7 @@ class Forecaster:
         samples = SampleArrays.of(own, self.layout)
         requests = samples.request_stages(np.arange(len(samples)), self.stages)
         actual = own.reindex(columns=self.layout.strengths[-1:]).to_numpy(float)
-        return self._answer(requests, band).table.assign(actual=actual[requests.rows, 0])
+        return self._answer(requests, band=None).table.assign(actual=actual[requests.rows, 0])
 
     def _answer(self, requests: ForecastRequests, band: Band | None) -> CuringForecasts:
         if not (count := len(requests.rows)):
