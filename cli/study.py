@@ -5,23 +5,40 @@ from typing import Annotated, Any
 
 import typer
 
-from cemcast.cli import study_causal
 from cemcast.cli.console import progress_bars, say
 from cemcast.cli.options import DEFAULT_WORKSPACE, OutDir
-from cemcast.cli.study_output import (
-    AgeColumn,
-    InputColumns,
-    LogWorkspace,
-    TableFile,
-    naming_file,
-    run_study,
-)
+from cemcast.cli.study_output import naming_file, run_study
 
 app = typer.Typer(
     no_args_is_help=True, help="Analyse a lab experiment: a small table with no dates."
 )
-app.add_typer(study_causal.app)
 
+TableFile = Annotated[
+    Path, typer.Argument(metavar="FILE", help="A table with one header row: CSV or Excel.")
+]
+InputColumns = Annotated[
+    str | None,
+    typer.Option(
+        "--inputs",
+        metavar="C,D",
+        help="The columns to learn from. By default, all that describe the experiment.",
+    ),
+]
+AgeColumn = Annotated[
+    str | None,
+    typer.Option(
+        "--age",
+        metavar="COLUMN",
+        help="The specimen's age, if it is not headed as one. Rows that differ only in age "
+        "share a fold.",
+    ),
+]
+LogWorkspace = Annotated[
+    Path | None,
+    typer.Option(
+        "--workspace", metavar="DIR", help="Log to this plant's MLflow store, not to one in --out."
+    ),
+]
 ModelDir = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `study fit` wrote.")]
 
 
@@ -127,7 +144,7 @@ def predict(
 @app.command()
 def formula(
     file: TableFile,
-    target: Annotated[str, typer.Option("--target", metavar="COLUMN", help="What to predict.")],
+    target: Annotated[str, _column("What to predict.")],
     out: OutDir,
     water_cement: Annotated[str | None, _column("The ratio of water to cement or binder.")] = None,
     water: Annotated[str | None, _column("The amount of water, if there is no ratio.")] = None,
@@ -201,3 +218,74 @@ def design(
 
     wanted = (model, factors, at_least, at_most, bounds)
     run_study("design", None, lambda _: design_study(*wanted), render_design, out, workspace)
+
+
+@app.command()
+def effect(
+    file: TableFile,
+    outcome: Annotated[str, _column("The result, such as strength.")],
+    dose: Annotated[str, _column("What you could change.")],
+    out: OutDir,
+    inputs: Annotated[
+        str | None,
+        typer.Option(
+            metavar="C,D",
+            help="The columns to hold fixed. By default, all that don't follow from the dose.",
+        ),
+    ] = None,
+    age: AgeColumn = None,
+    method: Annotated[
+        str,
+        typer.Option(
+            metavar="gaussian|paper", help="`paper` is the published forests, for comparison."
+        ),
+    ] = "gaussian",
+    workspace: LogWorkspace = None,
+) -> None:
+    """Estimate what one more unit of a dose does. FILE may be a plant's export."""
+    from cemcast.reports.studies.effect import render_effect
+    from cemcast.studies.effect.source import read_effect_table
+    from cemcast.studies.effect.study import effect_study
+    from cemcast.workspace.folder import settings_if_any
+
+    settings = settings_if_any(workspace) if workspace else None
+    run_study(
+        "effect",
+        file,
+        lambda table: effect_study(table, outcome, dose, inputs, age, method),
+        render_effect,
+        out,
+        workspace,
+        read=lambda path: read_effect_table(path, [outcome, dose, inputs], settings),
+    )
+
+
+@app.command()
+def augment(
+    file: TableFile,
+    target: Annotated[str, _column("What to predict.")],
+    out: OutDir,
+    inputs: InputColumns = None,
+    components: Annotated[
+        str | None,
+        typer.Option(
+            metavar="C,D",
+            help="The inputs that make up a composition. By default, those with a steady sum.",
+        ),
+    ] = None,
+    age: AgeColumn = None,
+    rounds: Annotated[int, typer.Option(metavar="N", help="Rounds of virtual samples.")] = 3,
+    workspace: LogWorkspace = None,
+) -> None:
+    """Train a network on real and virtual compositions, and keep those only if they help."""
+    from cemcast.reports.studies.augment import render_augment
+    from cemcast.studies.augment.study import augment_study
+
+    run_study(
+        "augment",
+        file,
+        lambda table: augment_study(table, target, inputs, components, age, rounds),
+        render_augment,
+        out,
+        workspace,
+    )

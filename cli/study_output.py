@@ -1,11 +1,9 @@
-"""What the `study` commands share: their options, and how they start and end."""
+"""How the `study` commands start and end: their checks, files and MLflow run."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
-
-import typer
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from cemcast.cli.console import progress_bars, say
 from cemcast.cli.options import DEFAULT_WORKSPACE
@@ -15,33 +13,6 @@ if TYPE_CHECKING:
     from cemcast.studies.result import Study
 
 S = TypeVar("S", bound="Study")
-
-TableFile = Annotated[
-    Path, typer.Argument(metavar="FILE", help="A table with one header row: CSV or Excel.")
-]
-InputColumns = Annotated[
-    str | None,
-    typer.Option(
-        "--inputs",
-        metavar="C,D",
-        help="The columns to learn from. By default, all that describe the experiment.",
-    ),
-]
-AgeColumn = Annotated[
-    str | None,
-    typer.Option(
-        "--age",
-        metavar="COLUMN",
-        help="The specimen's age, if it is not headed as one. Rows that differ only in age "
-        "share a fold.",
-    ),
-]
-LogWorkspace = Annotated[
-    Path | None,
-    typer.Option(
-        "--workspace", metavar="DIR", help="Log to this plant's MLflow store, not to one in --out."
-    ),
-]
 
 
 @contextmanager
