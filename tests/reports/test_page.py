@@ -43,7 +43,7 @@ def test_every_block_and_plot_keeps_text_as_text_and_loads_offline(open_page):
         plots.residuals(first, constant, ATTACK, ATTACK),
         plots.histogram(constant, ATTACK, ATTACK),
         plots.bars(table.head(2), ATTACK, ATTACK),
-        plots.bars(table.mean() * np.nan, ATTACK, ATTACK, strong=ATTACK),
+        plots.bars(table.mean() * np.nan, ATTACK, ATTACK),
         plots.correlation_map(table.assign(same=1.0), ATTACK),
         shap_plots.summary(table.assign(_b=0.0), table.assign(_b="text"), ATTACK, ATTACK),
         shap_plots.waterfall(50, table.head(1), table, ATTACK, ATTACK),

@@ -17,14 +17,12 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
 
-INK, GREY, BLUE, ORANGE, GREEN, RED = (
-    "#1d2733",
-    "#8793a1",
-    "#1f66ad",
-    "#d9822b",
-    "#21774a",
-    "#b92d22",
-)
+INK = "#1d2733"
+GREY = "#8793a1"
+BLUE = "#1f66ad"
+ORANGE = "#d9822b"
+GREEN = "#21774a"
+RED = "#b92d22"
 HALF, WIDE = (5.0, 3.5), (10.0, 3.4)  # inches: two to a row, and the page's whole width
 LONGEST_LABEL = 34
 
@@ -111,8 +109,8 @@ def histogram(values: ArrayLike, caption: str, label: str) -> Plot:
     return Plot(caption, paint)
 
 
-def bars(values: pd.Series | pd.DataFrame, caption: str, label: str, strong: str = "") -> Plot:
-    """Plot a labelled bar for each row, or a group of bars. `strong` names a row to colour."""
+def bars(values: pd.Series | pd.DataFrame, caption: str, label: str) -> Plot:
+    """Plot a labelled bar for each row, or a group of bars."""
     table = pd.DataFrame(values)
     groups = table.shape[1]
 
@@ -121,8 +119,7 @@ def bars(values: pd.Series | pd.DataFrame, caption: str, label: str, strong: str
         digits = _decimals(table)
         for number in range(groups):
             places = np.arange(len(table)) + (number - (groups - 1) / 2) * 0.8 / groups
-            colours = [BLUE if name == strong else GREY for name in table.index] if strong else None
-            drawn.append(axes.barh(places, table.iloc[:, number], 0.8 / groups, color=colours))
+            drawn.append(axes.barh(places, table.iloc[:, number], 0.8 / groups))
             axes.bar_label(drawn[-1], fmt=f"{{:z,.{digits}f}}", padding=3, fontsize=8)
         if groups > 1:
             axes.figure.legend(drawn, shortened(table.columns), loc="outside upper center", ncols=3)
@@ -132,7 +129,8 @@ def bars(values: pd.Series | pd.DataFrame, caption: str, label: str, strong: str
         axes.margins(x=0.2)
         axes.set_xlabel(label)
 
-    return Plot(caption, paint, _size_for_rows(len(table) * max(1, groups * 0.6)))
+    rows = len(table) * max(1, groups * 0.6)
+    return Plot(caption, paint, (HALF[0], max(2.0, 0.9 + 0.27 * rows)))
 
 
 def correlation_map(table: pd.DataFrame, caption: str) -> Plot:
@@ -151,10 +149,6 @@ def correlation_map(table: pd.DataFrame, caption: str) -> Plot:
         axes.figure.colorbar(shown, shrink=0.7, label="Pearson's r")
 
     return Plot(caption, paint, (HALF[0], 4.4))
-
-
-def _size_for_rows(rows: float) -> tuple[float, float]:
-    return HALF[0], max(2.0, 0.9 + 0.27 * rows)
 
 
 def shortened(names: Iterable[Any]) -> list[str]:

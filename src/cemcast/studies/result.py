@@ -8,7 +8,7 @@ import pandas as pd
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
-    """A study's findings. Each kind adds the fields that its page needs.
+    """A study's findings. A kind of study adds any other fields that its page needs.
 
     The command prints `summary`, writes each of `tables` as `<name>.csv` and each of `files` under
     its name, and logs `params` and `metrics` to MLflow.

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from cemcast.reports import plots
 from cemcast.reports.page import Block, Bullets, Folded, Heading, Note, Table, render_page
-from cemcast.studies.hydrate.study import Hydration
+from cemcast.studies.result import Study
 
 _PHASES = {
     "unreacted": ("Unreacted", plots.GREY),
@@ -26,7 +26,7 @@ _HEADERS = {name: label for name, (label, _) in _PHASES.items()} | {
 _UNIT = "Volumes in cm³ per 100 g of cement"
 
 
-def render_hydration(study: Hydration) -> str:
+def render_hydration(study: Study) -> str:
     """Plot the phases against the degree of hydration for each w/c, and list measured pastes."""
     phases, pastes = study.tables["phases"], study.tables["degrees"]
     curves = [_stack(curve) for _, curve in phases.groupby("water_cement")]

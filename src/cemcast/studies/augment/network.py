@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import optuna
@@ -13,6 +12,7 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from cemcast.learning.learners import Params
 from cemcast.learning.tuning import Range
 from cemcast.progress import track
 from cemcast.studies.tables.mixture import DerivedInputs
@@ -46,7 +46,7 @@ class Networks:
 
     members: Sequence[TransformedTargetRegressor]
     derived: DerivedInputs
-    params: dict[str, Any]
+    params: Params
     validated: pd.Series
     mse: float
 
@@ -58,7 +58,7 @@ class Networks:
 
 
 def fit_networks(
-    folds: Sequence[TrainingFold], derived: DerivedInputs, params: dict[str, Any], seed: int
+    folds: Sequence[TrainingFold], derived: DerivedInputs, params: Params, seed: int
 ) -> Networks:
     """Train one network for each fold with these parameters, and score it on that fold."""
     members, validated, errors = [], [], []
@@ -85,16 +85,12 @@ def fit_networks(
 
 
 def tune_networks(
-    folds: Sequence[TrainingFold],
-    derived: DerivedInputs,
-    start: dict[str, Any],
-    trials: int,
-    seed: int,
+    folds: Sequence[TrainingFold], derived: DerivedInputs, start: Params, trials: int, seed: int
 ) -> Networks:
     """Search for the networks of least validation MSE, beginning with the parameters `start`."""
     sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=max(2, trials // 3))
     search = optuna.create_study(sampler=sampler)
-    search.enqueue_trial(start)
+    search.enqueue_trial(dict(start))
     tried = []
     for _ in track(range(trials), "Tuning the network"):
         trial = search.ask({name: values.distribution for name, values in SPACE.items()})

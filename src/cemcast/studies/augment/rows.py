@@ -79,13 +79,15 @@ def real_rows(
     values = inputs.encode(table)
     components = _components(values, inputs, asked, age)
     values = _with_zeros(values, components).dropna()
-    y, mix = (
-        numbers(table, target)[values.index],
-        pd.Series(mix_numbers(values, values, age), values.index),
-    )
+    y = numbers(table, target)[values.index]
+    mix = pd.Series(mix_numbers(values, values, age), values.index)
     tested = y.dropna().index
     marked = tested[marked_as_test(table)[tested]]
-    _require_mixes(mix[tested.difference(marked)])
+    if (count := mix[tested.difference(marked)].nunique()) < MIN_MIXES:
+        raise InputError(
+            f"The table has {count} different mixes with a result and no blank input; "
+            f"this study needs {MIN_MIXES} or more. For a smaller table, use `study fit`."
+        )
     testing = (
         marked if len(marked) else _set_aside(values.loc[tested, components], mix[tested], seed)
     )
@@ -124,14 +126,6 @@ def _with_zeros(values: pd.DataFrame, components: list[str]) -> pd.DataFrame:
     else:
         least = usual.min()
     return values.fillna(filled[totals >= least])
-
-
-def _require_mixes(mix: pd.Series) -> None:
-    if mix.nunique() < MIN_MIXES:
-        raise InputError(
-            f"The table has {mix.nunique()} different mixes with a result and no blank input; "
-            f"this study needs {MIN_MIXES} or more. For a smaller table, use `study fit`."
-        )
 
 
 def _set_aside(amounts: pd.DataFrame, mix: pd.Series, seed: int) -> pd.Index:

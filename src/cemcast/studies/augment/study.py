@@ -22,7 +22,6 @@ from cemcast.studies.augment.network import START, Networks, TrainingFold, tune_
 from cemcast.studies.augment.rows import RealRows, real_rows
 from cemcast.studies.result import Study
 from cemcast.studies.tables.headers import short
-from cemcast.studies.tables.inputs import Inputs
 from cemcast.studies.tables.mixture import DerivedInputs
 from cemcast.studies.tables.table import Names, usable_table, with_columns
 
@@ -43,14 +42,6 @@ class Round:
     networks: Networks
     virtual: pd.DataFrame
 
-    @property
-    def name(self) -> str:
-        return (
-            "the plain network"
-            if self.pattern == PLAIN
-            else f"pattern {self.pattern}, round {self.number}"
-        )
-
 
 @dataclass(frozen=True, kw_only=True)
 class Augmentation(Study):
@@ -66,7 +57,7 @@ class Augmentation(Study):
 
     def predict(self, table: pd.DataFrame) -> pd.Series:
         """The kept model's predictions, blank for a row with a blank input."""
-        inputs: Inputs = self.real.inputs
+        inputs = self.real.inputs
         rows = inputs.encode(with_columns(usable_table(table, max_rows=len(table)), inputs.columns))
         predicted = pd.Series(self.networks.predict(rows.fillna(0)), name=self.real.target)
         return predicted.where(rows.notna().all(axis=1)).set_axis(table.index)
@@ -102,7 +93,7 @@ def augment_study(
             **explained,
         },
         params={"target": real.target, "components": real.components, "pattern": kept.pattern}
-        | kept.networks.params,
+        | dict(kept.networks.params),
         metrics={str(name): float(value) for name, value in figures.items()},
         pattern=kept.pattern,
         round=kept.number,
@@ -200,11 +191,12 @@ def _explain(real: RealRows, networks: Networks, seed: int) -> dict[str, pd.Data
 
 def _summary(real: RealRows, kept: Round, scored: pd.DataFrame, given: int) -> list[str]:
     plain, own = scored.iloc[0], scored[scored["kept"]].iloc[0]
-    verdict = f"Kept {kept.name}: virtual samples did not clearly lower the validation error."
+    verdict = "Kept the plain network: virtual samples did not clearly lower the validation error."
     if kept.pattern != PLAIN:
         verdict = (
-            f"Kept {kept.name}: validation MSE {own['validation_mse']:.3g} against the plain "
-            f"network's {plain['validation_mse']:.3g}, whose test MSE is {plain['test_mse']:.3g}."
+            f"Kept pattern {kept.pattern}, round {kept.number}: validation MSE "
+            f"{own['validation_mse']:.3g} against the plain network's "
+            f"{plain['validation_mse']:.3g}, whose test MSE is {plain['test_mse']:.3g}."
         )
     outside = int((~real.in_system[real.testing]).sum())
     amounts = real.values[real.components]

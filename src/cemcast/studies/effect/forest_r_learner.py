@@ -38,13 +38,13 @@ def estimate(dosing: Dosing, seed: int = 0, resamples: int = RESAMPLES) -> Estim
     return replace(point, lower=float(lower), upper=float(upper))
 
 
-def shuffled_folds(dosing: Dosing, seed: int, count: int = FOLDS) -> np.ndarray:
+def shuffled_folds(dosing: Dosing, seed: int) -> np.ndarray:
     """Give each row a random fold, with ages spread evenly. Dated rows get blocks of time."""
     if dosing.by_time:
-        return dosing.folds(count)
+        return dosing.folds(FOLDS)
     shuffled = np.random.default_rng(seed).permutation(len(dosing.dose))
     ages = dosing.others[dosing.age].to_numpy() if dosing.age else np.zeros(len(shuffled))
-    return np.argsort(shuffled[np.argsort(ages[shuffled], kind="stable")]) % count
+    return np.argsort(shuffled[np.argsort(ages[shuffled], kind="stable")]) % FOLDS
 
 
 def fit_forests(dosing: Dosing, folds: np.ndarray, seed: int = 0, leaf: int = LEAF) -> Estimate:

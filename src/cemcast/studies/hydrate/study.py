@@ -1,7 +1,6 @@
 """Phase volumes of a calcium aluminate paste, and the degree of hydration behind a porosity."""
 
 import unicodedata
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -48,13 +47,6 @@ _QUANTITIES = {
 _EQUATION_6 = ["total_water", "bound_water", "paste_density"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Hydration(Study):
-    """Table `phases` has the volumes against degree; `degrees` has the measured pastes."""
-
-    oxides: dict[str, float]
-
-
 def hydrate_study(
     table: pd.DataFrame | None = None,
     water_cement: Given = None,
@@ -64,10 +56,11 @@ def hydrate_study(
     paste_density: Given = None,
     oxides: Assignments | None = None,
     cement_density: float = CEMENT_DENSITY,
-) -> Hydration:
+) -> Study:
     """Balance a cement's hydration, and match it to any porosity or water measurements.
 
     Each measurement is a number or a column of `table`, where the usual headers are recognised.
+    Table `phases` has the volumes against degree, and `degrees` has the measured pastes.
     """
     analysis = _analysis(oxides)
     if not 2 <= cement_density <= 4:
@@ -86,13 +79,12 @@ def hydrate_study(
         matched = _match(cement, pastes)
         tables["degrees"] = append_columns(rows, matched)
         lines += _describe_matches(matched)
-    return Hydration(
+    return Study(
         kind="hydrate",
         summary=[*lines, CAVEAT],
         tables=tables,
         params={**analysis, "cement_density": cement_density, "water_cement": ratios},
         metrics={"water_cement_for_full_hydration": cement.water / 100},
-        oxides=analysis,
     )
 
 

@@ -67,9 +67,7 @@ class Inputs:
         return lines
 
 
-def choose_inputs(
-    table: pd.DataFrame, named: Names | None, outputs: Sequence[str], option: str = "--inputs"
-) -> Inputs:
+def choose_inputs(table: pd.DataFrame, named: Names | None, outputs: Sequence[str]) -> Inputs:
     """Take the named columns as inputs, or else every column that describes the experiment.
 
     By default an input is never one of `outputs`, a copy of one in other units, another measured
@@ -77,11 +75,11 @@ def choose_inputs(
     """
     left_out: dict[str, str] = {}
     if named is not None:
-        columns = find_columns(table.columns, named, option)
+        columns = find_columns(table.columns, named, "--inputs")
         if both := [column for column in columns if column in outputs]:
-            raise InputError(f'{option}: "{both[0]}" is what the study predicts. Take it out.')
+            raise InputError(f'--inputs: "{both[0]}" is what the study predicts. Take it out.')
         if empty := [column for column in columns if blank(table[column]).all()]:
-            raise InputError(f'{option}: "{empty[0]}" is empty. Take it out.')
+            raise InputError(f'--inputs: "{empty[0]}" is empty. Take it out.')
     else:
         others, marker = [c for c in table.columns if c not in outputs], split_column(table)
         reasons = {
@@ -91,13 +89,13 @@ def choose_inputs(
         left_out = {column: why for column, why in reasons.items() if why}
         columns = [column for column in others if column not in left_out]
     if not columns:
-        raise InputError(f"No column is left to learn from. Name the inputs with {option}.")
+        raise InputError("No column is left to learn from. Name the inputs with --inputs.")
     if len(columns) > MAX_INPUTS:
         raise InputError(
             f"The table has {len(columns)} inputs, and a study takes {MAX_INPUTS} at most. "
-            f"Name those that matter with {option}."
+            "Name those that matter with --inputs."
         )
-    levels = {c: _levels(table[c], option) for c in columns if _is_text(table[c])}
+    levels = {c: _levels(table[c]) for c in columns if _is_text(table[c])}
     return Inputs(columns, levels, left_out)
 
 
@@ -106,12 +104,12 @@ def _is_text(cells: pd.Series) -> bool:
     return bool(to_floats(cells).count() < (~blank(cells)).sum() / 2)
 
 
-def _levels(cells: pd.Series, option: str) -> list[str]:
+def _levels(cells: pd.Series) -> list[str]:
     filled = cells[~blank(cells)]
     levels = sorted(single_spaced(filled).groupby(level_keys(filled)).first())
     if len(levels) > MAX_LEVELS:
         raise InputError(
-            f'{option}: "{cells.name}" holds {len(levels)} different texts, and a text input may '
+            f'--inputs: "{cells.name}" holds {len(levels)} different texts, and a text input may '
             f"have {MAX_LEVELS} at most. Leave it out, or describe it with numbers."
         )
     return levels
