@@ -3,13 +3,13 @@ import pytest
 
 from cemcast.learning.folds import group_folds
 from cemcast.learning.published import fit_published, tune_published
-from cemcast.learning.tuning import Range, Search, split, tune
+from cemcast.learning.tuning import Search, between, split, tune
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(150, 3))
 Y = X[:, 0] * X[:, 1] + 0.1 * RANDOM.normal(size=150)
 FOLDS = group_folds(range(150), 3)
-SEARCH = Search("xgboost", {"max_depth": Range(1, 4)}, {"n_estimators": 30}, trials=8)
+SEARCH = Search("xgboost", {"max_depth": between(1, 4)}, {"n_estimators": 30}, trials=8)
 
 
 def test_tuning_finds_the_depth_that_an_interaction_needs_and_repeats():

@@ -14,33 +14,33 @@ from numpy.typing import ArrayLike
 from cemcast.learning.cores import on_all_cores
 from cemcast.learning.folds import Fold
 from cemcast.learning.learners import Booster, Learner, Params, fit_booster
-from cemcast.learning.tuning import Range, Search, Split, Tuned, split, tune
+from cemcast.learning.tuning import Range, Search, Split, Tuned, between, split, tune
 
 WEIGHTS: dict[Learner, float] = {"catboost": 0.8, "xgboost": 0.2}
 FOLDS = 5
 TRIALS = 50
 
-_ROUNDS, _RATE, _SHARE = Range(300, 1500), Range(0.01, 0.2, log=True), Range(0.6, 1.0)
+_ROUNDS, _RATE, _SHARE = between(300, 1500), between(0.01, 0.2, log=True), between(0.6, 1.0)
 _SPACES: dict[Learner, dict[str, Range]] = {
     "catboost": {
         "iterations": _ROUNDS,
         "learning_rate": _RATE,
         "subsample": _SHARE,
         "rsm": _SHARE,
-        "depth": Range(4, 8),
-        "l2_leaf_reg": Range(1.0, 20.0),
-        "min_data_in_leaf": Range(1, 30),
+        "depth": between(4, 8),
+        "l2_leaf_reg": between(1.0, 20.0),
+        "min_data_in_leaf": between(1, 30),
     },
     "xgboost": {
         "n_estimators": _ROUNDS,
         "learning_rate": _RATE,
         "subsample": _SHARE,
         "colsample_bytree": _SHARE,
-        "max_depth": Range(3, 8),
-        "min_child_weight": Range(1, 10),
-        "gamma": Range(0.0, 5.0),
-        "reg_alpha": Range(0.001, 10.0, log=True),
-        "reg_lambda": Range(0.001, 10.0, log=True),
+        "max_depth": between(3, 8),
+        "min_child_weight": between(1, 10),
+        "gamma": between(0.0, 5.0),
+        "reg_alpha": between(0.001, 10.0, log=True),
+        "reg_lambda": between(0.001, 10.0, log=True),
     },
 }
 _SEARCHES = [Search(name, space, patience=50, prune=False) for name, space in _SPACES.items()]

@@ -8,7 +8,7 @@ import numpy as np
 import optuna
 import pandas as pd
 from numpy.typing import ArrayLike
-from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
+from optuna.distributions import FloatDistribution, IntDistribution
 
 from cemcast.learning.folds import Fold
 from cemcast.learning.learners import ROUNDS, Learner, Params, Quantised, as_matrix
@@ -16,21 +16,14 @@ from cemcast.learning.learners import ROUNDS, Learner, Params, Quantised, as_mat
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 Split = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # X, y to learn; X, y to score
+Range = IntDistribution | FloatDistribution
 
 
-@dataclass(frozen=True)
-class Range:
-    """The values that a parameter may take: whole numbers if both ends are."""
-
-    low: float
-    high: float
-    log: bool = False
-
-    @property
-    def distribution(self) -> BaseDistribution:
-        if isinstance(self.low, int) and isinstance(self.high, int):
-            return IntDistribution(self.low, self.high, log=self.log)
-        return FloatDistribution(self.low, self.high, log=self.log)
+def between(low: float, high: float, log: bool = False) -> Range:
+    """Give the values that a parameter may take: whole numbers if both ends are."""
+    if isinstance(low, int) and isinstance(high, int):
+        return IntDistribution(low, high, log=log)
+    return FloatDistribution(low, high, log=log)
 
 
 @dataclass(frozen=True)
@@ -78,9 +71,8 @@ def tune(
     )
     if start:
         study.enqueue_trial(_within(search.space, start))
-    space = {name: values.distribution for name, values in search.space.items()}
     for _ in range(search.trials):
-        _try(study, study.ask(space), search, list(zip(binned, splits, strict=True)), seed)
+        _try(study.ask(dict(search.space)), search, list(zip(binned, splits, strict=True)), seed)
     best = study.best_trial
     params = {**search.fixed, **best.params, ROUNDS[search.learner]: best.user_attrs["rounds"]}
     rows = [
@@ -97,11 +89,7 @@ def _within(space: Mapping[str, Range], start: Params) -> dict[str, Any]:
 
 
 def _try(
-    study: optuna.Study,
-    trial: optuna.Trial,
-    search: Search,
-    folds: Sequence[tuple[Quantised, Split]],
-    seed: int,
+    trial: optuna.Trial, search: Search, folds: Sequence[tuple[Quantised, Split]], seed: int
 ) -> None:
     """Score one trial fold by fold, and tell Optuna its error or that it was pruned."""
     params = {**search.fixed, **trial.params}
@@ -111,10 +99,10 @@ def _try(
         error, rounds = _best_round(curves, search.patience)
         trial.report(error, step)
         if step < len(folds) - 1 and trial.should_prune():
-            study.tell(trial, state=optuna.trial.TrialState.PRUNED)
+            trial.study.tell(trial, state=optuna.trial.TrialState.PRUNED)
             return
     trial.set_user_attr("rounds", rounds)
-    study.tell(trial, error)
+    trial.study.tell(trial, error)
 
 
 def _best_round(curves: Sequence[np.ndarray], patience: int | None) -> tuple[float, int]:

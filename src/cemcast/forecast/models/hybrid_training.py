@@ -14,7 +14,7 @@ from cemcast.forecast.models.hybrid import Hybrid, WeightedBooster
 from cemcast.forecast.models.model import TimeFold, TunedRecipe
 from cemcast.learning.cores import on_all_cores
 from cemcast.learning.learners import LEARNERS, Learner, Params, fit_booster
-from cemcast.learning.tuning import Range, Search, Split, Tuned, tune
+from cemcast.learning.tuning import Search, Split, Tuned, between, tune
 
 FOLDS = 3
 MIN_TO_BOOST = 40  # results of one age
@@ -26,9 +26,9 @@ _SEARCHES = [
     Search(
         "catboost",
         {
-            "depth": Range(3, 5),
-            "learning_rate": Range(0.03, 0.1, log=True),
-            "l2_leaf_reg": Range(2.0, 20.0, log=True),
+            "depth": between(3, 5),
+            "learning_rate": between(0.03, 0.1, log=True),
+            "l2_leaf_reg": between(2.0, 20.0, log=True),
         },
         {"iterations": 400, "border_count": 32},
         trials=4,
@@ -36,9 +36,9 @@ _SEARCHES = [
     Search(
         "xgboost",
         {
-            "max_depth": Range(1, 4),
-            "learning_rate": Range(0.02, 0.2, log=True),
-            "min_child_weight": Range(3, 30, log=True),
+            "max_depth": between(1, 4),
+            "learning_rate": between(0.02, 0.2, log=True),
+            "min_child_weight": between(3, 30, log=True),
         },
         {"n_estimators": 120, "max_bin": 32, "subsample": 0.7, "reg_lambda": 10.0},
         trials=6,

@@ -13,14 +13,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from cemcast.learning.learners import Params
-from cemcast.learning.tuning import Range
+from cemcast.learning.tuning import between
 from cemcast.progress import track
 from cemcast.studies.tables.mixture import DerivedInputs
 
 SPACE = {
-    "layers": Range(1, 2),
-    "width": Range(6, 40, log=True),
-    "penalty": Range(0.01, 30.0, log=True),
+    "layers": between(1, 2),
+    "width": between(6, 40, log=True),
+    "penalty": between(0.01, 30.0, log=True),
 }
 START = {"layers": 1, "width": 20, "penalty": 1.0}
 STEPS = 200
@@ -93,7 +93,7 @@ def tune_networks(
     search.enqueue_trial(dict(start))
     tried = []
     for _ in track(range(trials), "Tuning the network"):
-        trial = search.ask({name: values.distribution for name, values in SPACE.items()})
+        trial = search.ask(dict(SPACE))
         tried.append(fit_networks(folds, derived, trial.params, seed))
         search.tell(trial, tried[-1].mse)
     return min(tried, key=lambda networks: networks.mse)

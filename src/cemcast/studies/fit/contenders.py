@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from cemcast.learning.folds import Fold
 from cemcast.learning.gaussian import fit_gaussian
 from cemcast.learning.learners import Learner, Params, fit_booster
-from cemcast.learning.tuning import Range, Search, split, tune
+from cemcast.learning.tuning import Search, between, split, tune
 
 BLEND = "blend"
 PROCESS, LOG_PROCESS, EXTRA_TREES = "gaussian_process", "gaussian_process_log", "extra_trees"
@@ -32,17 +32,17 @@ PUBLISHED_BOOSTERS: dict[str, tuple[Learner, Params]] = {
     "xgboost_aluminate": ("xgboost", {"n_estimators": 300, "learning_rate": 0.2}),
 }
 TREES, INPUT_SHARE = 800, 0.75  # of the extra trees, as in the hydration-heat paper
-_RATE = Range(0.04, 0.25, log=True)
+_RATE = between(0.04, 0.25, log=True)
 SEARCHES = {
     "catboost_tuned": Search(
         "catboost",
-        {"depth": Range(2, 6), "learning_rate": _RATE, "l2_leaf_reg": Range(1.0, 10.0)},
+        {"depth": between(2, 6), "learning_rate": _RATE, "l2_leaf_reg": between(1.0, 10.0)},
         {"iterations": 500, "border_count": 128},
         trials=8,
     ),
     "xgboost_tuned": Search(
         "xgboost",
-        {"max_depth": Range(2, 5), "learning_rate": _RATE, "min_child_weight": Range(1, 8)},
+        {"max_depth": between(2, 5), "learning_rate": _RATE, "min_child_weight": between(1, 8)},
         {"n_estimators": 250, "subsample": 0.8},
         trials=8,
     ),
