@@ -1,8 +1,5 @@
 """The page of `study effect`."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,7 +8,7 @@ from scipy.stats import gaussian_kde
 from cemcast.reports import shap_plots
 from cemcast.reports.page import Block, Bullets, Heading, Note, Table, Tiles, render_page, show
 from cemcast.reports.plots import BLUE, GREY, INK, WIDE, Plot
-from cemcast.studies.effect.study import Effect, name_of
+from cemcast.studies.effect.study import Effect
 from cemcast.studies.tables.headers import short_names
 from cemcast.wording import capital, count
 
@@ -20,7 +17,7 @@ DEPENDENCE_PLOTS = 4
 
 def render_effect(study: Effect) -> str:
     question = study.question
-    dose, outcome = (name_of(question, column) for column in (question.dose, question.outcome))
+    dose, outcome = question.name(question.dose), question.name(question.outcome)
     tiles = {
         "Average effect per unit": show(study.average, ".3g"),
         "95% range": f"{show(study.lower, '.3g')} to {show(study.upper, '.3g')}",
@@ -50,11 +47,11 @@ def _trust(study: Effect) -> list[Block]:
         "that of the outcome's residuals on the dose's: it counts a row the more, the more "
         "unusual its dose, where the average counts all rows alike.",
         Table(checks, formats=formats, strong=[0]),
-        Plot("Each row's effect, and the same with doses shuffled", _densities(study), WIDE),
+        _densities(study),
     ]
 
 
-def _densities(study: Effect) -> Callable[[Axes], None]:
+def _densities(study: Effect) -> Plot:
     def paint(axes: Axes) -> None:
         edges = np.histogram_bin_edges(np.concatenate([study.effects, study.placebo]), 70)
         grid = np.linspace(edges[0], edges[-1], 300)
@@ -70,13 +67,12 @@ def _densities(study: Effect) -> Callable[[Axes], None]:
         axes.set(xlabel="Effect per unit", ylabel="Rows")
         axes.legend()
 
-    return paint
+    return Plot("Each row's effect, and the same with doses shuffled", paint, WIDE)
 
 
 def _variation(study: Effect) -> list[Block]:
-    question = study.question
-    values = question.dosing.others.assign(**{question.dose: question.dosing.dose})
-    names = short_names(values, partial(name_of, question))
+    values = study.question.values
+    names = short_names(values, study.question.name)
     shap, values = study.shap.rename(columns=names), values.rename(columns=names)
     low, high = (show(value, ".3g") for value in np.quantile(study.effects, [0.05, 0.95]))
     top = shap.abs().mean().nlargest(DEPENDENCE_PLOTS).index
@@ -105,7 +101,7 @@ def _waterfall(base: float, shares: pd.DataFrame, values: pd.DataFrame, caption:
 
 def _response(study: Effect, dose: str, outcome: str) -> list[Block]:
     surface = study.tables["surface"]
-    moderator = name_of(study.question, study.moderator or "")
+    moderator = study.question.name(study.moderator or "")
 
     def curves(axes: Axes) -> None:
         groups = [rows for _, rows in surface.groupby("level", dropna=False)]
@@ -137,7 +133,7 @@ def _overlap(study: Effect, dose: str) -> list[Block]:
         ["Rows", *fifths["rows"].map(str)],
         ["Mean effect", *(show(effect, ".3g") for effect in fifths["effect"])],
     ]
-    for column, name in short_names(columns, partial(name_of, study.question)).items():
+    for column, name in short_names(columns, study.question.name).items():
         ranges = span(fifths[f"{column} min"], fifths[f"{column} max"])
         rows.append([name, *(fifths[f"{column} mean"].map("{:.4g} (".format) + ranges + ")")])
     return [

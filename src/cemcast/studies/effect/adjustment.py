@@ -1,6 +1,5 @@
 """Chooses the rows that an effect study uses, and the columns that it holds fixed."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.records.checks.screening import screen
+from cemcast.records.labels import label
 from cemcast.records.moduli import OXIDES_OF
 from cemcast.studies.effect import fixed_dose, source
 from cemcast.studies.effect.dosing import Dosing
@@ -45,7 +45,15 @@ class Question:
     dosing: Dosing
     notes: list[str]
     warnings: list[str]
-    unrecognised: Sequence[str]
+
+    @property
+    def values(self) -> pd.DataFrame:
+        """The columns held fixed and the dose, as numbers."""
+        return self.dosing.others.assign(**{self.dose: self.dosing.dose})
+
+    def name(self, column: str) -> str:
+        """Give a column's name as it reads in a sentence."""
+        return label(column) if source.is_records(self.rows) else short(column)
 
 
 def pose_question(
@@ -82,8 +90,9 @@ def pose_question(
         None if days is None else days[rows.index],
         age if age in others else None,
     )
-    notes += gaps
-    question = Question(outcome, dose, inputs, rows, dosing, notes, warnings, given.unrecognised)
+    if unknown := given.unrecognised:
+        notes.insert(0, f"Not recognised, so not adjusted for: {'; '.join(unknown)}.")
+    question = Question(outcome, dose, inputs, rows, dosing, notes + gaps, warnings)
     _refuse_too_little(question)
     refuse_fixed(question, fixed_dose.linear_r2(dosing.dose, others))
     return question

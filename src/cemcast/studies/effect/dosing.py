@@ -67,8 +67,8 @@ class Estimate:
     """
 
     average: float
-    lower: float
-    upper: float
     at: Callable[[np.ndarray, pd.DataFrame], np.ndarray]
     slope: float
     explained: float
+    lower: float = np.nan
+    upper: float = np.nan

@@ -62,13 +62,11 @@ def fit_forests(dosing: Dosing, folds: np.ndarray, seed: int = 0, leaf: int = LE
     explained = 1 - np.mean(t_left**2) / dosing.dose.var()
     free = abs(t_left) > 1e-9 * dosing.dose.std()
     if not free.any():
-        return Estimate(np.nan, np.nan, np.nan, lambda dose, _: dose * np.nan, np.nan, explained)
+        return Estimate(np.nan, lambda dose, _: dose * np.nan, np.nan, explained)
     effect = RandomForestRegressor(TREES, min_samples_leaf=leaf, random_state=seed)
     effect.fit(x[free], y_left[free] / t_left[free], sample_weight=t_left[free] ** 2)
     return Estimate(
         float(effect.predict(x).mean()),
-        np.nan,
-        np.nan,
         at=lambda _, others: effect.predict(_matrix(others)),
         slope=float(t_left @ y_left / (t_left @ t_left)),
         explained=float(explained),

@@ -74,8 +74,8 @@ def estimate(dosing: Dosing, seed: int = 0) -> Estimate:
     average, lower, upper = unit * (each.mean() + np.array([0, -margin, margin]))
     return Estimate(
         float(average),
-        float(lower),
-        float(upper),
+        lower=float(lower),
+        upper=float(upper),
         at=lambda dose, others: unit * effect.at(encode(dose, others)),
         slope=float(unit * slope),
         explained=float(1 - np.mean(t_left**2)),

@@ -61,14 +61,13 @@ def read_effect_table(
         return EffectTable(read_table(path))
     headers = [*export.mapping, *export.ignored]
     typed = [name for text in names if text for name in split_names(headers, text)]
+    records = export.records
     if asked := {h for name in typed if (h := _unrecognised(export, name))}:
         own = {header: f"own{number}" for number, header in enumerate(sorted(asked))}
         inputs = settings.inputs | {name: Input(day=0) for name in own.values()}
         source = source.model_copy(update={"columns": source.columns | own})
         records = read_export(path, source, settings.model_copy(update={"inputs": inputs})).records
         records = records.rename(columns={name: header for header, name in own.items()})
-    else:
-        records = export.records
     later = [name for name, day in settings.delays.items() if day and name not in typed]
     records = add_moduli(withdraw(records, settings.exclude)).drop(columns=later, errors="ignore")
     return EffectTable(records, export.mapping, [h for h in export.ignored if h not in asked])

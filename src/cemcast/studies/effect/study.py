@@ -12,13 +12,12 @@ from cemcast.errors import InputError, suggest
 from cemcast.learning.cores import serial_algebra
 from cemcast.learning.shapley import sampled_shap
 from cemcast.progress import step, track
-from cemcast.records.labels import label, unit
+from cemcast.records.labels import unit
 from cemcast.studies.effect import checks, forest_r_learner, r_learner, source
 from cemcast.studies.effect.adjustment import Question, name_predictors, pose_question, refuse_fixed
 from cemcast.studies.effect.dosing import Estimate
 from cemcast.studies.effect.fixed_dose import NEARLY_FIXED
 from cemcast.studies.result import Study
-from cemcast.studies.tables.headers import short
 from cemcast.studies.tables.table import Names
 
 METHODS = {"gaussian": r_learner.estimate, "paper": forest_r_learner.estimate}
@@ -73,7 +72,8 @@ def effect_study(
     effects = found.at(dosing.dose, dosing.others)
     compared, placebo = _checks(question, found, method, seed)
     shap, base, examples = _explain(question, found, effects, seed)
-    moderator = dosing.age or next(iter(_ranked(shap, question)), None)
+    sizes = shap.drop(columns=question.dose).abs().mean().sort_values(ascending=False)
+    moderator = dosing.age or next(iter(sizes.index), None)
     warnings = [*question.warnings, *_warnings(question, found, method)]
     figures = {"average": found.average, "lower": found.lower, "upper": found.upper}
     figures |= {"dose_explained": found.explained, "placebo": float(placebo.mean())}
@@ -146,7 +146,7 @@ def _explain(
 
     The examples are the rows at the 2.5th and the 97.5th percentile of the effect.
     """
-    values = question.dosing.others.assign(**{question.dose: question.dosing.dose})
+    values = question.values
     order = values.index[np.argsort(effects, kind="stable")]
     examples = [int(order[len(order) // 40]), int(order[-1 - len(order) // 40])]
     shuffled = values.sample(frac=1, random_state=seed)
@@ -158,11 +158,6 @@ def _explain(
             seed,
         )
     return shap, base, examples
-
-
-def _ranked(shap: pd.DataFrame, question: Question) -> pd.Index:
-    """List the columns other than the dose, by how much they move the effect."""
-    return shap.drop(columns=question.dose).abs().mean().sort_values(ascending=False).index
 
 
 def _surface(question: Question, found: Estimate, moderator: str | None, seed: int) -> pd.DataFrame:
@@ -207,11 +202,6 @@ def _unused_name(name: str, table: pd.DataFrame) -> str:
     return _unused_name(f"{name}_", table) if name in table else name
 
 
-def name_of(question: Question, column: str) -> str:
-    """Give a column's name as it reads in a sentence."""
-    return label(column) if source.is_records(question.rows) else short(column)
-
-
 def _folds(question: Question, method: str) -> str:
     if question.dosing.by_time:
         return "blocks of time"
@@ -219,7 +209,7 @@ def _folds(question: Question, method: str) -> str:
 
 
 def _summary(question: Question, found: Estimate, method: str) -> list[str]:
-    outcome, dose = name_of(question, question.outcome), name_of(question, question.dose)
+    outcome, dose = question.name(question.outcome), question.name(question.dose)
     is_plant = source.is_records(question.rows)
     per, of = (unit(c) if is_plant else "" for c in (question.dose, question.outcome))
 
@@ -229,13 +219,12 @@ def _summary(question: Question, found: Estimate, method: str) -> list[str]:
         return " ".join(f"{words} on average (95% range {lower:+.3g} to {upper:+.3g}).".split())
 
     usual = 10 ** math.floor(math.log10(np.ptp(_middle(question.dosing.dose))))
-    held = [name_of(question, column) for column in question.inputs.columns]
+    held = [question.name(column) for column in question.inputs.columns]
     held += ["slow drift over time"] * (question.dosing.days is not None)
     by_reason: dict[str, list[str]] = {}
     for column, why in question.inputs.left_out.items():
-        by_reason.setdefault(why, []).append(name_of(question, column))
+        by_reason.setdefault(why, []).append(question.name(column))
     left_out = [f"{', '.join(columns)} ({why})" for why, columns in by_reason.items()]
-    unknown = question.unrecognised
     return [
         *(sentence(amount) for amount in dict.fromkeys([usual, 1])),
         *["The range includes zero: the table doesn't settle the effect's sign."]
@@ -243,7 +232,6 @@ def _summary(question: Question, found: Estimate, method: str) -> list[str]:
         f"{len(question.rows):,} rows, cross-fitted by {_folds(question, method)}.",
         f"Adjusted for: {'; '.join(held) or 'nothing'}.",
         *[f"Left out: {'; '.join(left_out)}."] * bool(left_out),
-        *[f"Not recognised, so not adjusted for: {'; '.join(unknown)}."] * bool(unknown),
         *question.notes,
     ]
 
@@ -252,7 +240,7 @@ def _warnings(question: Question, found: Estimate, method: str) -> list[str]:
     warnings = []
     if found.explained >= NEARLY_FIXED:
         warnings.append(
-            f"{name_of(question, question.dose)} is nearly fixed by the other columns "
+            f"{question.name(question.dose)} is nearly fixed by the other columns "
             f"({name_predictors(question)}): they explain {found.explained:.1%} of its "
             "variance. The estimate rests on the remainder. To ask what the dose does in place of "
             "one of them, leave that one out of --inputs."
