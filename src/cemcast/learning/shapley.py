@@ -25,9 +25,8 @@ def sampled_shap(
     """
     count, starts, inputs = len(rows), len(background), rows.shape[1]
     positions = np.random.default_rng(seed).random((count, starts, inputs)).argsort()
-    positions = np.stack(
-        [positions, inputs - 1 - positions], axis=2
-    )  # row, start, direction, input
+    # The axes are now row, start, direction and input.
+    positions = np.stack([positions, inputs - 1 - positions], axis=2)
     revealed = positions[..., None, :] < np.arange(inputs + 1)[:, None]
     own = np.arange(count).reshape(-1, 1, 1, 1, 1)
     other = count + np.arange(starts).reshape(1, -1, 1, 1, 1)

@@ -22,10 +22,13 @@ def score_table(predictions: pd.DataFrame) -> pd.DataFrame:
 
 def residual_tests(predictions: pd.DataFrame) -> pd.DataFrame:
     """Test whether the errors are normal (Shapiro–Wilk, D'Agostino) and centred on zero (t)."""
-    errors = predictions.assign(error=predictions["actual"] - predictions["predicted"])
     return pd.DataFrame(
-        {"target": target, "model": model, **_tests(part["error"].to_numpy())}
-        for (target, model), part in errors.groupby(_BY, sort=False)
+        {
+            "target": target,
+            "model": model,
+            **_tests((part["actual"] - part["predicted"]).to_numpy()),
+        }
+        for (target, model), part in predictions.groupby(_BY, sort=False)
     )
 
 

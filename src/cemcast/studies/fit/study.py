@@ -11,7 +11,7 @@ from cemcast.learning.shapley import sampled_shap
 from cemcast.progress import track
 from cemcast.studies.fit.contenders import LOG_PROCESS
 from cemcast.studies.fit.diagnostics import residual_tests, score_table
-from cemcast.studies.fit.model import FILE_NAME, Choice, StudyModel
+from cemcast.studies.fit.model import FILE_NAME, StudyModel
 from cemcast.studies.fit.validation import (
     CHOSEN,
     ENOUGH_MIXES,
@@ -67,7 +67,7 @@ def fit_study(
         testing = pd.concat([testing, _test_rows(test, model.inputs, outputs)])
     by_target = [_target_rows(model, target, testing) for target in outputs]
     results = dict(zip(outputs, validate(by_target), strict=True))
-    choices = {target: Choice(r.choice, r.tuning, r.range_factor) for target, r in results.items()}
+    choices = {target: result.choice for target, result in results.items()}
     model = replace(model, choices=choices)
     tables = _tables(model, results, testing)
     return Fit(
@@ -180,9 +180,8 @@ def _shap(model: StudyModel, target: str) -> pd.DataFrame:
         partial(model.expected, target), rows, known.iloc[spread.astype(int)]
     )
     long = shares.stack().rename_axis(["row", "input"]).reset_index(name="shap")
-    return long.assign(row=long["row"] + 1, target=target, base=base)[
-        ["row", "target", "input", "shap", "base"]
-    ]
+    long.insert(1, "target", target)
+    return long.assign(row=long["row"] + 1, base=base)
 
 
 def _metrics(tables: dict[str, pd.DataFrame]) -> dict[str, float]:

@@ -26,6 +26,7 @@ from cemcast.studies.fit.contenders import (
     fit_contenders,
     tune_boosters,
 )
+from cemcast.studies.fit.model import Choice
 
 CHOSEN, UNCERTAINTY = "chosen", "uncertainty"
 COVERAGE = 0.9
@@ -55,16 +56,11 @@ class TargetRows:
 
 @dataclass(frozen=True)
 class Validated:
-    """Each learner's predictions of the held-out and the test rows, and what the saved model uses.
-
-    A 90% range reaches `range_factor` times a row's uncertainty to each side of the prediction.
-    """
+    """Each learner's predictions of the held-out and test rows, and what the model will use."""
 
     held_out: pd.DataFrame
     test: pd.DataFrame
-    choice: str
-    tuning: Tuning
-    range_factor: float
+    choice: Choice
 
 
 def folds_of(mixes: np.ndarray) -> list[Fold]:
@@ -151,4 +147,4 @@ def _conclude(
     misses = ((held_out[CHOSEN] - rows.y).abs() / held_out[UNCERTAINTY]).fillna(0)
     share = min(1.0, COVERAGE * (1 + 1 / len(set(rows.mixes))))  # conformal, counting mixes
     range_factor = float(np.quantile(misses, share, method="inverted_cdf"))
-    return Validated(held_out, test, choice, tuning, range_factor)
+    return Validated(held_out, test, Choice(choice, tuning, range_factor))
