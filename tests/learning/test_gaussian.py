@@ -9,10 +9,11 @@ from cemcast.learning.gaussian import _cost, fit_gaussian
 RANDOM = np.random.default_rng(0)
 X, NEW = RANDOM.normal(size=(40, 3)), 2 * RANDOM.normal(size=(10, 3))
 Y = np.sin(X[:, 0]) + X[:, 1] + RANDOM.normal(0, 0.1, 40)
+APART = np.arange(40)  # each row is a batch of its own
 
 
 def test_it_agrees_with_scikit_learn_at_the_same_settings():
-    ours = fit_gaussian(X, Y)
+    ours = fit_gaussian(X, Y, APART)
     *lengths, signal, trend, shared, noise = np.exp(ours.settings)
     kernel = signal * Matern(lengths, nu=2.5) + trend * DotProduct() + WhiteKernel(shared + noise)
     theirs = GaussianProcessRegressor(kernel, optimizer=None, normalize_y=True).fit(ours.rows, Y)
@@ -29,8 +30,8 @@ def test_the_written_gradient_is_the_slope_of_the_cost():
 def test_constant_and_empty_inputs_do_no_harm():
     idle = np.column_stack([X, np.full(40, 0.1), np.full(40, np.nan)])
     new = np.column_stack([X, np.full((40, 2), 9)])
-    assert fit_gaussian(idle, Y).predict(new) == pytest.approx(Y, abs=0.3)
-    assert fit_gaussian(X, np.full(40, 7.0)).predict(NEW) == pytest.approx(7)
+    assert fit_gaussian(idle, Y, APART).predict(new) == pytest.approx(Y, abs=0.3)
+    assert fit_gaussian(X, np.full(40, 7.0), APART).predict(NEW) == pytest.approx(7)
 
 
 def test_knowing_the_batches_keeps_their_luck_out_of_new_predictions():
@@ -40,6 +41,6 @@ def test_knowing_the_batches_keeps_their_luck_out_of_new_predictions():
     new = random.random((300, 4))
     told, untold = (
         np.std(fit_gaussian(x, y, known).predict(new) - 5 * new[:, 0] - 5 * new[:, 3])
-        for known in (batches, None)
+        for known in (batches, np.arange(160))
     )
     assert told < 0.9 * untold

@@ -72,16 +72,16 @@ class GaussianProcess:
 
 
 @serial_algebra()
-def fit_gaussian(
-    inputs: ArrayLike, y: ArrayLike, batches: ArrayLike | None = None
-) -> GaussianProcess:
-    """Fit a process, the same on every call. A missing input counts as its column's mean."""
+def fit_gaussian(inputs: ArrayLike, y: ArrayLike, batch: np.ndarray) -> GaussianProcess:
+    """Fit a process, the same on every call. A missing input counts as its column's mean.
+
+    `batch` (n) is equal for the rows of one batch.
+    """
     given, target = np.ma.masked_invalid(np.asarray(inputs, dtype=float)), np.asarray(y, float)
     centre, spread = given.mean(axis=0).filled(0), given.std(axis=0).filled(0)
     spread = np.where(spread > 1e-9 * np.abs(centre), spread, np.inf)  # ignore what never varied
     offset, scale = float(target.mean()), float(target.std())
     x, z = ((given - centre) / spread).filled(0), (target - offset) / (scale or 1)
-    batch = np.arange(len(x)) if batches is None else np.asarray(batches)
     settings, same_batch = _tune(x, z, batch), batch[:, None] == batch
     shared, noise = np.exp(settings[-2:])
     covariance = _kernel(x, x, settings) + shared * same_batch + noise * np.eye(len(x))

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.integrate import cumulative_trapezoid
 
 from cemcast.errors import InputError, suggest
 from cemcast.learning.cores import serial_algebra
@@ -175,7 +176,7 @@ def _surface(question: Question, found: Estimate, moderator: str | None, seed: i
         rows = others.assign(**{moderator: level}) if moderator else others
         grid = rows.iloc[np.tile(np.arange(len(rows)), len(doses))]
         effect = found.at(np.repeat(doses, len(rows)), grid).reshape(len(doses), -1).mean(axis=1)
-        change = np.append(0, np.cumsum(np.diff(doses) * (effect[1:] + effect[:-1]) / 2))
+        change = cumulative_trapezoid(effect, doses, initial=0)
         part = {"dose": doses, "moderator": moderator, "level": level}
         parts.append(pd.DataFrame(part | {"effect": effect, "change": change}))
     return pd.concat(parts, ignore_index=True)
