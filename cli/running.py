@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -87,9 +87,12 @@ def fleet(
     ):
         from cemcast.flows.fleet import FleetFailed, fleet
 
+        if dask:
+            from prefect_dask import DaskTaskRunner
+
+            fleet = fleet.with_options(task_runner=DaskTaskRunner(address=dask))
         try:
-            flow = fleet.with_options(task_runner=_dask_runner(dask)) if dask else fleet
-            results = flow(workspaces, as_of)
+            results = fleet(workspaces, as_of)
         except FleetFailed as failure:
             results = failure.results
     for root, result in results.items():
@@ -151,9 +154,3 @@ def _require_cluster(address: str) -> None:
             f"No Dask scheduler with a worker answers at {address}. Start them, and give the "
             "scheduler's address, such as tcp://127.0.0.1:8786."
         ) from None
-
-
-def _dask_runner(address: str) -> Any:
-    from prefect_dask import DaskTaskRunner
-
-    return DaskTaskRunner(address=address)

@@ -54,7 +54,7 @@ def run_study(
     tables = {f"{name}.csv": to_csv_file(table) for name, table in study.tables.items()}
     files = {**tables, **study.files, PAGE: page}
     output.write_folder(files)
-    log_study(study, files, workspace or out, file.name if file else "")
+    log_study(kind, study, files, workspace or out, file.name if file else "")
     print("\n".join(study.summary))
     say(f"Wrote {out / PAGE} and {', '.join([*tables, *study.files])}.")
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 from prefect.deployments.runner import RunnerDeployment
@@ -64,27 +65,11 @@ def deployments_of(plan: DeploymentPlan) -> list[RunnerDeployment]:
         match={"prefect.resource.id": plant_resource(plan.name)},
         parameters={"as_of": _SAME_DAY},
     )
-    by_module, plant = EntrypointType.MODULE_PATH, {"plant": plan.folder}
+    deploy = partial(RunnerDeployment.from_flow, entrypoint_type=EntrypointType.MODULE_PATH)
+    each_night, each_week = (Cron(c, timezone=plan.timezone) for c in (plan.nightly, plan.weekly))
+    plant, if_due = {"plant": plan.folder}, {"plant": plan.folder, "only_due": True}
     return [
-        RunnerDeployment.from_flow(
-            nightly,
-            f"nightly-{plan.name}",
-            schedule=Cron(plan.nightly, timezone=plan.timezone),
-            parameters=plant,
-            entrypoint_type=by_module,
-        ),
-        RunnerDeployment.from_flow(
-            retrain,
-            f"weekly-{plan.name}",
-            schedule=Cron(plan.weekly, timezone=plan.timezone),
-            parameters=plant,
-            entrypoint_type=by_module,
-        ),
-        RunnerDeployment.from_flow(
-            retrain,
-            f"drift-{plan.name}",
-            triggers=[on_drift],
-            parameters={**plant, "only_due": True},
-            entrypoint_type=by_module,
-        ),
+        deploy(nightly, f"nightly-{plan.name}", schedule=each_night, parameters=plant),
+        deploy(retrain, f"weekly-{plan.name}", schedule=each_week, parameters=plant),
+        deploy(retrain, f"drift-{plan.name}", triggers=[on_drift], parameters=if_due),
     ]

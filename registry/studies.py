@@ -9,17 +9,19 @@ from cemcast import __version__
 from cemcast.registry.tracking import connect
 from cemcast.studies.result import Study
 
+Files = Mapping[str, str | bytes]
+
 EXPERIMENT = "studies"
 _LONGEST_PARAM = 6000
 
 
-def log_study(study: Study, files: Mapping[str, str | bytes], store: Path, source: str) -> None:
+def log_study(kind: str, study: Study, files: Files, store: Path, source: str) -> None:
     """Log a study and its files to the MLflow store in a folder. `source` names its table."""
     metrics = {_key(name): float(value) for name, value in study.metrics.items()}
     params = {_key(name): str(value)[:_LONGEST_PARAM] for name, value in study.params.items()}
-    tags = {"study": study.kind, "source": source, "cemcast": __version__}
+    tags = {"study": kind, "source": source, "cemcast": __version__}
     tracking = connect(store)
-    with tracking.run(EXPERIMENT, f"{study.kind} {source}".strip(), tags) as (run, artifacts):
+    with tracking.run(EXPERIMENT, f"{kind} {source}".strip(), tags) as (run, artifacts):
         tracking.log(run, {k: v for k, v in metrics.items() if math.isfinite(v)}, params)
         for name, data in files.items():
             (artifacts / name).write_bytes(data.encode() if isinstance(data, str) else data)

@@ -14,7 +14,7 @@ from cemcast.records.simulation import START, as_export, simulate
 from cemcast.registry.versions import Registry
 from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.issued import load_issued
-from cemcast.workspace.store import load_records, load_store
+from cemcast.workspace.store import load_store
 
 PRODUCT = "CEM I 52.5 N"
 # With a 3-day target, a first model needs few days and a verdict few more.
@@ -47,6 +47,10 @@ def assert_same_work(root, other, as_of):
     pd.testing.assert_frame_equal(load_records(one), load_records(two))
     pd.testing.assert_frame_equal(load_issued(one), load_issued(two), check_exact=True)
     assert len(load_issued(one))
+
+
+def load_records(workspace):
+    return load_store(workspace).records(workspace)
 
 
 def view(root, as_of):

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pandas as pd
+from plants import load_records
 from prefect.testing.utilities import prefect_test_harness
 
 from cemcast.evidence.replay import replay
@@ -9,7 +10,6 @@ from cemcast.records.columns import KEY
 from cemcast.records.simulation import START, Shift, as_export, simulate
 from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.issued import load_issued
-from cemcast.workspace.store import load_records
 
 # With a 3-day target, first model, alert and a real verdict all fit in a few nights.
 SETTINGS = """

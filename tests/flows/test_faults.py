@@ -11,7 +11,17 @@ from contextlib import ExitStack, closing, suppress
 
 import pytest
 from killing import MLFLOW_WRITES, run_until_killed
-from plants import PRODUCT, assert_same_work, day, export, history, new_plant, snapshot, view
+from plants import (
+    PRODUCT,
+    assert_same_work,
+    day,
+    export,
+    history,
+    load_records,
+    new_plant,
+    snapshot,
+    view,
+)
 from processes import environment, eventually, free_port, have_ended, started
 
 from cemcast.errors import InputError
@@ -19,7 +29,6 @@ from cemcast.flows.nightly import nightly
 from cemcast.registry.versions import Registry
 from cemcast.tasks.result import RunFailed
 from cemcast.workspace.folder import open_workspace
-from cemcast.workspace.store import load_records
 
 LATER = day(50)
 

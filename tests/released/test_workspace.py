@@ -7,13 +7,13 @@ from datetime import date, timedelta
 import mlflow
 import pandas as pd
 import pytest
+from plants import load_records
 from processes import environment
 
 from cemcast.records.columns import KEY
 from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.issued import load_issued
 from cemcast.workspace.state import FORMAT
-from cemcast.workspace.store import load_records
 
 LAST_RUN = date(2023, 11, 7)
 MAIN = "CEM I 52.5 N"

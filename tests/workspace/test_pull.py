@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
+from plants import load_records
 
 from cemcast.errors import InputError
 from cemcast.records.simulation import START, as_export, simulate
@@ -14,7 +15,7 @@ from cemcast.records.timeline import known_by
 from cemcast.workspace.folder import locked_workspace, open_workspace
 from cemcast.workspace.ledger import Changes
 from cemcast.workspace.pull import collect, store_deliveries
-from cemcast.workspace.store import load_cleaning_log, load_records, load_store
+from cemcast.workspace.store import load_cleaning_log, load_store
 
 HEADER = "date,sample,blaine,strength_7d,strength_28d\n"
 

@@ -14,7 +14,6 @@ class Study:
     its name, and logs `params` and `metrics` to MLflow.
     """
 
-    kind: str
     summary: Sequence[str]
     tables: Mapping[str, pd.DataFrame] = field(repr=False)
     files: Mapping[str, str | bytes] = field(default_factory=dict, repr=False)

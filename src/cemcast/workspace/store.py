@@ -100,11 +100,6 @@ def require_store(workspace: Workspace) -> Store:
     return load_store(workspace)
 
 
-def load_records(workspace: Workspace) -> pd.DataFrame:
-    """The records as they stood on the workspace's day."""
-    return require_store(workspace).records(workspace)
-
-
 def load_cleaning_log(workspace: Workspace) -> pd.DataFrame:
     path = _log_path(workspace)
     with reading(path, RESTORE_OR_DELETE):

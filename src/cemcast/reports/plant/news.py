@@ -30,13 +30,11 @@ def news_of(view: PlantView, since: date) -> Iterator[News]:
         if episode.opened_on >= since:
             yield News(episode.id, episode.event.line)
     for product, history in view.histories.items():
-        for d in history.of_kind(Kind.PROMOTED):
-            if d.day >= since:
-                text = f"{product}, version {d.version} promoted: {d.detail}"
-                yield News(f"{product} {d.version} {d.day}", text)
-        for d in history.of_kind(Kind.LOST):
-            if d.day >= since:
-                yield News(f"{product} lost {d.version} {d.day}", d.event(product).line)
+        for change in history.of_kind(Kind.PROMOTED, Kind.LOST):
+            if change.day >= since:
+                name = f"{product} lost" if change.outcome is Kind.LOST else product
+                text = f"{product}, version {change.version} {change.outcome}: {change.detail}"
+                yield News(f"{name} {change.version} {change.day}", text)
     for row in likely_to_miss(view.forecasts).itertuples() if len(view.forecasts) else ():
         sample = f"{row.product}, sample {row.sample_id} of {row.sampled_at:%Y-%m-%d}"
         side, bound = nearer_bound(row.forecast, view.settings.product(row.product).band or (0, 0))

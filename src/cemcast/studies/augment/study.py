@@ -84,7 +84,6 @@ def augment_study(
         explained = _explain(real, kept.networks, seed)
     figures = scored[scored["kept"]].iloc[0].drop(["pattern", "kept"])
     return Augmentation(
-        kind="augment",
         summary=_summary(real, kept, scored, len(table)),
         tables={
             "rounds": scored,

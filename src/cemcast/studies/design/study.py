@@ -76,7 +76,6 @@ def design_study(
     for target in (t for t in model.choices if t not in mixes):
         mixes = mixes.join(model.ranged(target, mixes))
     return Design(
-        kind="design",
         summary=_summary(model, mixes.iloc[0], goals, prices, limits),
         tables={"mixes": mixes},
         params={"goals": "; ".join(map(str, goals)), "factors": prices, "bounds": limits},

@@ -89,7 +89,6 @@ def effect_study(
     saved = figures | settings | {"left_out": question.inputs.left_out, "warnings": warnings}
     effect_column = _unused_name("effect", question.rows)
     return Effect(
-        kind="effect",
         summary=[*_summary(question, found, method), *warnings],
         tables={
             "effects": _with_row_numbers(question.rows.assign(**{effect_column: effects})),

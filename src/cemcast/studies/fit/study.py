@@ -71,7 +71,6 @@ def fit_study(
     model = replace(model, choices=choices)
     tables = _tables(model, results, testing)
     return Fit(
-        kind="fit",
         summary=_summary(model, tables, testing),
         tables=tables,
         files={FILE_NAME: model.to_json()},

@@ -95,7 +95,6 @@ def formula_study(
     predictions = pd.DataFrame({"row": rows.index + 1, "actual": y, **held_out})
     published = published_formulas()
     return Formulas(
-        kind="formula",
         summary=[*legend, *notes, verdict, f"={best.formula}"],
         tables={
             "metrics": metrics,

@@ -80,7 +80,6 @@ def hydrate_study(
         tables["degrees"] = append_columns(rows, matched)
         lines += _describe_matches(matched)
     return Study(
-        kind="hydrate",
         summary=[*lines, CAVEAT],
         tables=tables,
         params={**analysis, "cement_density": cement_density, "water_cement": ratios},
