@@ -46,9 +46,11 @@ def forecast(
         say(f"Wrote {len(rows)} forecasts to {out}.")
     else:
         print(to_csv(rows), end="")
-    for name, product in view.product_days.items():
-        if loss := product.history.loss:
-            say(f"{name} has no forecasts. {loss.detail} `cemcast run` trains a new model.")
+    losses = {name: p.history.loss for name, p in view.product_days.items() if p.history.loss}
+    for name, loss in losses.items():
+        say(f"{name} has no forecasts. {loss.detail} `cemcast run` trains a new model.")
+    if losses:
+        return
     if not view.descriptions:
         say(f"No product had a model on {plant.day}. `cemcast status` says why.")
     elif rows.empty:

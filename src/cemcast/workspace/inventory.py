@@ -21,7 +21,7 @@ _RESTORE = "Unless you restore it from a backup, "
 _REWRITTEN = {
     "records/cleaning-log.parquet": "It is rebuilt from the exports that are still there.",
     "forecasts/*.parquet": _RESTORE + "its forecasts no longer count toward the accuracy figures.",
-    "alerts/episodes.json": _RESTORE + "only the alerts that still hold are raised again.",
+    "alerts/episodes.json": _RESTORE + "the alerts start afresh, as on a first run.",
     "alerts/*.html": "An open alert's page is drawn again, and MLflow has a copy of every page.",
 }
 _MODELS = {

@@ -64,10 +64,11 @@ def train_candidate(
         forecaster = trainer.finish(choice)
         latest = thin(trainer.samples.training_rows()[-2 * EXPLAINED :], EXPLAINED)
         requests = trainer.samples.request_stages(latest, trainer.stages[-1:])
+        occasion = "It replaces the lost champion." if history.loss else "The first model."
         return Candidate(
             forecaster,
             verdict,
-            detail or f"The first model. {forecaster.description}",
+            detail or f"{occasion} {forecaster.description}",
             labelled_hash(known, history.product, settings),
             _flat_params(choice, trainer),
             choice.metrics,
