@@ -13,11 +13,12 @@ from tempfile import TemporaryFile
 import pandas as pd
 import psutil
 
-from cemcast.records.simulation import START, simulate
+from cemcast.records.simulation import simulate
 from cemcast.workspace.folder import locked_workspace
 from cemcast.workspace.pull import collect, store_deliveries
 
 CEMCAST = shutil.which("cemcast", path=Path(sys.executable).parent) or "cemcast"
+START = date(2012, 1, 1)  # so early that the largest plant ends before today
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Size:
 
     def records(self, seed: int) -> pd.DataFrame:
         plants = [
-            simulate(self.days, per_day=self.per_day, seed=seed + number, missing=0.05)
+            simulate(self.days, start=START, per_day=self.per_day, seed=seed + number, missing=0.05)
             for number in range(self.products)
         ]
         return pd.concat(

@@ -2,24 +2,25 @@
 
 python benchmarks/nights.py [--nights 1000]
 
-Ageing skips only the training: every night pulls an export and issues forecasts, and every week
-registers the first model again as a new version.
+Ageing skips only the training and its plots: every night pulls an export and issues forecasts, and
+every week registers the first model again as a new version.
 """
 
 import argparse
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
-from measuring import CEMCAST, Size, measure, pull_only
+from measuring import CEMCAST, START, Size, measure, pull_only
 
 from cemcast.events import Kind
 from cemcast.forecast.promotion.candidate import train_candidate
 from cemcast.forecast.promotion.history import Decision, History
 from cemcast.night.sequence import directly, run_forecasts
 from cemcast.plant.stored import StoredPlant
-from cemcast.records.simulation import START, as_export
+from cemcast.records.simulation import as_export
 from cemcast.records.timeline import known_by
 from cemcast.registry.versions import Registry
 from cemcast.workspace.folder import open_workspace
@@ -60,7 +61,8 @@ def main(nights: int, folder: Path) -> None:
             first = train_candidate(plant.records, History("CEM 1"), None, day, workspace.settings)
         if night % 7 == 0:
             verdict = Decision(day, Kind.REFUSED if night else Kind.PROMOTED, 0, first.detail)
-            registry.register(first, verdict, plant.records, "ageing")
+            without_plots = replace(first, shap=first.shap[:0], errors=first.errors[:0])
+            registry.register(without_plots, verdict, plant.records, "ageing")
         run_forecasts(plant, directly)
         if night + 1 in (10, nights):  # warms Prefect's store, and answers any alert
             measure(CEMCAST, "run", f"--as-of={day}", cwd=folder)
