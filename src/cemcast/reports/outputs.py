@@ -15,8 +15,8 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from cemcast.errors import InputError
+from cemcast.records.sources.contents import read_sheets
 from cemcast.records.sources.files import would_list
-from cemcast.records.sources.sheets import read_sheets
 from cemcast.reports.sheets import check_suffix
 from cemcast.settings import FILE_NAME, load_settings
 from cemcast.workspace.files import write_atomically

@@ -6,6 +6,7 @@ import pytest
 
 from cemcast.errors import InputError
 from cemcast.records.sources import sheets
+from cemcast.records.sources.contents import read_sheets
 from cemcast.records.sources.files import list_files
 
 ROWS = ["2024-03-04,A101,2.91,58.3,CEM II/A-L", "2024-03-15,A102,3.05,57.6,CEM II/A-L"]
@@ -57,14 +58,14 @@ def test_a_workbook_is_refused_before_it_can_fill_the_memory(tmp_path):
     book.active["A1"], book.active["XFD1048576"] = "Date", 1
     book.save(tmp_path / "far.xlsx")
     with pytest.raises(InputError, match="16,384 columns"):
-        sheets.read_sheets(tmp_path / "far.xlsx")
+        read_sheets(tmp_path / "far.xlsx")
 
     with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as big:  # noqa: SIM117
         with big.open("xl/worksheets/sheet1.xml", "w") as sheet:
             for _ in range(sheets.MAX_BYTES // 10**7 + 1):
                 sheet.write(bytes(10**7))
     with pytest.raises(InputError, match="bytes once unpacked"):
-        sheets.read_sheets(tmp_path / "big.xlsx")
+        read_sheets(tmp_path / "big.xlsx")
 
 
 def test_a_folder_or_glob_lists_exports_oldest_first_without_lock_files(tmp_path):

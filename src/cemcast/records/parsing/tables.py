@@ -11,7 +11,8 @@ from cemcast.records.parsing.headers import unit_in
 from cemcast.records.parsing.layout import SheetTable, first_rows, is_number, table_below, text_of
 from cemcast.records.parsing.numbers import decimal_mark, is_blank, parse_numbers, values_with
 from cemcast.records.parsing.vocabulary import meaning
-from cemcast.records.sources.sheets import Sheet, read_sheets
+from cemcast.records.sources.contents import read_sheets
+from cemcast.records.sources.sheets import Sheet
 
 
 def read_table(path: str | Path) -> pd.DataFrame:

@@ -19,7 +19,8 @@ from cemcast.records.quantities import in_order
 from cemcast.records.samples.merging import as_samples
 from cemcast.records.samples.rows import TableReader
 from cemcast.records.samples.selection import sample_tables
-from cemcast.records.sources.sheets import Sheet, read_sheets
+from cemcast.records.sources.contents import read_sheets
+from cemcast.records.sources.sheets import Sheet
 from cemcast.settings import Settings, Source
 
 

@@ -1,4 +1,4 @@
 """Files and database queries as grids of cells. Nothing here knows what a cell means.
 
-Neighbours call `files.list_files`, `sheets.read_sheets` and `database`.
+Neighbours call `files.list_files`, `contents` and `database`.
 """

@@ -1,0 +1,89 @@
+"""CSV files as sheets."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from cemcast.errors import InputError
+from cemcast.records.sources.sheets import (
+    MAX_ROWS,
+    CsvLines,
+    Sheet,
+    as_cells,
+    check_limit,
+    check_size,
+)
+
+_NUMERIC = re.compile(r"[\d.:/ -]+(,\d+)?")
+_END = "end"
+
+
+def delimited_sheet(data: bytes, place: str, encoding: str) -> Sheet:
+    """The cells of a CSV file, whose separator is found from its first rows."""
+    check_limit(place, "rows", max(data.count(b"\n"), data.count(b"\r")) - 1, MAX_ROWS)
+    try:  # never guessed: on a page of numbers and formulas, guesses garble names in silence
+        text = data.decode(encoding).lstrip("\ufeff").rstrip("\x1a")
+    except UnicodeError as error:
+        row = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"{place}, row {row}: the text isn't {encoding.upper()}. Save it as xlsx or \"CSV "
+            'UTF-8", or set its encoding under [[source]] in cemcast.toml: encoding = "cp1252" '
+            '(Western Europe, Americas), "cp1254" (Turkish), "cp1251" (Russian), "gb18030" '
+            '(Chinese) or "utf-16".'
+        ) from None
+    if "\0" in text or text.lstrip()[:5].lower() in ("<html", "<!doc", "<?xml", "%pdf-"):
+        raise InputError(
+            f"{place}: it holds NUL characters or markup, so it is no CSV file or isn't fully "
+            'written. Save it again as xlsx or "CSV UTF-8".'
+        )
+    if not text.strip():
+        raise InputError(f"{place}: the file is empty. Export the records again.")
+    try:
+        return _split(text, place)
+    except csv.Error as error:
+        raise InputError(
+            f"{place}: its rows don't split into columns ({error}). Look for a stray quote or "
+            "separator there, or export it again if it was cut short."
+        ) from None
+
+
+def _split(text: str, place: str) -> Sheet:
+    start = text[:200_000]
+    marks = [mark for mark in "\t;|," if mark in start] or ["\t"]
+    delimiter = marks[0] if len(marks) == 1 else max(marks, key=partial(_regularity, start))
+    check_size(place, text.count("\n"), max(map(len, _rows(start, delimiter))))
+    once: dict[str, str] = {}  # a cell that recurs is then held in memory once
+    *rows, end = (tuple(map(once.setdefault, r, r)) for r in _rows(_marked(text), delimiter))
+    if end != (_END,):
+        raise csv.Error(f"a quote in row {len(rows) + 1} is never closed")
+    widths = np.fromiter(map(len, rows), int)
+    check_size(place, len(rows), width := int(widths.max()))
+    grid = np.array([row + ("",) * (width - len(row)) for row in rows], object)
+    lines = CsvLines(delimiter, widths, is_ended=text.rstrip(" ").endswith(("\r", "\n")))
+    return Sheet(place, as_cells(grid), lines=lines)
+
+
+def _marked(text: str) -> str:
+    """The text with a last line that an open quote would swallow."""
+    return text + ("" if text.endswith(("\r", "\n")) else "\n") + _END
+
+
+def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _regularity(text: str, delimiter: str) -> tuple[bool, int, int]:
+    """How well a delimiter fits: whether it splits a row of words, frees numbers, splits rows."""
+    rows = list(islice(_rows(text, delimiter), 200))
+    worded = [len(row) for row in rows if sum(bool(re.search(r"[^\W\d]", c)) for c in row) > 1]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    fits = [count * min(width, 3) for width, count in widths.items() if width <= max(worded or [0])]
+    numbers = sum(bool(_NUMERIC.fullmatch(cell)) for row in rows if len(row) > 1 for cell in row)
+    return bool(worded), numbers, sum(fits)
