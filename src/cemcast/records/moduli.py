@@ -20,13 +20,17 @@ _FORMULAS: dict[str, Callable[..., pd.Series]] = {
 }
 
 
-def add_moduli(records: pd.DataFrame) -> pd.DataFrame:
-    """Fill `lsf` (in %), `sm` and `am` where the lab gave none. Each is known with its oxides."""
+def add_moduli(records: pd.DataFrame, prefix: str = "") -> pd.DataFrame:
+    """Fill `lsf` (in %), `sm` and `am` where the lab gave none. Each is known with its oxides.
+
+    With a prefix such as "clinker_", fill that material's moduli from its oxides.
+    """
     records = records.copy(deep=False)
-    for modulus, oxides in OXIDES_OF.items():
+    for name, formula in _FORMULAS.items():
+        modulus, oxides = prefix + name, [prefix + oxide for oxide in OXIDES_OF[name]]
         if not set(oxides) <= set(records.columns):
             continue
-        derived = _FORMULAS[modulus](*(records[oxide] for oxide in oxides))
+        derived = formula(*(records[oxide] for oxide in oxides))
         given = records.get(modulus, pd.Series(np.nan, records.index))
         filled = given.isna() & np.isfinite(derived)
         records[modulus] = given.mask(filled, derived)
