@@ -12,5 +12,16 @@ from cemcast.records.simulation.plant import (
     as_export,
     simulate,
 )
+from cemcast.records.simulation.three_files import ThreeFiles, simulate_three_files
 
-__all__ = ["PRODUCTS", "SPREAD", "START", "Shift", "Stop", "as_export", "simulate"]
+__all__ = [
+    "PRODUCTS",
+    "SPREAD",
+    "START",
+    "Shift",
+    "Stop",
+    "ThreeFiles",
+    "as_export",
+    "simulate",
+    "simulate_three_files",
+]

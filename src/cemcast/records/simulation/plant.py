@@ -146,7 +146,7 @@ def simulate(
         raise InputError(f"The simulated plant makes 1 to {len(PRODUCTS)} products.")
     _refuse_unknown(drifts, ages)
     kiln, *streams = np.random.default_rng(seed).spawn(1 + products)
-    quality = _wander(kiln.standard_normal(days), np.exp(-1 / 30))
+    quality = wander(kiln.standard_normal(days), np.exp(-1 / 30))
     made = sorted({*ages, 1, 3} if weekends and 2 in ages else ages)
     plant = _Plant(start, quality, per_day, autocorrelation, truth, noise, made)
     tables = []
@@ -173,7 +173,7 @@ def _refuse_unknown(drifts: Sequence[Shift | Stop], ages: Sequence[int]) -> None
                 raise InputError(f'The simulated plant has no "{name}". {suggest(name, choices)}')
 
 
-def _wander(shocks: np.ndarray, autocorrelation: float) -> np.ndarray:
+def wander(shocks: np.ndarray, autocorrelation: float) -> np.ndarray:
     """Series of unit variance down the rows, steady from the first row on."""
     scaled = shocks * np.sqrt(1 - autocorrelation**2)
     scaled[:1] = shocks[:1]
@@ -223,7 +223,7 @@ def _scores(
 ) -> Columns:
     """Each input's distance from its mean, in standard deviations."""
     shocks = stream.standard_normal((len(dates), len(_INPUTS)))
-    own = _wander(shocks, plant.autocorrelation ** (1 / plant.per_day))
+    own = wander(shocks, plant.autocorrelation ** (1 / plant.per_day))
     scores: Columns = {}
     for column, series in zip(_INPUTS, own.T, strict=True):
         links = _LINKS.get(column, {})
