@@ -8,7 +8,7 @@ from cemcast.drift.series.chemistry import related
 from cemcast.drift.series.daily import RecentSamples
 from cemcast.drift.signals import Detection
 from cemcast.drift.statistics import local_step, range_misses, step
-from cemcast.records.moduli import OXIDES_OF
+from cemcast.records.moduli import oxides_of
 
 _STEPS = {step, local_step}
 _SAME_TIME = timedelta(days=7)  # how closely a step can be dated
@@ -58,7 +58,7 @@ def in_every_product(lead: Detection, detections: Sequence[Sequence[Detection]])
 
 def _precedence(detection: Detection) -> tuple[bool, ...]:
     """The key by which a lead is chosen: a feed's fault, then a step, then a measured column."""
-    return detection.check.retrains, detection.move.gradual, detection.column in OXIDES_OF
+    return detection.check.retrains, detection.move.gradual, bool(oxides_of(detection.column))
 
 
 def _explains(episode: Episode, detection: Detection, samples: RecentSamples, as_of: date) -> bool:

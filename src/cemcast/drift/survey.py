@@ -12,7 +12,8 @@ from cemcast.drift.series.daily import RecentSamples
 from cemcast.drift.signals import Detection, Signal
 from cemcast.records.checks.screening import screen
 from cemcast.records.columns import value_columns
-from cemcast.records.moduli import OXIDES_OF
+from cemcast.records.moduli import oxides_of
+from cemcast.records.prefixes import is_amount
 from cemcast.records.timeline import age_of
 from cemcast.settings import Settings
 
@@ -50,15 +51,15 @@ def survey(
     columns = [
         column
         for column in value_columns(records.columns)
-        if age_of(column, settings.delays) <= settings.target_age
+        if age_of(column, settings.delays) <= settings.target_age and not is_amount(column)
     ]
     for product, own in _recent(records, today).groupby("product"):
         if own["sampled_at"].iloc[-1] + STALE + pd.Timedelta(days=settings.target_age) < today:
             continue
-        raw = RecentSamples.of(own, [c for c in columns if c not in OXIDES_OF])
+        raw = RecentSamples.of(own, [c for c in columns if not oxides_of(c)])
         rescaled = list(unit_signals(raw, settings))
-        unfit = _with_moduli({signal.column for signal in rescaled})
-        usable = [column for column in columns if column not in unfit]
+        unfit = {signal.column for signal in rescaled}
+        usable = [column for column in columns if unfit.isdisjoint([column, *oxides_of(column)])]
         samples = RecentSamples.of(screen(own, settings.delays), usable)
         signals = [
             *rescaled,
@@ -73,8 +74,3 @@ def survey(
 
 def _recent(table: pd.DataFrame, today: pd.Timestamp) -> pd.DataFrame:
     return table[table["sampled_at"].between(today - LOOK_BACK, today)]
-
-
-def _with_moduli(columns: set[str]) -> set[str]:
-    """These columns, and the moduli that are made from any of them."""
-    return columns | {name for name, oxides in OXIDES_OF.items() if columns.intersection(oxides)}

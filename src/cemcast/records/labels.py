@@ -1,5 +1,6 @@
 """The lab's words and units for each column."""
 
+from cemcast.records.prefixes import split_prefix
 from cemcast.records.quantities import quantity_of
 
 _LABELS = {  # any other column that is no result reads as its name does
@@ -12,13 +13,15 @@ _LABELS = {  # any other column that is no result reads as its name does
 
 def label(column: str) -> str:
     """A column's name as it reads inside a sentence. A user's own input keeps its name."""
-    quantity = quantity_of(column)
-    return quantity.label if quantity else _LABELS.get(column, column)
+    prefix, result = split_prefix(column)
+    quantity = quantity_of(result)
+    return prefix.replace("_", " ") + quantity.label if quantity else _LABELS.get(column, column)
 
 
 def unit(column: str) -> str:
     """The unit that a column is stored in; empty for a ratio, a category or a user's own input."""
-    quantity = None if column == "lsf" else quantity_of(column)  # labs write that factor bare
+    result = split_prefix(column)[1]
+    quantity = None if result == "lsf" else quantity_of(result)  # labs write that factor bare
     return quantity.unit.translate(str.maketrans("23", "²³")) if quantity else ""
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cemcast.records.columns import KNOWN_AT
+from cemcast.records.prefixes import split_prefix
 
 OXIDES_OF = {
     "lsf": ["cao", "so3", "sio2", "al2o3", "fe2o3"],
@@ -18,6 +19,16 @@ _FORMULAS: dict[str, Callable[..., pd.Series]] = {
     "sm": lambda s, a, f: s / (a + f),
     "am": lambda a, f: a / f,
 }
+
+
+def oxides_of(column: str) -> list[str]:
+    """The columns that a modulus is made from, under its prefix. Any other column has none.
+
+    >>> oxides_of("clinker_am"), oxides_of("so3")
+    (['clinker_al2o3', 'clinker_fe2o3'], [])
+    """
+    prefix, result = split_prefix(column)
+    return [prefix + oxide for oxide in OXIDES_OF.get(result, ())]
 
 
 def add_moduli(records: pd.DataFrame, prefix: str = "") -> pd.DataFrame:

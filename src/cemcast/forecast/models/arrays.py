@@ -11,6 +11,7 @@ import pandas as pd
 from cemcast.learning.folds import day_numbers
 from cemcast.records.checks.screening import off_scale
 from cemcast.records.columns import KEY, category_columns, strength, strength_age, value_columns
+from cemcast.records.prefixes import split_prefix
 from cemcast.records.quantities import quantity_of
 from cemcast.records.timeline import age_of, due_on, known_days
 from cemcast.settings import Settings
@@ -47,7 +48,8 @@ class ColumnLayout:
         ages = [settings.target_age]
         for column in sorted(value_columns(labelled.columns)):
             age = age_of(column, settings.delays)
-            known = column in categories or column in settings.inputs or quantity_of(column)
+            joined = split_prefix(column)[0] and labelled[column].dtype.kind in "fiu"
+            known = column in (*categories, *settings.inputs) or quantity_of(column) or joined
             if not known or age >= settings.target_age or labelled[column].nunique() < 2:
                 continue
             if strength_age(column):

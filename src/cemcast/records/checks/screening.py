@@ -6,6 +6,7 @@ results that were known before it, so a cell's fate never changes when more resu
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import filterfalse
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from cemcast.records.checks.scatter import median, robust_sd
 from cemcast.records.columns import strength_age, strength_ages, value_columns
-from cemcast.records.moduli import OXIDES_OF
+from cemcast.records.moduli import oxides_of
+from cemcast.records.prefixes import is_amount
 from cemcast.records.timeline import age_of, known_days
 
 WINDOW = 15  # earlier results that say what is usual
@@ -51,8 +53,8 @@ def without_slips(
     for slips in found:
         _blank(screened, slips.column, slips.rows)
         day = known_days(records, slips.column, delays)[slips.rows]
-        for modulus, oxides in OXIDES_OF.items():
-            if slips.column in oxides and modulus in records:
+        for modulus in records.columns:
+            if slips.column in oxides_of(modulus):
                 made_from_it = known_days(records, modulus, delays)[slips.rows] >= day
                 _blank(screened, modulus, slips.rows[made_from_it])
     return screened
@@ -61,7 +63,7 @@ def without_slips(
 def find_slips(records: pd.DataFrame, delays: Mapping[str, int]) -> Iterator[Slips]:
     """The cells that `screen` blanks, column by column."""
     products = pd.factorize(records["product"])[0]
-    for column in value_columns(records.columns):
+    for column in filterfalse(is_amount, value_columns(records.columns)):
         values = records[column].to_numpy() if records[column].dtype.kind == "f" else np.empty(0)
         rows = np.flatnonzero(values > 0)
         limit = WILD if column in STEADY else SLIP
@@ -83,7 +85,9 @@ def first_slips(own: pd.DataFrame) -> Iterator[Slips]:
 
     These had nothing to be screened against on their day, so they are only listed for the lab.
     """
-    for column in own.select_dtypes(float).columns.difference(list(OXIDES_OF)):
+    for column in sorted(own.select_dtypes(float)):
+        if oxides_of(column) or is_amount(column):
+            continue
         values = own[column].to_numpy()
         if len(rows := np.flatnonzero(values > 0)[:WINDOW]):
             usual = np.median(values[rows])
@@ -101,12 +105,13 @@ def _far_from_earlier(
     logs: np.ndarray, products: np.ndarray, limit: float, column: str
 ) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the values far from those before them, and their log ratios to the usual."""
-    earlier = sliding_window_view(np.r_[np.full(WINDOW, np.nan), logs[:-1]], WINDOW)
-    count = np.minimum(np.arange(len(logs)) - np.searchsorted(products, products), WINDOW)
+    at = _after_a_jump(logs, limit)
+    earlier = sliding_window_view(np.r_[np.full(WINDOW, np.nan), logs[:-1]], WINDOW)[at]
+    count = np.minimum(at - np.searchsorted(products, products[at]), WINDOW)
     own = np.arange(WINDOW, 0, -1) <= count[:, None]
-    distant = own & (np.abs(earlier - logs[:, None]) > limit)
-    at = np.flatnonzero((count >= MIN_EARLIER) & (2 * distant.sum(axis=1) > count))
-    window = np.where(own[at], earlier[at], np.nan)
+    distant = own & (np.abs(earlier - logs[at, None]) > limit)
+    mostly = (count >= MIN_EARLIER) & (2 * distant.sum(axis=1) > count)
+    at, window = at[mostly], np.where(own[mostly], earlier[mostly], np.nan)
     usual = median(window)
     gaps = logs[at] - usual
     # A value like one of the last few is a new level, unless no cement could be at that level.
@@ -115,6 +120,15 @@ def _far_from_earlier(
         repeated &= np.abs(gaps) < SLIP
     far = (np.abs(gaps) > SPREADS * robust_sd(window - usual[:, None])) & ~repeated
     return at[far], gaps[far]
+
+
+def _after_a_jump(logs: np.ndarray, limit: float) -> np.ndarray:
+    """The positions that can be far from an earlier one. It spares an hourly table the full test.
+
+    Two values within half the limit of the median are within the limit of each other.
+    """
+    outside = np.abs(logs - np.median(logs)) > limit / 2
+    return np.flatnonzero(np.convolve(outside, np.ones(WINDOW + 1))[: len(logs)])
 
 
 def _slipped_strength(

@@ -9,7 +9,7 @@ from cemcast.records.checks.scatter import robust_sd
 from cemcast.records.checks.screening import SPREADS, Slips, find_slips, first_slips, without_slips
 from cemcast.records.columns import ORDER, strength_age, value_columns
 from cemcast.records.findings import findings, gather
-from cemcast.records.moduli import OXIDES_OF
+from cemcast.records.moduli import oxides_of
 from cemcast.settings import Settings
 
 MAIN_OXIDES = ["cao", "sio2", "al2o3", "fe2o3"]
@@ -30,7 +30,7 @@ def find_suspects(records: pd.DataFrame, settings: Settings) -> pd.DataFrame:
 
 def _slips(records: pd.DataFrame, found: list[Slips], fate: str = "") -> Iterator[pd.DataFrame]:
     for slips in found:
-        oxides = [other.rows for other in found if other.column in OXIDES_OF.get(slips.column, ())]
+        oxides = [other.rows for other in found if other.column in oxides_of(slips.column)]
         own = ~np.isin(slips.rows, np.concatenate([*oxides, []]))  # not a modulus of a listed oxide
         samples, usual = records.iloc[slips.rows[own]], slips.usual[own]
         values = samples[slips.column]
@@ -83,8 +83,8 @@ def _usual(values: pd.Series) -> pd.Series:
 
 def _copies(records: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """Samples that repeat an earlier one: in full after a correction, or in their analysis only."""
-    results = records[value_columns(records.columns)].select_dtypes(float)
-    results = results.drop(columns=list(OXIDES_OF), errors="ignore")
+    measured = [column for column in value_columns(records.columns) if not oxides_of(column)]
+    results = records[measured].select_dtypes(float)
     analysis = [column for column in ANALYSIS if column in results]
     same_analysis = _earlier_alike(records[results[analysis].count(axis=1) >= 4], analysis)
     telling = [column for column in results if strength_age(column) or column == "blaine"]

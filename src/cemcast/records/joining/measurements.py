@@ -6,7 +6,13 @@ from itertools import combinations
 
 import pandas as pd
 
-from cemcast.records.columns import CATEGORIES, KNOWN_AT, strength_age, value_columns
+from cemcast.records.columns import (
+    CATEGORIES,
+    KNOWN_AT,
+    category_columns,
+    strength_age,
+    value_columns,
+)
 from cemcast.records.joining.agreement import disagreement
 from cemcast.records.joining.averaging import Batches, JoinedColumn
 from cemcast.records.joining.matching import NO_PAIRS, by_day, by_number, keys_of
@@ -88,7 +94,8 @@ def _offer(samples: pd.DataFrame, table: Measurements, settings: Settings) -> _O
         found = {}
         for column in columns if len(pairs) else ():
             # An input that the user has named keeps that name, and so its settings.
-            name = f"{table.prefix}_{column}" if table.prefix and quantity_of(column) else column
+            is_ours = quantity_of(column) and column not in category_columns(settings)
+            name = f"{table.prefix}_{column}" if table.prefix and is_ours else column
             due = due_on(samples, age_of(name, delays)).to_numpy()
             found[name] = batches.average(column, pairs, due, delays)
         return found
