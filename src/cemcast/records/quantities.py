@@ -13,7 +13,7 @@ class Quantity:
     `units` gives each unit's factor to ours, which is the first. A value outside `low` to `high` is
     impossible, but a zero below `low` means "not tested". `evident` names another unit whose
     possible values don't overlap ours, so that a value's size alone shows it. A whole column below
-    `tiny` is more likely in fractions than in %.
+    `tiny` is more likely in a larger unit, as fractions are for %.
     """
 
     label: str
@@ -31,6 +31,32 @@ class Quantity:
 _SHARE = {"%": 1.0, "fraction": 100}
 _TIME = {"min": 1.0, "h": 60, "h:mm": 1440}  # Excel holds h:mm in days
 STRENGTH = {"MPa": 1, "psi": 0.00689475729, "kgf/cm2": 0.0980665, "ksi": 6.89475729, "kPa": 0.001}
+
+_SIZE = {"µm": 1.0}
+_DOSE = {"g/t": 1.0, "ppm": 1, "kg/t": 1000, "%": 10_000}
+_PHASES = """alite belite aluminate aluminate_cubic aluminate_ortho ferrite periclase portlandite
+calcite dolomite quartz anhydrite bassanite syngenite arcanite aphthitalite langbeinite thenardite
+mullite magnetite hematite amorphous"""
+
+# Results that few labs have. They give way: to an input of the user's own by the same name, and to
+# the rest of a file, which is never refused because a header happens to sound like one of them.
+EXTRAS = {
+    "na2o_eq": Quantity("Na2O equivalent", _SHARE, 0.001, 8, tiny=0.02),
+    "moisture": Quantity("moisture", _SHARE, 0, 30),
+    **{name: Quantity(name, _SHARE, 0, 100) for name in _PHASES.split()},
+    "alite": Quantity("alite", _SHARE, 0.1, 100, tiny=1),
+    "aluminate_cubic": Quantity("cubic aluminate", _SHARE, 0, 30),
+    "aluminate_ortho": Quantity("orthorhombic aluminate", _SHARE, 0, 30),
+    "amorphous": Quantity("amorphous content", _SHARE, 0, 100),
+    "d10": Quantity("particle size d10", _SIZE, 0.1, 30),
+    "d50": Quantity("particle size d50", _SIZE, 1, 100),
+    "d90": Quantity("particle size d90", _SIZE, 3, 300),
+    "rr_position": Quantity("Rosin–Rammler position", _SIZE, 2, 150),
+    "rr_slope": Quantity("Rosin–Rammler slope", {"": 1}, 0.3, 3),
+    "grinding_aid": Quantity("grinding aid", _DOSE, 0, 10_000, tiny=5),
+    "mill_temperature": Quantity("mill temperature", {"°C": 1}, 10, 180),
+    "tonnes": Quantity("tonnage", {"t": 1}, 0, 1_000_000),
+}
 
 RESULTS = {  # in the order of the records' columns, and then residue_<µm> and strength_<days>d
     "cao": Quantity("CaO", _SHARE, 15, 80),
@@ -61,6 +87,7 @@ RESULTS = {  # in the order of the records' columns, and then residue_<µm> and 
     "final_set": Quantity("final setting time", _TIME, 10, 1440),
     "soundness": Quantity("soundness", {"mm": 1}, 0, 100),
     "water_demand": Quantity("water demand", _SHARE, 15, 60, evident="fraction"),
+    **EXTRAS,
 }
 
 
@@ -75,7 +102,7 @@ def quantity_of(column: str) -> Quantity | None:
 
 def in_order(columns: Iterable[str]) -> list[str]:
     """Columns in one fixed order, so that the lab's order makes no difference."""
-    fixed = [*IDENTITY, *CATEGORIES, *RESULTS]
+    fixed = [*IDENTITY, *CATEGORIES, *(name for name in RESULTS if name not in EXTRAS)]
 
     def position(column: str) -> tuple[bool, int, int, str]:
         at = fixed.index(column) if column in fixed else len(fixed)

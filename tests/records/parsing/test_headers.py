@@ -27,12 +27,27 @@ HEADERS = {
     "residue_45": "R45|Residue 45 µm (%)|45µm|+45 um|Retained on No. 325|#325|Retenido 45 µm|"
     "Resíduo #325 (%)|Refus à 45 µm|Rückstand 45 µm|45 µm Elek Bakiyesi|Остаток на сите 45 мкм|"
     "45μm筛余(%)|0.045mm筛余",
-    "residue_80": "Остаток на сите 008, %|Остаток на сите № 008|80μm方孔筛筛余",
+    "residue_80": "помол. 80 мкм|Остаток на сите 008, %|Остаток на сите № 008|80μm方孔筛筛余",
     "residue_90": "R90 (%)|R 90 µm|Residue 90",
     "initial_set": "Initial setting time (min)|IST|Setting time initial|Fraguado inicial|"
     "Início de pega (h:min)|Début de prise|Erstarrungsbeginn|Priz Başlangıcı (dk)|"
     "Начало схватывания, мин|初凝时间",
     "final_set": "Final set (h:mm)|Fraguado final|Fim de pega|Erstarrungsende|Priz Sonu|终凝",
+    "na2o_eq": "Eq.Na2O,%|Na2O eq|Na₂O-Äquivalent|Total alkalis|碱含量",
+    "moisture": "moisture,%|Humedad (%)|Влажность, %",
+    "alite": "Alite XRD|C3S (Rietveld)|Alita DRX, %",
+    "aluminate_cubic": "C3A cubic|Alum_cub|C3A kubisch",
+    "bassanite": "Hemihydrate (%)|Bassanite XRD|Halbhydrat|半水石膏",
+    "d10": "D10|d10 (µm)|Dv(10)|x10|D(v,0.1)",
+    "d50": "D50 µm|PSD d50|d50_um|Median size (µm)|中位径",
+    "d90": "d90|Dx (90)|Размер частиц D90, мкм",
+    "rr_position": "RRSB x' (µm)|Rosin-Rammler position|Lageparameter x'|特征粒径",
+    "rr_slope": "RRSB n|Rosin–Rammler slope|Steigungsmaß n|均匀性系数",
+    "grinding_aid": "Grinding aid (g/t)|Grinding aid dosage, ppm|Mahlhilfe %|助磨剂掺量 kg/t",
+    "mill_temperature": "Mill outlet temp. (°C)|mill_temp_c|Температура мельницы, °С|出磨温度℃",
+    "tonnes": "Tonnes|Production (t)|Toneladas|Tonnage [t]",
+    "sampled_time": "время отбора|Hora|Uhrzeit|Sample time (hh:mm)",
+    "strength_90d": "Strength D90|D90 (MPa)|90 d",
     "strength_1d": "24 h|R1|Strength 24h (MPa)|1 day",
     "strength_2d": "2 d|48 hr strength|Rc 2j|DF2|2 Gün|Résistance 2 jours",
     "strength_28d": "R28|R28d|28d|28D|D28|Day 28|CS28|fc28|28-day strength (MPa)|Strength28d|"
@@ -62,10 +77,10 @@ def test_headers_in_the_styles_of_labs_and_databases_mean_what_they_say():
 
 def test_a_header_that_may_be_something_else_stays_out():
     headers = (
-        "R28/R7|R28 predicted|Target 28 d|28 d ratio|R28 %|CaO/SiO2|Na2O eq|Heat 7 d|R90|No.|"
+        "R28/R7|R28 predicted|Target 28 d|28 d ratio|R28 %|CaO/SiO2|Heat 7 d|R90|No.|"
         "Test date 28 d|Date 28 d|Passing 45 µm|<45 µm|"
         "SO3 max|SO3 min|Clinker C3S|Strength|Time|28|"
-        "Autoclave expansion (%)|Limestone t/h|Remarks|Mill temperature|Clinker (kg/m3)"
+        "Autoclave expansion (%)|Limestone t/h|Remarks|Temperature|Clinker (kg/m3)"
     )
     assert [header for header in headers.split("|") if recognise(header)] == []
 

@@ -11,7 +11,6 @@ from cemcast.records.columns import strength, strength_age, strength_ages
 from cemcast.records.parsing.fields import Field
 from cemcast.records.parsing.headers import FLEXURAL, recognise
 from cemcast.records.products import strength_class
-from cemcast.records.quantities import quantity_of
 from cemcast.records.timeline import age_of, due_on
 from cemcast.settings import Settings
 
@@ -60,7 +59,7 @@ def refuse_leaks(records: pd.DataFrame, fields: Mapping[str, Field], settings: S
     for column, field in fields.items():
         usual = recognise(field.header)
         by_hand = column in settings.inputs or (
-            quantity_of(column) and not (usual and usual.column == column)
+            field.is_by_hand and field.quantity and not (usual and usual.column == column)
         )
         is_input = age_of(column, settings.delays) < settings.target_age
         if by_hand and is_input and (reason := _why_leak(records, column, settings)):

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, timezone, tzinfo
+from datetime import time as Time
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
@@ -25,6 +26,12 @@ _TIME = re.compile(
     r"\s*(?P<utc>(?:Z|UTC|GMT)\b)?(?:(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?$)?",
     re.IGNORECASE,
 )
+_CLOCK = re.compile(
+    r"(\d\d?)(?:\s?[:.h时]?\s?([0-5]\d)(?::([0-5]\d)(?:\.\d+)?)?)?\s*(?:([ap])\.?\s?m\.?)?"
+    r"\s*(?:h|hs|hrs?|uhr|ч|时|分)?\.?(?:\s*[-–]\s*\d\d?[:.h]\d\d)?",
+    re.IGNORECASE,
+)
+_LAST_SECOND = timedelta(days=1, seconds=-1)
 
 Readings = dict[str, datetime]  # by order
 
@@ -91,6 +98,39 @@ def readings_of(cell: Any, date_format: str | None = None, zone: tzinfo | None =
         return {}
 
 
+def time_of_day(cell: Any) -> timedelta | None:
+    """The time since midnight in a cell that has no date. Of a span, its start.
+
+    >>> {str(time_of_day(cell)) for cell in ("18:30", "6.30 pm", "18h30", 1830, "18:30-20:00")}
+    {'18:30:00'}
+    """
+    if pd.isna(cell):
+        return None
+    if isinstance(cell, Time) or (isinstance(cell, datetime) and cell.year not in _YEARS):
+        return timedelta(hours=cell.hour, minutes=cell.minute, seconds=cell.second)
+    if isinstance(cell, float) and 0 < cell < 1:  # as Excel holds it
+        cell = timedelta(seconds=round(cell * 86400))
+    if isinstance(cell, timedelta):
+        return min(cell, _LAST_SECOND) if timedelta() <= cell <= timedelta(days=1) else None
+    text = f"{cell:.2f}".removesuffix(".00") if isinstance(cell, float) else str(cell)
+    match = _CLOCK.fullmatch(unicodedata.normalize("NFKC", text).strip(" '"))
+    if not match or int(match[1]) > 24:
+        return None
+    return min(_since_midnight(match), _LAST_SECOND)  # 24:00 ends its own day
+
+
+def _since_midnight(time: re.Match[str]) -> timedelta:
+    hour = int(time[1]) % 12 + 12 * (time[4].lower() == "p") if time[4] else int(time[1])
+    return timedelta(hours=hour, minutes=int(time[2] or 0), seconds=int(time[3] or 0))
+
+
+def with_times(days: pd.Series, cells: pd.Series) -> pd.Series:
+    """Dates with the times of day from another column, unless they have their own."""
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    times = pd.to_timedelta([time_of_day(cell) or timedelta() for cell in distinct])
+    return days.mask(days == days.dt.normalize(), days + times[codes].to_numpy())
+
+
 def _in_zone(moment: datetime, zone: tzinfo | None) -> datetime:
     """What the plant's clock showed at a moment. One without an offset is taken to be just that."""
     if moment.tzinfo is None:
@@ -115,8 +155,7 @@ def _written_out(text: str, zone: tzinfo | None) -> Readings:
     dotted = r"(?<=\d )(\d\d?)\.(\d\d)(?:\.\d\d(?:\.\d+)?)?(?=(?: ?[AP]M)?$)"  # 08.30 for 08:30
     text = re.sub(dotted, r"\1:\2", text)
     if time := _TIME.search(text):
-        hour = int(time[1]) % 12 + 12 * (time[4].lower() == "p") if time[4] else int(time[1])
-        clock = timedelta(hours=min(hour, 23), minutes=int(time[2]), seconds=int(time[3] or 0))
+        clock = min(_since_midnight(time), _LAST_SECOND)
         offset = _offset(time)
         text = text[: time.start()] + " " + text[time.end() :]
     moments = {order: day + clock for order, day in _days(text).items()}

@@ -8,10 +8,11 @@ import pandas as pd
 
 from cemcast.errors import InputError, suggest
 from cemcast.records.columns import CATEGORIES, IDENTITY
-from cemcast.records.parsing.dates import readings_of
+from cemcast.records.parsing.dates import readings_of, time_of_day
 from cemcast.records.parsing.headers import (
     FLEXURAL,
     LONG_FORM,
+    TIME_OF_DAY,
     Meaning,
     hinted,
     is_ours,
@@ -19,12 +20,14 @@ from cemcast.records.parsing.headers import (
     unit_in,
 )
 from cemcast.records.parsing.layout import SheetTable, text_of
+from cemcast.records.parsing.neighbours import among_neighbours
 from cemcast.records.parsing.numbers import parse_number
 from cemcast.records.parsing.vocabulary import fold, meaning
-from cemcast.records.quantities import RESULTS, quantity_of
+from cemcast.records.quantities import EXTRAS, RESULTS, Quantity, quantity_of
 from cemcast.settings import IGNORE, Settings, Source
 
 MAX_TESTS = 500
+MIN_FOR_A_PATTERN = 3  # fewer odd cells are slips; this many may be another unit or quantity
 BY_HAND = -1000  # added to a rank, so that the user's mapping beats every synonym
 BY_CELLS = 1000  # the rank of a vague header, which every synonym beats
 
@@ -39,6 +42,15 @@ class Field:
     cells: pd.Series
     place: str
     is_test: bool = False
+    is_own: bool = False  # one of the user's inputs
+
+    @property
+    def quantity(self) -> Quantity | None:
+        return None if self.is_own and self.column in EXTRAS else quantity_of(self.column)
+
+    @property
+    def is_by_hand(self) -> bool:
+        return self.rank < BY_HAND / 2
 
     @property
     def unit(self) -> str | None:
@@ -64,7 +76,7 @@ class HeaderMapper:
         self._exact = source.columns
         self._folded = {fold(name): name for name in settings.inputs if fold(name)}
         self._folded |= {fold(h): column for h, column in source.columns.items() if fold(h)}
-        self._own = set(settings.inputs)
+        self.own = set(settings.inputs)
         for header, column in source.columns.items():
             if not (column == IGNORE or column in settings.inputs or is_ours(column)):
                 ours = [*IDENTITY, *CATEGORIES, *RESULTS, "residue_45", settings.target, IGNORE]
@@ -76,10 +88,13 @@ class HeaderMapper:
 
     def __call__(self, header: str) -> Meaning | None:
         plain = re.sub(r" \[\d+\]$", "", header)
-        usual = Meaning(plain) if plain in self._own else recognise(plain)
-        column = self._exact.get(header) or (None if is_ours(plain) else self._mapped(plain))
+        usual = Meaning(plain) if plain in self.own else recognise(plain)
+        is_exact = is_ours(plain) and plain not in EXTRAS
+        column = self._exact.get(header) or (None if is_exact else self._mapped(plain))
         if not column:
-            return Meaning(usual.column, usual.rank + BY_HAND * is_ours(plain)) if usual else None
+            if not usual or usual.column in self.own.intersection(EXTRAS):
+                return None
+            return Meaning(usual.column, usual.rank + BY_HAND * is_exact)
         return Meaning(column, BY_HAND + (usual.rank if usual and usual.column == column else -2))
 
     def _mapped(self, header: str) -> str | None:
@@ -89,7 +104,8 @@ class HeaderMapper:
         match = re.fullmatch(r"(.+?)\s*[(\[](.+)[)\]]", header)
         if not match or not (column := self._folded.get(fold(match[1]))):
             return None
-        quantity, unit = quantity_of(column), meaning(match[2], "units")
+        quantity = None if column in self.own.intersection(EXTRAS) else quantity_of(column)
+        unit = meaning(match[2], "units")
         return column if unit and (not quantity or unit in quantity.units) else None
 
 
@@ -105,7 +121,14 @@ def fields_of(table: SheetTable, mapper: HeaderMapper) -> list[Field]:
     fields = [
         f if f.column not in LONG_FORM or parts.get(f.column) is f else _ignored(f) for f in fields
     ]
-    return [*fields, *(_tests(parts, table, mapper) if parts else ())]
+    fields += _tests(parts, table, mapper) if parts else []
+    moved = among_neighbours({field.header: field.column for field in fields})
+    return [
+        f
+        if f.is_by_hand or not (to := moved.get(f.header)) or to in mapper.own
+        else replace(f, column=to)
+        for f in fields
+    ]
 
 
 def _ignored(field: Field) -> Field:
@@ -113,20 +136,41 @@ def _ignored(field: Field) -> Field:
 
 
 def _field(header: str, cells: pd.Series, place: str, mapper: HeaderMapper) -> Field:
-    found = mapper(header) or _by_cells(header, cells)
-    return Field(header, found.column, found.rank, cells, place)
+    found = mapper(header) or _by_cells(hinted(header), cells) or Meaning(IGNORE)
+    if found.column == TIME_OF_DAY:  # "Sampling time" may hold dates, times of day or both
+        found = _by_cells(["sampled_at"], cells) or found
+    elif found.column == "sampled_at":
+        found = _by_cells([TIME_OF_DAY], cells) or found
+    field = Field(header, found.column, found.rank, cells, place, is_own=found.column in mapper.own)
+    if field.column in EXTRAS and not field.is_by_hand and _holds_names(cells):
+        return _ignored(field)  # a grinding aid's brand
+    return field
 
 
-def _by_cells(header: str, cells: pd.Series) -> Meaning:
-    """What a vague header means, judged by its cells. "Fineness" may be Blaine or a residue."""
-    for column in hinted(header):
-        shown = [text for text in texts(cells).dropna().head(200) if re.search(r"\d", text)]
-        if 2 * sum(_fits(text, column) for text in shown) > len(shown):
+def _holds_names(cells: pd.Series) -> bool:
+    numbers = [parse_number(cell) for cell in _first_filled(cells)]
+    named = sum(number.unreadable for number in numbers)
+    return named >= MIN_FOR_A_PATTERN and all(np.isnan(number.value) for number in numbers)
+
+
+def _first_filled(cells: pd.Series) -> pd.Series:
+    return cells[cells.notna() & cells.ne("")].head(200)
+
+
+def _by_cells(columns: list[str], cells: pd.Series) -> Meaning | None:
+    """The first of some columns that most cells fit. "Fineness" may be Blaine or a residue."""
+    filled = _first_filled(cells) if columns else []
+    shown = [cell for cell in filled if re.search(r"\d", str(cell))]
+    for column in columns:
+        if 2 * sum(_fits(cell, column) for cell in shown) > len(shown):
             return Meaning(column, BY_CELLS)
-    return Meaning(IGNORE)
+    return None
 
 
-def _fits(text: str, column: str) -> bool:
+def _fits(cell: object, column: str) -> bool:
+    text = text_of(cell)
+    if column == TIME_OF_DAY:
+        return time_of_day(cell) is not None
     if column == "blaine":
         number = parse_number(text)
         return number.value > 100 or number.grouped > 100
@@ -153,7 +197,9 @@ def _tests(parts: dict[str, Field], table: SheetTable, mapper: HeaderMapper) -> 
             cells = parts["result"].cells.loc[rows]
             field = _field(header, cells, f'{table.sheet.place}, test "{header}"', mapper)
             field = replace(field, is_test=True)
-            fields.append(_ignored(field) if field.column in (*IDENTITY, *LONG_FORM) else field)
+            fields.append(
+                _ignored(field) if field.column in (*IDENTITY, *LONG_FORM, TIME_OF_DAY) else field
+            )
     return fields
 
 

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from cemcast.records.columns import CATEGORIES, IDENTITY, strength
-from cemcast.records.parsing.vocabulary import Word, words
+from cemcast.records.parsing.vocabulary import Word, fold, words
 from cemcast.records.quantities import STRENGTH, quantity_of
 
 LONG_FORM = ["test", "result", "unit", "age"]
 FLEXURAL = "flexural_"  # recognised only so that it is never taken for compressive strength
+TIME_OF_DAY = "sampled_time"  # becomes part of sampled_at
+BY_XRD = {"c3s": "alite", "c2s": "belite", "c3a": "aluminate", "c4af": "ferrite"}
+BY_XRD |= {"cao": "free_lime", "mgo": "periclase"}
 
 _STANDARD = re.compile(
     r"(?<![^\W\d_])(?:(?:din|ts|nf|bs|une|np)[ _]?)?"
@@ -17,6 +20,10 @@ _STANDARD = re.compile(
     r"(?:m\b)?(?:[-.]\d(?!\d|\s*[dj]\b)|\W*part\W*\d+)?(?:[:-](?:19|20)\d\d)?",
     re.IGNORECASE,
 )
+_PERCENTILE = re.compile(  # d50, x50, Dv(50), D(v,0.5)
+    r"(?<![^\W_])(?:d[vx]?|x)[ _(]*(?:v, ?)?(?:0[.,]([159])0?|([159])0)(?!\d)", re.IGNORECASE
+)
+_CELSIUS = re.compile(r"(?<![\d])(?<!\d )(?:[°º] ?[CС]\b|℃)|(?<=[(\[_])[Cc](?=[)\]]?$)")
 _SPELT_AGES = {"one": 1, "two": 2, "three": 3, "seven": 7, "三": 3, "七": 7, "二十八": 28}
 _SPELT_AGE = re.compile(rf"(?<![a-z-])(?<!twenty )({'|'.join(_SPELT_AGES)})(?=\W?day|天)", re.I)
 _USUAL_AGES = {1, 2, 3, 4, 5, 7, 14, 21, 28, 56, 91, 180, 360, 365}  # R90 may be either
@@ -25,16 +32,21 @@ _MESHES = {100: 150, 170: 90, 200: 75, 325: 45, 400: 38, 450: 32}
 _PADDING = {"age", "result", "test", "product"}  # as in "Cement strength, test result at age 7 d"
 _HINTS = {
     "days": ["sampled_at", "age"],
-    "setting": ["sampled_at"],  # "time"
+    "time": ["sampled_at", TIME_OF_DAY],
     "fineness": ["blaine"],
 }
 _COMPANIONS = {
     "sample_id": {"number"},
     "mill": {"number"},
     "blaine": {"fineness", "number"},
-    "initial_set": {"setting"},
-    "final_set": {"setting"},
-    "sampled_at": {"setting"},  # "time"
+    "initial_set": {"setting", "time"},
+    "final_set": {"setting", "time"},
+    "sampled_at": {"time"},
+    "d50": {"micron", "size"},
+    "rr_position": {"micron", "size"},
+    "rr_slope": {"size"},
+    "grinding_aid": {"dose"},
+    "tonnes": {"days"},  # "t"
     "age": {"days"},
 }
 
@@ -49,7 +61,7 @@ class Meaning:
 
 def is_ours(name: str) -> bool:
     """Whether a name is one of the columns that cemcast knows."""
-    return name in (*IDENTITY, *CATEGORIES, *LONG_FORM) or quantity_of(name) is not None
+    return name in (*IDENTITY, *CATEGORIES, *LONG_FORM, TIME_OF_DAY) or bool(quantity_of(name))
 
 
 def unit_in(header: str) -> str | None:
@@ -68,7 +80,10 @@ def bare_number(header: str) -> float:
 
 def hinted(header: str) -> list[str]:
     """The columns that a vague header, such as "Day" or "Fineness", may be if its cells agree."""
-    return _HINTS.get(" ".join(word.meaning for word in _words(header)), [])
+    if fold(header) in map(fold, ("hour", "saat", "час")):  # also units, and "Hours" is a duration
+        return [TIME_OF_DAY]
+    said = [word.meaning for word in _words(header) if word.meaning != "h:mm"]
+    return _HINTS.get(" ".join(said), [])
 
 
 def is_heading(text: str) -> bool:
@@ -83,8 +98,10 @@ def recognise(header: str) -> Meaning | None:
     >>> recognise("Druckfestigkeit 28 Tage [N/mm²]").column, recognise("R28/R7")
     ('strength_28d', None)
     """
-    if is_ours(header):
+    if is_ours(header) and header not in ("alite", "belite", "aluminate", "ferrite"):
         return Meaning(header, -1)
+    if size := _particle_size(header):
+        return Meaning(size)
     found = _words(header)
     named = [word for word in found if word.table == "columns"]
     kinds = {word.meaning for word in found if word.table == "words"} - {"filler"}
@@ -106,6 +123,12 @@ def recognise(header: str) -> Meaning | None:
     return Meaning(column) if column else None
 
 
+def _particle_size(header: str) -> str | None:
+    match = _PERCENTILE.search(header)
+    rest = {word.meaning for word in _words(header.replace(match[0], " "))} if match else {""}
+    return f"d{match[1] or match[2]}0" if match and rest <= {"micron", "size", "d50"} else None
+
+
 def _words(header: str) -> list[Word]:
     # A Russian sieve "008" is 0.08 mm, and "Nº" is "No".
     text = re.sub(
@@ -114,7 +137,8 @@ def _words(header: str) -> list[Word]:
     text = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|±\s*\d+", " ", text)
     text = _SPELT_AGE.sub(lambda age: f" {_SPELT_AGES[age[1].lower()]} ", text)
     text = _STANDARD.sub(" ", re.sub(r"\b[Nn]\s?\.?[°º]", " no ", text))
-    return words(text.replace("№", " no "), "columns", "units", "words")
+    text = _CELSIUS.sub(" celsius ", text.replace("№", " no "))
+    return words(text, "columns", "units", "words")
 
 
 def _number(word: Word) -> float:
@@ -130,6 +154,10 @@ def _named(named: list[Word], kinds: set[str], units: set[str]) -> Meaning | Non
         return None
     column = columns.pop()
     quantity = quantity_of(column)
+    if "xrd" in kinds and quantity:
+        column, kinds = BY_XRD.get(column, column), kinds - {"xrd"}
+    if column == TIME_OF_DAY:
+        units = units - {"h", "h:mm"}
     if kinds - _COMPANIONS.get(column, set()) or units - set(quantity.units if quantity else ()):
         return None
     # "Sample no." is surer than "Sample", which may describe it.

@@ -8,13 +8,12 @@ import pandas as pd
 
 from cemcast.errors import InputError, suggest
 from cemcast.records.columns import strength_age
-from cemcast.records.parsing.fields import Field
+from cemcast.records.parsing.fields import MIN_FOR_A_PATTERN, Field
 from cemcast.records.parsing.numbers import values_with
 from cemcast.records.parsing.vocabulary import fold, meaning
-from cemcast.records.quantities import Quantity, quantity_of
+from cemcast.records.quantities import Quantity
 from cemcast.settings import Source
 
-MIN_FOR_A_PATTERN = 3  # fewer impossible values are slips; this many may be another unit
 _ANYTHING = Quantity("", {"": 1}, -np.inf, np.inf)  # an input of the user's own
 
 
@@ -35,7 +34,7 @@ class FieldValues:
 
 def with_clocks(field: Field) -> pd.Series:
     """A field's cells, with "2-35" rewritten as "2:35" if they are setting times."""
-    if "h:mm" not in (quantity_of(field.column) or _ANYTHING).units:
+    if "h:mm" not in (field.quantity or _ANYTHING).units:
         return field.cells
     return field.cells.replace(r"^\s*(\d\d?)-([0-5]\d)\s*$", r"\1:\2", regex=True)
 
@@ -44,7 +43,7 @@ def read_values(
     field: Field, codes: np.ndarray, numbers: pd.DataFrame, mark: str | None, source: Source
 ) -> FieldValues:
     """Convert the cells that `parse_numbers` read. `mark` is the decimal mark, if known."""
-    quantity = quantity_of(field.column) or _ANYTHING
+    quantity = field.quantity or _ANYTHING
     unit = _unit(field, quantity, source)
     given = values_with(numbers, mark) if mark else _by_size(field, codes, numbers, quantity, unit)
     values = _in_our_unit(given, numbers["unit"], quantity, unit)
@@ -95,7 +94,7 @@ def _unit(field: Field, quantity: Quantity, source: Source) -> str | None:
     family = "strength" if strength_age(field.column) else field.column
     stated = field.unit if field.unit in quantity.units else None
     given = by_header or stated or source.units.get(field.column) or source.units.get(family)
-    unit = given and meaning(given, "units")
+    unit = given if given in quantity.units else given and meaning(given, "units")
     if given and unit not in quantity.units:
         raise InputError(
             f'cemcast.toml, [source.units]: "{given}" is no unit of {field.column}. '
@@ -146,10 +145,12 @@ def _refuse_fractions(field: Field, quantity: Quantity, values: np.ndarray, sour
     is_set = {fold(field.header), fold(field.column)} & set(map(fold, source.units))
     if is_set or (values > 0).sum() < MIN_FOR_A_PATTERN or np.nanmax(values) >= quantity.tiny:
         return
+    larger = max(quantity.units, key=quantity.units.__getitem__)
+    meant = f"{quantity.units[larger] * values[values > 0][0]:g} {quantity.unit}".replace(" %", "%")
     raise InputError(
         f"{field.first(values > 0)}, like the whole column, is so low for {field.column} that it "
-        f'may mean {100 * values[values > 0][0]:g}%. Set "{field.header}" = "fraction" if so, or '
-        'else "%", under [source.units] in cemcast.toml.'
+        f'may mean {meant}. Set "{field.header}" = "{larger}" if so, or else "{quantity.unit}", '
+        "under [source.units] in cemcast.toml."
     )
 
 

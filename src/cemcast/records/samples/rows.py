@@ -9,18 +9,18 @@ import pandas as pd
 from cemcast.errors import InputError
 from cemcast.records.columns import IDENTITY, category_columns
 from cemcast.records.findings import RowProblems
-from cemcast.records.parsing.dates import DateColumn, parse_dates, settle
-from cemcast.records.parsing.fields import BY_HAND, Field, HeaderMapper, fields_of, texts
-from cemcast.records.parsing.headers import FLEXURAL, LONG_FORM
+from cemcast.records.parsing.dates import DateColumn, parse_dates, settle, with_times
+from cemcast.records.parsing.fields import MIN_FOR_A_PATTERN, Field, HeaderMapper, fields_of, texts
+from cemcast.records.parsing.headers import FLEXURAL, LONG_FORM, TIME_OF_DAY
 from cemcast.records.parsing.layout import SheetTable
 from cemcast.records.parsing.numbers import decimal_mark, parse_numbers
 from cemcast.records.parsing.values import (
-    MIN_FOR_A_PATTERN,
     FieldValues,
     read_values,
     refuse_strength_unit,
     with_clocks,
 )
+from cemcast.records.quantities import EXTRAS
 from cemcast.records.samples.cut_files import without_cut_end
 from cemcast.records.samples.other_rows import (
     are_footers,
@@ -45,7 +45,7 @@ class TableReader:
         table, self.log = without_cut_end(table, mapper)
         self._table, self._mapper = table, mapper
         self.mark: str | None = None
-        self._names = [*IDENTITY, *category_columns(settings)]
+        self._names = [*IDENTITY, TIME_OF_DAY, *category_columns(settings)]
         self.all_fields = fields_of(table, mapper)
         self.fields = self._surest([field for field in self.all_fields if field.is_read])
         self.is_long = any(field.column == "test" for field in self.fields)
@@ -70,7 +70,10 @@ class TableReader:
             self._table.cells.index,
         )
         for field in reversed(self.fields):
-            if field.column in self._names and field.column not in DATES:
+            if field.column == TIME_OF_DAY:
+                if "sampled_at" in rows:
+                    rows["sampled_at"] = with_times(rows["sampled_at"], field.cells)
+            elif field.column in self._names and field.column not in DATES:
                 rows[field.column] = texts(field.cells)
             elif field.column == "test":
                 rows["test"] = self._test_of_each_row()
@@ -94,7 +97,7 @@ class TableReader:
             if field.column in self._names:
                 if field is first or field.cells.equals(first.cells):
                     chosen.append(field)
-            elif field.rank < BY_HAND / 2 or first.rank > BY_HAND / 2 or field.is_test:
+            elif field.is_by_hand or not first.is_by_hand or field.is_test:
                 chosen.append(field)
         return chosen
 
@@ -128,16 +131,33 @@ class TableReader:
         parsed = [parse_numbers(with_clocks(field)) for field in fields]
         self.mark = decimal_mark(numbers for _, numbers in parsed)
         twins = defaultdict(list)
-        for field, (codes, numbers) in zip(fields, parsed, strict=True):
-            mark = decimal_mark([numbers]) or self.mark or self.source.decimal
-            if not mark and self.sheet.is_comma_separated and not (numbers["mark"] == ",").any():
-                mark = "."
-            results = read_values(field, codes, numbers, mark, self.source)
-            twins[field.column].append(results)
-            if field.is_read and len(problems := results.problems):
+        for field, numbers in zip(fields, parsed, strict=True):
+            twins[field.column].append((field, *numbers))
+        columns, read = {}, []
+        for column, found in twins.items():
+            try:
+                values = [self._read_field(*parts) for parts in found]
+                columns[column] = self._as_one(values, samples)
+                read += values
+            except InputError as error:
+                if column not in EXTRAS or found[0][0].is_by_hand:
+                    raise
+                self._leave_out(column, samples, error)
+        refuse_strength_unit(read)
+        for results in read:
+            if (field := results.field).is_read and len(problems := results.problems):
                 self.log.append(RowProblems(problems.index, problems, field.column, field.cells))
-        refuse_strength_unit(results for found in twins.values() for results in found)
-        return {column: self._as_one(found, samples) for column, found in twins.items()}
+        return columns
+
+    def _read_field(self, field: Field, codes: np.ndarray, numbers: pd.DataFrame) -> FieldValues:
+        mark = decimal_mark([numbers]) or self.mark or self.source.decimal
+        if not mark and self.sheet.is_comma_separated and not (numbers["mark"] == ",").any():
+            mark = "."
+        return read_values(field, codes, numbers, mark, self.source)
+
+    def _leave_out(self, column: str, samples: pd.Index, reason: InputError) -> None:
+        self.fields = [field for field in self.fields if field.column != column]
+        self.log.append(RowProblems(samples[:1], f"a column is left out. {reason}"))
 
     def _as_one(self, twins: Sequence[FieldValues], samples: pd.Index) -> pd.Series:
         """Merge the columns of one result. They fill each other's gaps, and must nearly agree."""
