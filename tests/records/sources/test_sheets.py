@@ -55,7 +55,7 @@ def test_too_many_rows_or_columns_are_refused(read):
 
 def test_a_workbook_is_refused_before_it_can_fill_the_memory(tmp_path):
     book = openpyxl.Workbook()
-    book.active["A1"], book.active["XFD1048576"] = "Date", 1
+    book.active["A1"], book.active["A1048576"], book.active["XFD1048576"] = "Date", 1, 1
     book.save(tmp_path / "far.xlsx")
     with pytest.raises(InputError, match="16,384 columns"):
         read_sheets(tmp_path / "far.xlsx")
@@ -79,3 +79,23 @@ def test_a_folder_or_glob_lists_exports_oldest_first_without_lock_files(tmp_path
     for missing in ("c.csv", "*.parquet"):
         with pytest.raises(InputError, match="Check the path"):
             list_files(folder / missing)
+
+
+def test_ditto_marks_swallow_no_rows(read):
+    text = "Date,R28,By,Note\n2024-03-01,51,Ann,a\n" + "".join(
+        f'2024-03-0{day},5{day},",{note}\n' for day, note in ((2, ""), (3, "b"), (4, '"'), (5, '"'))
+    )
+    assert read(text).records["strength_28d"].tolist() == [51, 52, 53, 54, 55]
+    with pytest.raises(InputError, match="a quote in row 3 swallows"):
+        read(text.replace("Ann", '"Ann, Bo"'))
+
+
+def test_a_remark_of_several_lines_is_one_cell(read):
+    text = 'Date,R28,Note\n2024-03-01,51,"cracked,\nwet, late, and cold"\n2024-03-02,52,\n'
+    assert read(text).records["strength_28d"].tolist() == [51, 52]
+
+
+def test_a_cell_of_very_many_digits_is_cut_before_it_is_looked_at(read):
+    export = read(f"Date,Sample,R28\n2024-03-01,{'1 ' * 50_000},{'1' * 100_000}\n")
+    assert len(export.records["sample_id"][0]) <= 1000
+    assert export.findings["column"].tolist() == ["strength_28d"]

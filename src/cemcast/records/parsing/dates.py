@@ -67,6 +67,11 @@ def parse_dates(
     return DateColumn(place, cells, codes, [readings_of(c, date_format, zone) for c in distinct])
 
 
+def from_1904(cells: pd.Series) -> pd.Series:
+    """The cells of a workbook that counts days from 1904, with bare numbers counting from 1900."""
+    return cells.map(lambda c: c + 1462 if isinstance(c, int | float) and c < 70_000 else c)
+
+
 def settle(column: DateColumn, date_format: str | None, elsewhere: set[str]) -> pd.Series:
     """The column's times, given the setting and the orders that the file's other columns show."""
     order = _order(column, date_format, elsewhere)

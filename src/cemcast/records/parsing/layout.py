@@ -17,9 +17,10 @@ from cemcast.records.parsing.dates import readings_of
 from cemcast.records.parsing.headers import Meaning, bare_number, is_heading, unit_in
 from cemcast.records.parsing.numbers import is_blank, parse_number
 from cemcast.records.quantities import quantity_of
-from cemcast.records.sources.sheets import CsvLines, Sheet
+from cemcast.records.sources.sheets import UNCALCULATED, CsvLines, Sheet
 
 HEADER_ROWS = 100  # the header is within this many rows of the first filled one
+LONGEST_TEXT = 1000  # characters of a cell that count; patterns take long on many more
 
 Recogniser = Callable[[str], Meaning | None]
 
@@ -43,9 +44,8 @@ def text_of(cell: Any) -> str:
             return ""
         is_whole = isinstance(cell, float | Decimal) and float(cell).is_integer()
         cell = f"{cell:.0f}" if is_whole else str(cell)
-    text = " ".join(
-        re.sub("[\u200b\ufeff]|_x000D_", "", unicodedata.normalize("NFC", cell)).split()
-    )
+    text = unicodedata.normalize("NFC", cell[:LONGEST_TEXT])
+    text = " ".join(re.sub("[\u200b\ufeff]|_x000D_", "", text).split())
     return re.sub(r"""^'(?=[-=+@\d])|^="(.*)"$""", lambda match: match[1] or "", text)
 
 
@@ -94,6 +94,15 @@ def table_below(sheet: Sheet, row: int, headers: Sequence[str]) -> SheetTable:
     if sheet.lines:
         _refuse_shifted(table, sheet.lines, row)
     return table
+
+
+def refuse_uncalculated(cells: pd.Series, place: str) -> None:
+    """Refuse a column with formulas whose results the workbook doesn't hold."""
+    if cells.dtype == object and (lacking := cells.isin([UNCALCULATED])).any():
+        raise InputError(
+            f"{place}, row {lacking.idxmax()}: it holds a formula that was saved without its "
+            "result. Open the file in Excel or LibreOffice, let it calculate, and save it."
+        )
 
 
 def is_number(text: str) -> bool:

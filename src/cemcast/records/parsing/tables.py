@@ -8,7 +8,14 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from cemcast.errors import InputError
 from cemcast.records.parsing.headers import unit_in
-from cemcast.records.parsing.layout import SheetTable, first_rows, is_number, table_below, text_of
+from cemcast.records.parsing.layout import (
+    SheetTable,
+    first_rows,
+    is_number,
+    refuse_uncalculated,
+    table_below,
+    text_of,
+)
 from cemcast.records.parsing.numbers import decimal_mark, is_blank, parse_numbers, values_with
 from cemcast.records.parsing.vocabulary import meaning
 from cemcast.records.sources.contents import read_sheets
@@ -24,7 +31,8 @@ def read_table(path: str | Path) -> pd.DataFrame:
     `attrs["first_cells"]`. That decides nothing: it only words the addresses in an Excel formula.
     """
     path = Path(path)
-    tables = [table for sheet in read_sheets(path) if (table := _table_in(sheet))]
+    sheets = [sheet for sheet in read_sheets(path) if not sheet.is_hidden]
+    tables = [table for sheet in sheets if (table := _table_in(sheet))]
     table = max(tables, key=lambda t: len(t.cells) * len(t.headers), default=None)
     cells = _data_rows(table) if table else pd.DataFrame()
     if table is None or cells.empty:
@@ -106,6 +114,7 @@ def _column(
     file_mark: str | None,
 ) -> pd.Series:
     """Read a column as floats, or as text if over a fifth of its filled cells are no numbers."""
+    refuse_uncalculated(cells, table.place(position))
     unreadable = numbers["unreadable"].to_numpy()[codes]
     if unreadable.sum() > numbers["value"].notna().to_numpy()[codes].sum() / 4:
         return cells.map(text_of).astype("str").replace("", None)

@@ -9,10 +9,10 @@ import pandas as pd
 from cemcast.errors import InputError
 from cemcast.records.columns import IDENTITY, category_columns
 from cemcast.records.findings import RowProblems
-from cemcast.records.parsing.dates import DateColumn, parse_dates, settle, with_times
+from cemcast.records.parsing.dates import DateColumn, from_1904, parse_dates, settle, with_times
 from cemcast.records.parsing.fields import MIN_FOR_A_PATTERN, Field, HeaderMapper, fields_of, texts
 from cemcast.records.parsing.headers import FLEXURAL, LONG_FORM, TIME_OF_DAY
-from cemcast.records.parsing.layout import SheetTable
+from cemcast.records.parsing.layout import SheetTable, refuse_uncalculated
 from cemcast.records.parsing.numbers import decimal_mark, parse_numbers
 from cemcast.records.parsing.values import (
     FieldValues,
@@ -43,17 +43,13 @@ class TableReader:
     ) -> None:
         self.sheet, self.source = table.sheet, source
         table, self.log = without_cut_end(table, mapper)
-        self._table, self._mapper = table, mapper
+        self._table, self._mapper, self._settings = table, mapper, settings
         self.mark: str | None = None
         self._names = [*IDENTITY, TIME_OF_DAY, *category_columns(settings)]
         self.all_fields = fields_of(table, mapper)
         self.fields = self._surest([field for field in self.all_fields if field.is_read])
         self.is_long = any(field.column == "test" for field in self.fields)
-        self.dates: dict[str, DateColumn] = {
-            f.column: parse_dates(f.cells, f.place, source.date_format, settings.schedule.zone)
-            for f in reversed(self.fields)
-            if f.column in DATES
-        }
+        self.dates = {f.column: self._parsed(f) for f in reversed(self.fields) if f.column in DATES}
 
     @property
     def columns(self) -> set[str]:
@@ -65,6 +61,8 @@ class TableReader:
 
     def read(self, orders: set[str]) -> pd.DataFrame:
         """The rows that are samples. `orders` are the date orders that the whole file shows."""
+        for field in self.fields if self.sheet.name else ():
+            refuse_uncalculated(field.cells, field.place)
         rows = pd.DataFrame(
             {name: settle(c, self.source.date_format, orders) for name, c in self.dates.items()},
             self._table.cells.index,
@@ -81,6 +79,11 @@ class TableReader:
         if set(DATES) <= set(rows):
             rows["cast_at"] = self._casting_days(rows)
         return rows.assign(**self._read_results(rows.index))
+
+    def _parsed(self, field: Field) -> DateColumn:
+        cells = from_1904(field.cells) if self.sheet.is_1904 else field.cells
+        zone = self._settings.schedule.zone
+        return parse_dates(cells, field.place, self.source.date_format, zone)
 
     def _surest(self, fields: list[Field]) -> list[Field]:
         """Choose among fields for one column.

@@ -4,9 +4,9 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -57,16 +57,44 @@ def _split(text: str, place: str) -> Sheet:
     start = text[:200_000]
     marks = [mark for mark in "\t;|," if mark in start] or ["\t"]
     delimiter = marks[0] if len(marks) == 1 else max(marks, key=partial(_regularity, start))
-    check_size(place, text.count("\n"), max(map(len, _rows(start, delimiter))))
+    text = _with_dittos_quoted(text, delimiter)
+    check_size(place, text.count("\n"), max(map(len, _rows(text[:200_000], delimiter))))
     once: dict[str, str] = {}  # a cell that recurs is then held in memory once
     *rows, end = (tuple(map(once.setdefault, r, r)) for r in _rows(_marked(text), delimiter))
     if end != (_END,):
         raise csv.Error(f"a quote in row {len(rows) + 1} is never closed")
+    if '"' in text and any("\n" in cell or "\r" in cell or cell == delimiter for cell in once):
+        _refuse_swallowed(rows, delimiter)
     widths = np.fromiter(map(len, rows), int)
     check_size(place, len(rows), width := int(widths.max()))
     grid = np.array([row + ("",) * (width - len(row)) for row in rows], object)
     lines = CsvLines(delimiter, widths, is_ended=text.rstrip(" ").endswith(("\r", "\n")))
     return Sheet(place, as_cells(grid), lines=lines)
+
+
+def _with_dittos_quoted(text: str, delimiter: str) -> str:
+    """Protect cells that are one quote, for "the same", if the file quotes no other cell."""
+    if '"' not in text:
+        return text
+    edge = re.escape(delimiter) + r"\r\n"
+    opening = rf'(?<![^{edge}]) *"'
+    if re.search(rf"{opening} *[^ {edge}]", text):
+        return text
+    return re.sub(rf"{opening} *", '""""', text)
+
+
+def _refuse_swallowed(rows: Sequence[tuple[str, ...]], delimiter: str) -> None:
+    """Refuse a cell that runs from one stray quote to the next, over other cells or rows."""
+    width = Counter(len(row) for row in rows if row).most_common(1)[0][0]
+    for number, row in enumerate(rows, 1):
+        for at, cell in enumerate(row):
+            if delimiter not in cell:
+                continue
+            *above, last = (line.split(delimiter) for line in re.split("[\r\n]", cell))
+            is_row = above and len(last) + len(row[at + 1 :]) >= width
+            has_numbers = is_row and any(map(_NUMERIC.fullmatch, chain(*above, last)))
+            if has_numbers or (cell == delimiter and len(row) < width):
+                raise csv.Error(f"a quote in row {number} swallows the cells up to the next quote")
 
 
 def _marked(text: str) -> str:

@@ -1,6 +1,6 @@
 """A grid of cells, and the limits on its size. Nothing here knows what a cell means."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,20 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 500
 MAX_CELLS = 60_000_000
 MAX_BYTES = 500_000_000  # of a file, and of a workbook once unpacked
+UNCALCULATED = "=(a formula without its result)"  # stands in such a cell
+STRAY_GAP = 5000  # empty rows, below which a lone cell is no part of a table
+
+
+Cell = tuple[int, int]  # row and column, from 0
+
+
+@dataclass
+class Marks:
+    """A worksheet's cells that show something other than they hold."""
+
+    merged: list[tuple[Cell, Cell]] = field(default_factory=list)  # each range's first and last
+    percents: list[Cell] = field(default_factory=list)
+    uncalculated: list[Cell] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -27,6 +41,7 @@ class Sheet:
     """Cells under the row numbers that the user sees. A blank cell is "" or missing.
 
     `names` holds the headers of a Parquet file or a query, which are not among the cells.
+    With `is_1904`, the workbook counts its days from that year and not from 1900.
     """
 
     place: str
@@ -34,6 +49,8 @@ class Sheet:
     name: str = ""
     names: tuple[str, ...] = ()
     lines: CsvLines | None = None
+    is_hidden: bool = False
+    is_1904: bool = False
 
     @property
     def is_comma_separated(self) -> bool:
