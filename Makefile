@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+COMPILE := --compile-bytecode
 # The editable install links each file, so it is redone when a folder gains or loses one.
 FOLDERS := $(shell find src/cemcast cli deployments flows registry tasks -type d ! -name __pycache__)
 
@@ -9,8 +10,9 @@ demo: install
 	$(BIN)/cemcast demo
 
 # One thread each, or two workers on two cores spend their time waiting for each other.
+# The files run in the order of their names: xdist would leave those with few, long tests for last.
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .
@@ -24,7 +26,7 @@ benchmark: install
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt $(FOLDERS) | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python .venv --compile-bytecode --constraint constraints.txt \
+	$(BIN)/uv pip install --quiet --python .venv $(COMPILE) --constraint constraints.txt \
 		--editable '.[dev]' --reinstall-package cemcast --config-settings-package cemcast:editable_mode=strict
 	touch $@
 
