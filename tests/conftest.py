@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -17,6 +18,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+gc.set_threshold(50_000)  # as the command does: the libraries' imports make millions of objects
+
+
+def pytest_collection_finish():
+    gc.freeze()  # what the imports made stays, so the collector need not look at it again
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,6 @@ from datetime import timedelta
 
 import pandas as pd
 from plants import load_records
-from prefect.testing.utilities import prefect_test_harness
 
 from cemcast.evidence.replay import replay
 from cemcast.flows.nightly import nightly
@@ -20,7 +19,7 @@ products."CEM I 52.5 N".band = [33, 39]
 """
 
 
-def test_a_backtest_gives_the_forecasts_and_events_of_real_runs(tmp_path):
+def test_a_backtest_gives_the_forecasts_and_events_of_real_runs(on_prefect, tmp_path):
     nights = [START + timedelta(days=n) for n in range(140, 151)]
     rise = Shift("loi", nights[0] - timedelta(days=6), 3.0)
     history = simulate(151, per_day=5, ages=(2, 3), missing=0.1, drifts=[rise])
@@ -28,8 +27,7 @@ def test_a_backtest_gives_the_forecasts_and_events_of_real_runs(tmp_path):
         tmp_path / "lab.csv", index=False
     )
     (tmp_path / "cemcast.toml").write_text(SETTINGS)
-    with prefect_test_harness(server_startup_timeout=300):
-        events = [event for night in nights for event in nightly(tmp_path, night).events]
+    events = [event for night in nights for event in nightly(tmp_path, night).events]
 
     workspace = open_workspace(tmp_path, nights[-1])
     replayed = replay(load_records(workspace), nights[0], workspace.settings)

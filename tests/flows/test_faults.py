@@ -31,6 +31,17 @@ from cemcast.tasks.result import RunFailed
 from cemcast.workspace.folder import open_workspace
 
 LATER = day(50)
+# What each killed run would otherwise import for itself.
+PRELOADED = [
+    "cemcast.flows.nightly",
+    "cemcast.forecast.training",
+    "cemcast.reports.candidate",
+    "matplotlib.backends.backend_agg",
+    "mlflow.store.model_registry.sqlalchemy_store",
+    "mlflow.store.tracking.sqlalchemy_store",
+    "pytest",
+    "shap",
+]
 
 
 def versions(root, as_of=LATER):
@@ -75,7 +86,7 @@ def kill_at_each_write(root, as_of, api, after_each):
     if sys.platform == "win32":
         pytest.skip("without fork, each run would import the libraries again")
     forking = multiprocessing.get_context("forkserver")
-    forking.set_forkserver_preload(["cemcast.flows.nightly"])
+    forking.set_forkserver_preload(PRELOADED)
     survived = root.with_name("survived.txt")
     survived.touch()
     while True:
