@@ -53,6 +53,7 @@ def status(command, day=LAST):
     return json.loads(command("status", "--json", "--as-of", day).stdout)["products"][0]
 
 
+@pytest.fixture(scope="module")
 def forecasts(command):
     return pd.read_csv(io.StringIO(command("forecast", "--as-of", LAST).stdout))
 
@@ -80,17 +81,18 @@ def test_the_last_run_again_adds_no_record_no_forecast_and_no_version(command, f
     assert status(command)["versions"] == 3
 
 
-def test_each_curing_sample_has_a_forecast_inside_its_range(command):
-    rows = forecasts(command)
-    assert ",".join(rows) == (
+def test_each_curing_sample_has_a_forecast_inside_its_range(forecasts):
+    assert ",".join(forecasts) == (
         "sampled_at,sample_id,product,stage,forecast,lower,upper,risk,model_version"
     )
-    assert len(rows) == 43
-    assert rows["forecast"].between(rows["lower"], rows["upper"]).all()
-    assert rows["risk"].between(0, 1).all()
+    assert len(forecasts) == 43
+    assert forecasts["forecast"].between(forecasts["lower"], forecasts["upper"]).all()
+    assert forecasts["risk"].between(0, 1).all()
 
 
-def test_another_program_loads_the_champion_and_gets_the_same_forecasts(command, folder, export):
+def test_another_program_loads_the_champion_and_gets_the_same_forecasts(
+    command, folder, export, forecasts
+):
     printed = subprocess.run(
         [sys.executable, "-c", OTHER_PROGRAM],
         input=command("read", export).stdout,
@@ -100,7 +102,7 @@ def test_another_program_loads_the_champion_and_gets_the_same_forecasts(command,
         check=True,
     )
     compared = ["sample_id", "stage", "forecast", "lower", "upper", "risk"]
-    assert pd.read_csv(io.StringIO(printed.stdout))[compared].equals(forecasts(command)[compared])
+    assert pd.read_csv(io.StringIO(printed.stdout))[compared].equals(forecasts[compared])
     assert not list(folder.glob("plant/mlflow/**/*.pkl"))
 
 
@@ -122,8 +124,8 @@ def test_a_run_holds_the_evidence_for_its_verdict(command, folder):
     assert {"model", "trials.csv", "shap_summary.png"} <= files
 
 
-def test_an_explanation_adds_up_to_the_forecast(command):
-    row = forecasts(command).iloc[0]
+def test_an_explanation_adds_up_to_the_forecast(command, forecasts):
+    row = forecasts.iloc[0]
     told = command("explain", row["sample_id"], "--as-of", LAST).stdout
     total = next(line for line in told.splitlines() if line.strip().startswith("Forecast"))
     assert float(total.split()[-1]) == row["forecast"]

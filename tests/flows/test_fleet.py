@@ -27,11 +27,12 @@ def with_store(root, store):
     return shutil.copytree(store, root / "mlflow").parent
 
 
-def test_eight_plants_on_dask_give_the_forecasts_of_one_after_another(
+def test_plants_on_dask_give_the_forecasts_of_one_after_another(
     cemcast, on_prefect, prefect_api, empty_store, tmp_path
 ):
+    plants = 5  # more than the cluster has threads, so that one has to wait for its turn
     in_turn, at_once = (
-        [new_plant(tmp_path / way / f"plant {n}", history(seed=n)) for n in range(8)]
+        [new_plant(tmp_path / way / f"plant {n}", history(seed=n)) for n in range(plants)]
         for way in ("in turn", "at once")
     )
     for root in *in_turn, *at_once[2:]:
@@ -47,12 +48,13 @@ def test_eight_plants_on_dask_give_the_forecasts_of_one_after_another(
             code=2,
         ).stderr
         ran = cluster.get_client().run(lambda dask_worker: dask_worker.state.executed_count)
-    assert sum(ran.values()) == 9
-    assert told.count("version 1 forecast the 3 still curing") == 8
+    assert sum(ran.values()) == plants + 1
+    assert told.count("version 1 forecast the 3 still curing") == plants
     assert told.endswith("Failed: no plant.\n")
     for one, other in zip(in_turn, at_once, strict=True):
         assert_same_work(one, other, day(40))
-    assert len({load_issued(open_workspace(p, day(40)))["forecast"].sum() for p in at_once}) == 8
+    totals = {load_issued(open_workspace(root, day(40)))["forecast"].sum() for root in at_once}
+    assert len(totals) == plants
 
 
 def test_a_failed_plant_or_product_stops_no_other_and_fails_the_run(plant, empty_store, tmp_path):
