@@ -23,8 +23,12 @@ def products(cemcast, folder):
     return json.loads(cemcast("status", "--json", cwd=folder).stdout)["products"]
 
 
-def test_the_demo_shows_an_alert_a_refusal_and_a_promotion(cemcast, demo):
-    shown = products(cemcast, demo)
+@pytest.fixture(scope="module")
+def shown(cemcast, demo):
+    return products(cemcast, demo)
+
+
+def test_the_demo_shows_an_alert_a_refusal_and_a_promotion(demo, shown):
     verdicts = {decision["event"] for product in shown for decision in product["decisions"][1:]}
     assert {"promoted", "refused"} <= verdicts
     assert any(product["alerts"] for product in shown)
@@ -33,8 +37,8 @@ def test_the_demo_shows_an_alert_a_refusal_and_a_promotion(cemcast, demo):
     assert len(list(demo.glob("plant/mlflow/**/evidently.html"))) == len(pages)
 
 
-def test_after_a_rollback_the_previous_champion_forecasts(cemcast, copy):
-    product = next(p for p in products(cemcast, copy) if p["champion"] > 1)
+def test_after_a_rollback_the_previous_champion_forecasts(cemcast, copy, shown):
+    product = next(p for p in shown if p["champion"] > 1)
     *_, previous, _ = (d["version"] for d in product["decisions"] if d["event"] == "promoted")
     assert "--product" in cemcast("rollback", cwd=copy, code=2).stderr
     cemcast("rollback", "--product", product["product"], cwd=copy)
