@@ -33,12 +33,19 @@ TRUTHS = {
     "effects of unequal size": {"sizes": 1.2 * 0.7 ** np.arange(MATTER)},
     "weak effects": {"sizes": np.full(MATTER, 0.25)},
     "effects on the 28-day strength only": {"early": 0.0},
+    "a tenth of the inputs' cells blank": {"blank": 0.1},
     "strongly nonlinear": {"nonlinear": True},
 }
 
 
 def wide_plant(
-    seed, correlation=0.0, autocorrelation=0.0, sizes=(0.6,) * MATTER, early=1.0, nonlinear=False
+    seed,
+    correlation=0.0,
+    autocorrelation=0.0,
+    sizes=(0.6,) * MATTER,
+    early=1.0,
+    blank=0.0,
+    nonlinear=False,
 ):
     """A simulated plant with 60 inputs, and the names of the 10 that matter."""
     rng, days = np.random.default_rng([seed, 1]), LEARNED + 28 + SCORED
@@ -48,7 +55,8 @@ def wide_plant(
     x[:, MATTER:] = correlation * twins + np.sqrt(1 - correlation**2) * x[:, MATTER:]
     names = [f"input_{n:02d}" for n in rng.permutation(INPUTS)]
     records = simulate(days, seed=seed).drop(columns="mill")
-    records = records.assign(**dict(zip(names, 20 + x.T, strict=True)))
+    gaps = np.random.default_rng([seed, 2]).random(x.shape) < blank
+    records[names] = np.where(gaps, np.nan, 20 + x)
     late = rng.choice([-1, 1], MATTER) * sizes
     first = early * (0.5 * late + 0.4 * np.abs(late) * rng.normal(size=MATTER))
     if nonlinear:  # the simulator's own eight inputs, and two more

@@ -1,6 +1,10 @@
+import numpy as np
+import pandas as pd
+
 from cemcast.forecast.models.arrays import ColumnLayout
 from cemcast.forecast.training import train
-from cemcast.records.simulation import simulate_three_files
+from cemcast.learning.metrics import rmse
+from cemcast.records.simulation import simulate, simulate_three_files
 from cemcast.settings import Settings
 
 
@@ -18,3 +22,27 @@ def test_an_explanation_names_the_clinkers_inputs(product, day):
     records = simulate_three_files(70).by_hand
     explanation = train(records, product, day(69), Settings()).curing(records, day(69)).explanation
     assert "clinker free lime" in set(explanation["label"])
+
+
+def test_fifty_idle_inputs_cost_under_7_percent(product, day):
+    acting = [
+        "blaine",
+        "residue_45",
+        "loi",
+        "sio2",
+        "al2o3",
+        "so3",
+        "k2o",
+        "free_lime",
+        "cao",
+        "mgo",
+    ]
+    few = simulate(630, seed=100).filter(regex=f"^(sample|product|strength|{'|'.join(acting)})")
+    idle = pd.DataFrame(np.random.default_rng(0).normal(20, 1, (630, 50))).add_prefix("idle_")
+    settings = Settings(inputs={name: {"day": 0} for name in idle})
+    errors = []
+    for records in few, few.join(idle):
+        found = train(records, product, day(327), settings).at_stages(records)
+        found = found[found["sampled_at"] > pd.Timestamp(day(327))]
+        errors.append(rmse(found["actual"], found["forecast"]))
+    assert errors[1] < 1.07 * errors[0]

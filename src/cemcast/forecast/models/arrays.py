@@ -19,6 +19,7 @@ from cemcast.settings import Settings
 MIN_PER_CATEGORY = 5
 MOST_CATEGORIES = 12
 MOST_TRAINING_ROWS = 3000
+ORDINARY_INPUTS = 20  # numbers: about as many as the oxides, their moduli and the physical tests
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,11 @@ class ColumnLayout:
     def numbers(self) -> list[str]:
         pairs = zip(self.inputs, self.levels, strict=True)
         return [*(column for column, level in pairs if level is None), *self.strengths]
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether there are so many inputs that a model must first find those that matter."""
+        return self.levels.count(None) > ORDINARY_INPUTS
 
     @property
     def is_category(self) -> np.ndarray:

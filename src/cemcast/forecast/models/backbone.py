@@ -20,6 +20,7 @@ from scipy.linalg import block_diag, cho_solve, cholesky, solve_triangular
 from cemcast.forecast.models.arrays import SampleArrays, StrengthResults
 from cemcast.forecast.models.covariance import SLOPES, age_correlation, blocks, prior
 from cemcast.learning.filling import MIN_VALUES, Scaler
+from cemcast.learning.relevance import slope_sizes
 
 MIN_SPREAD = 0.05  # MPa; results are reported to a tenth
 _SLOPE_SIZES = (0.02, 0.04, 0.07, 0.11, 0.17, 0.26, 0.4)  # in standard deviations
@@ -90,7 +91,7 @@ def fit_backbone(training: SampleArrays, covariance: np.ndarray | None = None) -
     design[np.arange(len(value)), results.age] = np.c_[np.ones(len(value)), inputs]
     table = np.c_[design.reshape(len(value), -1), value]
     gram = _whitened_gram(table, replace(results, inputs=inputs), covariance)
-    lines = _best_ridge(gram, ages, total, width)
+    lines = _best_ridge(gram, ages, total, width, training.layout.is_crowded)
     return Backbone(scaler, mean + lines[:, 0], lines[:, 1:], covariance)
 
 
@@ -118,13 +119,17 @@ def _whitened_gram(table: np.ndarray, results: StrengthResults, parts: np.ndarra
     return gram
 
 
-def _best_ridge(gram: np.ndarray, ages: Sequence[int], total: np.ndarray, width: int) -> np.ndarray:
+def _best_ridge(
+    gram: np.ndarray, ages: Sequence[int], total: np.ndarray, width: int, crowded: bool
+) -> np.ndarray:
     """θ as (ages, 1 + p), under the prior of a small grid that has the highest marginal likelihood.
 
     `gram` is [X y]ᵀ K⁻¹ [X y], and `total` is each age's standard deviation. An input's slopes are
     correlated across the ages, so that a rare test borrows from the others. Up to a constant,
 
         2 log likelihood = θᵀ Xᵀ K⁻¹ y + log |P| − log |Xᵀ K⁻¹ X + P|
+
+    Among `crowded` inputs, most of which may be idle, each then gets a prior size of its own.
     """
     fits = []
     for size, correlation in product(_SLOPE_SIZES, _SLOPE_CORRELATIONS):
@@ -134,5 +139,10 @@ def _best_ridge(gram: np.ndarray, ages: Sequence[int], total: np.ndarray, width:
         lines = cho_solve((root, True), gram[:-1, -1])
         log_det = (width + 1) * np.linalg.slogdet(across)[1] - 2 * len(ages) * width * np.log(size)
         likelihood = lines @ gram[:-1, -1] + log_det - 2 * np.log(root.diagonal()).sum()
-        fits.append((likelihood, lines))
-    return max(fits, key=lambda fit: fit[0])[1].reshape(len(ages), width + 1)
+        fits.append((likelihood, lines, across, size))
+    _, lines, across, size = max(fits, key=lambda fit: fit[0])
+    if crowded:
+        sizes = slope_sizes(gram, across, np.r_[10, np.full(width, size)])
+        precision = np.kron(across, np.diag(sizes**-2.0))
+        lines = np.linalg.solve(gram[:-1, :-1] + precision, gram[:-1, -1])
+    return lines.reshape(len(ages), width + 1)

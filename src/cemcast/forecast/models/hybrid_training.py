@@ -14,6 +14,7 @@ from cemcast.forecast.models.hybrid import Hybrid, WeightedBooster
 from cemcast.forecast.models.model import TimeFold, TunedRecipe
 from cemcast.learning.cores import on_all_cores
 from cemcast.learning.learners import LEARNERS, Learner, Params, fit_booster
+from cemcast.learning.relevance import acting_inputs
 from cemcast.learning.tuning import Search, Split, Tuned, between, tune
 
 FOLDS = 3
@@ -57,20 +58,33 @@ class _BoosterTargets:
     backbone: Backbone
     results: StrengthResults
     leftover: np.ndarray
+    given: np.ndarray  # marks the inputs that the boosters may read
 
     @classmethod
     def of(cls, backbone: Backbone, samples: SampleArrays) -> "_BoosterTargets":
+        """Give the boosters every input, or of a crowd only those that act on the target age."""
         results = backbone.scaled(samples.results())
-        return cls(backbone, results, backbone.leftover(results))
+        every = np.ones(results.inputs.shape[1], dtype=bool)
+        targets = cls(backbone, results, backbone.leftover(results), every)
+        if not samples.layout.is_crowded:
+            return targets
+        return replace(targets, given=acting_inputs(*targets.at(len(backbone.mean) - 1, 1.0)))
+
+    def on(self, unseen: SampleArrays) -> "_BoosterTargets":
+        """The targets of other samples, under the same backbone and choice of inputs."""
+        results = self.backbone.scaled(unseen.results())
+        return replace(self, results=results, leftover=self.backbone.leftover(results))
 
     def at(self, age: int, handed_over: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
         """One age's inputs and targets, with a share of the backbone's linear part added back.
 
         The boosters then learn that share of each input's effect, which need not be straight.
+        An input that they are not given is held at zero, so no tree splits on it.
         """
         own = self.results.age == age
-        targets = self.leftover + handed_over * self.backbone.linear_part(self.results)
-        return self.results.inputs[own], targets[own]
+        results = replace(self.results, inputs=self.results.inputs * self.given)
+        targets = self.leftover + handed_over * self.backbone.linear_part(results)
+        return results.inputs[own], targets[own]
 
 
 def fit(training: SampleArrays, stages: Sequence[int], params: Params, seed: int) -> Hybrid:
@@ -79,7 +93,8 @@ def fit(training: SampleArrays, stages: Sequence[int], params: Params, seed: int
     backbone = fit_backbone(training, np.array(params["covariance"]) if tuned else None)
     if "catboost_weight" not in params:
         return Hybrid(backbone)
-    return _assemble(backbone, _boost(_BoosterTargets.of(backbone, training), params, seed), params)
+    targets = _BoosterTargets.of(backbone, training)
+    return _assemble(targets, _boost(targets, params, seed), params)
 
 
 def tune_on(
@@ -92,10 +107,12 @@ def tune_on(
     """Tune the boosters on the target age, then their share and blend, then the covariance."""
     backbones = on_all_cores(lambda fold: fit_backbone(fold.training), folds)
     learned = [_BoosterTargets.of(b, f.training) for b, f in zip(backbones, folds, strict=True)]
-    scored = [_BoosterTargets.of(b, samples[f.rows]) for b, f in zip(backbones, folds, strict=True)]
+    scored = [targets.on(samples[f.rows]) for targets, f in zip(learned, folds, strict=True)]
     target = len(samples.layout.ages) - 1
     splits = [(*a.at(target), *b.at(target)) for a, b in zip(learned, scored, strict=True)]
-    splits = [split for split in splits if len(split[1]) >= MIN_TO_BOOST]
+    # A fold with fewer results than inputs can't tell which act, and would cut the rounds short.
+    least = max(MIN_TO_BOOST, min(len(samples.layout.inputs), len(splits[-1][1])))
+    splits = [split for split in splits if len(split[1]) >= least]
 
     params: dict[str, Any] = {}
     models, trials = [Hybrid(backbone) for backbone in backbones], pd.DataFrame()
@@ -145,7 +162,7 @@ def _try_share(
     catboost, xgboost = np.hstack(misses)
     weight = _catboost_weight(catboost, xgboost)
     params = params | {"catboost_weight": weight}
-    models = [_assemble(t.backbone, b, params) for t, b in zip(learned, fitted, strict=True)]
+    models = [_assemble(t, b, params) for t, b in zip(learned, fitted, strict=True)]
     return float(np.sum((weight * catboost + (1 - weight) * xgboost) ** 2)), params, models
 
 
@@ -166,13 +183,16 @@ def _boost(targets: _BoosterTargets, params: Params, seed: int) -> list[Weighted
     return [booster for boosters in on_all_cores(chain, LEARNERS) for booster in boosters]
 
 
-def _assemble(backbone: Backbone, boosters: Sequence[WeightedBooster], params: Params) -> Hybrid:
+def _assemble(
+    targets: _BoosterTargets, boosters: Sequence[WeightedBooster], params: Params
+) -> Hybrid:
     """Weight the boosters, and take the share that they learned off the backbone's slopes."""
+    backbone = targets.backbone
     if not boosters:
         return Hybrid(backbone)
     weights = {"catboost": params["catboost_weight"], "xgboost": 1 - params["catboost_weight"]}
     return Hybrid(
-        replace(backbone, slopes=backbone.slopes * (1 - params["handed_over"])),
+        replace(backbone, slopes=backbone.slopes * (1 - params["handed_over"] * targets.given)),
         tuple(replace(each, weight=weights[each.booster.learner]) for each in boosters),
     )
 
