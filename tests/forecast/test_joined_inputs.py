@@ -25,24 +25,15 @@ def test_an_explanation_names_the_clinkers_inputs(product, day):
 
 
 def test_fifty_idle_inputs_cost_under_7_percent(product, day):
-    acting = [
-        "blaine",
-        "residue_45",
-        "loi",
-        "sio2",
-        "al2o3",
-        "so3",
-        "k2o",
-        "free_lime",
-        "cao",
-        "mgo",
-    ]
-    few = simulate(630, seed=100).filter(regex=f"^(sample|product|strength|{'|'.join(acting)})")
-    idle = pd.DataFrame(np.random.default_rng(0).normal(20, 1, (630, 50))).add_prefix("idle_")
-    settings = Settings(inputs={name: {"day": 0} for name in idle})
-    errors = []
-    for records in few, few.join(idle):
-        found = train(records, product, day(327), settings).at_stages(records)
-        found = found[found["sampled_at"] > pd.Timestamp(day(327))]
-        errors.append(rmse(found["actual"], found["forecast"]))
-    assert errors[1] < 1.07 * errors[0]
+    """On the nonlinear plant, where they cost most. One plant's figure varies by some 3 points."""
+    kept = "^(sample|product|strength|blaine|residue|loi|sio2|al2o3|so3|k2o|free_lime|cao|mgo)"
+    squares = np.zeros(2)
+    for seed in range(2):
+        few = simulate(630, seed=100 + seed).filter(regex=kept)
+        idle = pd.DataFrame(np.random.default_rng(seed).normal(20, 1, (630, 50))).add_prefix("x")
+        settings = Settings(inputs={name: {"day": 0} for name in idle})
+        for position, records in enumerate([few, few.join(idle)]):
+            found = train(records, product, day(327), settings).at_stages(records)
+            found = found[found["sampled_at"] > pd.Timestamp(day(327))]
+            squares[position] += rmse(found["actual"], found["forecast"]) ** 2
+    assert np.sqrt(squares[1] / squares[0]) < 1.07

@@ -21,6 +21,7 @@ _DAMPING = 0.5  # or two inputs that say the same would drop out together, and r
 
 # The χ² that a line, a bend, a wave and a pair must reach. About one of 60 idle inputs passes.
 _LEAST_ALONE, _LEAST_PAIRED = np.array([8.0, 10.0, 10.0]), 15.0
+_LEAST_NEW_PAIR = 22.0  # of two inputs that have shown nothing yet, since such pairs are so many
 _MOST_TERMS = 0.25  # of the rows
 
 
@@ -83,7 +84,8 @@ def acting_inputs(inputs: np.ndarray, target: np.ndarray) -> np.ndarray:
         left = target - terms @ np.linalg.lstsq(terms, target)[0]
         noise = left @ left / (len(target) - terms.shape[1]) + 1e-12
         alone = (left @ shapes) ** 2 / noise - _LEAST_ALONE
-        paired = np.triu((soft.T * left) @ soft, 1) ** 2 / lengths / noise - _LEAST_PAIRED
+        paired = np.triu((soft.T * left) @ soft, 1) ** 2 / lengths / noise
+        paired -= np.where(acting | acting[:, None], _LEAST_PAIRED, _LEAST_NEW_PAIR)
         if max(alone.max(), paired.max()) <= 0:
             break
         if alone.max() > paired.max():
