@@ -32,6 +32,7 @@ _SHARE = {"%": 1.0, "fraction": 100}
 _TIME = {"min": 1.0, "h": 60, "h:mm": 1440}  # Excel holds h:mm in days
 STRENGTH = {"MPa": 1, "psi": 0.00689475729, "kgf/cm2": 0.0980665, "ksi": 6.89475729, "kPa": 0.001}
 
+CONSTITUENTS = ("clinker", "limestone", "slag", "fly_ash", "pozzolan", "gypsum")
 _SIZE = {"µm": 1.0}
 _DOSE = {"g/t": 1.0, "ppm": 1, "kg/t": 1000, "%": 10_000}
 _PHASES = """alite belite aluminate aluminate_cubic aluminate_ortho ferrite periclase portlandite
@@ -77,10 +78,7 @@ RESULTS = {  # in the order of the records' columns, and then residue_<µm> and 
     "c2s": Quantity("C2S", _SHARE, 0, 100, tiny=0.6),
     "c3a": Quantity("C3A", _SHARE, 0, 30, tiny=0.15),
     "c4af": Quantity("C4AF", _SHARE, 0, 40, tiny=0.2),
-    **{
-        name: Quantity(name.replace("_", " "), _SHARE, 0, 100, tiny=1)
-        for name in ("clinker", "limestone", "slag", "fly_ash", "pozzolan", "gypsum")
-    },
+    **{name: Quantity(name.replace("_", " "), _SHARE, 0, 100, tiny=1) for name in CONSTITUENTS},
     "blaine": Quantity("Blaine fineness", {"m2/kg": 1, "cm2/g": 0.1}, 150, 1200, evident="cm2/g"),
     "density": Quantity("density", {"g/cm3": 1, "kg/m3": 0.001}, 2, 4, evident="kg/m3"),
     "initial_set": Quantity("initial setting time", _TIME, 10, 1440),

@@ -54,3 +54,9 @@ def test_an_honest_input_is_read_even_if_its_test_has_stopped(read, lab):
     assert read(lab.to_csv(), OWN).records["index"].count() == 60
     lab.loc[25:, "index"] = None
     assert read(lab.to_csv(), OWN).records["index"].count() == 25
+
+
+@pytest.mark.parametrize("strength", [5, 12])
+def test_a_weak_product_beside_an_ordinary_one_is_read(read, lab, strength):
+    weak = lab.assign(Product="Rendering", R7=lab["R7"] / 60 * strength, R28=strength - 0.5)
+    assert len(read(pd.concat([lab, weak]).to_csv()).records) == 120

@@ -52,3 +52,37 @@ def test_a_rare_result_that_cannot_be_read_is_left_out_unless_it_was_mapped(read
     assert "impossible for moisture" in export.findings["problem"].item()
     with pytest.raises(InputError, match="impossible for moisture"):
         read(text, columns={"Moisture": "moisture"})
+
+
+@pytest.mark.parametrize(
+    ("head", "cells", "source"),
+    [
+        ("Date cast", "2024-03-14", {}),
+        ("", "2024-03-14", {}),
+        (",", "2024-04-11,2024-03-14", {"columns": {"column B": "sampled_at"}}),
+        ("Year,Month,Day", "2024,3,14", {}),
+        ("Día,Mes,Año", "14,marzo,24", {}),
+    ],
+)
+def test_a_date_is_found_without_a_header_that_names_it(read, head, cells, source):
+    text = f"{head},R7,R28\n{cells},47,58\n"
+    export = read(text, **source)
+    assert export.records.equals(read("Date,R7,R28\n2024-03-14,47,58\n").records)
+    assert read(text, columns=export.mapping).records.equals(export.records)
+
+
+def test_amounts_are_neither_a_product_nor_a_share(read):
+    export = read("Date,Cement,Slag,Fly ash (%),R28\n2024-03-14,317,60,10,51\n")
+    assert export.ignored == ["Cement", "Slag"]
+    assert read("Date,Cement,Slag,R28\n2024-03-14,42.5,60,51\n").ignored == []
+
+
+@pytest.mark.parametrize("header", ["Mix", "Mix code", "Grade code", "Strength class", "Rezeptur"])
+def test_a_mix_or_grade_code_is_the_product(read, header):
+    text = f"Date,{header},R28\n2024-03-14,C30,38\n2024-03-14,C40,49\n"
+    assert read(text).records["product"].tolist() == ["C30", "C40"]
+
+
+def test_a_mix_that_numbers_the_rows_is_no_product(read):
+    rows = "".join(f"2024-03-{day},M{day},50\n" for day in range(10, 25))
+    assert read(f"Date,Mix no,R28\n{rows}").ignored == ["Mix no"]

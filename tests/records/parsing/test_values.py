@@ -87,3 +87,17 @@ def test_two_different_columns_for_one_result_are_refused(read):
         columns={"28 d": "ignore", "28 d [2]": "strength_28d"},
     ).records
     assert records["strength_28d"].tolist() == [58.3]
+
+
+@pytest.mark.parametrize("others", [0, 5])
+def test_a_row_of_fractions_is_set_aside_as_a_whole(read, others):
+    good = "".join(f"2024-03-0{day},2.9,1.5,0.8,2.5,400,58\n" for day in range(1, others + 1))
+    export = read(f"Date,SO3,MgO,K2O,LOI,Blaine,R28\n{good}2024-03-09,.029,.015,.008,.025,400,58\n")
+    assert export.records.iloc[-1, 3:].dropna().to_dict() == {"blaine": 400, "strength_28d": 58}
+    assert export.records["mgo"].count() == others
+    assert sorted(export.findings["column"]) == ["k2o", "loi", "mgo", "so3"]
+
+
+def test_low_minor_oxides_in_an_ordinary_analysis_are_no_fractions(read):
+    export = read("Date,CaO,SO3,Free lime,Insoluble,R28\n2024-03-09,63,2.9,0.04,0.04,58\n")
+    assert export.findings.empty

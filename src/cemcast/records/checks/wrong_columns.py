@@ -21,30 +21,37 @@ MIN_RESULTS = 3  # one or two may be really weak, and must then be seen
 def refuse_flexural(rows: pd.DataFrame, fields: Mapping[str, Field], settings: Settings) -> None:
     """Refuse a sheet in which a product's compressive strengths are the size of flexural ones."""
     strengths = list(strength_ages(rows))
-    low = rows.groupby("product")[strengths].quantile(0.8).stack().dropna() if strengths else []
+    if not strengths:
+        return
+    low = rows.groupby("product")[strengths].quantile(0.8).stack().dropna()
     for (product, column), level in dict(low).items():
         if level >= MAX_FLEXURAL:
             continue
         own, field = rows[rows["product"] == product], fields[column]
-        if reason := _why_flexural(own, column, product, settings):
+        # One column holds one test, so beside an ordinary product this is a weak one.
+        may_be_weak = low.xs(column, level=1).max() >= MAX_FLEXURAL and not strength_class(product)
+        if reason := _why_flexural(own, column, product, settings, may_be_weak):
             raise InputError(
                 f"{field.place}, row {own[column].first_valid_index()}: the results of {product} "
                 f"are near {own[column].median():.0f} MPa, {reason}. That looks like flexural "
                 "strength, not compressive. Under [source.columns] in cemcast.toml, set "
-                f'"{field.header}" = "ignore" and map the compressive column to "{column}".'
+                f'"{field.header}" = "ignore" and map the compressive column to "{column}". '
+                f'If it really is so weak, set its target under [products."{product}"].'
             )
 
 
-def _why_flexural(rows: pd.DataFrame, column: str, product: str, settings: Settings) -> str | None:
+def _why_flexural(
+    rows: pd.DataFrame, column: str, product: str, settings: Settings, may_be_weak: bool
+) -> str | None:
     age, results = strength_age(column) or 0, rows[column]
     other = rows.get(f"{FLEXURAL}{age}d")
     if other is not None and (other / results).median() > 2:
         return "far below those headed as flexural"
-    if results.count() < MIN_RESULTS:
+    if may_be_weak or results.count() < MIN_RESULTS:
         return None
     if age >= 28:
         own = settings.product(product)
-        masonry = re.search(r"(?i)\bMC\b|masonry|albañil|maçonner|Mauer", product)
+        masonry = re.search(r"(?i)\b(MC|N?HL)(?![a-z])|masonry|albañil|maçonner|Mauer", product)
         if (masonry and not strength_class(product)) or (own.target or np.inf) < 2 * MAX_FLEXURAL:
             return None
         return f"far too low at {age} days" if results.std() < MAX_FLEXURAL / 2 else None

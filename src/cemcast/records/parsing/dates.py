@@ -60,22 +60,31 @@ class DateColumn:
 
 
 def parse_dates(
-    cells: pd.Series, place: str, date_format: str | None = None, zone: tzinfo | None = None
+    cells: pd.Series,
+    place: str,
+    date_format: str | None = None,
+    zone: tzinfo | None = None,
+    is_1904: bool = False,
 ) -> DateColumn:
-    """Every way in which each cell could be a date, in `zone` or else the computer's time zone."""
+    """Every way in which each cell could be a date, in `zone` or else the computer's time zone.
+
+    With `is_1904`, a bare number counts the days from that year.
+    """
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    if is_1904:
+        distinct = [c + 1462 if isinstance(c, int | float) and c < 70_000 else c for c in distinct]
     return DateColumn(place, cells, codes, [readings_of(c, date_format, zone) for c in distinct])
-
-
-def from_1904(cells: pd.Series) -> pd.Series:
-    """The cells of a workbook that counts days from 1904, with bare numbers counting from 1900."""
-    return cells.map(lambda c: c + 1462 if isinstance(c, int | float) and c < 70_000 else c)
 
 
 def settle(column: DateColumn, date_format: str | None, elsewhere: set[str]) -> pd.Series:
     """The column's times, given the setting and the orders that the file's other columns show."""
     order = _order(column, date_format, elsewhere)
     _refuse_half_converted(column, order)
+    return in_order(column, order)
+
+
+def in_order(column: DateColumn, order: str) -> pd.Series:
+    """The column's times if it is written in one order, such as "dmy"."""
     times = [readings.get(ANY) or readings.get(order) for readings in column.readings]
     return pd.Series(pd.DatetimeIndex(times).as_unit("ns")[column.codes], column.cells.index)
 

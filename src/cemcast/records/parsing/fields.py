@@ -11,7 +11,6 @@ from cemcast.records.columns import CATEGORIES, IDENTITY
 from cemcast.records.parsing.dates import readings_of, time_of_day
 from cemcast.records.parsing.headers import (
     FLEXURAL,
-    LONG_FORM,
     TIME_OF_DAY,
     Meaning,
     hinted,
@@ -19,15 +18,14 @@ from cemcast.records.parsing.headers import (
     recognise,
     unit_in,
 )
-from cemcast.records.parsing.layout import SheetTable, text_of
-from cemcast.records.parsing.neighbours import among_neighbours
+from cemcast.records.parsing.layout import is_number, text_of
 from cemcast.records.parsing.numbers import parse_number
 from cemcast.records.parsing.vocabulary import fold, meaning
 from cemcast.records.quantities import EXTRAS, RESULTS, Quantity, quantity_of
 from cemcast.settings import IGNORE, Settings, Source
 
-MAX_TESTS = 500
 MIN_FOR_A_PATTERN = 3  # fewer odd cells are slips; this many may be another unit or quantity
+MAX_ALL_DIFFERENT = 8  # more codes than this are products only if they recur
 BY_HAND = -1000  # added to a rank, so that the user's mapping beats every synonym
 BY_CELLS = 1000  # the rank of a vague header, which every synonym beats
 
@@ -43,6 +41,8 @@ class Field:
     place: str
     is_test: bool = False
     is_own: bool = False  # one of the user's inputs
+    specimen_of: str = ""  # for one of several specimens, the header without its number
+    tested_age: int | None = None  # for a strength that was tested a day early or late
 
     @property
     def quantity(self) -> Quantity | None:
@@ -64,6 +64,9 @@ class Field:
         """The place and the content of the first of some cells, with which an error begins."""
         at = marked.argmax()
         return f"{self.place}, row {self.cells.index[at]}: {self.cells.iloc[at]}"
+
+    def ignored(self) -> "Field":
+        return replace(self, column=IGNORE)
 
     def within(self, rows: pd.Index) -> "Field":
         return replace(self, cells=self.cells[self.cells.index.isin(rows)])
@@ -109,33 +112,8 @@ class HeaderMapper:
         return column if unit and (not quantity or unit in quantity.units) else None
 
 
-def fields_of(table: SheetTable, mapper: HeaderMapper) -> list[Field]:
-    """A field per header, and in a table with a row per result also one per test."""
-    fields = [
-        _field(header, table.cells[position], table.place(position), mapper)
-        for position, header in table.headers.items()
-    ]
-    parts = {f.column: f for f in sorted(fields, key=lambda f: -f.rank) if f.column in LONG_FORM}
-    if not {"test", "result"} <= set(parts):
-        parts = {}
-    fields = [
-        f if f.column not in LONG_FORM or parts.get(f.column) is f else _ignored(f) for f in fields
-    ]
-    fields += _tests(parts, table, mapper) if parts else []
-    moved = among_neighbours({field.header: field.column for field in fields})
-    return [
-        f
-        if f.is_by_hand or not (to := moved.get(f.header)) or to in mapper.own
-        else replace(f, column=to)
-        for f in fields
-    ]
-
-
-def _ignored(field: Field) -> Field:
-    return replace(field, column=IGNORE)
-
-
-def _field(header: str, cells: pd.Series, place: str, mapper: HeaderMapper) -> Field:
+def field_of(header: str, cells: pd.Series, place: str, mapper: HeaderMapper) -> Field:
+    """What some cells are, as far as their own header and content tell."""
     found = mapper(header) or _by_cells(hinted(header), cells) or Meaning(IGNORE)
     if found.column == TIME_OF_DAY:  # "Sampling time" may hold dates, times of day or both
         found = _by_cells(["sampled_at"], cells) or found
@@ -143,23 +121,29 @@ def _field(header: str, cells: pd.Series, place: str, mapper: HeaderMapper) -> F
         found = _by_cells([TIME_OF_DAY], cells) or found
     field = Field(header, found.column, found.rank, cells, place, is_own=found.column in mapper.own)
     if field.column in EXTRAS and not field.is_by_hand and _holds_names(cells):
-        return _ignored(field)  # a grinding aid's brand
+        return field.ignored()  # a grinding aid's brand
     return field
 
 
 def _holds_names(cells: pd.Series) -> bool:
-    numbers = [parse_number(cell) for cell in _first_filled(cells)]
+    numbers = [parse_number(cell) for cell in first_filled(cells)]
     named = sum(number.unreadable for number in numbers)
     return named >= MIN_FOR_A_PATTERN and all(np.isnan(number.value) for number in numbers)
 
 
-def _first_filled(cells: pd.Series) -> pd.Series:
+def first_filled(cells: pd.Series) -> pd.Series:
+    """Enough of a column's cells to tell what it holds."""
     return cells[cells.notna() & cells.ne("")].head(200)
 
 
 def _by_cells(columns: list[str], cells: pd.Series) -> Meaning | None:
     """The first of some columns that most cells fit. "Fineness" may be Blaine or a residue."""
-    filled = _first_filled(cells) if columns else []
+    if columns == ["product"]:  # "Mix" may also number the rows
+        codes = first_filled(cells)
+        few = 0 if all(text_of(code).isdecimal() for code in codes) else MAX_ALL_DIFFERENT
+        is_code = codes.nunique() <= max(few, len(codes) / 2)
+        return Meaning("product", BY_CELLS) if is_code and len(codes) else None
+    filled = first_filled(cells) if columns else []
     shown = [cell for cell in filled if re.search(r"\d", str(cell))]
     for column in columns:
         if 2 * sum(_fits(cell, column) for cell in shown) > len(shown):
@@ -177,30 +161,11 @@ def _fits(cell: object, column: str) -> bool:
     return text.isdecimal() if column == "age" else bool(readings_of(text))
 
 
-def _tests(parts: dict[str, Field], table: SheetTable, mapper: HeaderMapper) -> list[Field]:
-    """Each test under a header like "Strength 28 d (MPa)", made of its name, age and unit."""
-    names = ["test", "age", "unit"]
-    labels = pd.DataFrame({name: texts(parts[name].cells) for name in names if name in parts})
-    groups = labels.reindex(columns=names).fillna("").groupby(names)
-    if groups.ngroups > MAX_TESTS:
-        raise InputError(
-            f"{parts['test'].place}: it names {groups.ngroups:,} tests, and the limit is "
-            f"{MAX_TESTS}. Export only the cement's tests."
-        )
-    fields = []
-    for (test, age, unit), rows in groups.groups.items():
-        name = test if age in ("", "0") else f"{test} {age}{' d' * age.isdecimal()}"
-        if not mapper(name) and mapper(test):
-            name = test
-        header = f"{name} ({unit})" if unit else name
-        if test and test != parts["test"].header:
-            cells = parts["result"].cells.loc[rows]
-            field = _field(header, cells, f'{table.sheet.place}, test "{header}"', mapper)
-            field = replace(field, is_test=True)
-            fields.append(
-                _ignored(field) if field.column in (*IDENTITY, *LONG_FORM, TIME_OF_DAY) else field
-            )
-    return fields
+def holds_dates(cells: pd.Series) -> bool:
+    """Whether most cells are dates, and not merely numbers that Excel could show as dates."""
+    filled = first_filled(cells)
+    dates = [cell for cell in filled if readings_of(cell) and not is_number(text_of(cell))]
+    return 2 * len(dates) > len(filled)
 
 
 def texts(cells: pd.Series) -> pd.Series:

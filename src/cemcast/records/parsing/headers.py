@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from cemcast.records.columns import CATEGORIES, IDENTITY, strength
-from cemcast.records.parsing.vocabulary import Word, fold, words
+from cemcast.records.parsing.vocabulary import Word, words
 from cemcast.records.quantities import STRENGTH, quantity_of
 
-LONG_FORM = ["test", "result", "unit", "age"]
+LONG_FORM = ["test", "result", "unit", "age", "tested_at", "replicate"]
 FLEXURAL = "flexural_"  # recognised only so that it is never taken for compressive strength
 TIME_OF_DAY = "sampled_time"  # becomes part of sampled_at
 BY_XRD = {"c3s": "alite", "c2s": "belite", "c3a": "aluminate", "c4af": "ferrite"}
@@ -26,7 +26,7 @@ _PERCENTILE = re.compile(  # d50, x50, Dv(50), D(v,0.5)
 _CELSIUS = re.compile(r"(?<![\d])(?<!\d )(?:[°º] ?[CС]\b|℃)|(?<=[(\[_])[Cc](?=[)\]]?$)")
 _SPELT_AGES = {"one": 1, "two": 2, "three": 3, "seven": 7, "三": 3, "七": 7, "二十八": 28}
 _SPELT_AGE = re.compile(rf"(?<![a-z-])(?<!twenty )({'|'.join(_SPELT_AGES)})(?=\W?day|天)", re.I)
-_USUAL_AGES = {1, 2, 3, 4, 5, 7, 14, 21, 28, 56, 91, 180, 360, 365}  # R90 may be either
+USUAL_AGES = {1, 2, 3, 4, 5, 7, 14, 21, 27, 28, 29, 56, 91, 180, 360, 365}  # R90 may be either
 _USUAL_SIEVES = {25, 32, 38, 40, 45, 53, 63, 75, 80, 200, 212}
 _MESHES = {100: 150, 170: 90, 200: 75, 325: 45, 400: 38, 450: 32}
 _PADDING = {"age", "result", "test", "product"}  # as in "Cement strength, test result at age 7 d"
@@ -80,10 +80,32 @@ def bare_number(header: str) -> float:
 
 def hinted(header: str) -> list[str]:
     """The columns that a vague header, such as "Day" or "Fineness", may be if its cells agree."""
-    if fold(header) in map(fold, ("hour", "saat", "час")):  # also units, and "Hours" is a duration
+    if vague_kinds(header) == {"hour"}:  # and not "Hours", which is a duration
         return [TIME_OF_DAY]
+    if vague_kinds(header) - {"of_code"} == {"code"}:
+        return ["product"]
     said = [word.meaning for word in _words(header) if word.meaning != "h:mm"]
     return _HINTS.get(" ".join(said), [])
+
+
+def vague_kinds(header: str) -> set[str]:
+    """The kinds under [vague] of a header's words, and "" for any other word."""
+    return {word.meaning if word.table else "" for word in words(header[:200], "vague")}
+
+
+def names_strength(header: str) -> bool:
+    """Whether a header speaks of compressive strength, and leaves the age open."""
+    said = {word.meaning for word in _words(header)}
+    aged = recognise(f"28 d {header}")
+    is_stated = said & {"strength", "compressive", *STRENGTH} and "days" not in said
+    return bool(is_stated and aged and aged.column == strength(28) and not recognise(header))
+
+
+def is_mean(header: str) -> bool:
+    """Whether a header is no more than "Mean" or "Average"."""
+    return any(word.meaning == "summary" for word in words(header[:200], "cells")) and all(
+        word.meaning == "filler" for word in _words(header)
+    )
 
 
 def is_heading(text: str) -> bool:
@@ -175,7 +197,7 @@ def _strength(number: float, kinds: set[str], units: set[str]) -> str | None:
     if "flexural" in kinds:
         return None if "compressive" in kinds else f"{FLEXURAL}{age:.0f}d"
     stated = kinds - {"r", "g"} or units
-    return strength(int(age)) if stated or (kinds and age in _USUAL_AGES) else None
+    return strength(int(age)) if stated or (kinds and age in USUAL_AGES) else None
 
 
 def _residue(number: float, kinds: set[str], units: set[str], hashed: bool) -> str | None:

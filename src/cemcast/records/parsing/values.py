@@ -21,13 +21,15 @@ _ANYTHING = Quantity("", {"": 1}, -np.inf, np.inf)  # an input of the user's own
 class FieldValues:
     """A field's values by row, and the problem with each cell that has one.
 
-    `converted` says whether they were in another unit. `doubt` is the error message for a column
-    that is mostly impossible, but has too few cells to be refused by itself.
+    `given` includes the impossible values. `converted` says whether they were in another unit.
+    `doubt` is the error message for a column that is mostly impossible, but has too few cells to be
+    refused by itself.
     """
 
     field: Field
     values: pd.Series
     problems: pd.Series
+    given: pd.Series
     converted: bool
     doubt: str | None
 
@@ -74,6 +76,7 @@ def read_values(
         field,
         pd.Series(possible, field.cells.index),
         pd.Series(problems.to_numpy()[codes[troubled]], field.cells.index[troubled]),
+        given=pd.Series(values.to_numpy()[codes], field.cells.index),
         converted=quantity.units.get(unit or "", 1) != 1,
         doubt=doubt,
     )
@@ -84,6 +87,11 @@ def refuse_strength_unit(results: Iterable[FieldValues]) -> None:
     doubts = {r.field.column: r.doubt for r in results if r.doubt and strength_age(r.field.column)}
     if len(doubts) > 1:
         raise InputError(doubts.popitem()[1])
+
+
+def has_unit_set(field: Field, source: Source) -> bool:
+    """Whether the settings say which unit a field is in."""
+    return not {fold(field.header), fold(field.column)}.isdisjoint(map(fold, source.units))
 
 
 def _unit(field: Field, quantity: Quantity, source: Source) -> str | None:
@@ -142,8 +150,8 @@ def _by_size(
 
 def _refuse_fractions(field: Field, quantity: Quantity, values: np.ndarray, source: Source) -> None:
     """Refuse a column that seems to hold fractions. One LOI of 0.025 is possible, but not all."""
-    is_set = {fold(field.header), fold(field.column)} & set(map(fold, source.units))
-    if is_set or (values > 0).sum() < MIN_FOR_A_PATTERN or np.nanmax(values) >= quantity.tiny:
+    are_few = (values > 0).sum() < MIN_FOR_A_PATTERN
+    if has_unit_set(field, source) or are_few or np.nanmax(values) >= quantity.tiny:
         return
     larger = max(quantity.units, key=quantity.units.__getitem__)
     meant = f"{quantity.units[larger] * values[values > 0][0]:g} {quantity.unit}".replace(" %", "%")

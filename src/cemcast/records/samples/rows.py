@@ -1,27 +1,22 @@
 """One table's rows in our columns and units, each still under its row number."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from cemcast.errors import InputError
-from cemcast.records.columns import IDENTITY, category_columns
+from cemcast.records.checks.pooled_products import refuse_pooled
+from cemcast.records.columns import IDENTITY, category_columns, strength, strength_age
 from cemcast.records.findings import RowProblems
-from cemcast.records.parsing.dates import DateColumn, from_1904, parse_dates, settle, with_times
-from cemcast.records.parsing.fields import MIN_FOR_A_PATTERN, Field, HeaderMapper, fields_of, texts
+from cemcast.records.parsing.dates import DateColumn, parse_dates, settle, with_times
+from cemcast.records.parsing.fields import Field, HeaderMapper, texts
 from cemcast.records.parsing.headers import FLEXURAL, LONG_FORM, TIME_OF_DAY
 from cemcast.records.parsing.layout import SheetTable, refuse_uncalculated
-from cemcast.records.parsing.numbers import decimal_mark, parse_numbers
-from cemcast.records.parsing.values import (
-    FieldValues,
-    read_values,
-    refuse_strength_unit,
-    with_clocks,
-)
-from cemcast.records.quantities import EXTRAS
+from cemcast.records.parsing.neighbours import fields_of
+from cemcast.records.parsing.per_result import days_to_test
+from cemcast.records.samples.as_above import with_dates_filled, without_dittos
 from cemcast.records.samples.cut_files import without_cut_end
+from cemcast.records.samples.off_days import at_nominal_ages, by_actual_age, counted, nominal_age
 from cemcast.records.samples.other_rows import (
     are_footers,
     are_summaries,
@@ -29,6 +24,8 @@ from cemcast.records.samples.other_rows import (
     refuse_second_table,
     undated_samples,
 )
+from cemcast.records.samples.results import Results
+from cemcast.records.samples.specimens import samples_of, with_means
 from cemcast.settings import Settings, Source
 
 DATES = ["sampled_at", "cast_at"]
@@ -43,12 +40,16 @@ class TableReader:
     ) -> None:
         self.sheet, self.source = table.sheet, source
         table, self.log = without_cut_end(table, mapper)
-        self._table, self._mapper, self._settings = table, mapper, settings
+        table = without_dittos(table)
+        fields = fields_of(table, mapper)
+        if (filled := with_dates_filled(table, fields)) is not table:
+            fields = fields_of(filled, mapper)
+        self._table, self._mapper, self._settings = filled, mapper, settings
         self.mark: str | None = None
         self._names = [*IDENTITY, TIME_OF_DAY, *category_columns(settings)]
-        self.all_fields = fields_of(table, mapper)
+        self.all_fields = [counted(field, settings.target_age) for field in fields]
         self.fields = self._surest([field for field in self.all_fields if field.is_read])
-        self.is_long = any(field.column == "test" for field in self.fields)
+        self.is_long = any(field.column == "result" for field in self.fields)
         self.dates = {f.column: self._parsed(f) for f in reversed(self.fields) if f.column in DATES}
 
     @property
@@ -71,26 +72,36 @@ class TableReader:
             if field.column == TIME_OF_DAY:
                 if "sampled_at" in rows:
                     rows["sampled_at"] = with_times(rows["sampled_at"], field.cells)
-            elif field.column in self._names and field.column not in DATES:
+            elif field.column in (*self._names, "replicate") and field.column not in DATES:
                 rows[field.column] = texts(field.cells)
-            elif field.column == "test":
-                rows["test"] = self._test_of_each_row()
+        if self.is_long:
+            rows["test"] = self._test_of_each_row()
         rows = rows[self._are_samples(rows)]
         if set(DATES) <= set(rows):
             rows["cast_at"] = self._casting_days(rows)
-        return rows.assign(**self._read_results(rows.index))
+        rows = self._with_results(rows)
+        if self.is_long:
+            self._log_ageless(rows)
+        rows = self._one_per_test(self._by_actual_age(rows))
+        refuse_pooled(rows, self.all_fields)
+        return rows
 
     def _parsed(self, field: Field) -> DateColumn:
-        cells = from_1904(field.cells) if self.sheet.is_1904 else field.cells
-        zone = self._settings.schedule.zone
-        return parse_dates(cells, field.place, self.source.date_format, zone)
+        zone, pattern = self._settings.schedule.zone, self.source.date_format
+        return parse_dates(field.cells, field.place, pattern, zone, self.sheet.is_1904)
 
     def _surest(self, fields: list[Field]) -> list[Field]:
         """Choose among fields for one column.
 
         For a date or a name, keep the best-ranked field and any with the same cells. For a result,
-        keep all, unless the user has mapped one by hand.
+        keep all, unless the user has mapped one by hand. The lab's own mean beats its specimens.
         """
+        means = {(f.column, f.tested_age) for f in fields if not f.specimen_of}
+        fields = [
+            f
+            for f in fields
+            if not f.specimen_of or f.is_by_hand or (f.column, f.tested_age) not in means
+        ]
         best: dict[str, Field] = {}
         for field in sorted(fields, key=lambda f: f.rank):
             best.setdefault(field.column, field)
@@ -105,8 +116,10 @@ class TableReader:
         return chosen
 
     def _test_of_each_row(self) -> pd.Series:
-        tests = [pd.Series(f.header, f.cells.index) for f in self.all_fields if f.is_test]
-        return pd.concat(tests) if tests else pd.Series(dtype="str")
+        tests = [field for field in self.all_fields if field.is_test]
+        named = [pd.Series(f.specimen_of or f.header, f.cells.index) for f in tests]
+        rows = pd.concat(named) if named else pd.Series(dtype="str")
+        return rows[~rows.index.duplicated()]
 
     def _are_samples(self, rows: pd.DataFrame) -> pd.Series:
         """Mark the rows that have a date and are no averages. Log any other row with results."""
@@ -128,56 +141,48 @@ class TableReader:
         self.log.append(RowProblems(rows.index[wrong], problem, "cast_at", cells))
         return cast.mask(wrong)
 
-    def _read_results(self, samples: pd.Index) -> dict[str, pd.Series]:
+    def _with_results(self, rows: pd.DataFrame) -> pd.DataFrame:
         flexural = [f for f in self.all_fields if f.column.startswith(FLEXURAL)]
-        fields = [field.within(samples) for field in (*self.results, *flexural)]
-        parsed = [parse_numbers(with_clocks(field)) for field in fields]
-        self.mark = decimal_mark(numbers for _, numbers in parsed)
-        twins = defaultdict(list)
-        for field, numbers in zip(fields, parsed, strict=True):
-            twins[field.column].append((field, *numbers))
-        columns, read = {}, []
-        for column, found in twins.items():
-            try:
-                values = [self._read_field(*parts) for parts in found]
-                columns[column] = self._as_one(values, samples)
-                read += values
-            except InputError as error:
-                if column not in EXTRAS or found[0][0].is_by_hand:
-                    raise
-                self._leave_out(column, samples, error)
-        refuse_strength_unit(read)
-        for results in read:
-            if (field := results.field).is_read and len(problems := results.problems):
-                self.log.append(RowProblems(problems.index, problems, field.column, field.cells))
-        return columns
+        fields, has_commas = [*self.results, *flexural], self.sheet.is_comma_separated
+        read = Results(fields, rows.index, self.source, has_commas)
+        self.mark = read.mark
+        self.log += read.log
+        self.fields = [field for field in self.fields if field.column not in read.left_out]
+        return rows.assign(**read.columns)
 
-    def _read_field(self, field: Field, codes: np.ndarray, numbers: pd.DataFrame) -> FieldValues:
-        mark = decimal_mark([numbers]) or self.mark or self.source.decimal
-        if not mark and self.sheet.is_comma_separated and not (numbers["mark"] == ",").any():
-            mark = "."
-        return read_values(field, codes, numbers, mark, self.source)
+    def _log_ageless(self, rows: pd.DataFrame) -> None:
+        """Log the strengths in a table with a row per age whose rows state none."""
+        for field in self.fields:
+            if field.column == "result" and "test" not in self.columns:
+                lost = texts(field.cells[rows.index[rows["test"].isna()]]).dropna()
+                problem = "no age that can be read, so left out"
+                self.log.append(RowProblems(lost.index, problem, "", field.cells))
 
-    def _leave_out(self, column: str, samples: pd.Index, reason: InputError) -> None:
-        self.fields = [field for field in self.fields if field.column != column]
-        self.log.append(RowProblems(samples[:1], f"a column is left out. {reason}"))
+    def _by_actual_age(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Set apart the results whose row gives an age that is a day off that of their header."""
+        cells = {field.column: field.cells for field in self.fields}
+        if "age" in cells:
+            days = pd.to_numeric(texts(cells["age"]).str.extract(r"^(\d+)")[0])
+        elif "tested_at" in cells and "cast_at" in cells:
+            days = days_to_test(cells["cast_at"], cells["tested_at"], self.sheet.is_1904)
+        else:
+            return rows
+        return by_actual_age(rows, days[rows.index], self._settings.target_age)
 
-    def _as_one(self, twins: Sequence[FieldValues], samples: pd.Index) -> pd.Series:
-        """Merge the columns of one result. They fill each other's gaps, and must nearly agree."""
-        first, *others = sorted(twins, key=lambda results: results.converted)
-        values = first.values.reindex(samples)
-        for other in others:
-            theirs = other.values.reindex(samples)
-            both = values.notna() & theirs.notna()
-            differ = both & ~np.isclose(values, theirs, rtol=0.02 if other.converted else 0.002)
-            column = other.field.column
-            if other.field.is_read and differ.sum() >= max(MIN_FOR_A_PATTERN, both.sum() / 2):
-                raise InputError(
-                    f"{other.field.place}, row {differ.idxmax()}: this column and "
-                    f'"{first.field.header}" both look like {column}, but they differ. Set one of '
-                    'them to "ignore" under [source.columns] in cemcast.toml.'
-                )
-            problem = f'differs from the column "{first.field.header}", so both are set aside'
-            self.log.append(RowProblems(samples[differ], problem, column, other.field.cells))
-            values = values.fillna(theirs).mask(differ)
-        return values
+    def _one_per_test(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Average the rows that are specimens, and bring each strength to the age it counts for."""
+        target_age, files = self._settings.target_age, self.sheet.file_of(rows.index)
+        samples = rows.index.to_series()
+        if self.is_long or "replicate" in rows:
+            samples = samples_of(rows, files)
+            tests = [f.cells.index for f in self.fields if strength_age(f.column)]
+            own = rows.index.isin(np.concatenate(tests or [[]]))
+            means, log = with_means(rows[own], samples[own], files[own])
+            if len(means) < own.sum():
+                rows = pd.concat([rows[~own], means]).sort_index()
+            for found in log:
+                due = nominal_age(strength_age(found.column) or 0, target_age)
+                self.log.append(replace(found, column=strength(due)))
+        rows, notes = at_nominal_ages(rows, samples[rows.index], target_age)
+        self.log += notes
+        return rows.drop(columns="replicate", errors="ignore")

@@ -41,7 +41,8 @@ class Sheet:
     """Cells under the row numbers that the user sees. A blank cell is "" or missing.
 
     `names` holds the headers of a Parquet file or a query, which are not among the cells.
-    With `is_1904`, the workbook counts its days from that year and not from 1900.
+    With `is_1904`, the workbook counts its days from that year and not from 1900. Where several
+    files are stacked into one sheet, `starts` holds the first row of each but the first.
     """
 
     place: str
@@ -51,6 +52,11 @@ class Sheet:
     lines: CsvLines | None = None
     is_hidden: bool = False
     is_1904: bool = False
+    starts: tuple[int, ...] = ()
+
+    def file_of(self, rows: pd.Index) -> pd.Series:
+        """Which of the stacked files each of these rows is from."""
+        return pd.Series(np.searchsorted(self.starts, rows, side="right"), rows)
 
     @property
     def is_comma_separated(self) -> bool:
