@@ -47,6 +47,9 @@ FORMS = {
     "one header thrice": columns("R{}", "R{}", "R{}"),
     "saved by pandas": columns("R{}", "R{}.1", "R{}.2"),
     "two header rows": table("7 d,,,28 d,,\n,,1,2,3,1,2,3", "{early},{late}", "sample"),
+    "cubes below": table("R7,,,R28,,\n," + ",Cube 1,Cube 2,Cube 3" * 2, "{early},{late}", "sample"),
+    "letters below": table("R7,,,R28,,\n,,A,B,C,A,B,C", "{early},{late}", "sample"),
+    "Chinese": columns("{}天抗压强度1", "{}天抗压强度2", "{}天抗压强度3"),
     "a row per age": table("Age,Cube 1,Cube 2,Cube 3", "{age},{set}", "age"),
     "numbered strengths": table("Age,Strength 1,Strength 2,Strength 3", "{age},{set}", "age"),
     "a row per specimen": table("Specimen,R7,R28", "{n},{early},{late}", "number"),
@@ -112,6 +115,7 @@ def test_a_specimen_that_stands_twice_is_corrected(read):
     ("head", "rows", "source"),
     [
         ("Age,Strength (MPa)", ["7,37.1", "28,51.1"], {}),
+        ("Age at test (h),fc", ["168,37.1", "672,51.1"], {}),
         ("Age,Break", ["7,37.1", "28,51.1"], {"columns": {"Break": "strength_28d"}}),
         ("Days,Result,Unit", ["7,37.1,MPa", "28,51100,kPa"], {}),
         ("Test date,Strength", ["21/03/2024,37.1", "11/04/2024,51.1"], {}),

@@ -40,7 +40,7 @@ def refuse_pooled(rows: pd.DataFrame, fields: Iterable[Field]) -> None:
                     f"{field.place}: it isn't read, but the strengths are near {low:.0f} MPa for "
                     f'"{weak}" and near {high:.0f} MPa for "{strong}", as if they were two '
                     f'products. Under [source.columns] in cemcast.toml, set "{field.header}" = '
-                    '"product" if they are, or else "ignore".'
+                    '"product" if they are, "age" if it gives the age at test, or else "ignore".'
                 )
 
 

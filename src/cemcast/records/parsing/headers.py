@@ -24,6 +24,7 @@ _PERCENTILE = re.compile(  # d50, x50, Dv(50), D(v,0.5)
     r"(?<![^\W_])(?:d[vx]?|x)[ _(]*(?:v, ?)?(?:0[.,]([159])0?|([159])0)(?!\d)", re.IGNORECASE
 )
 _CELSIUS = re.compile(r"(?<![\d])(?<!\d )(?:[°º] ?[CС]\b|℃)|(?<=[(\[_])[Cc](?=[)\]]?$)")
+SPECIMEN_MARKS = (list("123456"), list("abcdef"), ["i", "ii", "iii", "iv", "v", "vi"])
 _SPELT_AGES = {"one": 1, "two": 2, "three": 3, "seven": 7, "三": 3, "七": 7, "二十八": 28}
 _SPELT_AGE = re.compile(rf"(?<![a-z-])(?<!twenty )({'|'.join(_SPELT_AGES)})(?=\W?day|天)", re.I)
 USUAL_AGES = {1, 2, 3, 4, 5, 7, 14, 21, 27, 28, 29, 56, 91, 180, 360, 365}  # R90 may be either
@@ -91,6 +92,13 @@ def hinted(header: str) -> list[str]:
 def vague_kinds(header: str) -> set[str]:
     """The kinds under [vague] of a header's words, and "" for any other word."""
     return {word.meaning if word.table else "" for word in words(header[:200], "vague")}
+
+
+def specimen_number(text: str) -> int:
+    """Which specimen a cell such as "2", "B" or "Cube II" names; or 0."""
+    found = words(text[:200], "vague")
+    mark = " ".join(w.meaning for w in found if w.meaning not in ("specimen", "of_code"))
+    return next((marks.index(mark) + 1 for marks in SPECIMEN_MARKS if mark in marks), 0)
 
 
 def names_strength(header: str) -> bool:
@@ -178,7 +186,7 @@ def _named(named: list[Word], kinds: set[str], units: set[str]) -> Meaning | Non
     quantity = quantity_of(column)
     if "xrd" in kinds and quantity:
         column, kinds = BY_XRD.get(column, column), kinds - {"xrd"}
-    if column == TIME_OF_DAY:
+    if column in (TIME_OF_DAY, "age"):
         units = units - {"h", "h:mm"}
     if kinds - _COMPANIONS.get(column, set()) or units - set(quantity.units if quantity else ()):
         return None

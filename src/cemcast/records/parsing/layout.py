@@ -14,7 +14,13 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.records.parsing.dates import readings_of
-from cemcast.records.parsing.headers import Meaning, bare_number, is_heading, unit_in
+from cemcast.records.parsing.headers import (
+    Meaning,
+    bare_number,
+    is_heading,
+    specimen_number,
+    unit_in,
+)
 from cemcast.records.parsing.numbers import is_blank, parse_number
 from cemcast.records.quantities import quantity_of
 from cemcast.records.sources.sheets import UNCALCULATED, CsvLines, Sheet
@@ -140,9 +146,9 @@ def _is_below_header(row: list[str] | None, header: list[str], recognise: Recogn
 
 
 def _numbers_specimens(row: list[str], header: list[str]) -> bool:
-    """Whether a row has "1", "2" under one header, unlike a row that numbers all the columns."""
-    pairs = zip(pairwise(row), pairwise(header), strict=True)
-    shared = any(cells == ("1", "2") and not all(above) for cells, above in pairs)
+    """Whether a row has "1", "2" or "A", "B" under one header, and not under every one."""
+    pairs = zip(pairwise(map(specimen_number, row)), pairwise(header), strict=True)
+    shared = any(cells == (1, 2) and not all(above) for cells, above in pairs)
     return shared and any(above and not cell for cell, above in zip(row, header, strict=True))
 
 
@@ -162,7 +168,7 @@ def _join(
         joined, whole = f"{group} {own}".strip(), recognise(above)
         if _says_nothing(own) or own == above:
             header = above
-        elif recognise(joined) or bare_number(own):
+        elif recognise(joined) or bare_number(own) or (specimen_number(own) and recognise(group)):
             header = joined
         elif recognise(own):
             with_unit = f"{own} {unit_in(group)}"

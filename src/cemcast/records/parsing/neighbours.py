@@ -17,11 +17,11 @@ from cemcast.records.parsing.fields import (
     holds_dates,
     texts,
 )
-from cemcast.records.parsing.headers import BY_XRD, unit_in, vague_kinds
+from cemcast.records.parsing.headers import BY_XRD, specimen_number, unit_in, vague_kinds
 from cemcast.records.parsing.layout import SheetTable
 from cemcast.records.parsing.numbers import parse_number
 from cemcast.records.parsing.per_result import with_tests
-from cemcast.records.parsing.specimen_columns import SERIES, with_specimens
+from cemcast.records.parsing.specimen_columns import with_specimens
 from cemcast.records.parsing.vocabulary import fold, meaning
 from cemcast.records.quantities import CONSTITUENTS
 from cemcast.settings import IGNORE
@@ -29,7 +29,6 @@ from cemcast.settings import IGNORE
 Rule = Callable[[list[Field]], dict[str, str]]
 
 _BOGUE = ("c3s", "c2s", "c3a", "c4af")
-_MARKS = [mark for series in SERIES for mark in series]
 _CLASSES = {32.5, 42.5, 52.5, 33, 43, 53}  # the numbers that are names of cements
 
 
@@ -108,8 +107,8 @@ def _specimen_numbers(fields: list[Field]) -> dict[str, str]:
     named = [f for f in fields if vague_kinds(f.header) - {"of_code"} == {"specimen"}]
     others = {f.column: f for f in fields if all(f is not field for field in named)}
     for field in named:
-        marks = texts(first_filled(field.cells)).str.lower().dropna()
-        count_up = marks.isin(["1", "a", "i"]).any() and marks.isin(_MARKS).all()
+        marks = texts(first_filled(field.cells)).dropna()
+        count_up = min(map(specimen_number, marks.unique()), default=0) == 1
         if "sample_id" in others:
             is_it = count_up or 2 * marks.nunique() > len(marks)
         else:

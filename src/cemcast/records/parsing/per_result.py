@@ -64,8 +64,10 @@ def days_to_test(start: pd.Series, tested: pd.Series, is_1904: bool) -> pd.Serie
 
 
 def _with_ages(labels: pd.DataFrame, parts: Mapping[str, Field], sheet: Sheet) -> pd.DataFrame:
-    """Without a column of ages, give each strength whose name states none that of its test date."""
+    """Complete the ages. A test date gives that of each strength whose name states none."""
     start = parts.get("cast_at") or parts.get("sampled_at")
+    if "age" in parts and parts["age"].unit == "h":
+        return labels.assign(age=labels["age"] + " h")
     if "age" in parts or "tested_at" not in parts or not start:
         return labels
     ageless = [test for test in labels["test"].dropna().unique() if names_strength(test)]

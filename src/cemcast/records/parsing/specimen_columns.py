@@ -10,15 +10,15 @@ import pandas as pd
 
 from cemcast.records.columns import strength_age
 from cemcast.records.parsing.fields import Field, HeaderMapper, first_filled
-from cemcast.records.parsing.headers import names_strength
+from cemcast.records.parsing.headers import SPECIMEN_MARKS, names_strength
 from cemcast.records.parsing.numbers import parse_number
 from cemcast.records.parsing.vocabulary import fold, spellings
 from cemcast.settings import IGNORE
 
-SERIES = ("123456", "abcdef", ("i", "ii", "iii", "iv", "v", "vi"))
 _WORD = "|".join(map(re.escape, spellings("vague", "specimen")))
 _NUMBERED = re.compile(
-    rf"(?:(?<![^\W\d_])(?:{_WORD})[\s_.#]*(?:n[or°º]\.?\s*)?|[\s_.#(\[/-]+|(?<=\d)(?=[a-c]))"
+    rf"(?:(?<![^\W\d_])(?:{_WORD})[\s_.#]*(?:n[or°º]\.?\s*)?|[\s_.#(\[/-]+"
+    r"|(?<=\d)(?=[a-c])|(?<=[^\W\d_])(?=\d$))"
     r"(?P<mark>[1-6a-f]|i{1,3}|iv|vi?)(?![^\W_])[)\]]?",
     re.IGNORECASE,
 )
@@ -53,7 +53,7 @@ def _numbered(fields: list[Field]) -> dict[str, list[Field]]:
     return {
         test: run
         for test, found in marks.items()
-        for series in SERIES
+        for series in SPECIMEN_MARKS
         if len(run := [found[mark] for mark in takewhile(found.__contains__, series)]) > 1
     }
 
