@@ -137,3 +137,16 @@ def test_a_strength_without_its_age_is_logged(read):
 def test_two_columns_under_one_header_are_not_taken_for_specimens(read):
     with pytest.raises(InputError, match="number them if they are specimens"):
         read("Date,R28,R28\n" + "2024-03-14,50,52\n" * 3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Report\n" + FORMS["named"],
+        "Report\n" + FORMS["ages and specimens"].replace("Strength", "Strength (MPa)"),
+        FORMS["ages and specimens"] + "Total,,24,210,541\n",
+        ",,,Flexural,Compressive\n" + table("Age,Strength,Strength", "{age},8,{value}", "specimen"),
+    ],
+)
+def test_titles_and_totals_change_nothing(read, text):
+    assert_frame_equal(read(text).records, read(CLEAN).records)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from cemcast.records.columns import CATEGORIES, IDENTITY, strength
-from cemcast.records.parsing.vocabulary import Word, words
+from cemcast.records.parsing.vocabulary import Word, spellings, words
 from cemcast.records.quantities import STRENGTH, quantity_of
 
 LONG_FORM = ["test", "result", "unit", "age", "tested_at", "replicate"]
@@ -25,6 +25,13 @@ _PERCENTILE = re.compile(  # d50, x50, Dv(50), D(v,0.5)
 )
 _CELSIUS = re.compile(r"(?<![\d])(?<!\d )(?:[°º] ?[CС]\b|℃)|(?<=[(\[_])[Cc](?=[)\]]?$)")
 SPECIMEN_MARKS = (list("123456"), list("abcdef"), ["i", "ii", "iii", "iv", "v", "vi"])
+_SPECIMEN = "|".join(map(re.escape, spellings("vague", "specimen")))
+_NUMBERED = re.compile(
+    rf"(?:(?<![^\W\d_])(?:{_SPECIMEN})[\s_.#]*(?:n[or°º]\.?\s*)?|[\s_.#(\[/-]+"
+    r"|(?<=\d)(?=[a-c])|(?<=[^\W\d_])(?=\d$))"
+    r"(?P<mark>[1-6a-f]|i{1,3}|iv|vi?)(?![^\W_])[)\]]?",
+    re.IGNORECASE,
+)
 _SPELT_AGES = {"one": 1, "two": 2, "three": 3, "seven": 7, "三": 3, "七": 7, "二十八": 28}
 _SPELT_AGE = re.compile(rf"(?<![a-z-])(?<!twenty )({'|'.join(_SPELT_AGES)})(?=\W?day|天)", re.I)
 USUAL_AGES = {1, 2, 3, 4, 5, 7, 14, 21, 27, 28, 29, 56, 91, 180, 360, 365}  # R90 may be either
@@ -99,6 +106,14 @@ def specimen_number(text: str) -> int:
     found = words(text[:200], "vague")
     mark = " ".join(w.meaning for w in found if w.meaning not in ("specimen", "of_code"))
     return next((marks.index(mark) + 1 for marks in SPECIMEN_MARKS if mark in marks), 0)
+
+
+def as_specimen(header: str) -> dict[str, str]:
+    """Each way in which a header may number a specimen: what is left of it, and the mark."""
+    return {
+        f"{header[: match.start()]} {header[match.end() :]}".strip(): match["mark"].lower()
+        for match in _NUMBERED.finditer(header)
+    }
 
 
 def names_strength(header: str) -> bool:

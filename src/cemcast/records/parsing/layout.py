@@ -16,8 +16,10 @@ from cemcast.errors import InputError
 from cemcast.records.parsing.dates import readings_of
 from cemcast.records.parsing.headers import (
     Meaning,
+    as_specimen,
     bare_number,
     is_heading,
+    names_strength,
     specimen_number,
     unit_in,
 )
@@ -173,6 +175,8 @@ def _join(
         elif recognise(own):
             with_unit = f"{own} {unit_in(group)}"
             header = with_unit if recognise(with_unit) else own
+        elif is_title and _is_part_of_a_test(own, recognise):
+            header = joined if recognise(f"28 d {group}") else own  # "Flexural" is no title
         elif is_title and not unit_in(own):
             header = own
         elif whole and (not is_heading(own) or not quantity_of(whole.column)):
@@ -181,6 +185,12 @@ def _join(
             header = joined if above or is_heading(own) else own
         headers.append(header)
     return headers
+
+
+def _is_part_of_a_test(header: str, recognise: Recogniser) -> bool:
+    """Whether a header is a strength's that lacks its age, or a specimen's."""
+    rests = as_specimen(header)
+    return any(map(names_strength, [header, *rests])) or any(map(recognise, rests))
 
 
 def _spanning_headers(upper: list[str], lower: list[str], higher: list[bool]) -> list[str]:

@@ -10,18 +10,11 @@ import pandas as pd
 
 from cemcast.records.columns import strength_age
 from cemcast.records.parsing.fields import Field, HeaderMapper, first_filled
-from cemcast.records.parsing.headers import SPECIMEN_MARKS, names_strength
+from cemcast.records.parsing.headers import SPECIMEN_MARKS, as_specimen, names_strength
 from cemcast.records.parsing.numbers import parse_number
-from cemcast.records.parsing.vocabulary import fold, spellings
+from cemcast.records.parsing.vocabulary import fold
 from cemcast.settings import IGNORE
 
-_WORD = "|".join(map(re.escape, spellings("vague", "specimen")))
-_NUMBERED = re.compile(
-    rf"(?:(?<![^\W\d_])(?:{_WORD})[\s_.#]*(?:n[or°º]\.?\s*)?|[\s_.#(\[/-]+"
-    r"|(?<=\d)(?=[a-c])|(?<=[^\W\d_])(?=\d$))"
-    r"(?P<mark>[1-6a-f]|i{1,3}|iv|vi?)(?![^\W_])[)\]]?",
-    re.IGNORECASE,
-)
 _REPEATED = re.compile(r" \[\d+\]$|\.\d$")  # as we number equal headers, and as pandas does
 MAX_TYPICAL_GAP = 0.15  # between columns under one and the same header
 
@@ -47,9 +40,8 @@ def _numbered(fields: list[Field]) -> dict[str, list[Field]]:
     """By what is left of their headers, the fields that count up from 1, a or I."""
     marks: dict[str, dict[str, Field]] = defaultdict(dict)
     for field in fields:
-        for match in _NUMBERED.finditer(field.header):
-            rest = f"{field.header[: match.start()]} {field.header[match.end() :]}".strip()
-            marks[rest][match["mark"].lower()] = field
+        for rest, mark in as_specimen(field.header).items():
+            marks[rest][mark] = field
     return {
         test: run
         for test, found in marks.items()

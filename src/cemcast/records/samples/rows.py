@@ -142,6 +142,9 @@ class TableReader:
         return cast.mask(wrong)
 
     def _with_results(self, rows: pd.DataFrame) -> pd.DataFrame:
+        # A row of totals has an age too.
+        unused = [f for f in self.fields if f.is_test and not f.cells.index.isin(rows.index).any()]
+        self.fields = [f for f in self.fields if all(f is not other for other in unused)]
         flexural = [f for f in self.all_fields if f.column.startswith(FLEXURAL)]
         fields, has_commas = [*self.results, *flexural], self.sheet.is_comma_separated
         read = Results(fields, rows.index, self.source, has_commas)
