@@ -71,10 +71,14 @@ def join(records: pd.DataFrame, tables: Sequence[Measurements], settings: Settin
             if (position, column) not in doubtful:
                 found[column] = found.get(column, offered).filled_from(offered)
     joined = _filled(samples, found, settings)
-    for prefix in dict.fromkeys(table.prefix for table in tables if table.prefix):
-        joined = add_moduli(joined, prefix + "_")
+    for prefix in dict.fromkeys(_prefix(table) for table in tables if table.prefix):
+        joined = add_moduli(joined, prefix)
     matches = {offer.name: int(offer.values.notna().any(axis=1).sum()) for offer in offers}
     return Joined(joined.set_axis(records.index), matches, questions)
+
+
+def _prefix(table: Measurements) -> str:
+    return table.prefix.rstrip("_") + "_" if table.prefix else ""
 
 
 def _offer(samples: pd.DataFrame, table: Measurements, settings: Settings) -> _Offer:
@@ -95,7 +99,7 @@ def _offer(samples: pd.DataFrame, table: Measurements, settings: Settings) -> _O
         for column in columns if len(pairs) else ():
             # An input that the user has named keeps that name, and so its settings.
             is_ours = quantity_of(column) and column not in category_columns(settings)
-            name = f"{table.prefix}_{column}" if table.prefix and is_ours else column
+            name = _prefix(table) + column if is_ours else column
             due = due_on(samples, age_of(name, delays)).to_numpy()
             found[name] = batches.average(column, pairs, due, delays)
         return found
