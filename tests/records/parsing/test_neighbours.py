@@ -83,6 +83,10 @@ def test_a_mix_or_grade_code_is_the_product(read, header):
     assert read(text).records["product"].tolist() == ["C30", "C40"]
 
 
+def test_a_vague_header_does_not_replace_the_product_that_was_set(read):
+    assert read("Date,Class,R28\n2024-03-14,A,38\n", product="Grey").ignored == ["Class"]
+
+
 def test_a_mix_that_numbers_the_rows_is_no_product(read):
     rows = "".join(f"2024-03-{day},M{day},50\n" for day in range(10, 25))
     assert read(f"Date,Mix no,R28\n{rows}").ignored == ["Mix no"]

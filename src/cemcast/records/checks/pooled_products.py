@@ -20,6 +20,10 @@ MIN_GAP = 0.10  # of the stronger group's mean
 SPREADS = 2  # standard deviations within the groups, beyond the doubt about their means
 
 
+class PooledProductsError(InputError):
+    """It holds for all files that were read together, though each may be too short to show it."""
+
+
 def refuse_pooled(rows: pd.DataFrame, fields: Iterable[Field]) -> None:
     """Refuse a table in which a label that the user hasn't ignored seems to name products."""
     ages = strength_ages(rows)
@@ -36,7 +40,7 @@ def refuse_pooled(rows: pd.DataFrame, fields: Iterable[Field]) -> None:
             own = own.dropna(subset="label")
             if found := _separate(own[column], own["label"]):
                 (weak, low), (strong, high) = found
-                raise InputError(
+                raise PooledProductsError(
                     f"{field.place}: it isn't read, but the strengths are near {low:.0f} MPa for "
                     f'"{weak}" and near {high:.0f} MPa for "{strong}", as if they were two '
                     f'products. Under [source.columns] in cemcast.toml, set "{field.header}" = '

@@ -80,6 +80,7 @@ class HeaderMapper:
         self._folded = {fold(name): name for name in settings.inputs if fold(name)}
         self._folded |= {fold(h): column for h, column in source.columns.items() if fold(h)}
         self.own = set(settings.inputs)
+        self.knows_product = "product" in source.model_fields_set
         for header, column in source.columns.items():
             if not (column == IGNORE or column in settings.inputs or is_ours(column)):
                 ours = [*IDENTITY, *CATEGORIES, *RESULTS, "residue_45", settings.target, IGNORE]
@@ -114,7 +115,8 @@ class HeaderMapper:
 
 def field_of(header: str, cells: pd.Series, place: str, mapper: HeaderMapper) -> Field:
     """What some cells are, as far as their own header and content tell."""
-    found = mapper(header) or _by_cells(hinted(header), cells) or Meaning(IGNORE)
+    hints = [hint for hint in hinted(header) if hint != "product" or not mapper.knows_product]
+    found = mapper(header) or _by_cells(hints, cells) or Meaning(IGNORE)
     if found.column == TIME_OF_DAY:  # "Sampling time" may hold dates, times of day or both
         found = _by_cells(["sampled_at"], cells) or found
     elif found.column == "sampled_at":
