@@ -15,7 +15,7 @@ import psutil
 
 from cemcast.records.simulation import simulate
 from cemcast.workspace.folder import locked_workspace
-from cemcast.workspace.pull import collect, store_deliveries
+from cemcast.workspace.pull import collect, store_pull
 
 CEMCAST = shutil.which("cemcast", path=Path(sys.executable).parent) or "cemcast"
 START = date(2012, 1, 1)  # so early that the largest plant ends before today
@@ -60,7 +60,7 @@ def python(code: str, cwd: Path, repeat: int = 1) -> Cost:
 def pull_only(root: Path, day: date) -> None:
     """Store the results due by a day, and leave the rest of the night undone."""
     with locked_workspace(root, day) as workspace:
-        store_deliveries(workspace, collect(workspace))
+        store_pull(workspace, collect(workspace))
 
 
 def _run(command: list[str], cwd: Path) -> Cost:

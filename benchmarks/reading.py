@@ -13,8 +13,8 @@ import pandas as pd
 
 from cemcast.records.checks.screening import screen
 from cemcast.records.checks.suspects import find_suspects
-from cemcast.records.samples.export import read_export
-from cemcast.settings import Settings, Source
+from cemcast.settings import Settings
+from cemcast.workspace.exports import read_files
 
 FORMS = {
     "commas, ISO dates": {"date_format": "%Y-%m-%d"},
@@ -43,7 +43,7 @@ def speed(records, rows):
         for form, options in FORMS.items():
             table.to_csv(path, index=False, **options)
             bare = {name: options[name] for name in options.keys() - {"date_format"}}
-            ours = seconds(read_export, path, Source(), Settings())
+            ours = seconds(read_files, path, Settings())
             print(f"| {form} | {ours:.1f} | {ours / seconds(pd.read_csv, path, **bare):.0f} |")
 
 
@@ -69,6 +69,6 @@ if __name__ == "__main__":
     parser.add_argument("file", type=Path)
     parser.add_argument("--rows", type=int, default=200_000)
     given = parser.parse_args()
-    plant = read_export(given.file, Source(), Settings()).records
+    plant = read_files(given.file, Settings()).records
     speed(plant, given.rows)
     slips(plant)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cemcast.cli.console import progress_bars, say
-from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, OutDir, WorkspaceDir, parse_day
+from cemcast.cli.files import say_joins
+from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, Encoding, OutDir, WorkspaceDir, parse_day
 from cemcast.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,7 +19,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Export = Annotated[Path, typer.Argument(metavar="FILE", help="The lab's export.")]
+Export = Annotated[
+    Path, typer.Argument(metavar="FILE", help="The lab's export, a folder or a glob.")
+]
 
 
 @app.command()
@@ -33,21 +36,21 @@ def backtest(
         str | None,
         typer.Option(metavar="0,2,7", help="The ages to forecast at. By default, those tested."),
     ] = None,
+    encoding: Encoding = None,
     workspace: WorkspaceDir = DEFAULT_WORKSPACE,
     as_of: AsOf = None,
 ) -> None:
     """Replay history day by day, and show what cemcast would have said."""
-    from cemcast.api import read_records
     from cemcast.evidence.replay import replay
     from cemcast.reports.evidence.backtest import backtest_files, summarise_backtest
     from cemcast.reports.outputs import Output
     from cemcast.workspace.folder import settings_if_any
 
     days = None if stages is None else _parse_stages(stages)
-    settings = settings_if_any(workspace)
+    settings = settings_if_any(workspace).with_encoding(encoding)
     output = Output("backtest", out, [file], workspace)
     output.check_folder()
-    records = read_records(file, settings, as_of or settings.schedule.today())
+    records = _records(file, settings, as_of)
     with progress_bars():
         replayed = replay(records, start, settings, days)
         output.write_folder(backtest_files(replayed, settings))
@@ -60,6 +63,7 @@ def compare(
     file: Export,
     out: OutDir = Path("comparison"),
     trials: Annotated[int, typer.Option(min=1, help="Tuning trials per booster and split.")] = 50,
+    encoding: Encoding = None,
     workspace: WorkspaceDir = DEFAULT_WORKSPACE,
     as_of: AsOf = None,
 ) -> None:
@@ -67,12 +71,14 @@ def compare(
     from cemcast.evidence import comparison
     from cemcast.reports.evidence.comparison import comparison_files, summarise_comparison
     from cemcast.reports.outputs import Output
+    from cemcast.workspace.exports import read_undated
     from cemcast.workspace.folder import settings_if_any
 
-    settings = settings_if_any(workspace)
+    settings = settings_if_any(workspace).with_encoding(encoding)
     output = Output("compare", out, [file], workspace)
     output.check_folder()
-    records = _records_to_compare(file, settings, as_of or settings.schedule.today())
+    undated = read_undated(file, settings) if file.is_file() else None
+    records = _records(file, settings, as_of) if undated is None else undated
     with progress_bars():
         compared = comparison.compare(records, settings, trials)
         output.write_folder(comparison_files(compared))
@@ -80,16 +86,12 @@ def compare(
     say(f"Wrote {out / 'report.html'}, with its tables and best_parameters.json beside it.")
 
 
-def _records_to_compare(file: Path, settings: "Settings", day: date) -> "pd.DataFrame":
-    """The records known by a day. A lone file may lack dates, and then gives its rows in order."""
-    from cemcast.records.samples.export import read_export
-    from cemcast.records.sources.files import list_files
-    from cemcast.workspace.exports import merge, source_for
+def _records(file: Path, settings: "Settings", as_of: date | None) -> "pd.DataFrame":
+    from cemcast.workspace.exports import read_files
 
-    source = source_for(file, settings)
-    exports = [read_export(path, source, settings, file.is_file()) for path in list_files(file)]
-    records = exports[0].records
-    return merge(exports, settings, day) if "sampled_at" in records else records
+    files = read_files(file, settings, as_of or settings.schedule.today())
+    say_joins(files)
+    return files.records
 
 
 def _parse_stages(text: str) -> tuple[int, ...]:

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from datetime import date
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cemcast.cli.console import say
-from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, File, WorkspaceDir
+from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, Encoding, File, WorkspaceDir
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cemcast.records.samples.export import Export
+    from cemcast.workspace.exports import Files
 
 app = typer.Typer()
 
@@ -20,50 +20,71 @@ MOST_FINDINGS = 200
 
 
 @app.command()
-def read(file: File, workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_of: AsOf = None) -> None:
+def read(
+    file: Annotated[
+        str | None,
+        typer.Argument(metavar="[FILE]", help="A file, folder or glob. By default, every source."),
+    ] = None,
+    encoding: Encoding = None,
+    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
+    as_of: AsOf = None,
+) -> None:
     """Print a file's cleaned records as CSV. Stores nothing."""
     from cemcast.records.checks.suspects import find_suspects
     from cemcast.records.findings import gather
     from cemcast.reports.sheets import to_csv
-    from cemcast.workspace.exports import merge, read_exports, source_for
+    from cemcast.workspace.exports import read_files
     from cemcast.workspace.folder import settings_if_any
 
-    settings = settings_if_any(workspace)
-    exports = read_exports(source_for(file, settings, workspace.resolve()), settings)
-    records = merge(exports, settings, as_of)
-    print(to_csv(records), end="")
-    say_mapping(exports)
-    findings = gather([*(e.findings for e in exports), find_suspects(records, settings)])
-    for line in _finding_lines(findings):
+    settings = settings_if_any(workspace).with_encoding(encoding)
+    files = read_files(file, settings, as_of)
+    print(to_csv(files.records), end="")
+    say_mapping(files)
+    say_joins(files)
+    for line in _finding_lines(gather([files.findings, find_suspects(files.records, settings)])):
         say(line)
 
 
 @app.command()
-def init(file: File, workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_of: AsOf = None) -> None:
+def init(
+    file: File,
+    encoding: Encoding = None,
+    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
+    as_of: AsOf = None,
+) -> None:
     """Write the settings for a file, for you to check."""
-    set_up_workspace(file, workspace, as_of)
+    say_joins(set_up_workspace(file, workspace, as_of, encoding))
     say("Check the columns and the action band there, then start `cemcast run`.")
 
 
-def set_up_workspace(file: str, workspace: WorkspaceDir, as_of: date | None) -> dict[str, "Export"]:
+def set_up_workspace(
+    file: str, workspace: WorkspaceDir, as_of: date | None, encoding: str | None
+) -> "Files":
     from cemcast.settings import FILE_NAME
     from cemcast.workspace.setup import is_demo, set_up
 
     held_demo = is_demo(workspace)
-    exports = set_up(workspace, file, as_of)
-    say_mapping(list(exports.values()))
+    files = set_up(workspace, file, as_of, encoding)
+    say_mapping(files)
     if held_demo:
         say(f"The demo that was in {workspace} has moved to a folder beside it.")
     say(f"Wrote {workspace / FILE_NAME}.")
-    return exports
+    return files
 
 
-def say_mapping(exports: list["Export"]) -> None:
-    mapping = {header: column for export in exports for header, column in export.mapping.items()}
-    pairs = (c if header == c else f"{header} -> {c}" for header, c in mapping.items())
+def say_mapping(files: "Files") -> None:
+    pairs = (c if header == c else f"{header} -> {c}" for header, c in files.mapping.items())
     say(f"Recognised: {', '.join(pairs)}")
-    if ignored := dict.fromkeys(header for export in exports for header in export.ignored):
-        say(f"Ignored: {', '.join(ignored)}")
+    if files.ignored:
+        say(f"Ignored: {', '.join(files.ignored)}")
+
+
+def say_joins(files: "Files") -> None:
+    """Tell how the measurements matched, and what stood in their way."""
+    for line in *files.store.join_lines, *files.store.joined.questions, *files.problems:
+        say(line)
+    for held in files.store.held:
+        say(held.fact)
 
 
 def _finding_lines(findings: "pd.DataFrame") -> Iterator[str]:

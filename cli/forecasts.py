@@ -75,7 +75,7 @@ def explain(
 
     plant = open_workspace(workspace, as_of)
     store = require_store(plant)
-    records = store.records(plant)
+    records = store.records
     named = records[records["sample_id"].str.casefold() == sample.strip().casefold()]
     if named.empty:
         raise InputError(f'No sample is numbered "{sample}". `cemcast forecast` lists the numbers.')
@@ -85,7 +85,7 @@ def explain(
     curing = plant.day <= due and named[plant.settings.target].tail(1).isna().all()
     last_night = min(due - timedelta(days=1), plant.state.last_run or due)
     then = plant if curing else replace(plant, day=last_night)
-    known, texts = StoredPlant.of(then, store, Registry(then)), []
+    known, texts = StoredPlant.of(then, replace(store, day=then.day), Registry(then)), []
     for name in sorted(set(named["product"]) & set(known.records_of)):
         if forecasts := with_forecasts(known, with_champion(known, name)).forecasts:
             parts = forecasts.explanation

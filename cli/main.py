@@ -11,7 +11,17 @@ from typing import Annotated, cast
 import typer
 
 from cemcast import __version__
-from cemcast.cli import champions, demo, evidence, files, forecasts, running, serving, study
+from cemcast.cli import (
+    champions,
+    demo,
+    evidence,
+    files,
+    forecasts,
+    records,
+    running,
+    serving,
+    study,
+)
 from cemcast.cli.console import say
 from cemcast.errors import InputError, first_line
 
@@ -21,7 +31,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in demo, files, running, forecasts, champions, evidence, serving:
+for commands in demo, files, running, records, forecasts, champions, evidence, serving:
     app.add_typer(commands.app)
 app.add_typer(study.app, name="study")
 

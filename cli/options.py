@@ -28,6 +28,10 @@ AsOf = Annotated[
         help="Ignore what was not known by this day. Today by default.",
     ),
 ]
+Encoding = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Of CSV files that are not UTF-8, such as cp1252."),
+]
 OutDir = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the results.")]
 File = Annotated[
     str, typer.Argument(metavar="FILE", help="A CSV, Excel or Parquet file, a folder or a glob.")

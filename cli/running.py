@@ -8,7 +8,7 @@ import typer
 
 from cemcast.cli.console import progress_bars, say
 from cemcast.cli.files import set_up_workspace
-from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, WorkspaceDir
+from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, Encoding, WorkspaceDir
 from cemcast.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ def run(
         str | None,
         typer.Argument(metavar="[FILE]", help="Read this file, folder or glob, not the source."),
     ] = None,
+    encoding: Encoding = None,
     workspace: WorkspaceDir = DEFAULT_WORKSPACE,
     as_of: AsOf = None,
 ) -> None:
@@ -39,14 +40,16 @@ def run(
 
     path = str(full_path(Path(file).expanduser())) if file else None
     with notifying_of_failure(workspace, "nightly"):
-        is_first = file and not is_set_up(workspace, file)
-        read = set_up_workspace(str(file), workspace, as_of) if is_first else {}
+        if file and not is_set_up(workspace, file):
+            set_up_workspace(file, workspace, as_of, encoding)
+        elif encoding:
+            _require_encoding(workspace, encoding)
         with progress_bars(), locked_workspace(workspace, as_of) as plant:
-            deliveries = collect(plant, path, read)  # refuses a bad file before Prefect starts
+            pull = collect(plant, path)  # refuses a bad file before Prefect starts
             with local_prefect(plant.root):
                 from cemcast.flows.nightly import nightly_after_reading
 
-                result = _result_of(lambda: nightly_after_reading(plant, deliveries))
+                result = _result_of(lambda: nightly_after_reading(plant, pull))
     _tell(plant.root, result)
     _exit_if_failed([result])
 
@@ -108,6 +111,22 @@ def run_and_tell(plant: "Workspace", flow: Callable[[], "RunResult"]) -> None:
     result = _result_of(flow)
     _tell(plant.root, result)
     _exit_if_failed([result])
+
+
+def _require_encoding(workspace: Path, encoding: str) -> None:
+    """Kept exports are read again later, so their encoding must be in the settings."""
+    import codecs
+
+    from cemcast.settings import FILE_NAME
+    from cemcast.workspace.folder import open_workspace
+
+    settings = open_workspace(workspace).settings
+    wanted = codecs.lookup(settings.with_encoding(encoding).source[0].encoding)
+    if not any(codecs.lookup(source.encoding).name == wanted.name for source in settings.source):
+        raise InputError(
+            f'--encoding is for a first run. Set encoding = "{encoding}" under [[source]] in '
+            f"{workspace / FILE_NAME}."
+        )
 
 
 def _result_of(flow: Callable[[], "RunResult"]) -> "RunResult":

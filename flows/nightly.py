@@ -18,7 +18,7 @@ from cemcast.tasks.result import RunResult
 from cemcast.tasks.run import Work, run_locked, tell_of_crash
 from cemcast.workspace.folder import Workspace
 from cemcast.workspace.inventory import Damage
-from cemcast.workspace.pull import Delivery, collect, store_deliveries
+from cemcast.workspace.pull import Pull, collect, store_pull
 
 
 @flow(persist_result=False, on_crashed=[tell_of_crash])
@@ -27,18 +27,18 @@ def nightly(plant: Path, as_of: date | None = None, file: str | None = None) -> 
     return run_locked("nightly", plant, as_of, partial(_steps, partial(collect, file=file)))
 
 
-def nightly_after_reading(workspace: Workspace, deliveries: list[Delivery]) -> RunResult:
+def nightly_after_reading(workspace: Workspace, pull: Pull) -> RunResult:
     """The same flow for `cemcast run`, which reads the sources before it starts a server."""
 
     @flow(name="nightly", persist_result=False)
-    def run(plant: Path, as_of: date) -> RunResult:  # Prefect would store deliveries as a parameter
-        return run_locked("nightly", plant, as_of, partial(_steps, lambda _: deliveries))
+    def run(plant: Path, as_of: date) -> RunResult:  # Prefect would store the pull as a parameter
+        return run_locked("nightly", plant, as_of, partial(_steps, lambda _: pull))
 
     return run(workspace.root, workspace.day)
 
 
 def _steps(
-    read: Callable[[Workspace], list[Delivery]],
+    read: Callable[[Workspace], Pull],
     workspace: Workspace,
     damage: Damage,
     attempt: Attempts,
@@ -46,12 +46,12 @@ def _steps(
     if is_caught_up(workspace):
         return None
     began = datetime.now(UTC)
-    if not (deliveries := attempt("Reading the sources", read, workspace)):
+    if not (pull := attempt("Reading the sources", read, workspace)):
         return Work()
-    attempt.fail("Reading the sources", [text for each in deliveries for text in each.problems])
-    if not (pull := attempt("Storing the records", store_deliveries, workspace, deliveries)):
+    attempt.fail("Reading the sources", pull.problems)
+    if not (stored := attempt("Storing the records", store_pull, workspace, pull)):
         return Work()
-    store, changes = pull
+    store, changes = stored
     if not (registry := attempt("Connecting to MLflow", open_registry, workspace, damage.files)):
         return Work(changes)
     plant = StoredPlant.of(workspace, store, registry)

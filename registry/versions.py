@@ -4,7 +4,7 @@ The decisions are the truth. The `champion` alias and the verdict that MLflow sh
 version follow from them, and `settle` sets them again after a crash.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -45,6 +45,14 @@ class Registry:
 
     def __init__(self, workspace: Workspace, damaged: Sequence[Path] = ()) -> None:
         self.workspace, self.damaged = workspace, damaged
+        self._stored_as: dict[str, str] = {}
+
+    def following(self, former_names: Mapping[str, Sequence[str]]) -> "Registry":
+        """Let a renamed product go on with the model of its former name, unless it has its own."""
+        for product, former in former_names.items():
+            names = (name for name in (product, *former) if self._registration(name).versions)
+            self._stored_as[product] = next(names, product)
+        return self
 
     @cached_property
     def tracking(self) -> Tracking:
@@ -55,7 +63,7 @@ class Registry:
         return self.workspace.settings.mlflow.url_env is not None
 
     def name(self, product: str) -> str:
-        return model_name(product, self.workspace.settings)
+        return model_name(self._stored_as.get(product, product), self.workspace.settings)
 
     def history(self, product: str) -> History:
         """The product's decisions up to the workspace's day, a change made by hand among them."""
@@ -76,13 +84,13 @@ class Registry:
             for path in self.damaged:
                 if path.is_relative_to(folder):
                     raise DamagedFileError(path, _REMEDY)
-            return Forecaster.load(folder / _FORECASTER)
+            return replace(Forecaster.load(folder / _FORECASTER), product=product)
         with TemporaryDirectory() as scratch:
             files = self.tracking.client.download_artifacts(
                 str(stored.run_id), MODEL_FOLDER, scratch
             )
             try:
-                return Forecaster.load(Path(files, _FORECASTER))
+                return replace(Forecaster.load(Path(files, _FORECASTER)), product=product)
             except DamagedFileError as error:
                 on_server = Path(str(stored.source), error.path.relative_to(files))
                 raise DamagedFileError(on_server, _REMEDY) from error

@@ -19,8 +19,8 @@ from cemcast.tasks.notifications import notify, notify_of_failure, start_listeni
 from cemcast.tasks.result import FAILURE_LOG, RunFailed, RunResult
 from cemcast.workspace.files import write_atomically
 from cemcast.workspace.folder import Workspace, locked_workspace
+from cemcast.workspace.history.changes import Changes
 from cemcast.workspace.inventory import Damage, take_inventory
-from cemcast.workspace.ledger import Changes
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,8 @@ def _report(
 ) -> RunResult:
     view, page = work.view, None
     if view:
-        view = replace(view, problems=attempt.failed.problems, notices=damage.notices)
+        notices = damage.notices + view.stored.store.saved.notices * bool(work.changes)
+        view = replace(view, problems=attempt.failed.problems, notices=notices)
         page = attempt("Writing the report", publish_page, view)
         # Not without a view, which tells of the damage: the next run must then find it again.
         attempt("Listing the files", take_inventory, workspace.root)

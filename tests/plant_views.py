@@ -24,6 +24,7 @@ def made_up_view(day, settings, records, problems=(), episodes=(), scored=None, 
     vars(stored).update(episodes=episodes, scored=pd.DataFrame() if scored is None else scored)
     view, empty = PlantView(stored, problems=problems), pd.DataFrame()
     blank = {"explanations": empty, "findings": gather([]), "descriptions": {}, "drift_pages": {}}
+    blank["questions"] = []
     vars(view).update(blank | parts)
     return view
 

@@ -50,7 +50,7 @@ def assert_same_work(root, other, as_of):
 
 
 def load_records(workspace):
-    return load_store(workspace).records(workspace)
+    return load_store(workspace).records
 
 
 def view(root, as_of):

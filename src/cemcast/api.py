@@ -1,5 +1,6 @@
 """The Python calls on a plant's records. They take and return tables, and start no server."""
 
+import warnings
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ import pandas as pd
 from cemcast.errors import InputError
 from cemcast.records.columns import KEY
 from cemcast.settings import Settings
-from cemcast.workspace.exports import merge, read_exports, source_for
+from cemcast.workspace.exports import read_files
 
 if TYPE_CHECKING:
     import shap
@@ -18,11 +19,17 @@ if TYPE_CHECKING:
 
 
 def read_records(
-    path: str | Path, settings: Settings | None = None, as_of: date | None = None
+    path: str | Path | None = None, settings: Settings | None = None, as_of: date | None = None
 ) -> pd.DataFrame:
-    """Read and clean a file, folder or glob. With `as_of`, give only what was known by that day."""
-    settings = settings or Settings()
-    return merge(read_exports(source_for(path, settings), settings), settings, as_of)
+    """Read and clean a file, folder or glob. With `as_of`, give only what was known by that day.
+
+    Measurements among the files, and those of the other sources in the settings, are joined to the
+    samples. Without a path, all the sources are read.
+    """
+    files = read_files(path, settings or Settings(), as_of)
+    for message in *files.problems, *files.store.joined.questions:
+        warnings.warn(message, stacklevel=2)
+    return files.records
 
 
 def forecast_strength(

@@ -3,9 +3,11 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date as Date
 from datetime import datetime
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
@@ -17,6 +19,7 @@ from pydantic import (
     Field,
     NonNegativeInt,
     PositiveInt,
+    PrivateAttr,
     ValidationError,
     field_validator,
     model_validator,
@@ -26,6 +29,7 @@ from cemcast.errors import InputError, suggest
 
 FILE_NAME = "cemcast.toml"
 IGNORE = "ignore"
+MAX_DAYS_BEFORE = 365
 _RESERVED = re.compile(
     r"sampled_at|cast_at|sample_id|product|mill|sample_type|(strength|flexural)_\d+d|.*_known_at"
     r"|ignore|test|result|unit|age|place|stage|forecast|actual|lower|upper|risk|_.*"
@@ -95,6 +99,37 @@ class Source(Section):
     columns: dict[str, str] = {}  # the lab's header -> our column, or "ignore"
     units: dict[str, str] = {}  # a header, our column or "strength" -> the lab's unit
     sheets: dict[str, str] = {}  # a sheet's name -> its product, or "ignore"
+    files: dict[str, str] = {}  # a file's name or a pattern -> its product, or "ignore"
+    prefix: str | None = Field(default=None, pattern=r"^[A-Za-z][A-Za-z0-9_]*$")
+    days_before: tuple[NonNegativeInt, NonNegativeInt] | None = None
+
+    @property
+    def is_joined(self) -> bool:
+        """Whether the settings say that it holds measurements, and no samples."""
+        return self.prefix is not None or self.days_before is not None
+
+    @property
+    def names_product(self) -> bool:
+        return "product" in self.model_fields_set
+
+    def for_file(self, name: str) -> Self | None:
+        """The source with the product that `files` gives a file, or None if it is ignored."""
+        for pattern, product in self.files.items():
+            if name.casefold() == pattern.casefold() or fnmatch(
+                name.casefold(), pattern.casefold()
+            ):
+                return None if product == IGNORE else self.model_copy(update={"product": product})
+        return self
+
+    @field_validator("days_before")
+    @classmethod
+    def _nearer_day_first(cls, given: tuple[int, int] | None) -> tuple[int, int] | None:
+        if given and not given[0] <= given[1] <= MAX_DAYS_BEFORE:
+            raise ValueError(
+                f"write the smaller number first and none above {MAX_DAYS_BEFORE}, as in "
+                "days_before = [3, 7]."
+            )
+        return given
 
     @model_validator(mode="after")
     def _file_or_database(self) -> Self:
@@ -159,6 +194,7 @@ class Limits(Section):
 class Product(Section):
     """What the plant steers one product to, and what its specification demands."""
 
+    aliases: tuple[str, ...] = ()  # the lab's other names for it
     stages: tuple[NonNegativeInt, ...] | None = None
     target: float | None = None
     band: tuple[float, float] | None = None
@@ -212,6 +248,13 @@ class Mlflow(Section):
     url_env: Variable | None = None
 
 
+@dataclass(frozen=True)
+class _Origin:
+    """Where settings were loaded from. The same settings are equal wherever that was."""
+
+    folder: Path = field(default=Path(), compare=False)
+
+
 class Settings(Section):
     """All of `cemcast.toml`."""
 
@@ -227,6 +270,7 @@ class Settings(Section):
     schedule: Schedule = Schedule()
     notify: Notify = Notify()
     mlflow: Mlflow = Mlflow()
+    _origin: _Origin = PrivateAttr(default=_Origin())
 
     @field_validator("source", mode="before")
     @classmethod
@@ -245,6 +289,17 @@ class Settings(Section):
     def _distinct_products(cls, products: dict[str, Product]) -> dict[str, Product]:
         if twice := _repeated(list(products), product_key):
             raise ValueError(f'"{twice}" is another spelling of a product above it. Keep one.')
+        aliases = [
+            alias
+            for name, product in products.items()
+            for key, alias in {product_key(a): a for a in product.aliases}.items()
+            if key != product_key(name)
+        ]
+        if twice := _repeated([*products, *aliases], product_key):
+            raise ValueError(
+                f'"{twice}" is an alias, and also the name or alias of another product. Remove '
+                "that product's table, or one of the aliases."
+            )
         return products
 
     @field_validator("inputs")
@@ -284,10 +339,41 @@ class Settings(Section):
         """The day on which each of the user's own inputs is known."""
         return {name: given.day for name, given in self.inputs.items()}
 
+    @property
+    def folder(self) -> Path:
+        """Where the sources' relative paths start: beside the file that was loaded."""
+        return self._origin.folder
+
     def product(self, name: str) -> Product:
         """One product's settings under any spelling, or defaults if the file doesn't name it."""
+        return self.products.get(self.product_name(name), Product())
+
+    def product_name(self, name: str) -> str:
+        """The name in the settings of a spelling or an alias. Any other name stays as it is."""
         key = product_key(name)
-        return next((p for n, p in self.products.items() if product_key(n) == key), Product())
+        for own, product in self.products.items():
+            if key in map(product_key, (own, *product.aliases)):
+                return own
+        return name
+
+    def with_encoding(self, encoding: str | None) -> Self:
+        """The settings with every source's CSV files in this encoding, if one is given."""
+        if encoding is None:
+            return self
+        sources = [source.model_dump(exclude_unset=True) for source in self.source] or [{}]
+        given = {"source": [source | {"encoding": encoding} for source in sources]}
+        return self.model_copy(update={"source": parse_settings(given, "--encoding").source})
+
+    def following(self, former_names: Mapping[str, Sequence[str]]) -> Self:
+        """The settings in which a renamed product has those of its former name, if it has none."""
+        products = dict(self.products)
+        for name, former in former_names.items():
+            known = [
+                self.product_name(n) for n in (name, *former) if self.product_name(n) in products
+            ]
+            if known and known[0] != self.product_name(name):
+                products[name] = products[known[0]].model_copy(update={"aliases": ()})
+        return self.model_copy(update={"products": products})
 
 
 def _repeated(names: list[str], key: Callable[[str], str]) -> str | None:
@@ -310,10 +396,13 @@ def parse_settings(given: Mapping[str, Any], place: str = FILE_NAME) -> Settings
 def load_settings(path: str | Path) -> Settings:
     """Read a `cemcast.toml`."""
     try:
-        return parse_settings(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")), str(path))
+        given = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(
             f"{path}: {error.strerror}. Check the path, or make the file with `cemcast init`."
         ) from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: {error}. Correct that line and save it as UTF-8.") from None
+    settings = parse_settings(given, str(path))
+    settings._origin = _Origin(Path(path).absolute().parent)
+    return settings

@@ -14,7 +14,6 @@ from cemcast.records.simulation import Shift
 from cemcast.registry.versions import Registry
 from cemcast.tasks.result import RunFailed
 from cemcast.workspace.folder import open_workspace
-from cemcast.workspace.store import load_cleaning_log
 
 OTHER = "CEM II/A-L 42.5 R"
 LAST, NEXT = day(92), day(93)
@@ -23,7 +22,7 @@ MODEL = "mlflow/artifacts/CEM-I-52.5-N*/*/artifacts/model"
 # Each kind of file, and what the run after its loss does.
 SILENTLY_REWRITTEN = ["report.html", ".inventory.json", ".lock", "notifications/news/*"]
 NAMED_AND_PASSED = [
-    "records/cleaning-log.parquet",
+    "records/ledger.parquet",
     "forecasts/2023-04.parquet",
     "alerts/episodes.json",
     "alerts/*.html",
@@ -31,7 +30,7 @@ NAMED_AND_PASSED = [
     "mlflow/artifacts/*/*/artifacts/evidently.html",
 ]
 CHAMPIONS = [f"{MODEL}/MLmodel", f"{MODEL}/artifacts/forecaster/forecaster.json"]
-REFUSED = {"records/ledger.parquet": "records", "mlflow/mlflow.db": "mlflow"}
+REFUSED = {"records/exports.db": "records", "mlflow/mlflow.db": "mlflow"}
 
 
 def cut(path):
@@ -98,7 +97,7 @@ def test_a_file_that_a_run_can_do_without_is_named_once_and_rebuilt(root, patter
     plant = view(root, NEXT)
     (page,) = plant.drift_pages.values()
     assert (root / page).read_text(encoding="utf-8").rstrip().endswith("</html>")
-    assert load_cleaning_log(plant.stored.workspace)["column"].tolist() == ["so3"]
+    assert plant.stored.store.findings["column"].tolist() == ["so3"]
     assert "damaged" not in "".join(retrain(root, NEXT, only_due=True).lines)
 
 

@@ -11,9 +11,7 @@ from cemcast.forecast.forecaster import Forecaster
 from cemcast.records.simulation import Shift
 from cemcast.tasks import attempts
 from cemcast.tasks.result import RunFailed
-from cemcast.workspace import pull
-from cemcast.workspace.folder import open_workspace
-from cemcast.workspace.setup import set_up
+from cemcast.workspace import intake
 
 
 def test_a_night_reads_loads_and_forecasts_each_thing_once(plant, monkeypatch):
@@ -23,19 +21,11 @@ def test_a_night_reads_loads_and_forecasts_each_thing_once(plant, monkeypatch):
         original = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *a, **k: calls.update([name]) or original(*a, **k))
 
-    for owner, name in (pull, "read_export"), (Forecaster, "load"), (Forecaster, "curing"):
+    for owner, name in (intake, "read_together"), (Forecaster, "load"), (Forecaster, "curing"):
         count(owner, name)
     count(pq, "ParquetFile")
     nightly(plant, day(41))
-    assert calls == {"read_export": 1, "ParquetFile": 1, "load": 1, "curing": 1}
-
-
-def test_a_first_run_stores_the_export_that_it_was_set_up_from(tmp_path, monkeypatch):
-    export(tmp_path, history(12).rename(columns={"strength_3d": "strength_28d"}))
-    read = set_up(tmp_path / "plant", str(tmp_path / "exports"))
-    monkeypatch.delattr(pull, "read_export")
-    (delivery,) = pull.collect(open_workspace(tmp_path / "plant"), None, read)
-    assert [len(each.records) for each in delivery.exports.values()] == [12]
+    assert calls == {"read_together": 1, "ParquetFile": 1, "load": 1, "curing": 1}
 
 
 def test_a_step_that_fails_is_a_failed_task_and_the_error_is_its_sentence(plant, monkeypatch):

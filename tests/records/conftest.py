@@ -1,8 +1,8 @@
 import openpyxl
 import pytest
 
-from cemcast.records.samples.export import read_export
 from cemcast.settings import parse_settings
+from cemcast.workspace.exports import read_files
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def read(saved):
     """Read what `saved` takes. Keywords are the source's settings."""
 
     def read(content, settings=None, merge=(), **source):
-        given = parse_settings({**(settings or {}), "source": source})
-        return read_export(saved(content, merge), given.source[0], given)
+        given = parse_settings({**(settings or {}), "source": {"path": "lab.*", **source}})
+        return read_files(saved(content, merge), given)
 
     return read

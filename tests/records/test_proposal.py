@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cemcast.records.proposal import propose_settings
-from cemcast.records.samples.export import read_export
 from cemcast.settings import Limits, Source, parse_settings, product_key
+from cemcast.workspace.exports import read_files
 
 
 def proposed(export):
@@ -32,7 +32,7 @@ def test_nothing_is_proposed_without_results_or_a_class(read):
 def test_what_the_first_file_settled_lets_a_daily_export_be_read(read, saved):
     settings = proposed(read("Fecha;Obs;R1;R28\n25/03/2024;x;9,5;58,3\n"))
     daily = saved("FECHA;r1;R28;Blaine\n03/04/2024;8,450;;412\n")
-    records = read_export(daily, settings.source[0], settings).records
+    records = read_files(daily, settings).records
     assert records.loc[0, ["sampled_at", "strength_1d", "blaine"]].tolist() == [
         pd.Timestamp("2024-04-03"),
         8.45,

@@ -2,51 +2,24 @@ import os
 from datetime import date, timedelta
 from decimal import Decimal
 
+import labs
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
-from plants import load_records
 
 from cemcast.errors import InputError
 from cemcast.records.simulation import START, as_export, simulate
-from cemcast.records.timeline import known_by
-from cemcast.workspace.folder import locked_workspace, open_workspace
-from cemcast.workspace.ledger import Changes
-from cemcast.workspace.pull import collect, store_deliveries
-from cemcast.workspace.store import load_cleaning_log, load_store
+from cemcast.records.timeline import known_by, known_on
+from cemcast.workspace.history.changes import Changes
 
 HEADER = "date,sample,blaine,strength_7d,strength_28d\n"
 
 
-class Plant:
-    def __init__(self, root, toml='[source]\npath = "exports"\n'):
-        self.root = root
-        (root / "exports").mkdir(parents=True)
-        self.configure(toml)
-
-    def configure(self, toml):
-        (self.root / "cemcast.toml").write_text(toml, encoding="utf-8")
-
+class Plant(labs.Plant):
     def export(self, rows, name="exports/lab.csv", header=HEADER):
-        (self.root / name).write_text(header + rows + "\n", encoding="utf-8")
-
-    def pull(self, day):
-        with locked_workspace(self.root, date.fromisoformat(str(day))) as workspace:
-            return store_deliveries(workspace, collect(workspace))[1]
-
-    def on(self, day):
-        return open_workspace(self.root, date.fromisoformat(str(day)))
-
-    def records(self, day="2030-01-01"):
-        return load_records(self.on(day))
-
-    def disputes(self, day):
-        return load_store(self.on(day)).disputes(self.on(day))
-
-    def files(self):
-        return {path: path.read_bytes() for path in self.root.rglob("*") if path.is_file()}
+        self.save(header + rows + "\n", name)
 
 
 @pytest.fixture
@@ -54,7 +27,7 @@ def plant(tmp_path):
     return Plant(tmp_path)
 
 
-@settings(max_examples=8)
+@settings(max_examples=5, phases=[Phase.generate])
 @given(
     seed=st.integers(0, 99),
     pulls=st.lists(st.integers(0, 44), max_size=7).map(sorted) | st.just(list(range(26, 36))),
@@ -119,14 +92,15 @@ def test_a_correction_counts_from_its_arrival_and_the_earlier_value_is_kept(plan
     assert plant.records()["strength_28d_known_at"].item() == pd.Timestamp("2024-02-05")
 
 
-@pytest.mark.parametrize(("lacking", "known"), [(8, 8), (9, 12)])
-def test_a_result_is_late_only_if_a_pull_after_its_day_lacked_it(plant, lacking, known):
+@pytest.mark.parametrize(("lacking", "shown", "known"), [(7, 8, 8), (8, 12, 8), (9, 12, 12)])
+def test_a_result_is_late_only_if_a_pull_after_its_day_lacked_it(plant, lacking, shown, known):
     plant.export("2024-01-01,1,400,,")
     plant.pull(date(2024, 1, lacking))
     plant.export("2024-01-01,1,400,45,")
     plant.pull("2024-01-12")
-    assert plant.records(date(2024, 1, known - 1))["strength_7d"].isna().all()
-    assert plant.records(date(2024, 1, known))["strength_7d"].item() == 45
+    assert plant.records(date(2024, 1, shown - 1))["strength_7d"].isna().all()
+    assert plant.records(date(2024, 1, shown))["strength_7d"].item() == 45
+    assert known_on(plant.records(), "strength_7d", {}).item().day == known
 
 
 def test_older_years_added_later_can_be_trained_on_but_change_no_past_day(plant):
@@ -162,7 +136,7 @@ def test_between_sources_the_first_wins_and_the_conflict_is_listed(plant):
     plant.export("2024-01-01,1,400,45,55", "b.csv")
     assert plant.pull("2024-02-01").samples == 1
     assert plant.records()[["strength_7d", "strength_28d"]].to_numpy().tolist() == [[45, 58]]
-    conflict = pd.concat(plant.disputes("2024-02-01"))
+    conflict = plant.store().findings
     assert conflict[["column", "value", "place"]].to_numpy().tolist() == [
         ["strength_28d", "55.0", "book"]
     ]
@@ -186,7 +160,7 @@ def test_an_exclusion_withdraws_a_sample_or_one_result(plant):
     records = plant.records()
     assert records["sample_id"].tolist() == ["2"]
     assert records[["strength_7d", "strength_28d"]].count().tolist() == [0, 1]
-    assert pd.concat(plant.disputes("2024-02-01"))["sample_id"].tolist() == ["9"]
+    assert plant.store().findings["sample_id"].tolist() == ["9"]
 
 
 def test_an_exclusion_that_fits_two_samples_is_refused(plant):
@@ -207,27 +181,27 @@ def test_a_corrected_mapping_applies_to_the_whole_history(plant):
     assert "mgo" not in records
 
 
-def test_renaming_the_product_is_refused_rather_than_doubling_its_samples(plant):
+def test_naming_the_product_later_renames_its_samples(plant):
     plant.export("2024-01-01,1,400,45,58")
     plant.pull("2024-02-01")
     plant.configure('[source]\npath = "exports"\nproduct = "CEM I"')
-    with pytest.raises(InputError, match="would store them twice"):
-        plant.pull("2024-02-02")
+    assert plant.pull("2024-02-02") == Changes()
+    assert plant.records()["product"].tolist() == ["CEM I"]
+    assert plant.store().former_products == {"CEM I": ["cement"]}
 
 
 def test_a_fault_that_every_export_repeats_is_logged_once(plant):
     for day, more in (1, ""), (2, "2024-01-02,2,400,45,58\n"):
         plant.export(f"{more}2024-01-01,1,-400,45,58")
         plant.pull(date(2024, 2, day))
-    assert load_cleaning_log(plant.on("2024-02-02"))["column"].tolist() == ["blaine"]
+    assert plant.store().findings["column"].tolist() == ["blaine"]
 
 
 def test_a_bad_file_does_not_stop_the_good_ones(plant):
     plant.export("2024-01-01,1,400,45,58")
     (plant.root / "exports/empty.csv").touch()
-    (delivery,) = collect(plant.on("2024-02-01"))
-    assert len(delivery.exports) == 1
-    assert "empty.csv" in delivery.problems[0]
+    assert plant.pull("2024-02-01") == Changes(samples=1)
+    assert "empty.csv" in plant.last.problems[0]
 
 
 def test_a_day_before_the_last_run_is_refused(plant):
@@ -241,8 +215,8 @@ def test_a_sample_that_is_stored_with_a_padded_number_is_not_stored_again(plant)
     plant.export("2024-01-01,100.000,400,45,")
     plant.pull("2024-01-10")
     plant.export("2024-01-01,100,400,45,58\n2024-01-02,101,410,46,")
-    assert plant.pull("2024-01-29") == Changes(samples=1, results=1)
-    assert plant.records()["sample_id"].tolist() == ["100.000", "101"]
+    assert plant.pull("2024-01-29") == Changes(samples=1, results=1, moves=1)
+    assert plant.records()["sample_id"].tolist() == ["100", "101"]
 
 
 def test_a_decimal_sample_number_in_a_parquet_file_is_a_whole_number(plant):

@@ -1,7 +1,7 @@
 """An alert, from the night on which it is raised to the night on which its cause is over."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
 
@@ -42,16 +42,23 @@ class Episode:
     detail: str
     closed_on: date | None = None
     opposite: tuple[str, ...] = ()
+    first_product: str = ""  # the product's name when it opened, if that has changed since
 
     @property
     def id(self) -> str:
         """A name that never changes and is safe in a path, whatever the lab calls things."""
-        cause = repr((self.product, list(self.columns), str(self.since)))
+        cause = repr((self.first_product or self.product, list(self.columns), str(self.since)))
         return f"{self.opened_on}-{self.check}-{hashlib.sha256(cause.encode()).hexdigest()[:8]}"
 
     @property
     def retrains(self) -> bool:
         return Check(self.check).retrains
+
+    def of(self, product: str) -> "Episode":
+        """The same episode under its product's present name."""
+        if product == self.product:
+            return self
+        return replace(self, product=product, first_product=self.first_product or self.product)
 
     @property
     def event(self) -> Event:

@@ -50,7 +50,7 @@ def concerns(plant: PlantView) -> list[Concern]:
         _overdue,
     ):
         found += [concern for product in plant.products for concern in rule(product)]
-    for plant_rule in (_open_drift, _products_without_forecasts, _new_findings):
+    for plant_rule in (_open_drift, _products_without_forecasts, _questions, _new_findings):
         found += plant_rule(plant)
     return sorted(found, key=lambda concern: concern.urgency)
 
@@ -191,6 +191,11 @@ def _products_without_forecasts(plant: PlantView) -> Iterator[Concern]:
     if names := [p.name for p in plant.products if len(p.forecasts) and not p.aims.band]:
         text = f"No risk is given for {listing(names)}: set an action band in cemcast.toml."
         yield Concern(Urgency.NOTE, "", text)
+
+
+def _questions(plant: PlantView) -> Iterator[Concern]:
+    for text in plant.questions:
+        yield Concern(Urgency.WATCH, "", text)
 
 
 def _new_findings(plant: PlantView) -> Iterator[Concern]:

@@ -1,9 +1,10 @@
 """A workspace as a night and the view read it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from typing import Protocol
 
 import pandas as pd
 
@@ -15,6 +16,11 @@ from cemcast.workspace.issued import append_issued, load_issued
 from cemcast.workspace.store import Store
 
 
+class RenamableModels(Models, Protocol):
+    def following(self, former_names: Mapping[str, Sequence[str]]) -> Models:
+        """The same models, with each product's found under its former names too."""
+
+
 @dataclass(frozen=True)
 class StoredPlant(PlantDay):
     """A plant's day in a workspace. Each file is read when it is first needed, and only then."""
@@ -23,17 +29,20 @@ class StoredPlant(PlantDay):
     store: Store
 
     @classmethod
-    def of(cls, workspace: Workspace, store: Store, models: Models) -> "StoredPlant":
-        records = store.records(workspace)
-        return cls(workspace.day, workspace.settings, records, models, workspace, store)
+    def of(cls, workspace: Workspace, store: Store, models: RenamableModels) -> "StoredPlant":
+        """A product that was renamed keeps its settings and its models."""
+        settings = workspace.settings.following(store.former_products)
+        followed = models.following(store.former_products)
+        return cls(workspace.day, settings, store.records, followed, workspace, store)
 
     @cached_property
     def issued(self) -> pd.DataFrame:
-        return load_issued(self.workspace)
+        return self.store.under_present_keys(load_issued(self.workspace))
 
     @cached_property
     def episodes(self) -> tuple[Episode, ...]:
-        return load_episodes(self.workspace)
+        names = {old: name for name, own in self.store.former_products.items() for old in own}
+        return tuple(e.of(names.get(e.product, e.product)) for e in load_episodes(self.workspace))
 
     def keep_forecasts(self, forecasts: pd.DataFrame) -> None:
         append_issued(self.workspace, forecasts)
@@ -44,7 +53,7 @@ class StoredPlant(PlantDay):
         from cemcast.drift.watch import watch
 
         given = self.records, self.scored, self.episodes, self.day, self.settings, trained_through
-        last_check, feeds = self.workspace.state.last_drift_check, self.store.feeds(self.workspace)
+        last_check, feeds = self.workspace.state.last_drift_check, self.store.feeds()
         episodes = watch(*given, last_check, feeds=feeds, judge=judge)
         save_episodes(self.workspace, episodes)
         self.workspace.update(last_drift_check=self.day)

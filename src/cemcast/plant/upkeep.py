@@ -10,11 +10,14 @@ from cemcast.drift.store import load_episodes, save_episodes
 from cemcast.workspace.folder import Workspace
 from cemcast.workspace.inventory import Damage, set_damage_aside
 from cemcast.workspace.issued import drop_issued_after, load_issued
-from cemcast.workspace.store import load_store, save_store
+from cemcast.workspace.migration import migrate
+from cemcast.workspace.pull import take_back_arrivals
+from cemcast.workspace.store import load_store
 
 
 def put_right(workspace: Workspace) -> Damage:
-    """Set damaged files aside, and take back what was done as of a day that has not come."""
+    """Migrate, set damaged files aside, and take back what was done as of a day yet to come."""
+    migrate(workspace)
     damage, last_run = set_damage_aside(workspace.root), workspace.state.last_run
     if last_run is None or last_run <= workspace.today:
         return damage
@@ -29,7 +32,7 @@ def put_right(workspace: Workspace) -> Damage:
 def _take_back_the_future(workspace: Workspace, last_run: date) -> str:
     """The registry does the same to its verdicts when it is next settled."""
     today, store = replace(workspace, day=workspace.today), load_store(workspace)
-    arrivals, issued = store.ledger["_arrived_on"], load_issued(today, since=date.min)
+    arrivals, issued = store.saved.ledger.samples["_arrived_on"], load_issued(today, since=date.min)
     days = pd.concat([arrivals, issued["issued_on"]]).dt.date
     last_real_run = max(days[days <= today.day], default=None)
     workspace.require_not_before(last_real_run)
@@ -38,12 +41,7 @@ def _take_back_the_future(workspace: Workspace, last_run: date) -> str:
     for name in "records", "forecasts", "alerts":
         if (workspace.root / name).exists() and not (backup / name).exists():
             shutil.copytree(workspace.root / name, backup / name)
-    early = arrivals > pd.Timestamp(today.day)
-    ledger = store.ledger.assign(
-        _arrived_on=arrivals.mask(early, pd.Timestamp(workspace.day)),
-        _lacking_on=store.ledger["_lacking_on"].where(lambda day: day <= pd.Timestamp(today.day)),
-    )
-    save_store(workspace, replace(store, ledger=ledger))
+    take_back_arrivals(workspace)
     drop_issued_after(today)
     save_episodes(workspace, load_episodes(today))
     state = dict(workspace.state.without_days_after(today.day))

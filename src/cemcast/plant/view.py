@@ -17,6 +17,7 @@ from cemcast.forecast.risk import chance_outside
 from cemcast.night.plant_day import ProductDay
 from cemcast.night.sequence import Night
 from cemcast.night.steps import with_champion, with_forecasts
+from cemcast.plant.questions import questions_in
 from cemcast.plant.stored import StoredPlant
 from cemcast.records.checks.screening import screen
 from cemcast.records.checks.suspects import find_suspects
@@ -24,7 +25,6 @@ from cemcast.records.columns import IDENTITY, KEY, strength
 from cemcast.records.findings import gather
 from cemcast.records.timeline import known_on
 from cemcast.settings import Limits, Product, Settings
-from cemcast.workspace.store import load_cleaning_log
 
 _FORECAST_NUMBERS = ["stage", "forecast", "lower", "upper", "risk"]
 _SCORED_NUMBERS = [*_FORECAST_NUMBERS, "spreadsheet", "recent_mean", "actual"]
@@ -108,9 +108,11 @@ class PlantView:
     @cached_property
     def findings(self) -> pd.DataFrame:
         """The cells that were set aside or look wrong."""
-        workspace, suspects = self.stored.workspace, find_suspects(self.records, self.settings)
-        disputes = self.stored.store.disputes(workspace)
-        return gather([load_cleaning_log(workspace), suspects, *disputes])
+        return gather([self.stored.store.findings, find_suspects(self.records, self.settings)])
+
+    @cached_property
+    def questions(self) -> Sequence[str]:
+        return questions_in(self.stored.store)
 
     @cached_property
     def products(self) -> list["ProductView"]:

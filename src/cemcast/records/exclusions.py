@@ -13,7 +13,7 @@ def withdraw(records: pd.DataFrame, exclusions: Iterable[Exclusion]) -> pd.DataF
     """The records without what is excluded. An entry that fits several samples is refused."""
     remaining = records
     for exclusion in exclusions:
-        rows = _samples_named(records, exclusion).index
+        rows = samples_named(records, exclusion).index
         if exclusion.column is None:
             remaining = remaining.drop(rows, errors="ignore")
         elif exclusion.column in value_columns(records.columns):
@@ -38,12 +38,13 @@ def idle_exclusions(samples: pd.DataFrame, exclusions: Iterable[Exclusion]) -> p
             "place": FILE_NAME,
         }
         for exclusion in exclusions
-        if _samples_named(samples, exclusion).empty
+        if samples_named(samples, exclusion).empty
     ]
     return pd.DataFrame(idle, columns=FINDING_COLUMNS)
 
 
-def _samples_named(samples: pd.DataFrame, exclusion: Exclusion) -> pd.DataFrame:
+def samples_named(samples: pd.DataFrame, exclusion: Exclusion) -> pd.DataFrame:
+    """The sample that an exclusion names, if there is one. Several are refused."""
     named = samples.loc[samples["sample_id"] == exclusion.sample_id, KEY].drop_duplicates()
     if exclusion.date:
         named = named[named["sampled_at"] == pd.Timestamp(exclusion.date)]

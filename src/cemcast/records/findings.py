@@ -31,7 +31,7 @@ def findings(
     """A line of the log for each of these rows, with as much of KEY and `place` as they have."""
     lines = samples.reindex(columns=[*KEY, "place"]).reset_index(drop=True)
     lines["column"] = column
-    lines["value"] = "" if values is None else [_shown(value) for value in values]
+    lines["value"] = "" if values is None else [shown(value) for value in values]
     lines["problem"] = problem if isinstance(problem, str) else list(problem)
     return lines
 
@@ -46,5 +46,6 @@ def gather(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
     return log.sort_values("sampled_at", kind="stable", ignore_index=True)
 
 
-def _shown(value: object) -> str:
+def shown(value: object) -> str:
+    """A value as the log gives it."""
     return f"{value:.6g}" if isinstance(value, float) else str(value)[:80]

@@ -28,12 +28,12 @@ def propose_settings(
 
 
 def _source(source: Source, mapping: Mapping[str, str], ignored: Iterable[str]) -> list[str]:
-    given = source.model_dump(exclude_defaults=True)
-    tables = {name: given.pop(name, {}) for name in ("units", "sheets", "columns")}
+    given = source.model_dump(exclude_unset=True, exclude_none=True)
+    tables = {name: given.pop(name, {}) for name in ("units", "sheets", "files", "columns")}
     tables["columns"] = {**mapping, **tables["columns"]}
     lines = ["[[source]]", *(_line(name, value) for name, value in given.items())]
     if "product" not in {*mapping.values(), *given}:
-        lines.append('# product = "CEM I 42.5 R"  # names the cement; set it before the first run')
+        lines.append('# product = "CEM I 42.5 R"  # names the cement')
     for name, table in tables.items():
         if table:
             lines += ["", f"[source.{name}]", *(_line(*pair) for pair in table.items())]

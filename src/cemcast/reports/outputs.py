@@ -1,7 +1,7 @@
 """The places that `--out` names, where a command may replace only what it wrote itself.
 
 A folder lists the digests of the files that commands wrote to it, in a hidden file. A table that is
-saved on its own is known by its content instead, so that nothing is left beside it.
+saved on its own is known by its content instead, unless a lab's own file could look the same.
 """
 
 import hashlib
@@ -12,12 +12,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
 from pydantic import TypeAdapter
 
 from cemcast.errors import InputError
 from cemcast.records.sources.contents import read_sheets
 from cemcast.records.sources.files import would_list
-from cemcast.reports.sheets import check_suffix
+from cemcast.reports.sheets import check_suffix, table_file
 from cemcast.settings import FILE_NAME, load_settings
 from cemcast.workspace.files import write_atomically
 
@@ -51,7 +52,7 @@ _RELEASED_TITLES = {
 }
 _WORKSPACE_PARTS = {
     *("records", "forecasts", "alerts", "notifications", "mlflow", "prefect", ".cache"),
-    *(PAGE, FILE_NAME, "workspace.json", "last-failure.log"),
+    *(PAGE, FILE_NAME, "workspace.json", "journal.jsonl", "last-failure.log"),
 }
 
 Manifest = dict[str, dict[str, list[str]]]  # digests, by command and then by file name
@@ -84,18 +85,26 @@ class Output:
     def write_folder(self, files: Mapping[str, str | bytes]) -> None:
         """Write files to the folder. It is checked again, since the work may have taken long."""
         self.check_folder(files)
-        contents = {
-            n: data.encode() if isinstance(data, str) else data for n, data in files.items()
-        }
-        manifest = _manifest(self.path)
+        self._write(
+            self.path, {n: d.encode() if isinstance(d, str) else d for n, d in files.items()}
+        )
+
+    def write_listed_table(self, table: pd.DataFrame) -> None:
+        """Save one table that its content would not tell from a file of the user's."""
+        own = _manifest(self.path.parent).get(self.command, {})
+        self.check_table(lambda file: _digest(file) in own.get(file.name, ()))
+        self._write(self.path.parent, {self.path.name: table_file(table, self.path)})
+
+    def _write(self, folder: Path, contents: Mapping[str, bytes]) -> None:
+        manifest = _manifest(folder)
         own = manifest.setdefault(self.command, {})
         for name, content in contents.items():
             # Listed first and with the old digest, so a crash halfway makes no file foreign.
-            old = [_digest(self.path / name)] if (self.path / name).exists() else []
+            old = [_digest(folder / name)] if (folder / name).exists() else []
             own[name] = sorted({*old, hashlib.sha256(content).hexdigest()})
-        write_atomically(self.path / MANIFEST, json.dumps(manifest, indent=2) + "\n")
+        write_atomically(folder / MANIFEST, json.dumps(manifest, indent=2) + "\n")
         for name, content in contents.items():
-            write_atomically(self.path / name, content)
+            write_atomically(folder / name, content)
 
     def _check(self, files: list[Path], is_own: Callable[[Path], bool], remedy: str) -> None:
         folder = files[0].parent

@@ -46,12 +46,19 @@ def check_suffix(path: Path) -> None:
         raise InputError(f"{path}: a table is saved as CSV or xlsx. End the name in .csv or .xlsx.")
 
 
-def _write(frame: pd.DataFrame, path: Path, title: str, formats: Mapping[str, str]) -> None:
+def table_file(
+    frame: pd.DataFrame, path: Path, title: str = "Table", formats: Mapping[str, str] | None = None
+) -> bytes:
+    """The content of a CSV or xlsx file, by the path's suffix."""
     check_suffix(path)
     as_csv = path.suffix.lower() == ".csv"
     if not as_csv and len(frame) > MOST_XLSX_ROWS:
         raise InputError(f"{path}: {len(frame):,} rows don't fit in a sheet. Save them as .csv.")
-    data = to_csv_file(frame) if as_csv else _to_xlsx(frame, title, formats)
+    return to_csv_file(frame) if as_csv else _to_xlsx(frame, title, formats or {})
+
+
+def _write(frame: pd.DataFrame, path: Path, title: str, formats: Mapping[str, str]) -> None:
+    data = table_file(frame, path, title, formats)
     try:
         write_atomically(path, data)
     except FileInUseError:

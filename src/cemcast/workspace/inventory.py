@@ -1,7 +1,7 @@
 """The files that a run can go on without, and which of them have been cut short or deleted.
 
 The inventory lists them with their sizes as the last run left them. The settings, the state, the
-ledger and MLflow's database are not among them: those are refused by name when they are read.
+records and MLflow's database are not among them: those are rebuilt or refused when they are read.
 """
 
 import json
@@ -19,7 +19,6 @@ _RESTORE = "Unless you restore it from a backup, "
 
 # What a run writes again, so that it must set the remains aside; and what follows from the loss.
 _REWRITTEN = {
-    "records/cleaning-log.parquet": "It is rebuilt from the exports that are still there.",
     "forecasts/*.parquet": _RESTORE + "its forecasts no longer count toward the accuracy figures.",
     "alerts/episodes.json": _RESTORE + "the alerts start afresh, as on a first run.",
     "alerts/*.html": "An open alert's page is drawn again, and MLflow has a copy of every page.",

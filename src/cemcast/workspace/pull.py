@@ -1,186 +1,157 @@
-"""A pull: read what is new at the sources, then store the results that are due."""
+"""A pull: read what is new at the sources, then keep it and save the ledger that follows."""
 
-import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from datetime import date
-from pathlib import Path
 
 import pandas as pd
 
 from cemcast.errors import InputError
-from cemcast.records.columns import value_columns
-from cemcast.records.samples.export import Export, clean, read_export
-from cemcast.records.sources.files import list_files
-from cemcast.records.timeline import known_by
-from cemcast.settings import FILE_NAME, Settings, Source, product_key
-from cemcast.workspace.exports import source_for
+from cemcast.settings import FILE_NAME
+from cemcast.workspace.deliveries import Fetch
 from cemcast.workspace.folder import Workspace
-from cemcast.workspace.ledger import Changes, enter, oldest_first
-from cemcast.workspace.store import (
-    SourceNotes,
-    Store,
-    extend_cleaning_log,
-    has_cleaning_log,
-    load_notes,
-    load_store,
-    save_store,
-)
-
-QUERY = "query"  # stands in for a file's digest
+from cemcast.workspace.history.changes import Changes, changes_in, count_changes, count_news
+from cemcast.workspace.intake import Intake
+from cemcast.workspace.kept import format_1
+from cemcast.workspace.kept.archive import Archive, Delivery
+from cemcast.workspace.kept.journal import Acceptance, add_to_journal
+from cemcast.workspace.kept.ledger_file import SavedLedger, ledger_path, write_ledger
+from cemcast.workspace.ledger.notes import SAMPLES, Arrival
+from cemcast.workspace.ledger.opened import OpenLedger
+from cemcast.workspace.migration import migrate
+from cemcast.workspace.owners import Owners
+from cemcast.workspace.replay import OUTDATED, current_ledger, stored_ledger
+from cemcast.workspace.store import Store
 
 
 @dataclass(frozen=True)
-class Delivery:
-    """What one source holds that isn't stored yet, by digest, and what could not be read."""
+class Pull:
+    """The exports to keep, the ledger with them entered, and what could not be read.
 
-    source: Source
-    notes: SourceNotes
-    lacking_on: date | None
-    exports: dict[str, Export] = field(default_factory=dict)
-    skipped: list[Path] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-
-
-def collect(
-    workspace: Workspace, file: str | None = None, already_read: Mapping[str, Export] | None = None
-) -> list[Delivery]:
-    """Read the sources, or the given file in their place, and write nothing.
-
-    One bad file among good ones is a problem to report. If nothing can be read, it is an error.
-    `already_read` has the exports, by digest, from which the workspace was just set up.
+    `last_run` is the day of the run before, and `pulled` are the sources that answered.
     """
-    notes = load_notes(workspace)
-    deliveries = [
-        _collect_from(source, notes.get(source.name, SourceNotes()), workspace, already_read or {})
-        for source in _sources(workspace, file)
-    ]
-    if not any(delivery.exports or delivery.skipped for delivery in deliveries):
-        raise InputError("\n".join(p for delivery in deliveries for p in delivery.problems))
-    return deliveries
+
+    file: str | None
+    last_run: date | None
+    first_export: int
+    deliveries: list[Delivery]
+    saved: SavedLedger
+    is_saved: bool
+    pulled: set[str]
+    problems: list[str]
 
 
-def store_deliveries(workspace: Workspace, deliveries: list[Delivery]) -> tuple[Store, Changes]:
-    """Enter the results that are due by the workspace's day, in one atomic write."""
-    before = load_store(workspace)
-    ledger, notes, changes = before.ledger, dict(before.notes), Changes()
-    delays, findings = workspace.settings.delays, []
-    for delivery in deliveries:
-        name = delivery.source.name
-        taken = notes[name] = delivery.notes.model_copy(deep=True)
-        for digest in oldest_first({d: e.records for d, e in delivery.exports.items()}, delays):
-            export = delivery.exports[digest]
-            due = known_by(export.records, workspace.day, delays)
-            untaken = _after(due, taken.stored_through.get(digest), delays)
-            ledger, brought = enter(ledger, untaken, name, workspace.day, delivery.lacking_on)
-            changes += brought
-            findings.append(export.findings[~(export.findings["sampled_at"] > str(workspace.day))])
-            _note(taken, digest, export, due, workspace.day)
+def collect(workspace: Workspace, file: str | None = None) -> Pull:
+    """Read the sources, or the given file in their place, and work out what follows.
 
-    store = Store(ledger, notes)
-    workspace.update(last_run=workspace.day)
-    extend_cleaning_log(workspace, findings)
-    if ledger.shape != before.ledger.shape or notes != before.notes:
-        save_store(workspace, store)
-    # Last, since a pull that died before this point lacked nothing.
-    pulled = {d.source.name: workspace.day for d in deliveries if d.exports or d.skipped}
-    workspace.update(last_pull=workspace.state.last_pull | pulled)
-    return store, changes
-
-
-def _sources(workspace: Workspace, file: str | None) -> list[Source]:
-    configured = workspace.settings.source
-    if file:
-        return [source_for(file, workspace.settings, workspace.root)]
-    if not any(source.path or source.query for source in configured):
+    If nothing can be read, it is an error. A source's export is kept even then, since other
+    settings may read it. Nothing else is written.
+    """
+    settings, stored = workspace.settings, stored_ledger(workspace)
+    if not (file or any(source.path or source.query for source in settings.source)):
         raise InputError(
             f"{workspace.root / FILE_NAME} names no source. Set path under [source], "
             "or give a file: `cemcast run FILE`."
         )
-    return list(configured)
+    before, state = current_ledger(workspace, stored), workspace.state
+    last_run, state = state.last_run, state.without_days_after(workspace.today)
+    first, owners = before.basis.exports + 1, Owners(settings, workspace.root)
+    files = {(known.source, known.path): known for known in before.ledger.notes.files}
+    fetch = Fetch(
+        owners, Arrival(first, first, workspace.day, state.last_run), files, state.last_pull
+    )
+    if file:
+        fetch.from_path(file)
+    for source in () if file else settings.source:
+        fetch.from_source(source)
+
+    intake = Intake(OpenLedger(before.ledger, settings), owners)
+    intake.enter(fetch.deliveries)
+    problems = [*fetch.problems, *intake.refused.values()]
+
+    def is_worth_keeping(delivery: Delivery) -> bool:
+        known = files.get((delivery.source, delivery.path))
+        is_repeat = delivery.is_side or (known is not None and known.digest == delivery.digest)
+        return delivery.arrival.export not in intake.refused or not is_repeat
+
+    kept, saved = list(filter(is_worth_keeping, fetch.deliveries)), before
+    if kept:
+        basis = before.basis.model_copy(update={"exports": kept[-1].arrival.export})
+        saved = replace(before, ledger=intake.ledger.closed(), basis=basis)
+    pull = Pull(file, last_run, first, kept, saved, saved is stored, fetch.answered, problems)
+    if len(fetch.deliveries) == len(intake.refused) and not fetch.unchanged:
+        if kept and before.ledger.entries:
+            _save(workspace, pull)
+        raise InputError("\n".join(problems) or "Every file is set to be ignored under `files`.")
+    return pull
 
 
-def _collect_from(
-    source: Source, notes: SourceNotes, workspace: Workspace, already_read: Mapping[str, Export]
-) -> Delivery:
-    if notes.product and product_key(notes.product) != product_key(source.product):
-        raise InputError(
-            f'{FILE_NAME}: the samples of source "{source.name}" are stored as product '
-            f'"{notes.product}", and another name would store them twice. Set it back, or start a '
-            "new workspace with `cemcast init`. For a second cement, add a second [[source]]."
-        )
-    fingerprint = _fingerprint(source, workspace.settings)
-    if notes.fingerprint == fingerprint:
-        last_pull = workspace.state.without_days_after(workspace.today).last_pull
-        delivery = Delivery(source, notes, last_pull.get(source.name))
-    else:  # read anew: what the old settings missed or misread was not late
-        anew = {"fingerprint": fingerprint, "stored_through": {}}
-        delivery = Delivery(source, notes.model_copy(update=anew), None)
-    try:
-        if source.path:
-            # A lost cleaning log is rebuilt by reading every file again.
-            stored = delivery.notes.stored_through if has_cleaning_log(workspace) else {}
-            for path in list_files(workspace.root / Path(source.path).expanduser()):
-                _collect_file(path, delivery, workspace, stored, already_read)
-        else:
-            from cemcast.records.sources.database import read_database
-
-            sheet = read_database(source, delivery.lacking_on)
-            delivery.exports[QUERY] = clean(source.name, [sheet], source, workspace.settings)
-    except InputError as error:
-        delivery.problems.append(str(error))
-    return delivery
+def store_pull(workspace: Workspace, pull: Pull) -> tuple[Store, Changes]:
+    """Keep a pull's exports, and give the store with them and what they changed."""
+    if pull.last_run != workspace.state.last_run:  # a run of the future was taken back since
+        pull = collect(workspace, pull.file)
+    since = workspace.state.last_stored
+    workspace.update(last_run=workspace.day)
+    _save(workspace, pull)
+    # Last, since a pull that died before this point lacked nothing.
+    pulled = dict.fromkeys(pull.pulled, workspace.day)
+    workspace.update(last_pull=workspace.state.last_pull | pulled, stored_through=workspace.day)
+    store = Store(pull.saved, workspace.settings, workspace.day)
+    return store, _changes(store, pull.first_export, since)
 
 
-def _collect_file(
-    path: Path,
-    delivery: Delivery,
-    workspace: Workspace,
-    stored_through: Mapping[str, date],
-    already_read: Mapping[str, Export],
-) -> None:
-    try:
-        digest = digest_of(path)
-        if stored_through.get(digest, date.min) >= workspace.day:
-            delivery.skipped.append(path)
-            return
-        export = already_read.get(digest) or read_export(path, delivery.source, workspace.settings)
-        if digest_of(path) != digest:
-            raise InputError(f"{path} changed while it was read. The next run will take it.")
-        delivery.exports[digest] = export
-    except InputError as error:
-        delivery.problems.append(str(error))
+def accept(workspace: Workspace, id_: str, sample: str | None = None) -> Changes:
+    """Say yes to a held row or a large withdrawal. `sample` names the one that a row belongs to."""
+    before = current_ledger(workspace, stored_ledger(workspace))
+    waiting = {held.id: held for held in Store(before, workspace.settings, workspace.day).held}
+    if (held := waiting.get(id_.strip().casefold())) is None:
+        raise InputError(f'Nothing is held under "{id_}". `cemcast records --held` lists what is.')
+    if sample is not None and sample not in held.samples:
+        choices = f"Choose from: {', '.join(held.samples)}." if held.samples else "Leave it out."
+        raise InputError(f'--sample: "{sample}" is no sample that this could be. {choices}')
+    yes = Acceptance(
+        day=workspace.day,
+        text=held.fact,
+        after_export=before.basis.exports,
+        export=held.question.export,
+        place=held.question.place,
+        sample=sample,
+    )
+    workspace.update(last_run=workspace.day, stored_through=workspace.day)
+    add_to_journal(workspace.root, yes)
+    after = current_ledger(workspace, before)
+    write_ledger(ledger_path(workspace.root), after)
+    pull, new = -after.basis.answers, int(bool(held.samples) and sample is None)
+    tables = (changes_in(own, workspace.settings.delays) for own in after.ledger.entries.values())
+    changes = pd.concat(table[table["_pull"] == pull] for table in tables)
+    return Changes(samples=new, **count_changes(changes))
 
 
-def digest_of(path: Path) -> str:
-    """A name for a file's content."""
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:24]
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Close it, or check who may read it.") from None
+def take_back_arrivals(workspace: Workspace) -> None:
+    """Let all that was kept as of a day that has not come have arrived on the workspace's day."""
+    before = current_ledger(workspace, stored_ledger(workspace))
+    Archive(workspace.root).take_back(workspace.today, workspace.day)
+    format_1.take_back(workspace.root, workspace.today, workspace.day)
+    outdated = SavedLedger(before.ledger, before.basis.model_copy(update={"fingerprint": OUTDATED}))
+    write_ledger(ledger_path(workspace.root), current_ledger(workspace, outdated))
 
 
-def _fingerprint(source: Source, settings: Settings) -> str:
-    """Changes with any setting that changes how the same bytes are read."""
-    reading = source.model_dump_json(exclude={"path"}, exclude_defaults=True)
-    reading += settings.model_dump_json(include={"inputs", "target_age"}, exclude_defaults=True)
-    return hashlib.sha256(reading.encode()).hexdigest()[:24]
+def _save(workspace: Workspace, pull: Pull) -> None:
+    """The exports go first, since the ledger can be made again from them."""
+    migrate(workspace)
+    Archive(workspace.root).keep(pull.deliveries, workspace.settings.source)
+    if not pull.is_saved:
+        write_ledger(ledger_path(workspace.root), pull.saved)
 
 
-def _after(due: pd.DataFrame, taken: date | None, delays: dict[str, int]) -> pd.DataFrame:
-    """Blank what was already taken from this file, which a newer one may have corrected since."""
-    if taken is None:
-        return due
-    old = known_by(due, taken, delays).set_axis(due.index[due["sampled_at"] <= str(taken)])
-    return due.mask(old[value_columns(old.columns)].notna().reindex_like(due).eq(True))
-
-
-def _note(notes: SourceNotes, digest: str, export: Export, due: pd.DataFrame, day: date) -> None:
-    if digest != QUERY:
-        in_full = due.count().equals(export.records.count())
-        notes.stored_through[digest] = date.max if in_full else day
-    if "product" not in export.mapping.values() and due["product"].eq(export.source.product).any():
-        notes.product = export.source.product
-    for header, column in export.mapping.items():
-        notes.headers[column] = sorted({*notes.headers.get(column, []), header})
+def _changes(store: Store, pull: int, since: date | None) -> Changes:
+    news = {name: count_news(view, pull, since) for name, view in store.views.items()}
+    tables = []
+    for view in store.views.values():
+        is_touched = view.entries["_pull"].to_numpy() >= pull
+        touched = view.entries[view.entries["_sample"].isin(view.sample[is_touched])]
+        if not is_touched.all():
+            changes = changes_in(touched, store.settings.delays)
+            tables.append(changes[changes["_pull"] >= pull])
+    counts = count_changes(pd.concat(tables)) if tables else {}
+    samples, results = news.pop(SAMPLES)
+    return Changes(samples, results, **counts, measurements=sum(n for n, _ in news.values()))

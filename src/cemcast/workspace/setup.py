@@ -6,13 +6,10 @@ from pathlib import Path
 
 from cemcast.errors import InputError
 from cemcast.records.proposal import propose_settings
-from cemcast.records.samples.export import Export, read_export
-from cemcast.records.sources.files import list_files
 from cemcast.settings import FILE_NAME, Settings
-from cemcast.workspace.exports import merge, source_for
+from cemcast.workspace.exports import Files, read_files
 from cemcast.workspace.files import write_atomically
 from cemcast.workspace.folder import require_not_future, settings_if_any, write_lock
-from cemcast.workspace.pull import digest_of
 
 DEMO_EXPORT = "simulated-lab.csv"
 
@@ -28,11 +25,8 @@ def is_set_up(root: Path, path: str) -> bool:
     return (root / "records").exists() or not only_says_how_to_read
 
 
-def set_up(root: Path, path: str, as_of: date | None = None) -> dict[str, Export]:
-    """Write the settings for a file, folder or glob. If it can't be read, nothing changes.
-
-    Gives the exports by their digests, so that a first run need not read them again.
-    """
+def set_up(root: Path, path: str, as_of: date | None = None, encoding: str | None = None) -> Files:
+    """Write the settings for a file, folder or glob. If it can't be read, nothing changes."""
     if is_set_up(root, path):
         raise InputError(
             f"{root} is set up already. Edit its {FILE_NAME}, or name another folder with "
@@ -45,18 +39,14 @@ def set_up(root: Path, path: str, as_of: date | None = None) -> dict[str, Export
         )
     settings = Settings() if is_demo(root) else settings_if_any(root)
     require_not_future(as_of, settings)
-    given = source_for(path, settings)
-    read = {digest_of(file): read_export(file, given, settings) for file in list_files(path)}
-    exports = list(read.values())
-    records = merge(exports, settings, as_of or settings.schedule.today())
-    mapping = {header: column for e in exports for header, column in e.mapping.items()}
-    ignored = dict.fromkeys(h for e in exports for h in e.ignored if h not in mapping)
-    source = exports[-1].source.model_copy(update={"path": _portable(path, root)})
+    read = read_files(path, settings.with_encoding(encoding), as_of or settings.schedule.today())
+    source = read.source.model_copy(update={"path": _portable(path, root)})
+    proposed = propose_settings(read.records, source, read.mapping, read.ignored)
     move_demo_aside(root)
     root.mkdir(parents=True, exist_ok=True)
     with write_lock(root):
         if not is_set_up(root, path):  # by a run that started at the same moment
-            write_atomically(root / FILE_NAME, propose_settings(records, source, mapping, ignored))
+            write_atomically(root / FILE_NAME, proposed)
     return read
 
 

@@ -13,7 +13,7 @@ from cemcast.settings import Notify
 from cemcast.workspace.files import RESTORE_OR_DELETE, write_atomically
 
 FILE_NAME = "workspace.json"
-FORMAT = 1
+FORMAT = 2
 
 
 class State(BaseModel):
@@ -25,6 +25,7 @@ class State(BaseModel):
     id: str = ""  # given by the first write, and the same in a copy
     last_run: date | None = None
     last_pull: dict[str, date] = {}  # by source
+    stored_through: date | None = None  # what falls due after this day waits for the next pull
     champion: dict[str, int] = {}  # by model, as last seen, which shows when one is deleted
     last_drift_check: date | None = None
     last_night_began: datetime | None = None  # of the last scheduled run that reached its end
@@ -32,6 +33,10 @@ class State(BaseModel):
     served_as: str = ""  # the plant's name in the deployments on its own Prefect server
     notify_env: str = Notify().urls_env  # to report that the settings themselves are broken
     notify_since: date | None = None
+
+    @property
+    def last_stored(self) -> date | None:
+        return self.stored_through or max(self.last_pull.values(), default=None)
 
     def without_days_after(self, today: date) -> "State":
         """The state without any day that has not come."""

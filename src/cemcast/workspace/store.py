@@ -1,136 +1,163 @@
-"""The stored records: one Parquet file that holds the ledger and notes on what it was read from."""
+"""The stored records: what a ledger says on a day, joined and without what is excluded."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
+from functools import cached_property
 
 import pandas as pd
-import pyarrow.parquet as pq
-from pydantic import BaseModel, TypeAdapter
 
-from cemcast.errors import DamagedFileError, InputError
-from cemcast.records.columns import IDENTITY, KEY
-from cemcast.records.exclusions import idle_exclusions
+from cemcast.errors import InputError
+from cemcast.records.columns import KEY, ORDER
+from cemcast.records.exclusions import idle_exclusions, withdraw
 from cemcast.records.findings import gather
-from cemcast.workspace.files import RESTORE_OR_DELETE, reading, write_parquet
+from cemcast.records.joining import Joined, Measurements, join
+from cemcast.records.moduli import add_moduli
+from cemcast.records.quantities import in_order
+from cemcast.settings import Exclusion, Settings, Source
+from cemcast.wording import count
 from cemcast.workspace.folder import Workspace
-from cemcast.workspace.inventory import is_readable
-from cemcast.workspace.ledger import conflicts, empty_ledger, records_on
-
-
-class SourceNotes(BaseModel):
-    """What has been taken from one source, under the reading settings with this fingerprint."""
-
-    fingerprint: str = ""
-    product: str | None = None  # given to the samples that came without one
-    stored_through: dict[str, date] = {}  # by a file's digest; date.max once it is stored in full
-    headers: dict[str, list[str]] = {}  # by column: the lab's headers that have fed it
-
-
-_NOTES = TypeAdapter(dict[str, SourceNotes])
-_NOTES_KEY = b"cemcast.sources"
-_REMEDY = (
-    "Restore it from a backup. Or rename the folder that it is in: the next run then stores anew "
-    "what the sources still hold, without the history of its corrections."
-)
+from cemcast.workspace.history import attention, former_keys
+from cemcast.workspace.history.changes import COLUMNS, changes_in
+from cemcast.workspace.history.days import TableOnDay
+from cemcast.workspace.kept.ledger_file import SavedLedger, ledger_path
+from cemcast.workspace.ledger.notes import LAB_NUMBER, SAMPLES, Table
+from cemcast.workspace.replay import current_ledger, fingerprint, stored_ledger
 
 
 @dataclass(frozen=True)
 class Store:
-    """The ledger and the notes on each source, which are written in one step."""
+    """A ledger as seen from one day. Each part is worked out when it is first asked for."""
 
-    ledger: pd.DataFrame
-    notes: dict[str, SourceNotes]
+    saved: SavedLedger
+    settings: Settings
+    day: date
 
-    def records(self, workspace: Workspace) -> pd.DataFrame:
-        """The records as they stood on the workspace's day."""
-        return records_on(self.as_mapped(workspace), workspace.day, workspace.settings)
+    @cached_property
+    def records(self) -> pd.DataFrame:
+        records = add_moduli(withdraw(self.joined.records, self._exclusions))
+        return records[in_order(records.columns)]
 
-    def disputes(self, workspace: Workspace) -> list[pd.DataFrame]:
-        """Findings on cells where sources disagree, and on exclusions that fit no sample."""
-        settings = workspace.settings
-        if len(settings.source) < 2 and not settings.exclude:
+    @cached_property
+    def joined(self) -> Joined:
+        """The samples with their measurements, and how well those matched."""
+        samples = self.views[SAMPLES].table.sort_values(ORDER, ignore_index=True)
+        samples[self.settings.target] = samples.get(self.settings.target, float("nan"))
+        return join(samples, self._measurements(), self.settings)
+
+    @property
+    def join_lines(self) -> list[str]:
+        """A sentence for each table of measurements on how many samples found a match in it."""
+        samples = count(len(self.joined.records), "sample")
+        return [f"Joined {name} to {n:,} of {samples}." for name, n in self.joined.matches.items()]
+
+    @cached_property
+    def views(self) -> dict[str, TableOnDay]:
+        ledger = self.saved.ledger
+        tables = {SAMPLES: ledger.samples, **ledger.entries}
+        return {name: TableOnDay(own, self.day, self.settings) for name, own in tables.items()}
+
+    @cached_property
+    def changes(self) -> pd.DataFrame:
+        """Every correction, move and withdrawal up to the day, of samples and of measurements."""
+        tables = []
+        for name, view in self.views.items():
+            own, prefix = changes_in(view.entries, self.settings.delays), self._source(name).prefix
+            if prefix:
+                own["column"] = own["column"].mask(
+                    own["column"].isin(view.entries), f"{prefix}_" + own["column"]
+                )
+            tables.append(own[own["date"] <= pd.Timestamp(self.day)])
+        return pd.concat(tables).sort_values("date", kind="stable", ignore_index=True)[COLUMNS]
+
+    @cached_property
+    def held(self) -> list[attention.Held]:
+        """What waits for the user's yes."""
+        entries, tables = self.saved.ledger.entries, self.saved.ledger.notes.tables
+        every = (attention.held_in(entries[name], tables[name]) for name in entries)
+        return [held for own in every for held in own if held.question.asked_on <= self.day]
+
+    @cached_property
+    def odd_dates(self) -> pd.DataFrame:
+        today = self.settings.schedule.today()
+        return gather(attention.odd_dates(view.entries, today) for view in self.views.values())
+
+    @cached_property
+    def findings(self) -> pd.DataFrame:
+        """The cells and rows that were set aside or disputed, and exclusions that fit no sample."""
+        notes, samples = self.saved.ledger.notes, self.views[SAMPLES]
+        found = [attention.cell_findings(v, self._notes(name)) for name, v in self.views.items()]
+        found += [attention.file_findings(notes), self.odd_dates, *attention.disputes(samples)]
+        return gather([*found, idle_exclusions(samples.names, self._exclusions)])
+
+    @cached_property
+    def former_products(self) -> Mapping[str, list[str]]:
+        """By product, the names that it had before it was renamed, the latest first."""
+        return former_keys.former_products(self._former_keys, self.views[SAMPLES].table)
+
+    def under_present_keys(self, issued: pd.DataFrame) -> pd.DataFrame:
+        """Issued forecasts, of which those for a sample that has moved have moved with it."""
+        return former_keys.under_present_keys(issued, self._former_keys, self.views[SAMPLES].table)
+
+    def feeds(self) -> dict[str, pd.Series]:
+        """The dates of the samples and measurements that each configured source has given."""
+        every = pd.concat(view.entries[["_source", "sampled_at"]] for view in self.views.values())
+        sources = (source.name for source in self.settings.source)
+        return {name: every.loc[every["_source"] == name, "sampled_at"] for name in sources}
+
+    @cached_property
+    def _former_keys(self) -> pd.DataFrame:
+        samples = self.views[SAMPLES]
+        return former_keys.former_keys(samples.entries, self.saved.basis.former_keys, samples.names)
+
+    @cached_property
+    def _exclusions(self) -> list[Exclusion]:
+        if not self.settings.exclude:
             return []
-        ledger = self.as_mapped(workspace)
-        return [conflicts(ledger, settings), idle_exclusions(ledger, settings.exclude)]
+        name = self.settings.product_name
+        given = (
+            e.model_copy(update={"product": e.product and name(e.product)})
+            for e in self.settings.exclude
+        )
+        return former_keys.following(given, self._former_keys, self.views[SAMPLES].table[KEY])
 
-    def feeds(self, workspace: Workspace) -> dict[str, pd.Series]:
-        """The dates of the samples that each configured source has given."""
-        return {
-            source.name: self.ledger.loc[self.ledger["_source"] == source.name, "sampled_at"]
-            for source in workspace.settings.source
-        }
+    def _notes(self, table: str) -> Table:
+        return self.saved.ledger.notes.tables.get(table, Table())
 
-    def as_mapped(self, workspace: Workspace) -> pd.DataFrame:
-        """Leave out a column whose every header the user has since mapped to something else."""
-        mappings = {source.name: source.columns for source in workspace.settings.source}
-        fed: dict[str, bool] = {}
-        for name, notes in self.notes.items():
-            for column, headers in notes.headers.items():
-                still = any(mappings.get(name, {}).get(h, column) == column for h in headers)
-                fed[column] = fed.get(column, False) or still or column in IDENTITY
-        return self.ledger.drop(columns=[c for c in fed if not fed[c]], errors="ignore")
+    def _source(self, table: str) -> Source:
+        name = self._notes(table).source
+        return next((source for source in self.settings.source if source.name == name), Source())
 
-
-def load_notes(workspace: Workspace) -> dict[str, SourceNotes]:
-    """The notes alone, which spares reading the ledger."""
-    if not _has_ledger(workspace):
-        return {}
-    with reading(path := _ledger_path(workspace), _REMEDY):
-        return _NOTES.validate_json(pq.read_schema(path).metadata[_NOTES_KEY])
+    def _measurements(self) -> list[Measurements]:
+        """The tables of the configured sources, in their order. Within one, the newer leads."""
+        order = [source.name for source in self.settings.source] or [Source().name]
+        names = [n for n in reversed(self.views) if n != SAMPLES and self._notes(n).source in order]
+        tables = []
+        for name in sorted(names, key=lambda name: order.index(self._notes(name).source)):
+            rows, source = self.views[name].table, self._source(name)
+            rows = rows.drop(columns="sample_id").rename(columns={LAB_NUMBER: "sample_id"})
+            rows = rows.assign(product=rows["product"].replace("", None))
+            tables.append(
+                Measurements(self._notes(name).name, rows, source.prefix, source.days_before)
+            )
+        return tables
 
 
 def load_store(workspace: Workspace) -> Store:
-    if not _has_ledger(workspace):
-        return Store(empty_ledger(), {})
-    with reading(path := _ledger_path(workspace), _REMEDY):
-        table = pq.ParquetFile(path).read()
-        return Store(table.to_pandas(), _NOTES.validate_json(table.schema.metadata[_NOTES_KEY]))
+    """The store on the workspace's day, or on that of the last pull if that is earlier.
 
-
-def save_store(workspace: Workspace, store: Store) -> None:
-    notes = {_NOTES_KEY: _NOTES.dump_json(store.notes).decode()}
-    write_parquet(_ledger_path(workspace), store.ledger, notes)
+    Under changed settings, the kept exports are replayed in memory.
+    """
+    saved = stored_ledger(workspace)
+    if saved.basis.fingerprint != fingerprint(workspace.settings):
+        saved = current_ledger(workspace, saved)
+    last = workspace.state.last_stored or workspace.day
+    return Store(saved, workspace.settings, min(workspace.day, last))
 
 
 def require_store(workspace: Workspace) -> Store:
     """The store, which is refused before the first pull."""
-    if not _has_ledger(workspace):
+    store = load_store(workspace)
+    if not (store.saved.ledger.entries or ledger_path(workspace.root).exists()):
         raise InputError(f"{workspace.root} holds no records yet. Pull them with `cemcast run`.")
-    return load_store(workspace)
-
-
-def load_cleaning_log(workspace: Workspace) -> pd.DataFrame:
-    path = _log_path(workspace)
-    with reading(path, RESTORE_OR_DELETE):
-        return pd.read_parquet(path) if path.exists() else gather([])
-
-
-def has_cleaning_log(workspace: Workspace) -> bool:
-    return is_readable(_log_path(workspace))
-
-
-def extend_cleaning_log(workspace: Workspace, findings: list[pd.DataFrame]) -> None:
-    """Add the lines that are new. A fault that every export repeats is logged once."""
-    before = load_cleaning_log(workspace)
-    log = gather([before, *findings])
-    fault = log["value"].mask(log["value"] == "", log["problem"])  # a cell's wording may vary
-    log = log[~log.assign(fault=fault).duplicated([*KEY, "column", "fault"])]
-    if len(log) > len(before) or not has_cleaning_log(workspace):
-        write_parquet(_log_path(workspace), log)
-
-
-def _has_ledger(workspace: Workspace) -> bool:
-    """Starting afresh could lose results that the sources no longer hold, so a person decides."""
-    path = _ledger_path(workspace)
-    if not path.exists() and path.parent.exists() and workspace.state.last_pull:
-        raise DamagedFileError(path, _REMEDY)
-    return path.exists()
-
-
-def _ledger_path(workspace: Workspace) -> Path:
-    return workspace.root / "records" / "ledger.parquet"
-
-
-def _log_path(workspace: Workspace) -> Path:
-    return workspace.root / "records" / "cleaning-log.parquet"
+    return store

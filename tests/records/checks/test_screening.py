@@ -11,9 +11,9 @@ from cemcast.records.checks.screening import screen
 from cemcast.records.checks.suspects import find_suspects
 from cemcast.records.moduli import add_moduli
 from cemcast.records.quantities import RESULTS, quantity_of
-from cemcast.records.samples.export import read_export
 from cemcast.records.timeline import known_by
-from cemcast.settings import Settings, Source
+from cemcast.settings import Settings
+from cemcast.workspace.exports import read_files
 
 USUAL = {"cao": 63, "sio2": 21, "al2o3": 4.5, "fe2o3": 3.5, "so3": 2.9, "mgo": 1, "loi": 2}
 USUAL |= {"strength_2d": 30, "strength_7d": 46, "strength_28d": 58}
@@ -129,7 +129,7 @@ def test_a_sample_entered_again_with_another_date_or_product_is_pointed_out():
 
 
 def test_the_real_plants_typos_are_found_among_few_others(reference_data):
-    records = read_export(reference_data / "plant_cpn50.csv", Source(), Settings()).records
+    records = read_files(reference_data / "plant_cpn50.csv", Settings()).records
     gone = {(records[column][row], column) for row, column in blanked(records)}
     assert {(0.96, "so3"), (0.04, "k2o"), (2.76, "k2o")} <= gone
     assert not any(column.startswith(("strength", "loi")) for _, column in gone)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from cemcast.errors import InputError
-from cemcast.records.samples.export import read_export
-from cemcast.settings import Settings, Source
+from cemcast.settings import Settings
+from cemcast.workspace.exports import read_files, read_undated
 
 CLEAN = """\
 sampled_at,sample_id,so3,blaine,strength_2d,strength_7d,strength_28d
@@ -80,7 +80,7 @@ def test_a_clean_file_is_read_exactly(read):
 def test_parquet_gives_the_same_records(read, tmp_path):
     records = read(CLEAN).records
     records.astype({"so3": "float32", "blaine": "Int64"}).to_parquet(tmp_path / "lab.parquet")
-    assert_frame_equal(read_export(tmp_path / "lab.parquet", Source(), Settings()).records, records)
+    assert_frame_equal(read_files(tmp_path / "lab.parquet", Settings()).records, records)
 
 
 def test_merged_cells_and_excel_times_are_read(read):
@@ -117,7 +117,7 @@ def test_an_age_over_two_tests_is_read_and_one_under_another_test_is_not(read):
 
 
 def test_the_real_plant_file_is_read_in_full(reference_data):
-    export = read_export(reference_data / "plant_cpn50.csv", Source(), Settings())
+    export = read_files(reference_data / "plant_cpn50.csv", Settings())
     raw = pd.read_csv(reference_data / "plant_cpn50.csv").sort_values(["date", "ric"])
     assert export.ignored == ["nat", "em"]
     assert export.records["sample_id"].tolist() == raw["ric"].tolist()
@@ -138,7 +138,7 @@ def test_daily_exports_without_sample_numbers_equal_one_whole_export(tmp_path_fa
     def records(days):
         lines = [f"2024-03-0{d},{mill},{r / 10}\n" for d, mill, r in samples if d in days]
         path.write_text("Date,Mill,R28\n" + "".join(lines), encoding="utf-8")
-        return read_export(path, Source(), Settings()).records
+        return read_files(path, Settings()).records
 
     daily = pd.concat([records({day}) for day in range(1, 5)], ignore_index=True)
     assert_frame_equal(daily, records(range(5)))
@@ -221,7 +221,7 @@ def test_a_mapping_does_not_spread_to_a_header_that_only_starts_alike(read):
 
 def test_an_undated_file_keeps_its_rows_and_their_order(saved):
     path = saved("R7,R28\n47,58\n45,56\n45,56\nMean,57\n")
-    records = read_export(path, Source(), Settings(), undated=True).records
+    records = read_undated(path, Settings())
     assert "sampled_at" not in records
     assert records["strength_28d"].tolist() == [58, 56, 56]
 

@@ -6,8 +6,8 @@ import openpyxl
 import pytest
 
 from cemcast.errors import InputError
-from cemcast.records.samples.export import read_export
 from cemcast.settings import parse_settings
+from cemcast.workspace.exports import read_files
 
 
 def first(export):
@@ -57,7 +57,7 @@ def test_cells_formatted_as_percent_read_as_they_are_shown(saved):
         book["Lab"][cell].number_format = shown
     book.save(path)
     settings = parse_settings({"source": {}})
-    export = read_export(path, settings.source[0], settings)
+    export = read_files(path, settings)
     assert first(export) == {"loi": 2.5, "cao": 63, "so3": 3, "strength_28d": 55}
 
 

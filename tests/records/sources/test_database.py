@@ -4,16 +4,23 @@ import threading
 import traceback
 from contextlib import closing
 from datetime import date
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sql
 from processes import eventually
 
 from cemcast.errors import InputError
-from cemcast.records.samples.export import clean
 from cemcast.records.sources import database
 from cemcast.records.sources.database import read_database
 from cemcast.settings import Settings, Source
+from cemcast.workspace.intake import Intake
+from cemcast.workspace.kept.archive import Delivery
+from cemcast.workspace.kept.ledger_file import Basis, SavedLedger
+from cemcast.workspace.ledger.notes import Arrival, Ledger
+from cemcast.workspace.ledger.opened import OpenLedger
+from cemcast.workspace.owners import Owners
+from cemcast.workspace.store import Store
 
 LONG = "SELECT * FROM results WHERE sampled >= :since AND test NOT LIKE 'x%'"
 WIDE = """SELECT sampled, sample_no, MAX(CASE WHEN test = 'Blaine' THEN result END) AS blaine,
@@ -30,7 +37,11 @@ def run(url, *statements):
 def pull(query=LONG, since=None, timezone=None, **options):
     source = Source(url_env="LIMS", query=query, lookback_days=40, **options)
     settings = Settings(schedule={"timezone": timezone})
-    return clean(source.name, [read_database(source, since)], source, settings)
+    owners, first = Owners(settings, Path(), [(source, 1)]), Arrival(1, 1, date.today())
+    intake = Intake(OpenLedger(Ledger(), settings), owners)
+    intake.enter([Delivery(first, "lab", "query:", "", False, [read_database(source, since)])])
+    assert not intake.refused
+    return Store(SavedLedger(intake.ledger.closed(), Basis()), settings, first.day)
 
 
 @pytest.fixture(params=["postgres", "sqlite"])

@@ -81,18 +81,30 @@ def _usual(values: pd.Series) -> pd.Series:
     return around.reindex(values.index)
 
 
+def doubled_samples(records: pd.DataFrame) -> pd.Series:
+    """By the index of each sample that repeats an earlier one under another name, that one's."""
+    results = records[value_columns(records.columns)].select_dtypes(float)
+    results = results.drop(columns=[column for column in results if oxides_of(column)])
+    telling = [column for column in results if strength_age(column) or column == "blaine"]
+    alike = [
+        _earlier_alike(records.dropna(subset=column), [name, column])
+        for column in telling
+        for name in ("sample_id", "sampled_at")
+    ]
+    pairs = pd.concat([*alike, _same_analysis(records)])
+    doubled = pairs[_is_doubled(records, results, pairs)]
+    return doubled[~doubled.index.duplicated()]
+
+
+def _same_analysis(records: pd.DataFrame) -> pd.Series:
+    analysis = [column for column in ANALYSIS if column in records]
+    return _earlier_alike(records[records[analysis].count(axis=1) >= 4], analysis)
+
+
 def _copies(records: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """Samples that repeat an earlier one: in full after a correction, or in their analysis only."""
-    measured = [column for column in value_columns(records.columns) if not oxides_of(column)]
-    results = records[measured].select_dtypes(float)
-    analysis = [column for column in ANALYSIS if column in results]
-    same_analysis = _earlier_alike(records[results[analysis].count(axis=1) >= 4], analysis)
-    telling = [column for column in results if strength_age(column) or column == "blaine"]
-    same_number = [_earlier_alike(records.dropna(subset=c), ["sample_id", c]) for c in telling]
-    pairs = pd.concat([*same_number, same_analysis])
-    doubled = pairs[_is_doubled(records, results, pairs)]
-    doubled = doubled[~doubled.index.duplicated()]
-    problem = "looks like {} with a corrected date or product; if so, exclude the wrong one"
+    doubled, same_analysis = doubled_samples(records), _same_analysis(records)
+    problem = "looks like {} with a corrected date, number or product; if so, exclude the wrong one"
     yield _paired(records, doubled, problem, "")
 
     copied = same_analysis.drop(doubled.index, errors="ignore")
@@ -113,7 +125,7 @@ def _earlier_alike(records: pd.DataFrame, columns: list[str]) -> pd.Series:
 
 
 def _is_doubled(records: pd.DataFrame, results: pd.DataFrame, pairs: pd.Series) -> np.ndarray:
-    """Whether each pair has one number and the same results, under another date or product."""
+    """Whether each pair has the same results, and one number or else one day, product and mill."""
     later, earlier = results.to_numpy()[pairs.index], results.to_numpy()[pairs]
     shared = ~np.isnan(later - earlier)
     numbers, days = records["sample_id"].to_numpy(), records["sampled_at"].to_numpy()
@@ -123,7 +135,12 @@ def _is_doubled(records: pd.DataFrame, results: pd.DataFrame, pairs: pd.Series) 
     strengths = shared[:, [bool(strength_age(column)) for column in results]].any(axis=1)
     one_number = (numbers[pairs.index] == numbers[pairs]) | (made_up[pairs.index] & strengths)
     alike = ((later == earlier) == shared).all(axis=1) & (shared.sum(axis=1) >= 2)
-    return alike & one_number & moved
+    mills = records.get("mill", pd.Series("", records.index)).fillna("").to_numpy()
+    one_mill = (
+        (mills[pairs.index] == mills[pairs]) | (mills[pairs.index] == "") | (mills[pairs] == "")
+    )
+    renumbered = one_mill & strengths & (shared.sum(axis=1) >= 3)
+    return alike & np.where(moved, one_number, renumbered)
 
 
 def _paired(records: pd.DataFrame, pairs: pd.Series, problem: str, column: str) -> pd.DataFrame:

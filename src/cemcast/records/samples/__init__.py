@@ -1,4 +1,4 @@
-"""From parsed tables to records with one row for each sample.
+"""From parsed tables to one row for each sample or measurement of an export.
 
-Neighbours call `export`, which reads a file or a query's sheet, and `exclusions`.
+Neighbours call `reading.read_together`, and get an `export.Export` for each file or query.
 """

@@ -40,6 +40,7 @@ class TableReader:
     ) -> None:
         self.sheet, self.source = table.sheet, source
         table, self.log = without_cut_end(table, mapper)
+        self.is_cut = bool(self.log)
         table = without_dittos(table)
         fields = fields_of(table, mapper)
         if (filled := with_dates_filled(table, fields)) is not table:

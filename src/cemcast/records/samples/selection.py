@@ -1,23 +1,25 @@
-"""Which sheets hold samples, and what to tell the user when none does."""
+"""Which sheets hold samples or measurements, and what to tell the user when none does."""
 
 from collections.abc import Sequence
 
-import pandas as pd
-
 from cemcast.errors import InputError
-from cemcast.records.findings import findings
+from cemcast.records.columns import strength_age
 from cemcast.records.parsing.fields import HeaderMapper
 from cemcast.records.parsing.layout import find_table, first_rows
 from cemcast.records.parsing.sheet_names import is_aside
+from cemcast.records.samples.export import RawExport
+from cemcast.records.samples.habits import Habits
+from cemcast.records.samples.kinds import may_get_target, may_lack_target
 from cemcast.records.samples.rows import TableReader
 from cemcast.records.sources.sheets import Sheet
-from cemcast.settings import IGNORE, Settings, Source
+from cemcast.settings import IGNORE, Settings
 
 
-def sample_tables(
-    name: str, sheets: Sequence[Sheet], source: Source, settings: Settings, undated: bool
-) -> tuple[list[TableReader], pd.DataFrame]:
-    """The tables of samples, and a line in the log for each other one with results."""
+def tables_to_read(
+    raw: RawExport, settings: Settings, habits: Habits, undated: bool = False
+) -> tuple[list[TableReader], dict[str, str]]:
+    """The tables to read, and by name each other sheet with results and why it is left out."""
+    name, sheets, source = raw.name, raw.sheets, raw.source
     mapper = HeaderMapper(source, settings)
     sheets = [sheet for sheet in sheets if source.sheets.get(sheet.name) != IGNORE]
     found = [
@@ -29,7 +31,8 @@ def sample_tables(
         usable = [table for table in found if settings.target in table.columns]
     elif not dated or (not usable and any(table.results for table in found)):
         raise _lacking(name, "the sampling date", "sampled_at", found, sheets)
-    if not any(settings.target in t.columns or _may_get_target(t, settings) for t in usable):
+    has_target = any(settings.target in t.columns or may_get_target(t, settings) for t in usable)
+    if not (has_target or (usable and all(may_lack_target(t, habits, settings) for t in usable))):
         what = f"the {settings.target_age}-day compressive strength"
         raise _lacking(name, what, settings.target, usable or found, sheets)
     log = [(t, "no date column") for t in found if t not in usable and len(t.results) > 1]
@@ -37,17 +40,7 @@ def sample_tables(
     if any(settings.target in table.columns for table in usable if table not in aside):
         usable = [table for table in usable if table not in aside]
         log += [(table, "named as a summary or notes") for table in aside]
-    places = pd.DataFrame({"place": [table.sheet.place for table, _ in log]})
-    return usable, findings(places, [f"{why}, so the sheet is left out" for _, why in log])
-
-
-def _may_get_target(table: TableReader, settings: Settings) -> bool:
-    """Whether this table has a row per result and may be too young to name the target yet."""
-    if not table.is_long:
-        return False
-    dates = [readings for readings in table.dates["sampled_at"].readings if readings]
-    days = {min(readings.values()).date() for readings in dates}
-    return not days or (bool(table.results) and len(days) <= 2 * settings.target_age)
+    return usable, {t.sheet.name: f"{why}, so the sheet is left out" for t, why in log}
 
 
 def _lacking(
@@ -61,7 +54,9 @@ def _lacking(
     if not headers:
         return InputError(f"{name}: the file is empty. Export the records again.")
     listed = ", ".join(f'"{header[:40]}"' for header in headers[:40])
+    joined = " A table without strengths is joined to the samples of a file in the same folder."
     return InputError(
-        f"{place}: no column is recognised as {what}. The headers are {listed}. Add the column, "
-        f'or name it under [source.columns] in cemcast.toml, as in "its header" = "{column}".'
+        f"{place}: no column is recognised as {what}. The headers are {listed}. Name it under "
+        f'[source.columns] in cemcast.toml, as in "its header" = "{column}".'
+        + (joined if strength_age(column) else "")
     )

@@ -17,7 +17,7 @@ def list_files(pattern: str | Path) -> list[Path]:
         return [path]
     if path.is_dir():
         found = list(path.iterdir())
-    elif _is_glob(path):
+    elif is_glob(path):
         base, rest = _split(path)
         found = [base / name for name in glob.glob(str(rest), root_dir=base, recursive=True)]  # noqa: PTH207
     else:
@@ -38,20 +38,21 @@ def would_list(pattern: str | Path, file: Path) -> bool:
     if not _is_export(file, path):
         return False
     file = file.parent.resolve() / file.name
-    if not _is_glob(path):
+    if not is_glob(path):
         return file.parent == path.resolve()
     base, rest = _split(path)
     base = base.resolve()
     return file.is_relative_to(base) and _fits(file.relative_to(base).parts, rest.parts)
 
 
-def _is_glob(path: Path) -> bool:
+def is_glob(path: Path) -> bool:
+    """Whether a path is a pattern, and not the name of something that exists."""
     return any(sign in str(path) for sign in "*?[") and not path.exists()
 
 
 def _is_export(file: Path, pattern: Path) -> bool:
     """Whether a file of this name counts. In a folder, a .txt file is more often a note."""
-    suffixes = {*SUFFIXES, pattern.suffix.lower()} if _is_glob(pattern) else {*SUFFIXES} - {".txt"}
+    suffixes = {*SUFFIXES, pattern.suffix.lower()} if is_glob(pattern) else {*SUFFIXES} - {".txt"}
     return file.suffix.lower() in suffixes and not file.name.startswith(("~$", "."))
 
 

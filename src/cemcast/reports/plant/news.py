@@ -23,9 +23,11 @@ class News:
 
 
 def news_of(view: PlantView, since: date) -> Iterator[News]:
-    """Tonight's damage, the alerts and changes of champion from a day on, and the risky samples."""
+    """Damage, questions, the alerts and changes of champion from a day on, and risky samples."""
     for notice in view.notices:
         yield News(f"{view.as_of} {notice}", notice)
+    for question in view.questions:
+        yield News(question, question)
     for episode in view.episodes:
         if episode.opened_on >= since:
             yield News(episode.id, episode.event.line)

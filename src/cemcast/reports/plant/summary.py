@@ -7,7 +7,7 @@ from cemcast.forecast.promotion.due import obstacle
 from cemcast.forecast.risk import likely_to_miss
 from cemcast.plant.view import PlantView, ProductView
 from cemcast.wording import count
-from cemcast.workspace.ledger import Changes
+from cemcast.workspace.history.changes import Changes
 
 
 def run_summary(
@@ -15,8 +15,10 @@ def run_summary(
 ) -> Iterator[str]:
     """What was stored, what was decided, and where each product stands."""
     if changes:
-        yield _stored(changes)
+        yield from filter(None, [view and view.stored.store.saved.remade])
+        yield from stored_lines(changes)
     if view and view.night:
+        yield from (*view.stored.store.join_lines, *view.questions) if changes else ()
         yield from view.notices
         yield from (event.line for event in view.night.events)
         yield from view.night.notes
@@ -30,14 +32,20 @@ def run_summary(
         yield f"Report: {page}"
 
 
-def _stored(changes: Changes) -> str:
+def stored_lines(changes: Changes) -> Iterator[str]:
+    """What a pull or an answer stored, and where to see what it changed."""
     counts = {
         "new sample": changes.samples,
         "further result": changes.results,
+        "new measurement": changes.measurements,
         "correction": changes.corrections,
+        "move": changes.moves,
+        "withdrawal": changes.withdrawals,
     }
     news = [count(number, noun) for noun, number in counts.items() if number]
-    return f"Stored {', '.join(news)}." if news else "No new records."
+    yield f"Stored {', '.join(news)}." if news else "No new records."
+    if changes.corrections or changes.moves or changes.withdrawals:
+        yield "`cemcast records --changes` lists what has changed."
 
 
 def _standing(product: ProductView) -> str:

@@ -10,16 +10,14 @@ import pandas as pd
 from cemcast.errors import InputError
 from cemcast.learning.folds import day_numbers
 from cemcast.records.columns import KNOWN_AT
-from cemcast.records.exclusions import withdraw
-from cemcast.records.moduli import OXIDES_OF, add_moduli
+from cemcast.records.moduli import OXIDES_OF
 from cemcast.records.parsing.dates import parse_dates, settle
 from cemcast.records.parsing.tables import read_table
-from cemcast.records.samples.export import Export, read_export
 from cemcast.settings import Input, Settings
 from cemcast.studies.effect.mediators import family_of, plant_column
 from cemcast.studies.tables.headers import mentions, normalise
 from cemcast.studies.tables.table import blank, find_column, split_names
-from cemcast.workspace.exports import source_for
+from cemcast.workspace.exports import Files, read_files, source_for
 
 MIN_PLANT_TESTS = 3  # of chemistry or fineness; a dated table of mixes is no plant's export
 
@@ -48,9 +46,8 @@ def read_effect_table(
     it.
     """
     settings = settings or Settings()
-    source = source_for(path, settings)
     try:
-        export = read_export(path, source, settings)
+        export = read_files(path, settings)
     except InputError:
         table = read_table(path)
         recognised = set(map(plant_column, table))
@@ -65,11 +62,14 @@ def read_effect_table(
     if asked := {h for name in typed if (h := _unrecognised(export, name))}:
         own = {header: f"own{number}" for number, header in enumerate(sorted(asked))}
         inputs = settings.inputs | {name: Input(day=0) for name in own.values()}
-        source = source.model_copy(update={"columns": source.columns | own})
-        records = read_export(path, source, settings.model_copy(update={"inputs": inputs})).records
+        source = source_for(path.absolute(), settings)
+        mapped = source.model_copy(update={"columns": source.columns | own})
+        sources = [mapped if other.name == source.name else other for other in settings.source]
+        widened = settings.model_copy(update={"inputs": inputs, "source": sources or [mapped]})
+        records = read_files(path, widened).records
         records = records.rename(columns={name: header for header, name in own.items()})
     later = [name for name, day in settings.delays.items() if day and name not in typed]
-    records = add_moduli(withdraw(records, settings.exclude)).drop(columns=later, errors="ignore")
+    records = records.drop(columns=later, errors="ignore")
     return EffectTable(records, export.mapping, [h for h in export.ignored if h not in asked])
 
 
@@ -78,7 +78,7 @@ def _has_plant_tests(table: pd.DataFrame) -> bool:
     return len(tests) >= MIN_PLANT_TESTS
 
 
-def _unrecognised(export: Export, name: str) -> str | None:
+def _unrecognised(export: Files, name: str) -> str | None:
     """Give the header that a name stands for, if the plant reader left that column out."""
     ours = [*export.records, *OXIDES_OF]
     if plant_column(name) in ours:

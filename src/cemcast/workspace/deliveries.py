@@ -1,0 +1,95 @@
+"""Fetches what the sources hold: each file or query whose content is not the one last entered."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+from cemcast.errors import InputError
+from cemcast.records.sources.contents import Content, content_of, read_bytes
+from cemcast.records.sources.files import list_files
+from cemcast.settings import Source
+from cemcast.workspace.kept.archive import Delivery
+from cemcast.workspace.kept.lines import as_lines
+from cemcast.workspace.ledger.notes import Arrival, File
+from cemcast.workspace.owners import Owners, path_of_query
+
+
+@dataclass
+class Fetch:
+    """Gathers one pull's deliveries. `files` are the known ones, by their source and path.
+
+    `arrival` is the first delivery's. `answered` are the sources that had a file or gave a result.
+    """
+
+    owners: Owners
+    arrival: Arrival
+    files: Mapping[tuple[str, str], File] = field(default_factory=dict)
+    last_pulls: Mapping[str, date] = field(default_factory=dict)
+    deliveries: list[Delivery] = field(default_factory=list)
+    unchanged: int = 0
+    answered: set[str] = field(default_factory=set)
+    problems: list[str] = field(default_factory=list)
+
+    def from_source(self, source: Source) -> None:
+        """One bad file among good ones is a problem to report, and stops none of them."""
+        try:
+            if source.query:
+                return self._query(source)
+            files = list_files(self.owners.pattern(source))
+        except InputError as error:
+            return self.problems.append(str(error))
+        for file in files:
+            owners = self.owners.of(self.owners.path_of(file), source.name) or [source]
+            if owners[0] is source:
+                self._file(file, owners, is_side=False)
+        return None
+
+    def from_path(self, pattern: str | Path) -> None:
+        """Fetch files that were named on the spot. One that is a source's own counts as that."""
+        for file in list_files(pattern):
+            owners = self.owners.of(self.owners.path_of(file))
+            self._file(file, owners or [self.owners.for_side_file(file)], is_side=not owners)
+
+    def _file(self, file: Path, owners: list[Source], is_side: bool) -> None:
+        if not (owners := [owner for owner in owners if owner.for_file(file.name)]):
+            return None
+        path = self.owners.path_of(file)
+        try:
+            data = read_bytes(file)
+            digest = _digest(data)
+            if is_side or not self._is_entered(owners, path, digest):
+                self._add(owners[0], path, digest, is_side, content_of(data, file.name))
+        except InputError as error:
+            return self.problems.append(str(error))
+        self.answered |= {owner.name for owner in owners if not is_side}
+        return None
+
+    def _query(self, source: Source) -> None:
+        from cemcast.records.sources.database import read_database
+
+        path = path_of_query(source)
+        known = self.files.get((source.name, path))
+        since = self.last_pulls.get(source.name) if known and known.products else None
+        content: Content = [read_database(source, since)]
+        digest = _digest(b"".join(as_lines(content)))
+        if not self._is_entered([source], path, digest):
+            self._add(source, path, digest, False, content)
+        self.answered.add(source.name)
+
+    def _is_entered(self, owners: list[Source], path: str, digest: str) -> bool:
+        known = (self.files.get((owner.name, path)) for owner in owners)
+        is_entered = all(file and file.digest == digest and not file.is_refused for file in known)
+        self.unchanged += is_entered
+        return is_entered
+
+    def _add(self, source: Source, path: str, digest: str, is_side: bool, content: Content) -> None:
+        first, lacking_on = self.arrival, self.last_pulls.get(source.name)
+        number = first.export + len(self.deliveries)
+        arrival = Arrival(first.pull, number, first.day, first.last_run, lacking_on)
+        self.deliveries.append(Delivery(arrival, source.name, path, digest, is_side, content))
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:24]

@@ -1,0 +1,123 @@
+"""A table as it stood on a day.
+
+A value shows from the day on which it was due, unless a run was made from that day on without it.
+Then it shows from its arrival, so a day with a run always looks as it did.
+"""
+
+from collections.abc import Sequence
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from cemcast.records.columns import KEY, KNOWN_AT
+from cemcast.records.timeline import age_of, due_on
+from cemcast.settings import Settings
+from cemcast.workspace.ledger.notes import DAY, VOID, Word, cell_columns, last_of_each
+
+
+class TableOnDay:
+    """One table's entries as seen from a day. Its samples are indexed by their identities."""
+
+    def __init__(self, entries: pd.DataFrame, day: date, settings: Settings) -> None:
+        is_echo = entries["_word"] == Word.ECHO
+        self.entries = entries[~is_echo].reset_index(drop=True) if is_echo.any() else entries
+        self.day, self.settings = np.datetime64(day, "D").astype(DAY), settings
+        self.sample = self.entries["_sample"].to_numpy()
+        self.arrived = self.entries["_arrived_on"].to_numpy()
+        self.sources = _by_rising_priority(self.entries["_source"].unique(), settings)
+        rank = self.entries["_source"].map({s: n for n, s in enumerate(self.sources)})
+        self.voice = self.sample * len(self.sources) + rank.to_numpy(int)
+
+        pulls = self.entries["_pull"].to_numpy()
+        births = len(pulls) - 1 - last_of_each(self.sample[::-1])
+        self.is_birth = pulls == pulls[births][self.sample]  # it came in the sample's first pull
+        named = last_of_each(self.sample, self.is_birth | (self.arrived <= self.day))
+        self.names = self.entries[KEY].iloc[named].reset_index(drop=True)
+        self._dated = self.names[["sampled_at"]]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The samples that were then known and not withdrawn, each with its values."""
+        cells: dict[str, pd.Series] = {}
+        is_history = self.is_birth & (self._lacking > self.due(self.settings.target_age))
+        for column in cell_columns(self.entries):
+            used = self.used(column)
+            cells[column] = self._cells(column, used)
+            # A sample that had cured before it was first heard of is imported history. Were its
+            # results late, no time-ordered fold could train on older years that are added later.
+            due = self.due(age_of(column, self.settings.delays))[used]
+            late = used[(self._lacking[used] > due) & ~is_history[used]]
+            if len(late) and column != "cast_at":
+                cells[column + KNOWN_AT] = pd.Series(self.arrived[late], self.sample[late])
+        live = np.unique(self.sample[self._is_live])
+        return pd.DataFrame({**self.names.iloc[live], **cells}, index=live)
+
+    def due(self, age: int) -> np.ndarray:
+        """For each entry, the day on which its sample reaches an age."""
+        if age not in self._due:
+            self._due[age] = due_on(self._cast if age else self._dated, age).to_numpy()[self.sample]
+        return self._due[age]
+
+    def shown_from(self, age: int) -> np.ndarray:
+        """For each entry, the first day on which a result of this age in it shows."""
+        return np.where(self._last_run >= self.due(age), self.arrived, self.due(age))
+
+    def standing(self, column: str) -> np.ndarray:
+        """The entries with each source's value of each sample, by sample and rising priority."""
+        cells, age = self.entries[column], age_of(column, self.settings.delays)
+        is_shown = cells.notna().to_numpy() & (self.shown_from(age) <= self.day) & self._is_live
+        last = last_of_each(self.voice, is_shown)
+        return last[is_value(cells)[last]]
+
+    def used(self, column: str) -> np.ndarray:
+        """The entry that gives each sample its value."""
+        standing = self.standing(column)
+        return standing[last_of_each(self.sample[standing])]
+
+    def _cells(self, column: str, used: np.ndarray) -> pd.Series:
+        cells = self.entries[column].iloc[used].set_axis(self.sample[used])
+        return as_days(cells) if column == "cast_at" else cells
+
+    @cached_property
+    def _is_live(self) -> np.ndarray:
+        """Mark the entries of each source that had then given their sample and kept it."""
+        last = last_of_each(self.voice, self.shown_from(0) <= self.day)
+        is_live = np.zeros(self.voice.max(initial=0) + 1, bool)
+        is_live[self.voice[last]] = ~self.entries["_is_withdrawn"].to_numpy()[last]
+        return is_live[self.voice]
+
+    @cached_property
+    def _cast(self) -> pd.DataFrame:
+        if "cast_at" not in self.entries:
+            return self._dated
+        return self._dated.assign(cast_at=self._cells("cast_at", self.used("cast_at")))
+
+    @cached_property
+    def _due(self) -> dict[int, np.ndarray]:
+        return {}
+
+    @cached_property
+    def _last_run(self) -> np.ndarray:
+        return self.entries["_last_run"].to_numpy()
+
+    @cached_property
+    def _lacking(self) -> np.ndarray:
+        return self.entries["_lacking_on"].to_numpy()
+
+
+def is_value(cells: pd.Series) -> np.ndarray:
+    """Mark the cells that are neither blank nor withdrawn."""
+    return (cells.notna() & (cells != (VOID if cells.dtype.kind == "f" else ""))).to_numpy()
+
+
+def as_days(numbers: pd.Series) -> pd.Series:
+    """The dates of days that are counted from 1970."""
+    return pd.to_datetime(numbers.where(np.isfinite(numbers)), unit="D").astype(DAY)
+
+
+def _by_rising_priority(sources: Sequence[str], settings: Settings) -> list[str]:
+    """A source that is no longer in the settings comes before all that are."""
+    listed = [source.name for source in reversed(settings.source)]
+    return sorted(sources, key=lambda name: listed.index(name) if name in listed else -1)

@@ -1,0 +1,208 @@
+"""A ledger that is open for writing, into which exports and the user's answers are entered."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from cemcast.records.families import family_of
+from cemcast.records.samples.export import Export, Finding, SampleRows
+from cemcast.settings import Settings, product_key
+from cemcast.workspace.ledger import products, remarks
+from cemcast.workspace.ledger.answers import answer
+from cemcast.workspace.ledger.book import Book, Rows
+from cemcast.workspace.ledger.entering import Occasion, enter_newer, enter_older
+from cemcast.workspace.ledger.entries import book_of, entries_of
+from cemcast.workspace.ledger.matching import NEW, Match
+from cemcast.workspace.ledger.notes import (
+    SAMPLES,
+    Arrival,
+    File,
+    Ledger,
+    Table,
+    no_entries,
+)
+from cemcast.workspace.ledger.succession import is_old
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """An export that was read, the number of its file, and when it came."""
+
+    export: Export
+    file: int
+    arrival: Arrival
+
+
+class OpenLedger:
+    """Works on a copy, so the ledger that it was opened on stays as it was."""
+
+    def __init__(self, ledger: Ledger, settings: Settings) -> None:
+        self.settings, self.notes = settings, ledger.notes.model_copy(deep=True)
+        self._entries, self._books = ledger.entries, dict[str, Book]()
+        self._numbers = {(f.source, f.path): n for n, f in enumerate(self.notes.files)}
+        self._spellings: dict[str, str] = {}
+        for name in ledger.samples["product"].unique():
+            self._spellings.setdefault(product_key(name), name)
+        self._spelt: dict[str, str] = {}
+
+    def closed(self) -> Ledger:
+        """The ledger with all that was entered."""
+        written = {
+            name: entries_of(book, self._entries.get(name, no_entries()))
+            for name, book in self._books.items()
+        }
+        return Ledger(self._entries | written, self.notes)
+
+    def file(self, source: str, path: str) -> int:
+        """The number of a source's path or query among the notes' files."""
+        if (source, path) not in self._numbers:
+            self._numbers[source, path] = len(self.notes.files)
+            self.notes.files.append(File(source=source, path=path))
+        return self._numbers[source, path]
+
+    def departed(self, incoming: Sequence[Incoming]) -> list[int]:
+        """The samples whose rows have left their files, perhaps for another month's."""
+        found: list[int] = []
+        for each in incoming if len(incoming) > 1 else ():
+            if each.export.samples is not None and self.notes.files[each.file].products:
+                book = self._book(SAMPLES)
+                match = Match(
+                    book, self._rows(book, each.export.samples), self.notes.files, each.file
+                )
+                found += np.flatnonzero((match.voice.file == each.file) & ~match.is_taken).tolist()
+        return found
+
+    def enter(self, incoming: Incoming, departed: Iterable[int] = ()) -> np.ndarray:
+        """Enter an export, and give the sample of each of its rows of samples.
+
+        An export that is refused changes no sample.
+        """
+        export, file = incoming.export, self.notes.files[incoming.file]
+        file.names_products, earlier = export.names_products, file.findings
+        file.findings = list(export.findings)
+        samples, given = np.empty(0, int), export.samples
+        measurements = dict(export.measurements)
+        if given is None and file.is_side and self._are_corrections(measurements, incoming.file):
+            given = measurements.popitem()[1]
+        try:
+            if given is not None:
+                samples = self._enter(SAMPLES, given, incoming, departed)
+        except Exception:
+            file.findings = earlier
+            raise
+        for sheet, rows in measurements.items():
+            self._enter(self._table_of(file, sheet, rows), rows, incoming, ())
+        return samples
+
+    def say_yes(self, export: int, place: str, sample: str | None, arrival: Arrival) -> None:
+        """Answer the question that an export raised at a place, if it is still open."""
+        for name, table in self.notes.tables.items():
+            for question in table.questions:
+                if (question.export, question.place) == (export, place):
+                    occasion = Occasion(arrival, self.settings.delays)
+                    answer(self._book(name), question, sample, self.notes.files, occasion)
+
+    def _book(self, name: str) -> Book:
+        if name not in self._books:
+            notes = self.notes.tables.setdefault(name, Table())
+            self._books[name] = book_of(
+                self._entries.get(name, no_entries()), notes, name == SAMPLES
+            )
+        return self._books[name]
+
+    def _rows(self, book: Book, given: SampleRows) -> Rows:
+        """The rows in the book's terms, with each product spelt as it first was."""
+        names = given.product.tolist()
+        for name in set(names) - self._spelt.keys():
+            self._spelt[name] = self._spellings.setdefault(product_key(name), name)
+        return book.rows_of(
+            replace(given, product=np.array([self._spelt[n] for n in names], object))
+        )
+
+    def _table_of(self, file: File, sheet: str, rows: SampleRows) -> str:
+        """The table that a sheet of measurements belongs to: that of the files named like its own.
+
+        A side file adds to the one table that has all its columns, if there is just one.
+        """
+        name = f"{file.source}/{family_of(PurePosixPath(file.name).stem)}/{sheet}"
+        tables = self.notes.tables
+        if file.is_side and name not in tables:
+            columns = {n: t.columns.get(file.source, ()) for n, t in tables.items() if n != SAMPLES}
+            fitting = [n for n, known in columns.items() if rows.cells.keys() <= set(known)]
+            if len(fitting) == 1:
+                return fitting[0]
+        place = rows.place[0].rpartition(", row ")[0] if len(rows) else file.name
+        self._book(name).notes.name, tables[name].source = place, file.source
+        return name
+
+    def _are_corrections(self, measurements: dict[str, SampleRows], file: int) -> bool:
+        """Whether a side file without strengths only has cells of stored samples, by number."""
+        if len(measurements) != 1 or SAMPLES not in self.notes.tables:
+            return False
+        (given,), book = measurements.values(), self._book(SAMPLES)
+        if not all(given.number) or not given.cells.keys() <= book.columns.keys():
+            return False
+        stored = set(zip(book.labels, book.day, strict=True))
+        return set(zip(given.number, given.day, strict=True)) <= stored
+
+    def _enter(
+        self, table: str, given: SampleRows, incoming: Incoming, departed: Iterable[int]
+    ) -> np.ndarray:
+        book, files, file = self._book(table), self.notes.files, incoming.file
+        source, arrival = files[file].source, incoming.arrival
+        given = self._with_products(book, given) if table == SAMPLES else given
+        given = _without_fractions(book, self._rows(book, given), given, source)
+        rows = self._rows(book, given)
+        listed = [own.name for own in self.settings.source]
+        superiors = listed[: listed.index(source)] if source in listed else listed
+        occasion = Occasion(arrival, self.settings.delays, superiors)
+
+        named = set(rows.names[:, 0].tolist())
+        is_as_before = named <= set(book.code(files[file].products).tolist())
+        others = {} if is_as_before else products.other_names(book, rows, self.notes, file)
+        as_stored = products.translated(rows, {name: p for name, (p, _) in others.items()})
+        match = Match(book, as_stored, files, file, departed)
+        products.refuse_other_cement(match)
+        if len(match.in_range) and is_old(match, occasion.ages(book), occasion.today):
+            remarks.remark_on_old(match)
+            samples = enter_older(match, occasion)
+            is_added = (match.sample == NEW) & (samples != NEW)
+            remarks.renew_findings(match, given, np.where(is_added, samples, NEW))
+            return samples
+
+        if any(is_renamed for _, is_renamed in others.values()):
+            for name, (product, is_renamed) in others.items():
+                if is_renamed:
+                    products.rename(book, product, name, self.notes, file, arrival)
+            former = {name: p for name, (p, is_renamed) in others.items() if not is_renamed}
+            match = Match(book, products.translated(rows, former), files, file, departed)
+        remarks.drop_kin_findings(match)
+        samples = enter_newer(match, occasion, incoming.export.is_cut)
+        remarks.renew_findings(match, given, samples)
+        remarks.remark_on_kept(match, samples)
+        if table == SAMPLES:
+            files[file].products = sorted(book.texts[name] for name in named)
+        return samples
+
+    def _with_products(self, book: Book, given: SampleRows) -> SampleRows:
+        """A side file's rows that name no product get that of the sample with their number."""
+        if not len(given) or all(given.product):
+            return given
+        own = zip(book.labels, book.day, strict=True)
+        stored = dict(zip(own, book.names[:, 0], strict=True))
+        keys = zip(given.number, given.day, strict=True)
+        return replace(given, product=np.array([book.texts[stored[key]] for key in keys], object))
+
+
+def _without_fractions(book: Book, rows: Rows, given: SampleRows, source: str) -> SampleRows:
+    """Set aside the percentages that the stored records show to be fractions."""
+    if not (cells := remarks.fractions_in(book, rows, source)):
+        return given
+    problem = "a hundredth of the usual, so set aside; if it is a fraction, set that under units"
+    found = [
+        (row, Finding(column, f"{given.cells[column][row]:g}", problem, given.place[row]))
+        for row, column in cells
+    ]
+    return replace(given, voids=[*given.voids, *cells], findings=[*given.findings, *found])

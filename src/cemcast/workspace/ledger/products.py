@@ -1,0 +1,169 @@
+"""What an export says about whole products: a new name, or another cement under the same one."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from cemcast.errors import InputError
+from cemcast.records.columns import strength_age
+from cemcast.records.families import family_of
+from cemcast.records.parsing.sheet_names import is_cement
+from cemcast.records.parsing.vocabulary import tokens
+from cemcast.records.products import strength_class
+from cemcast.settings import FILE_NAME, product_key
+from cemcast.workspace.ledger.book import NUMBER, PRODUCT, Book, Rows
+from cemcast.workspace.ledger.labels import label_samples
+from cemcast.workspace.ledger.likeness import Comparer
+from cemcast.workspace.ledger.matching import NEW, Match
+from cemcast.workspace.ledger.notes import FORMAT_1, Arrival, File, Notes, Presence
+from cemcast.workspace.ledger.succession import MIN_DATES, MIN_SAMPLES, NEARLY_ALL
+
+MOST_COMPARED = 200  # rows, of which the latest say enough
+APART = 3  # standard deviations between the strengths of two cements
+
+
+def stored_products(book: Book) -> list[int]:
+    every = np.arange(book.size)
+    return np.unique(book.names[every[book.is_live(every)], PRODUCT]).tolist()
+
+
+def other_names(book: Book, rows: Rows, notes: Notes, file: int) -> dict[int, tuple[int, bool]]:
+    """For each new name in an export whose rows are a stored product's: that product.
+
+    With it comes whether the lab has renamed the product. If not, this file has a former name.
+    """
+    named, stored = set(rows.names[:, PRODUCT].tolist()), stored_products(book)
+    found: dict[int, tuple[int, bool]] = {}
+    for name in sorted(named - set(stored)):
+        for product in sorted(set(stored) - named - {p for p, _ in found.values()}):
+            if not len(same := _same_samples(book, rows, name, product, notes.files[file].source)):
+                continue
+            if _is_renaming(book, same, product, notes.files, file):
+                found[name] = product, True
+            elif notes.renamed.get(product_key(book.texts[name])) == book.texts[product]:
+                found[name] = product, False
+    return found
+
+
+def translated(rows: Rows, products: dict[int, int]) -> Rows:
+    names = rows.names.copy()
+    for name, product in products.items():
+        names[rows.names[:, PRODUCT] == name, PRODUCT] = product
+    return replace(rows, names=names)
+
+
+def rename(book: Book, product: int, name: int, notes: Notes, file: int, arrival: Arrival) -> None:
+    """Move all of a product's samples to its new name."""
+    samples = np.flatnonzero(book.names[:, PRODUCT] == product)
+    book.names[samples, PRODUCT] = name
+    label_samples(book, samples, book.mills(book.known(samples, notes.files[file].source)))
+    for source, voice in book.voices.items():
+        for presence in set(Presence) - {Presence.UNSEEN}:
+            own, is_withdrawn = (
+                samples[voice.presence[samples] == presence],
+                presence is Presence.WITHDRAWN,
+            )
+            book.write(
+                own, None, notes.files[file].name, source, arrival, is_withdrawn=is_withdrawn
+            )
+    old, new = book.texts[product], book.texts[name]
+    renamed = {key: new if to == old else to for key, to in notes.renamed.items()}
+    notes.renamed = renamed | {product_key(old): new}
+
+
+def _same_samples(book: Book, rows: Rows, name: int, product: int, source: str) -> np.ndarray:
+    """A product's samples that rows of another name repeat, if nearly all on its dates do."""
+    samples = np.flatnonzero(book.names[:, PRODUCT] == product)
+    by_day = defaultdict(list)
+    for sample in samples[book.is_live(samples)]:
+        by_day[book.day[sample]].append(sample)
+    own = np.flatnonzero((rows.names[:, PRODUCT] == name) & np.isin(rows.day, list(by_day)))
+    compare, same, compared = Comparer(book, rows, source), [], 0
+    for row in sorted(own.tolist(), key=rows.day.__getitem__)[-MOST_COMPARED:]:
+        theirs = np.array(by_day[rows.day[row]])
+        like = compare(row, compare.values_of(theirs))
+        numbers, number = book.names[theirs, NUMBER], rows.names[row, NUMBER]
+        is_numbered_so = (numbers == number) & (number > 0)
+        same += theirs[(like.differ == 0) & ((like.agree > 0) | is_numbered_so)][:1].tolist()
+        compared += (like.agree + like.differ).any()
+    is_repeat = len(same) >= max(NEARLY_ALL * compared, MIN_DATES)
+    return np.array(same if is_repeat else [], int)
+
+
+def _is_renaming(book: Book, same: np.ndarray, product: int, files: list[File], file: int) -> bool:
+    """Whether these samples are a good part of a product, and their own file renames them."""
+    own, voice = files[file], book.voice(files[file].source)
+    days = book.day[book.names[:, PRODUCT] == product]
+    is_whole = 2 * len(same) >= len(days) or len(same) >= MIN_SAMPLES
+    givers = [number for number in np.unique(voice.file[same]) if number >= 0]
+    return is_whole and any(
+        number == FORMAT_1
+        or (
+            book.texts[product] in files[number].products
+            and (own.is_side or _family(files[number]) == _family(own))
+        )
+        for number in givers
+    )
+
+
+def refuse_other_cement(match: Match) -> None:
+    """Refuse a file that names no product, if another file's cement is not the one it holds."""
+    own, voice = match.files[match.file], match.voice
+    if own.names_products or not len(match.in_range):
+        return
+    theirs = match.in_range[voice.presence[match.in_range] == Presence.PRESENT]
+    theirs = theirs[np.isin(match.book.day[theirs], match.rows.day)]
+    for number in set(voice.file[theirs].tolist()) - {match.file, FORMAT_1}:
+        other = match.files[number]
+        if not other.names_products and _differ(match, other, theirs[voice.file[theirs] == number]):
+            raise InputError(
+                f'{own.name}: it has the dates of "{other.name}" with other results, and neither '
+                f"names a product, so it is not stored. Under [source.files] in {FILE_NAME}, name "
+                f'each file\'s product, as in "{own.name}" = "CEM II/A-L 42.5 R"; a * stands for '
+                "any text. If both hold one cement, set product under [[source]]."
+            )
+
+
+def _differ(match: Match, other: File, samples: np.ndarray) -> bool:
+    """Whether the files' names, the results under one number, or the strengths' levels differ."""
+    book, own = match.book, match.files[match.file]
+    cements = {_cement_in(own), _cement_in(other)}
+    if _family(own) == _family(other) and len(cements) == 1:
+        return False
+    compare = Comparer(book, match.rows, match.source)
+    rows = np.flatnonzero(np.isin(match.sample, samples))[-MOST_COMPARED:]
+    likes = [compare(row, compare.values_of(match.sample[[row]])) for row in rows]
+    clashes = sum(like.differ[0] > like.agree[0] for like in likes)
+    if len(likes) > 2 * clashes:
+        return False
+    if None not in cements and len(cements) > 1:
+        return True
+    if len(np.unique(book.day[samples])) < MIN_DATES:
+        return False
+    if 2 * sum(like.differ[0] > max(like.agree[0], 1) for like in likes) > max(len(likes), 4):
+        return True
+    strengths = [at for column, at in book.columns.items() if strength_age(column)]
+    new = match.rows.values[(match.sample == NEW) | (len(likes) >= MIN_SAMPLES)]
+    stored = book.known(samples, match.source)
+    return any(_are_apart(new[:, at], stored[:, at]) for at in strengths)
+
+
+def _are_apart(one: np.ndarray, other: np.ndarray) -> bool:
+    one, other = one[np.isfinite(one)], other[np.isfinite(other)]
+    if min(len(one), len(other)) < MIN_DATES:
+        return False
+    scatter = max(np.sqrt((one.var(ddof=1) + other.var(ddof=1)) / 2), 0.03 * other.mean())
+    return bool(abs(one.mean() - other.mean()) > APART * scatter)
+
+
+def _cement_in(file: File) -> tuple[object, ...] | None:
+    """The type and class that a file's name starts with, if it is named after a cement."""
+    stem = PurePosixPath(file.name).stem
+    kind = [word for word in tokens(stem)[:2] if len(word) < 4 and not word.isdecimal()]
+    return (*kind, strength_class(stem)) if is_cement(stem) else None
+
+
+def _family(file: File) -> str:
+    return family_of(PurePosixPath(file.name).stem)
