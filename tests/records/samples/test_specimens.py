@@ -150,3 +150,8 @@ def test_two_columns_under_one_header_are_not_taken_for_specimens(read):
 )
 def test_titles_and_totals_change_nothing(read, text):
     assert_frame_equal(read(text).records, read(CLEAN).records)
+
+
+def test_a_strength_with_no_age_in_sight_asks_for_the_ages(read):
+    with pytest.raises(InputError, match=r'"Strength" states no age.*= "age"'):
+        read("Date,Soak,Strength\n2024-03-14,7,37\n")

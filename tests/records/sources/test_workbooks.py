@@ -107,3 +107,16 @@ def test_an_open_documents_bare_formula_or_stray_cell_is_named(read):
     gap = '<table:table-row table:number-rows-repeated="999998"/>'
     with pytest.raises(InputError, match="cell A1000000 stands far below"):
         read(open_document(head, gap, cells("x")))
+
+
+def test_a_hidden_sheet_is_skipped_and_named_unless_it_is_listed(read):
+    book = workbook(["Date", "Sample", "R28"], [DAY, "A", 52.6])
+    old = book.copy_worksheet(book.active)
+    old.title, old.sheet_state, old["C2"] = "Old", "hidden", 43.6
+    export = read(as_bytes(book))
+    assert export.records["strength_28d"].tolist() == [52.6]
+    assert export.findings["place"].item().endswith('sheet "Old"')
+    listed = read(as_bytes(book), sheets={"Sheet": "ignore", "Old": "Grey"})
+    assert listed.records["strength_28d"].tolist() == [43.6]
+    with pytest.raises(InputError, match='"Old" is hidden'):
+        read(as_bytes(book), sheets={"Sheet": "ignore"})

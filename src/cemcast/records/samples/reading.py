@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError
+from cemcast.records.checks.pooled_products import PooledProductsError
 from cemcast.records.columns import strength_age
 from cemcast.records.parsing.dates import ANY
 from cemcast.records.parsing.layout import is_number, text_of
@@ -43,8 +44,9 @@ def read_together(
                 outcomes |= zip(stack.members, exports_of(read, settings), strict=True)
             except InputError as error:
                 outcomes |= dict.fromkeys(stack.members, error)
-                failed.append((stack, stack.parts() if len(stack) > 1 else []))
-                settled += [(stack, False)] if len(stack) == 1 else []
+                is_whole = len(stack) == 1 or isinstance(error, PooledProductsError)
+                failed.append((stack, [] if is_whole else stack.parts()))
+                settled += [(stack, False)] if is_whole else []
             else:
                 shown.append(read.habits)
                 settled.append((stack, read.is_evident))

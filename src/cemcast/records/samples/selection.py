@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from cemcast.errors import InputError
 from cemcast.records.columns import strength_age
 from cemcast.records.parsing.fields import HeaderMapper
+from cemcast.records.parsing.headers import names_strength
 from cemcast.records.parsing.layout import find_table, first_rows
 from cemcast.records.parsing.sheet_names import is_aside
 from cemcast.records.samples.export import RawExport
@@ -22,9 +23,16 @@ def tables_to_read(
     name, sheets, source = raw.name, raw.sheets, raw.source
     mapper = HeaderMapper(source, settings)
     sheets = [sheet for sheet in sheets if source.sheets.get(sheet.name) != IGNORE]
-    found = [
-        TableReader(t, mapper, source, settings) for s in sheets if (t := find_table(s, mapper))
+    tables = [table for sheet in sheets if (table := find_table(sheet, mapper))]
+    hidden = [
+        t.sheet.name for t in tables if t.sheet.is_hidden and t.sheet.name not in source.sheets
     ]
+    found = [TableReader(t, mapper, source, settings) for t in tables if t.sheet.name not in hidden]
+    if hidden and not any(table.results or table.is_long for table in found):
+        raise InputError(
+            f'{name}: its sheet "{hidden[0]}" is hidden, and no other has results. Unhide it, or '
+            "set its product under [source.sheets] in cemcast.toml."
+        )
     dated = [table for table in found if "sampled_at" in table.columns]
     usable = [table for table in dated if table.results or table.is_long]
     if undated and not usable:
@@ -40,7 +48,8 @@ def tables_to_read(
     if any(settings.target in table.columns for table in usable if table not in aside):
         usable = [table for table in usable if table not in aside]
         log += [(table, "named as a summary or notes") for table in aside]
-    return usable, {t.sheet.name: f"{why}, so the sheet is left out" for t, why in log}
+    reasons = dict.fromkeys(hidden, "hidden") | {table.sheet.name: why for table, why in log}
+    return usable, {sheet: f"{why}, so the sheet is left out" for sheet, why in reasons.items()}
 
 
 def _lacking(
@@ -55,6 +64,12 @@ def _lacking(
         return InputError(f"{name}: the file is empty. Export the records again.")
     listed = ", ".join(f'"{header[:40]}"' for header in headers[:40])
     joined = " A table without strengths is joined to the samples of a file in the same folder."
+    if strength_age(column) and (ageless := list(filter(names_strength, headers))):
+        return InputError(
+            f'{place}: "{ageless[0]}" states no age. The headers are {listed}. Under '
+            '[source.columns] in cemcast.toml, map the column of ages, as in "its header" = "age"; '
+            f'or, if all are of one age, set "{ageless[0]}" = "{column}".'
+        )
     return InputError(
         f"{place}: no column is recognised as {what}. The headers are {listed}. Name it under "
         f'[source.columns] in cemcast.toml, as in "its header" = "{column}".'
