@@ -7,6 +7,8 @@ python benchmarks/joining.py alerts [--seeds 5]
 
 import argparse
 from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -16,7 +18,7 @@ from scipy.signal import lfilter
 
 from cemcast.forecast.training import train
 from cemcast.records.checks.screening import screen
-from cemcast.records.joining import Measurements, join
+from cemcast import load_settings, read_records
 from cemcast.records.simulation import simulate, simulate_three_files
 from cemcast.records.simulation.plant import wander
 from cemcast.settings import Settings
@@ -106,11 +108,9 @@ def files(seeds):
     errors = []
     for seed in seeds:
         plant = simulate_three_files(LEARNED + 28 + SCORED, seed=seed)
-        tables = [
-            Measurements("xrf", midnight(plant.xrf)),
-            Measurements("clinker", midnight(plant.clinker), "clinker", (3, 7)),
-        ]
-        joined = join(plant.strengths, tables, Settings()).records
+        with TemporaryDirectory() as folder:
+            plant.write(Path(folder))
+            joined = read_records(folder, load_settings(Path(folder, "cemcast.toml")))
         errors.append(
             [squared_errors(r, LEARNED) for r in (joined, plant.by_hand, plant.strengths)]
         )
@@ -118,10 +118,6 @@ def files(seeds):
     found = zip(names, np.sqrt(np.mean(errors, axis=0)), strict=True)
     rows = [[name, *(f"{rmse:.3f}" for rmse in by_stage)] for name, by_stage in found]
     table(["simulated records", "RMSE, day 0", "day 2", "day 7"], rows)
-
-
-def midnight(t):
-    return t.assign(sampled_at=t["sampled_at"].dt.normalize())
 
 
 def alerts(seeds):
