@@ -16,9 +16,9 @@ from accuracy import FIRST_SEED, PRODUCT, STAGES, day, table
 from drift import nights
 from scipy.signal import lfilter
 
+from cemcast import load_settings, read_records
 from cemcast.forecast.training import train
 from cemcast.records.checks.screening import screen
-from cemcast import load_settings, read_records
 from cemcast.records.simulation import simulate, simulate_three_files
 from cemcast.records.simulation.plant import wander
 from cemcast.settings import Settings

@@ -3,6 +3,7 @@ import pandas as pd
 
 import cemcast
 from cemcast.learning.metrics import rmse
+from cemcast.records.moduli import add_moduli
 from cemcast.records.simulation import START, simulate_three_files
 
 
@@ -17,7 +18,7 @@ def test_three_files_forecast_as_if_joined_by_hand_and_better_than_the_strengths
     np.testing.assert_allclose(samples[numbers.columns], numbers)
 
     errors = []
-    for records in joined, plant.by_hand, plant.strengths:
+    for records in joined, add_moduli(plant.by_hand, "clinker_"), plant.strengths:
         found = cemcast.forecast_strength(records, day, cemcast.Settings(stages=(0,)))
         errors.append(rmse(samples["strength_28d"][found["sample_id"]], found["forecast"]))
     assert errors[0] < 0.85 * errors[2]
