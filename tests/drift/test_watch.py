@@ -191,10 +191,10 @@ def test_the_pace_of_sampling_does_not_matter(nights, per_day):
 
 
 def test_a_users_own_input_is_watched_under_its_own_name(nights):
-    records = plant().assign(grinding_aid=np.where(np.arange(700) < 400, 250.0, 400.0))
-    settings = Settings(inputs={"grinding_aid": Input(day=1)})
+    records = plant().assign(mill_amps=np.where(np.arange(700) < 400, 250.0, 400.0))
+    settings = Settings(inputs={"mill_amps": Input(day=1)})
     (episode,) = nights(records, range(400, 420), settings=settings)
-    assert "rinding_aid rose from 250 to 400 around 2024-02-05" in episode.detail
+    assert "ill_amps rose from 250 to 400 around 2024-02-05" in episode.detail
 
 
 def test_one_step_of_the_last_digit_is_rounding(nights):
