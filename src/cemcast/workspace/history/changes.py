@@ -33,7 +33,10 @@ def changes_in(entries: pd.DataFrame, delays: Mapping[str, int]) -> pd.DataFrame
     entries = entries[entries["_word"] != Word.ECHO]
     entries = entries[entries["_sample"].duplicated(keep=False)]
     parts = [*_moves(entries), _rows_withdrawn(entries)]
-    parts += [_corrections(entries, column, delays) for column in cell_columns(entries)]
+    for column in cell_columns(entries):
+        given = entries["_sample"].to_numpy()[entries[column].notna().to_numpy()]
+        if np.bincount(given, minlength=1).max() > 1:  # most columns of most nights have no change
+            parts.append(_corrections(entries, column, delays))
     return pd.concat([part for part in parts if len(part)] or parts[:1]).sort_index(kind="stable")
 
 

@@ -11,7 +11,7 @@ from cemcast.records.samples.export import Export, Finding, SampleRows
 from cemcast.settings import Settings, product_key
 from cemcast.workspace.ledger import products, remarks
 from cemcast.workspace.ledger.answers import answer
-from cemcast.workspace.ledger.book import Book, Rows
+from cemcast.workspace.ledger.book import PRODUCT, Book, Rows
 from cemcast.workspace.ledger.entering import Occasion, enter_newer, enter_older
 from cemcast.workspace.ledger.entries import book_of, entries_of
 from cemcast.workspace.ledger.matching import NEW, Match
@@ -153,15 +153,13 @@ class OpenLedger:
         book, files, file = self._book(table), self.notes.files, incoming.file
         source, arrival = files[file].source, incoming.arrival
         given = self._with_products(book, given) if table == SAMPLES else given
-        given = _without_fractions(book, self._rows(book, given), given, source)
-        rows = self._rows(book, given)
+        if fractions := remarks.fractions_in(book, rows := self._rows(book, given), source):
+            rows = self._rows(book, given := _without(fractions, given))
         listed = [own.name for own in self.settings.source]
         superiors = listed[: listed.index(source)] if source in listed else listed
         occasion = Occasion(arrival, self.settings.delays, superiors)
 
-        named = set(rows.names[:, 0].tolist())
-        is_as_before = named <= set(book.code(files[file].products).tolist())
-        others = {} if is_as_before else products.other_names(book, rows, self.notes, file)
+        others = products.other_names(book, rows, self.notes, file)
         as_stored = products.translated(rows, {name: p for name, (p, _) in others.items()})
         match = Match(book, as_stored, files, file, departed)
         products.refuse_other_cement(match)
@@ -183,7 +181,7 @@ class OpenLedger:
         remarks.renew_findings(match, given, samples)
         remarks.remark_on_kept(match, samples)
         if table == SAMPLES:
-            files[file].products = sorted(book.texts[name] for name in named)
+            files[file].products = sorted({book.texts[name] for name in rows.names[:, PRODUCT]})
         return samples
 
     def _with_products(self, book: Book, given: SampleRows) -> SampleRows:
@@ -191,15 +189,13 @@ class OpenLedger:
         if not len(given) or all(given.product):
             return given
         own = zip(book.labels, book.day, strict=True)
-        stored = dict(zip(own, book.names[:, 0], strict=True))
+        stored = dict(zip(own, book.names[:, PRODUCT], strict=True))
         keys = zip(given.number, given.day, strict=True)
         return replace(given, product=np.array([book.texts[stored[key]] for key in keys], object))
 
 
-def _without_fractions(book: Book, rows: Rows, given: SampleRows, source: str) -> SampleRows:
+def _without(cells: list[tuple[int, str]], given: SampleRows) -> SampleRows:
     """Set aside the percentages that the stored records show to be fractions."""
-    if not (cells := remarks.fractions_in(book, rows, source)):
-        return given
     problem = "a hundredth of the usual, so set aside; if it is a fraction, set that under units"
     found = [
         (row, Finding(column, f"{given.cells[column][row]:g}", problem, given.place[row]))

@@ -24,20 +24,18 @@ MOST_COMPARED = 200  # rows, of which the latest say enough
 APART = 3  # standard deviations between the strengths of two cements
 
 
-def stored_products(book: Book) -> list[int]:
-    every = np.arange(book.size)
-    return np.unique(book.names[every[book.is_live(every)], PRODUCT]).tolist()
-
-
 def other_names(book: Book, rows: Rows, notes: Notes, file: int) -> dict[int, tuple[int, bool]]:
     """For each new name in an export whose rows are a stored product's: that product.
 
     With it comes whether the lab has renamed the product. If not, this file has a former name.
     """
-    named, stored = set(rows.names[:, PRODUCT].tolist()), stored_products(book)
+    named = set(rows.names[:, PRODUCT].tolist())
+    if named <= _products_from(book, book.size - MOST_COMPARED):  # the usual case, and quick
+        return {}
+    stored = _products_from(book, 0)
     found: dict[int, tuple[int, bool]] = {}
-    for name in sorted(named - set(stored)):
-        for product in sorted(set(stored) - named - {p for p, _ in found.values()}):
+    for name in sorted(named - stored):
+        for product in sorted(stored - named - {p for p, _ in found.values()}):
             if not len(same := _same_samples(book, rows, name, product, notes.files[file].source)):
                 continue
             if _is_renaming(book, same, product, notes.files, file):
@@ -71,6 +69,12 @@ def rename(book: Book, product: int, name: int, notes: Notes, file: int, arrival
     old, new = book.texts[product], book.texts[name]
     renamed = {key: new if to == old else to for key, to in notes.renamed.items()}
     notes.renamed = renamed | {product_key(old): new}
+
+
+def _products_from(book: Book, first: int) -> set[int]:
+    """The products of the live samples from a given one on."""
+    samples = np.arange(max(first, 0), book.size)
+    return set(book.names[samples[book.is_live(samples)], PRODUCT].tolist())
 
 
 def _same_samples(book: Book, rows: Rows, name: int, product: int, source: str) -> np.ndarray:

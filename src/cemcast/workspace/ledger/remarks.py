@@ -1,9 +1,12 @@
 """Keeps the findings up to date, and adds one where the records do not follow an export."""
 
+from functools import cache
+
 import numpy as np
 
 from cemcast.records.quantities import quantity_of
 from cemcast.records.samples.export import Finding, SampleRows
+from cemcast.records.samples.reading import FAR
 from cemcast.wording import count
 from cemcast.workspace.ledger.book import PRODUCT, Book, Rows
 from cemcast.workspace.ledger.matching import FEW, NEW, Match
@@ -75,18 +78,22 @@ def remark_on_old(match: Match) -> None:
 
 def fractions_in(book: Book, rows: Rows, source: str) -> list[tuple[int, str]]:
     """The cells of a short export's rows whose percentages are about a hundredth of the usual."""
-    shares = {c: at for c, at in book.columns.items() if (q := quantity_of(c)) and q.tiny}
-    at = list(shares.values())
-    tiny = np.array([quantity.tiny for c in shares if (quantity := quantity_of(c))])
-    low = (rows.values[:, at] > 0) & (rows.values[:, at] < tiny)
-    found = []
-    for row in np.flatnonzero(low.any(axis=1)) if len(rows) <= FEW else ():
+    tiny, found = _tiny(tuple(book.columns)), []
+    is_low = (rows.values > 0) & (rows.values < tiny) & (len(rows) <= FEW)
+    for row in np.flatnonzero(is_low.any(axis=1)):
         samples = np.flatnonzero(book.names[:, PRODUCT] == rows.names[row, PRODUCT])[-50:]
         ratios = {}
-        for column, stored in zip(shares, book.known(samples, source)[:, at].T, strict=True):
-            value = rows.values[row, shares[column]]
-            if value > 0 and (stored > 0).sum() >= MIN_USUAL:
-                ratios[column] = np.median(stored[stored > 0]) / value
-        if ratios and min(ratios.values()) > 30:
+        for (column, at), stored in zip(
+            book.columns.items(), book.known(samples, source).T, strict=True
+        ):
+            if tiny[at] and rows.values[row, at] > 0 and (stored > 0).sum() >= MIN_USUAL:
+                ratios[column] = np.median(stored[stored > 0]) / rows.values[row, at]
+        if ratios and min(ratios.values()) > FAR:
             found += [(int(row), column) for column in ratios]
     return found
+
+
+@cache
+def _tiny(columns: tuple[str, ...]) -> np.ndarray:
+    """For each column, the value below which a percentage may be a fraction."""
+    return np.array([getattr(quantity_of(column), "tiny", 0) for column in columns])
