@@ -89,7 +89,7 @@ def compare(
 def _records(file: Path, settings: "Settings", as_of: date | None) -> "pd.DataFrame":
     from cemcast.workspace.exports import read_files
 
-    files = read_files(file, settings, as_of or settings.schedule.today())
+    files = read_files(file, settings, as_of or settings.schedule.today()).settled()
     say_joins(files)
     return files.records
 

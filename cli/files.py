@@ -37,7 +37,7 @@ def read(
     from cemcast.workspace.folder import settings_if_any
 
     settings = settings_if_any(workspace).with_encoding(encoding)
-    files = read_files(file, settings, as_of)
+    files = read_files(file, settings, as_of).settled()
     print(to_csv(files.records), end="")
     say_mapping(files)
     say_joins(files)
@@ -69,7 +69,7 @@ def set_up_workspace(
     if held_demo:
         say(f"The demo that was in {workspace} has moved to a folder beside it.")
     say(f"Wrote {workspace / FILE_NAME}.")
-    return files
+    return files.settled()
 
 
 def say_mapping(files: "Files") -> None:
@@ -81,7 +81,7 @@ def say_mapping(files: "Files") -> None:
 
 def say_joins(files: "Files") -> None:
     """Tell how the measurements matched, and what stood in their way."""
-    for line in *files.store.join_lines, *files.store.joined.questions, *files.problems:
+    for line in *files.store.join_lines, *files.problems:
         say(line)
     for held in files.store.held:
         say(held.fact)

@@ -26,8 +26,8 @@ def read_records(
     Measurements among the files, and those of the other sources in the settings, are joined to the
     samples. Without a path, all the sources are read.
     """
-    files = read_files(path, settings or Settings(), as_of)
-    for message in *files.problems, *files.store.joined.questions:
+    files = read_files(path, settings or Settings(), as_of).settled()
+    for message in files.problems:
         warnings.warn(message, stacklevel=2)
     return files.records
 

@@ -163,7 +163,7 @@ def test_an_alias_joins_two_names_that_no_row_connects(plant, sheet):
 
 @pytest.mark.parametrize("typed", [None, "void"])
 def test_a_result_that_is_blanked_or_voided_is_withdrawn_and_can_come_back(plant, sheet, typed):
-    was = str(sheet.at[20, "strength_28d"])
+    was = f"{sheet.at[20, 'strength_28d']:g}"
     assert plant.pull(DAY, edited(sheet, 20, strength_28d=typed)) == Changes(withdrawals=1)
     assert np.isnan(value(plant, sheet, 20))
     plant.pull(DAY + 1, sheet)
@@ -192,6 +192,14 @@ def test_nothing_is_withdrawn_outside_an_exports_span_or_columns(plant, sheet, c
     assert plant.pull(DAY, cut(sheet)) == Changes()
     assert_frame_equal(plant.records(), before)
     assert not plant.store().held
+
+
+def test_an_old_row_in_front_of_a_rolling_export_withdraws_nothing_between(tmp_path):
+    days = pd.date_range("2024-01-01", periods=40)
+    sheet, plant = pd.DataFrame({"date": days, "sample": range(40), "r28": 58.0}), Plant(tmp_path)
+    for table in sheet, sheet[10:], pd.concat([sheet[6:7], sheet[11:]]):
+        plant.pull(80, table)
+    assert len(plant.records()) == 40
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from pandas.testing import assert_frame_equal
 
 from cemcast import load_settings, read_records
 from cemcast.errors import InputError
-from cemcast.records.samples import reading
+from cemcast.records.exports import reading
 from cemcast.settings import Settings
 from cemcast.workspace.exports import read_files
 from cemcast.workspace.history.changes import Changes
@@ -67,7 +67,7 @@ def test_a_file_that_is_refused_alone_is_refused_among_others(plant, row, messag
 
 def test_a_finding_names_its_own_file_and_row(plant):
     for number in range(1, 4):
-        plant.save(month(number).replace("2-12,2,2.9", "2-12,2,x"), f"exports/{number}.csv")
+        plant.save(month(number).replace("2-12,2,2.9", "2-12,2,oops"), f"exports/{number}.csv")
     found = read_files(plant.root / "exports", Settings()).findings
     assert found[["place", "column", "sample_id"]].to_numpy().tolist() == [
         ["2.csv, row 4", "so3", "2"]
@@ -131,6 +131,8 @@ def test_two_tables_that_disagree_are_asked_about_until_one_has_a_prefix(plant):
     plant.save(hourly("so3", 0.7), "exports/kiln.csv")
     plant.pull(30, STRENGTHS)
     assert "prefix" in plant.store().joined.questions[0]
+    with pytest.raises(InputError, match="disagree on SO3"):
+        read_records(plant.root / "exports")
 
     kiln = '[[source]]\nname = "kiln"\npath = "exports/kiln*"\nprefix = "clinker"\ndays_before = [3, 7]\n'
     plant.configure(FOLDER.replace("[source]", "[[source]]") + kiln)
@@ -138,6 +140,7 @@ def test_two_tables_that_disagree_are_asked_about_until_one_has_a_prefix(plant):
     assert records[["so3", "clinker_so3"]].iloc[0].tolist() == pytest.approx([3.11, 0.76])
     settings = load_settings(plant.root / "cemcast.toml")
     assert_frame_equal(read_records(settings=settings), records)
+    assert_frame_equal(read_records(plant.save(records, "printed.csv")), records)
     assert read_records(plant.root / "exports/lab.csv", settings)["clinker_so3"].equals(
         records["clinker_so3"]
     )

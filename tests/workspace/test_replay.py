@@ -77,8 +77,8 @@ def test_an_ordinary_night_reads_only_its_own_export(tmp_path, exports, monkeypa
     ("wrong", "right", "text", "column", "expected"),
     [
         (
-            'date_format = "%m/%d/%Y"',
-            'date_format = "%d/%m/%Y"',
+            'date_format = "%m/%d/%Y"\nencoding = "cp1251"',
+            'date_format = "%d/%m/%Y"\nencoding = "cp1251"',
             "01/02/2024",
             "sampled_at",
             "2024-02-01",

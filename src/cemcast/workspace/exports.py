@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from cemcast.errors import InputError
+from cemcast.records.exports.cleaning import undated_records
+from cemcast.records.exports.export import RawExport
 from cemcast.records.parsing.dates import FORMATS
-from cemcast.records.samples.cleaning import undated_records
-from cemcast.records.samples.export import RawExport
 from cemcast.records.sources.contents import read_sheets
 from cemcast.settings import Settings, Source
 from cemcast.workspace.deliveries import Fetch
@@ -41,6 +41,12 @@ class Files:
     @property
     def records(self) -> pd.DataFrame:
         return self.store.records
+
+    def settled(self) -> "Files":
+        """These files, which are refused while two of their tables disagree."""
+        if questions := self.store.joined.questions:
+            raise InputError("\n".join(questions))
+        return self
 
     @property
     def findings(self) -> pd.DataFrame:

@@ -7,9 +7,9 @@ from itertools import groupby, islice
 import numpy as np
 
 from cemcast.errors import InputError
-from cemcast.records.samples.export import Export, RawExport
-from cemcast.records.samples.habits import Habits
-from cemcast.records.samples.reading import Outcome, read_together
+from cemcast.records.exports.export import Export, RawExport
+from cemcast.records.exports.habits import Habits
+from cemcast.records.exports.reading import Outcome, read_together
 from cemcast.records.sources.contents import sheets_in
 from cemcast.records.timeline import age_of
 from cemcast.settings import Settings, Source

@@ -92,11 +92,11 @@ def test_a_slipped_decimal_point_is_left_out_of_the_average(hour):
     assert values(joined(samples([0, 1]), rows)["free_lime"]) == [1.2, 1.2]
 
 
-def test_one_late_row_does_not_make_the_days_value_late():
+def test_an_average_is_known_with_its_last_row():
     late = [pd.NaT, day(5), day(4), day(6)]
     records = joined(samples([0, 1]), table([0, 0, 1, 1], so3=[2.9, 3, 3.1, 3], so3_known_at=late))
-    assert values(records["so3"]) == [2.9, 3.1]
-    assert values(records["so3_known_at"]) == [None, day(4)]
+    assert values(records["so3"]) == [2.95, 3.05]
+    assert values(records["so3_known_at"]) == [day(5), day(6)]
 
 
 def test_the_users_own_inputs_keep_their_names_and_delays():
@@ -186,8 +186,8 @@ def naive(records, rows, days_before):
             pd.Series([sample["sampled_at"], r["sampled_at"], r["so3_known_at"]]) for r in found
         ]
         days = [each.max() for each in days]
-        mean = np.mean([r["so3"] for r, d in zip(found, days, strict=True) if d == min(days)])
-        yield mean, min(days) if min(days) > sample["sampled_at"] else None
+        mean = np.mean([row["so3"] for row in found])
+        yield mean, max(days) if max(days) > sample["sampled_at"] else None
 
 
 @pytest.mark.parametrize("days_before", [None, (0, 0), (1, 3)])
@@ -211,8 +211,9 @@ def test_changing_a_future_measurement_changes_no_past_joined_value(seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_a_backtest_sees_the_averages_that_the_day_itself_saw(seed):
+def test_a_backtest_sees_no_average_that_the_day_itself_did_not(seed):
     records, rows = random_lab(seed, numbered=False)
     in_hindsight = known_by(joined(records, rows, days_before=(0, 2)), day(10), {})
     then = joined(known_by(records, day(10), {}), known_by(rows, day(10), {}), days_before=(0, 2))
-    pd.testing.assert_series_equal(in_hindsight["so3"], then["so3"])
+    pd.testing.assert_series_equal(seen := in_hindsight["so3"].dropna(), then["so3"][seen.index])
+    assert len(seen) > 3

@@ -1,9 +1,9 @@
 """What depends on a row's neighbours never reaches into the next file of a stack."""
 
 from cemcast.records.checks.pooled_products import PooledProductsError
-from cemcast.records.samples.export import RawExport
-from cemcast.records.samples.habits import Habits
-from cemcast.records.samples.reading import read_together
+from cemcast.records.exports.export import RawExport
+from cemcast.records.exports.habits import Habits
+from cemcast.records.exports.reading import read_together
 from cemcast.records.sources.delimited import delimited_sheet
 from cemcast.settings import Settings, Source
 

@@ -1,7 +1,6 @@
 """One value for each sample from its rows, and the day on which that value became known.
 
-A value is made of the rows that were in by its due day, or failing any, of the first to come. So a
-late or corrected hourly row is left out, rather than making the whole day's average late.
+A value is made of all its rows, so it is known from the day on which the last of them was.
 """
 
 from collections.abc import Mapping
@@ -15,8 +14,7 @@ from cemcast.records.checks.screening import find_slips, first_slips
 from cemcast.records.columns import KNOWN_AT
 from cemcast.records.timeline import known_days
 
-# A row's rank is one integer: whether it is a slip, then how far its date is, then when it came.
-_APART, _SLIP = 10**6, 10**8
+_SLIP = 1000  # added to the days by which a row's date is off, to rank it below all others
 
 
 @dataclass(frozen=True)
@@ -68,13 +66,13 @@ class Batches:
         came = known_days(self.rows, column, delays)[self.first].astype("datetime64[D]").astype(int)
         day = np.maximum(came[batch], due.astype("datetime64[D]").astype(int)[sample])
         is_slip = np.isin(self.first, self.slips.get(column, []))
-        rank = np.where(counts[batch] > 0, is_slip[batch] * _SLIP + apart * _APART + day, np.inf)
+        rank = np.where(counts[batch] > 0, is_slip[batch] * _SLIP + apart, np.inf)
         best = np.full(len(due), np.inf)
         np.minimum.at(best, sample, rank)
         used = (rank == best[sample]) & np.isfinite(rank)
         sample, batch = sample[used], batch[used]
         known = due.copy()
-        known[sample] = day[used].astype("datetime64[D]")
+        np.maximum.at(known, sample, day[used].astype("datetime64[D]").astype(known.dtype))
         if cells.dtype.kind != "f":
             names = cells.iloc[self.first[batch]].to_numpy()
             return JoinedColumn(_commonest(sample, names, counts[batch], len(due)), known)

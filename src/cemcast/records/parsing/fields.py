@@ -21,6 +21,7 @@ from cemcast.records.parsing.headers import (
 from cemcast.records.parsing.layout import is_number, text_of
 from cemcast.records.parsing.numbers import parse_number
 from cemcast.records.parsing.vocabulary import fold, meaning
+from cemcast.records.prefixes import split_prefix
 from cemcast.records.quantities import EXTRAS, RESULTS, Quantity, quantity_of
 from cemcast.settings import IGNORE, Settings, Source
 
@@ -80,6 +81,7 @@ class HeaderMapper:
         self._folded = {fold(name): name for name in settings.inputs if fold(name)}
         self._folded |= {fold(h): column for h, column in source.columns.items() if fold(h)}
         self.own = set(settings.inputs)
+        self._prefixes = {f"{own.prefix}_" for own in settings.source if own.prefix} | {"clinker_"}
         self.knows_product = "product" in source.model_fields_set
         for header, column in source.columns.items():
             if not (column == IGNORE or column in settings.inputs or is_ours(column)):
@@ -92,7 +94,8 @@ class HeaderMapper:
 
     def __call__(self, header: str) -> Meaning | None:
         plain = re.sub(r" \[\d+\]$", "", header)
-        usual = Meaning(plain) if plain in self.own else recognise(plain)
+        is_joined = split_prefix(plain)[0] in self._prefixes  # as `read` prints it
+        usual = Meaning(plain) if plain in self.own or is_joined else recognise(plain)
         is_exact = is_ours(plain) and plain not in EXTRAS
         column = self._exact.get(header) or (None if is_exact else self._mapped(plain))
         if not column:

@@ -1,4 +1,4 @@
-"""From parsed tables to one row for each sample or measurement of an export.
+"""One table's rows in our columns and units, without the rows that are no samples.
 
-Neighbours call `reading.read_together`, and get an `export.Export` for each file or query.
+`exports` calls `rows.TableReader`, and the other modules serve that.
 """

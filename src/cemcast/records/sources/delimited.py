@@ -33,9 +33,9 @@ def delimited_sheet(data: bytes, place: str, encoding: str) -> Sheet:
         row = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
             f"{place}, row {row}: the text isn't {encoding.upper()}. Save it as xlsx or \"CSV "
-            'UTF-8", or set its encoding under [[source]] in cemcast.toml: encoding = "cp1252" '
-            '(Western Europe, Americas), "cp1254" (Turkish), "cp1251" (Russian), "gb18030" '
-            '(Chinese) or "utf-16".'
+            'UTF-8". Or name its encoding: cp1252 (Western Europe, Americas), cp1254 (Turkish), '
+            "cp1251 (Russian), gb18030 (Chinese) or utf-16. For a first file, add --encoding "
+            'cp1252; later, set encoding = "cp1252" under [[source]] in cemcast.toml.'
         ) from None
     if "\0" in text or text.lstrip()[:5].lower() in ("<html", "<!doc", "<?xml", "%pdf-"):
         raise InputError(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cemcast.records.samples.export import SampleRows
+from cemcast.records.exports.export import SampleRows
 from cemcast.workspace.ledger.book import Book
 from cemcast.workspace.ledger.entering import Occasion, enter_rows, withdraw
 from cemcast.workspace.ledger.matching import NEW, Match

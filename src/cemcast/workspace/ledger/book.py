@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cemcast.records.samples.export import SampleRows
+from cemcast.records.exports.export import SampleRows
 from cemcast.workspace.ledger.notes import LAB_NUMBER, VOID, Arrival, Presence, Table, Word
 
 NO_DAY = -(10**6)  # of the rows that are kept free for samples to come

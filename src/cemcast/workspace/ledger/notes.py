@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from cemcast.records.samples.export import Finding
-from cemcast.records.samples.habits import Habits
+from cemcast.records.exports.export import Finding
+from cemcast.records.exports.habits import Habits
 
 SAMPLES = ""  # the name of the table that is no table of measurements
 FORMAT_1 = 0  # the number of the file and of the export that stand for a format-1 ledger

@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from cemcast.records.families import family_of
-from cemcast.records.samples.export import Export, Finding, SampleRows
+from cemcast.records.exports.export import Export, Finding, SampleRows
+from cemcast.records.exports.families import family_of
 from cemcast.settings import Settings, product_key
 from cemcast.workspace.ledger import products, remarks
 from cemcast.workspace.ledger.answers import answer

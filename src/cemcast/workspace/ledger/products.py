@@ -8,7 +8,7 @@ import numpy as np
 
 from cemcast.errors import InputError
 from cemcast.records.columns import strength_age
-from cemcast.records.families import family_of
+from cemcast.records.exports.families import family_of
 from cemcast.records.parsing.sheet_names import is_cement
 from cemcast.records.parsing.vocabulary import tokens
 from cemcast.records.products import strength_class

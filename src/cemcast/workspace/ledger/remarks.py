@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
+from cemcast.records.exports.export import Finding, SampleRows
+from cemcast.records.exports.reading import FAR
 from cemcast.records.quantities import quantity_of
-from cemcast.records.samples.export import Finding, SampleRows
-from cemcast.records.samples.reading import FAR
 from cemcast.wording import count
 from cemcast.workspace.ledger.book import PRODUCT, Book, Rows
 from cemcast.workspace.ledger.matching import FEW, NEW, Match

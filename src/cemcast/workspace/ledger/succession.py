@@ -11,7 +11,9 @@ from cemcast.workspace.ledger.notes import FORMAT_1, Presence
 MIN_SAMPLES, MIN_DATES = 10, 3  # that an export shares with one that it succeeds
 NEARLY_ALL = 0.8
 SPARSE = 1 / 3  # an export with less of the dates or values is a list of changes, and no whole
-ISOLATED, FAR_OFF = 3, 30  # days from the next date, and as many times the usual step
+# Times the usual step between dates, from which a date at either end is isolated. A first date that
+# the export did not have before may be one corrected row in front of a rolling window.
+NEWLY_ISOLATED, ISOLATED, FAR_OFF = 3, 10, 30
 
 
 @dataclass(frozen=True)
@@ -145,6 +147,8 @@ def _inside_spans(match: Match, samples: np.ndarray) -> tuple[np.ndarray, np.nda
     for group in np.unique(own_groups if match.rows.is_per_result else groups):
         if (own := own_groups == group).any():
             first, last = span(own_days[own])
+            if own_days[own].min() not in match.book.day[match.was_present]:
+                first = span(own_days[own], NEWLY_ISOLATED)[0]
             is_inside |= (groups == group) & (days > first) & (days < last)
             is_inner |= own & (own_days > first) & (own_days < last)
     return samples[is_inside], is_inner

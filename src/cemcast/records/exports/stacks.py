@@ -11,10 +11,10 @@ from functools import cached_property
 import numpy as np
 
 from cemcast.errors import InputError
+from cemcast.records.exports.export import RawExport
 from cemcast.records.parsing.fields import HeaderMapper
 from cemcast.records.parsing.layout import SheetTable, find_table
 from cemcast.records.samples.cut_files import without_cut_end
-from cemcast.records.samples.export import RawExport
 from cemcast.records.sources.sheets import CsvLines, Sheet, as_cells
 from cemcast.settings import Settings
 

@@ -8,12 +8,12 @@ import pandas as pd
 from cemcast.errors import InputError
 from cemcast.records.checks.pooled_products import PooledProductsError
 from cemcast.records.columns import strength_age
+from cemcast.records.exports.cleaning import ReadStack, ReadTable, exports_of, read_stack
+from cemcast.records.exports.export import Export, RawExport
+from cemcast.records.exports.habits import Habits
+from cemcast.records.exports.stacks import Stack, stacks_of
 from cemcast.records.parsing.dates import ANY
 from cemcast.records.parsing.layout import is_number, text_of
-from cemcast.records.samples.cleaning import ReadStack, ReadTable, exports_of, read_stack
-from cemcast.records.samples.export import Export, RawExport
-from cemcast.records.samples.habits import Habits
-from cemcast.records.samples.stacks import Stack, stacks_of
 from cemcast.settings import Settings
 
 TROUBLED_SHARE = 1 / 3  # of an export's rows

@@ -3,10 +3,13 @@
 import pandas as pd
 
 from cemcast.records.columns import strength_age, strength_ages
+from cemcast.records.exports.habits import Habits, Layout
 from cemcast.records.parsing.vocabulary import fold
-from cemcast.records.samples.habits import Habits, Layout
 from cemcast.records.samples.rows import TableReader
 from cemcast.settings import Settings
+
+MOST_SAMPLES_A_DAY = 8  # of one product and mill
+LATE_DAYS = 7
 
 
 def layout_of(table: TableReader, rows: pd.DataFrame, settings: Settings) -> Layout:
@@ -22,12 +25,14 @@ def layout_of(table: TableReader, rows: pd.DataFrame, settings: Settings) -> Lay
 
 
 def headers_of(table: TableReader) -> frozenset[str]:
-    """A table's headers apart from those of its strengths."""
+    """A table's headers apart from those of its strengths, each as our column if it is read."""
     fields = (f for f in table.all_fields if not (f.is_test or strength_age(f.column)))
-    return frozenset(fold(field.header) for field in fields)
+    return frozenset(field.column if field.is_read else fold(field.header) for field in fields)
 
 
-def makes_samples(table: TableReader, layout: Layout, habits: Habits, settings: Settings) -> bool:
+def makes_samples(
+    table: TableReader, rows: pd.DataFrame, layout: Layout, habits: Habits, settings: Settings
+) -> bool:
     """Whether a table has strengths, or is laid out like one that has.
 
     Until any table has strengths, one that is waiting for them makes samples.
@@ -36,11 +41,21 @@ def makes_samples(table: TableReader, layout: Layout, habits: Habits, settings: 
         return not table.source.is_joined
     known = [other for other in habits.layouts if other.has_strengths]
     if strength_ages(table.columns):
-        return not known or any(other.resembles(layout.headers) for other in known)
+        is_alike = any(o.resembles(layout.headers) or layout.headers < o.headers for o in known)
+        return not known or (is_alike and _may_await_strengths(table, rows, settings))
     is_like = any(
         (other.source, other.headers) == (layout.source, layout.headers) for other in known
     )
     return is_like or (not known and may_get_target(table, settings))
+
+
+def _may_await_strengths(table: TableReader, rows: pd.DataFrame, settings: Settings) -> bool:
+    """Whether each file's rows are young enough to have no result, and too few to be hourly."""
+    files, days = table.sheet.file_of(rows.index), rows["sampled_at"].dt.normalize()
+    spans = days.groupby(files).max() - days.groupby(files).min()
+    series = [files, days, *(rows[name] for name in ("product", "mill") if name in rows)]
+    is_hourly = days.groupby(series, dropna=False).size().median() > MOST_SAMPLES_A_DAY
+    return not (is_hourly or (spans.dt.days > settings.target_age + LATE_DAYS).any())
 
 
 def may_get_target(table: TableReader, settings: Settings) -> bool:

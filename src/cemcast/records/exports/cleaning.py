@@ -9,20 +9,20 @@ import pandas as pd
 
 from cemcast.records.checks.wrong_columns import refuse_flexural, refuse_leaks
 from cemcast.records.columns import KEY, strength_ages
-from cemcast.records.families import family_of
+from cemcast.records.exports.export import Export, Finding, RawExport, SampleRows
+from cemcast.records.exports.families import family_of
+from cemcast.records.exports.habits import Habits
+from cemcast.records.exports.kinds import layout_of, makes_samples
+from cemcast.records.exports.merging import LEFT_OUT, merge_rows
+from cemcast.records.exports.selection import tables_to_read
+from cemcast.records.exports.stacks import Stack
 from cemcast.records.findings import RowProblems, shown
 from cemcast.records.parsing.headers import FLEXURAL
 from cemcast.records.parsing.layout import text_of
 from cemcast.records.parsing.sheet_names import mill_of, products_of, refuse_unclear
 from cemcast.records.products import one_spelling
 from cemcast.records.quantities import in_order
-from cemcast.records.samples.export import Export, Finding, RawExport, SampleRows
-from cemcast.records.samples.habits import Habits
-from cemcast.records.samples.kinds import layout_of, makes_samples
-from cemcast.records.samples.merging import LEFT_OUT, merge_rows
 from cemcast.records.samples.rows import TableReader
-from cemcast.records.samples.selection import tables_to_read
-from cemcast.records.samples.stacks import Stack
 from cemcast.settings import Settings
 
 _DAY, _MINUTE = np.timedelta64(1, "D"), np.timedelta64(1, "m")
@@ -58,7 +58,10 @@ def read_stack(stack: Stack, settings: Settings, habits: Habits) -> ReadStack:
     rows = [reader.read(orders or habits.orders_of(source.name)) for reader in readers]
     layouts = [layout_of(reader, own, settings) for reader, own in zip(readers, rows, strict=True)]
     own = habits.plus([Habits(layouts=frozenset(lay for lay in layouts if lay.has_strengths))])
-    kinds = [makes_samples(r, lay, own, settings) for r, lay in zip(readers, layouts, strict=True)]
+    kinds = [
+        makes_samples(r, table, layout, own, settings)
+        for r, table, layout in zip(readers, rows, layouts, strict=True)
+    ]
 
     unnamed = [reader for reader in readers if "product" not in reader.columns]
     products = products_of([reader.sheet for reader in unnamed], source, settings)

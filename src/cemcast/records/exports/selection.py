@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from cemcast.errors import InputError
 from cemcast.records.columns import strength_age
+from cemcast.records.exports.export import RawExport
+from cemcast.records.exports.habits import Habits
+from cemcast.records.exports.kinds import may_get_target, may_lack_target
 from cemcast.records.parsing.fields import HeaderMapper
 from cemcast.records.parsing.headers import names_strength
 from cemcast.records.parsing.layout import find_table, first_rows
 from cemcast.records.parsing.sheet_names import is_aside
-from cemcast.records.samples.export import RawExport
-from cemcast.records.samples.habits import Habits
-from cemcast.records.samples.kinds import may_get_target, may_lack_target
 from cemcast.records.samples.rows import TableReader
 from cemcast.records.sources.sheets import Sheet
 from cemcast.settings import IGNORE, Settings
