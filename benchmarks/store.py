@@ -31,6 +31,10 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def show(what: str, measured: float, baseline: float) -> None:
+    print(f"| {what} | {measured:.2f} | {baseline:.2f} | {measured / baseline:.2f} |", flush=True)
+
+
 def new_plant(root: Path) -> Path:
     root.mkdir()
     (root / "cemcast.toml").write_text(SETTINGS)
@@ -71,16 +75,11 @@ def growing_file(pulls: int, folder: Path) -> None:
     (aged / "cemcast.toml").write_text(SETTINGS + 'columns = {loi = "ignore"}\n')
     replay = seconds(lambda: pull_only(aged, days[-1]))
 
-    print(
-        f"| {pulls:,} pulls of a file that grows to {len(records):,} rows | | ratio |\n|---|---|---|"
+    show(
+        f"MB on disk after {pulls:,} pulls of up to {len(records):,} rows", stored / 1e6, size / 1e6
     )
-    print(
-        f"| on disk, beside the file's {size / 1e6:.1f} MB | {stored / 1e6:.1f} MB | {stored / size:.1f} |"
-    )
-    print(
-        f"| the last pull, beside a first one's {first:.2f} s | {last:.2f} s | {last / first:.2f} |"
-    )
-    print(f"| a pull after a change of mapping | {replay:.0f} s | {replay / first:.0f} |")
+    show("seconds for the last pull, beside a first pull of the whole", last, first)
+    show("seconds for a pull after a change of mapping, beside the same", replay, first)
 
 
 def daily_files(files: int, folder: Path) -> None:
@@ -94,9 +93,7 @@ def daily_files(files: int, folder: Path) -> None:
         min(seconds(lambda: read_records(path)) for _ in range(REPEATS))  # noqa: B023
         for path in (folder / "one.csv", folder / "days")
     )
-    print(
-        f"| reading {files:,} daily files, beside {one:.2f} s as one | {many:.2f} s | {many / one:.1f} |"
-    )
+    show(f"seconds to read {files:,} daily files, beside one file of their rows", many, one)
 
 
 if __name__ == "__main__":
@@ -104,6 +101,7 @@ if __name__ == "__main__":
     parser.add_argument("--pulls", type=int, default=1000)
     parser.add_argument("--files", type=int, default=3000)
     given = parser.parse_args()
+    print("| | measured | baseline | ratio |\n|---|---|---|---|")
     with TemporaryDirectory() as scratch:
         if given.pulls:
             growing_file(given.pulls, Path(scratch))

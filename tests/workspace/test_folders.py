@@ -134,7 +134,8 @@ def test_two_tables_that_disagree_are_asked_about_until_one_has_a_prefix(plant):
     with pytest.raises(InputError, match="disagree on SO3"):
         read_records(plant.root / "exports")
 
-    kiln = '[[source]]\nname = "kiln"\npath = "exports/kiln*"\nprefix = "clinker"\ndays_before = [3, 7]\n'
+    kiln = '[[source]]\nname = "kiln"\npath = "exports/kiln*"\n'
+    kiln += 'prefix = "clinker"\ndays_before = [3, 7]\n'
     plant.configure(FOLDER.replace("[source]", "[[source]]") + kiln)
     records = plant.records()
     assert records[["so3", "clinker_so3"]].iloc[0].tolist() == pytest.approx([3.11, 0.76])

@@ -154,7 +154,9 @@ def follow(root, seed, way, numbers, times, is_careful, days=8):
         if is_careful and way in (whole, dated, per_result):
             assert (stored - sheet, sheet - stored) == (set(), set()), story
         elif way in (whole, dated, per_result) and not mishap and stored != sheet:
-            assert store.held or len(store.findings), (stored ^ sheet, story)
+            start = str(lab.sheet()["sampled_at"].min())  # an earlier row may have scrolled off
+            is_listed = store.held or len(store.findings)
+            assert is_listed or max(row[0] for row in stored ^ sheet) < start, story
     for day, records in seen.items():
         assert_frame_equal(plant.records(day)[list(records)], records)
     return lab, plant

@@ -15,8 +15,8 @@ from cemcast.records.timeline import age_of
 from cemcast.settings import Settings, Source
 from cemcast.workspace.history.former_keys import Anchor
 from cemcast.workspace.kept.archive import Delivery
+from cemcast.workspace.ledger.matching.succession import FAR_OFF, MIN_SAMPLES, span
 from cemcast.workspace.ledger.opened import Incoming, OpenLedger
-from cemcast.workspace.ledger.succession import FAR_OFF, MIN_SAMPLES, span
 from cemcast.workspace.owners import Owners
 
 BATCH_CELLS = 4_000_000  # read at once, which bounds the memory that many exports take

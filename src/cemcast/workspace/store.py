@@ -121,6 +121,11 @@ class Store:
         )
         return former_keys.following(given, self._former_keys, self.views[SAMPLES].table[KEY])
 
+    def _present_name(self, product: str) -> str | None:
+        """The name of a measurement's product, whose table may still have a former one."""
+        renamed = (name for name, former in self.former_products.items() if product in former)
+        return next(renamed, product) or None
+
     def _notes(self, table: str) -> Table:
         return self.saved.ledger.notes.tables.get(table, Table())
 
@@ -136,7 +141,8 @@ class Store:
         for name in sorted(names, key=lambda name: order.index(self._notes(name).source)):
             rows, source = self.views[name].table, self._source(name)
             rows = rows.drop(columns="sample_id").rename(columns={LAB_NUMBER: "sample_id"})
-            rows = rows.assign(product=rows["product"].replace("", None))
+            products = {own: self._present_name(own) for own in rows["product"].unique()}
+            rows = rows.assign(product=rows["product"].map(products).astype("str"))
             tables.append(
                 Measurements(self._notes(name).name, rows, source.prefix, source.days_before)
             )

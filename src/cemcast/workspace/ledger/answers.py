@@ -7,7 +7,7 @@ import numpy as np
 from cemcast.records.exports.export import SampleRows
 from cemcast.workspace.ledger.book import Book
 from cemcast.workspace.ledger.entering import Occasion, enter_rows, withdraw
-from cemcast.workspace.ledger.matching import NEW, Match
+from cemcast.workspace.ledger.matching.match import NEW, Match
 from cemcast.workspace.ledger.notes import VOID, File, Presence, Question
 
 
@@ -21,6 +21,7 @@ def answer(
             return
         rows = book.rows_of(_row_of(question))
         match = Match(book, rows, files, question.file)
+        match.find_kin()
         match.sample[:] = named[0] if named else NEW
         enter_rows(match, rows, np.ones(1, bool), occasion)
     else:

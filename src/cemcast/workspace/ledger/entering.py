@@ -9,9 +9,9 @@ import numpy as np
 from cemcast.records.timeline import age_of
 from cemcast.workspace.ledger.book import DAY, NUMBER, PRODUCT, TIME, Book, Rows
 from cemcast.workspace.ledger.labels import label_samples
-from cemcast.workspace.ledger.matching import FEW, NEW, Match
+from cemcast.workspace.ledger.matching.match import FEW, NEW, Match
+from cemcast.workspace.ledger.matching.succession import Loss, loss_of
 from cemcast.workspace.ledger.notes import FORMAT_1, VOID, Arrival, Presence, Question, Word
-from cemcast.workspace.ledger.succession import Loss, loss_of
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A ledger that is open for writing, into which exports and the user's answers are entered."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
@@ -14,7 +14,9 @@ from cemcast.workspace.ledger.answers import answer
 from cemcast.workspace.ledger.book import PRODUCT, Book, Rows
 from cemcast.workspace.ledger.entering import Occasion, enter_newer, enter_older
 from cemcast.workspace.ledger.entries import book_of, entries_of
-from cemcast.workspace.ledger.matching import NEW, Match
+from cemcast.workspace.ledger.matching.match import NEW
+from cemcast.workspace.ledger.matching.rows import match_rows
+from cemcast.workspace.ledger.matching.succession import is_old
 from cemcast.workspace.ledger.notes import (
     SAMPLES,
     Arrival,
@@ -23,7 +25,6 @@ from cemcast.workspace.ledger.notes import (
     Table,
     no_entries,
 )
-from cemcast.workspace.ledger.succession import is_old
 
 
 @dataclass(frozen=True)
@@ -68,13 +69,13 @@ class OpenLedger:
         for each in incoming if len(incoming) > 1 else ():
             if each.export.samples is not None and self.notes.files[each.file].products:
                 book = self._book(SAMPLES)
-                match = Match(
+                match = match_rows(
                     book, self._rows(book, each.export.samples), self.notes.files, each.file
                 )
                 found += np.flatnonzero((match.voice.file == each.file) & ~match.is_taken).tolist()
         return found
 
-    def enter(self, incoming: Incoming, departed: Iterable[int] = ()) -> np.ndarray:
+    def enter(self, incoming: Incoming, departed: Sequence[int] = ()) -> np.ndarray:
         """Enter an export, and give the sample of each of its rows of samples.
 
         An export that is refused changes no sample.
@@ -148,7 +149,7 @@ class OpenLedger:
         return set(zip(given.number, given.day, strict=True)) <= stored
 
     def _enter(
-        self, table: str, given: SampleRows, incoming: Incoming, departed: Iterable[int]
+        self, table: str, given: SampleRows, incoming: Incoming, departed: Sequence[int]
     ) -> np.ndarray:
         book, files, file = self._book(table), self.notes.files, incoming.file
         source, arrival = files[file].source, incoming.arrival
@@ -160,8 +161,7 @@ class OpenLedger:
         occasion = Occasion(arrival, self.settings.delays, superiors)
 
         others = products.other_names(book, rows, self.notes, file)
-        as_stored = products.translated(rows, {name: p for name, (p, _) in others.items()})
-        match = Match(book, as_stored, files, file, departed)
+        match = match_rows(book, products.translated(rows, others), files, file, departed)
         products.refuse_other_cement(match)
         if len(match.in_range) and is_old(match, occasion.ages(book), occasion.today):
             remarks.remark_on_old(match)
@@ -170,12 +170,11 @@ class OpenLedger:
             remarks.renew_findings(match, given, np.where(is_added, samples, NEW))
             return samples
 
-        if any(is_renamed for _, is_renamed in others.values()):
-            for name, (product, is_renamed) in others.items():
-                if is_renamed:
-                    products.rename(book, product, name, self.notes, file, arrival)
-            former = {name: p for name, (p, is_renamed) in others.items() if not is_renamed}
-            match = Match(book, products.translated(rows, former), files, file, departed)
+        if renamed := [other for other in others if other.is_new]:
+            for other in renamed:
+                products.rename(book, other, self.notes, files[file], arrival)
+            former = products.translated(rows, (other for other in others if not other.is_new))
+            match = match_rows(book, former, files, file, departed)
         remarks.drop_kin_findings(match)
         samples = enter_newer(match, occasion, incoming.export.is_cut)
         remarks.renew_findings(match, given, samples)

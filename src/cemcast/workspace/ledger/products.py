@@ -1,7 +1,8 @@
 """What an export says about whole products: a new name, or another cement under the same one."""
 
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -15,58 +16,60 @@ from cemcast.records.products import strength_class
 from cemcast.settings import FILE_NAME, product_key
 from cemcast.workspace.ledger.book import NUMBER, PRODUCT, Book, Rows
 from cemcast.workspace.ledger.labels import label_samples
-from cemcast.workspace.ledger.likeness import Comparer
-from cemcast.workspace.ledger.matching import NEW, Match
+from cemcast.workspace.ledger.matching.likeness import Comparer
+from cemcast.workspace.ledger.matching.match import NEW, Match
+from cemcast.workspace.ledger.matching.succession import MIN_DATES, MIN_SAMPLES, NEARLY_ALL
 from cemcast.workspace.ledger.notes import FORMAT_1, Arrival, File, Notes, Presence
-from cemcast.workspace.ledger.succession import MIN_DATES, MIN_SAMPLES, NEARLY_ALL
 
 MOST_COMPARED = 200  # rows, of which the latest say enough
 APART = 3  # standard deviations between the strengths of two cements
 
 
-def other_names(book: Book, rows: Rows, notes: Notes, file: int) -> dict[int, tuple[int, bool]]:
-    """For each new name in an export whose rows are a stored product's: that product.
+@dataclass(frozen=True)
+class OtherName:
+    """A name in an export under which it repeats a stored product's samples."""
 
-    With it comes whether the lab has renamed the product. If not, this file has a former name.
-    """
+    name: int
+    product: int
+    is_new: bool  # the lab has renamed the product; or else this file has a former name
+
+
+def other_names(book: Book, rows: Rows, notes: Notes, file: int) -> list[OtherName]:
     named = set(rows.names[:, PRODUCT].tolist())
     if named <= _products_from(book, book.size - MOST_COMPARED):  # the usual case, and quick
-        return {}
-    stored = _products_from(book, 0)
-    found: dict[int, tuple[int, bool]] = {}
+        return []
+    stored, found = _products_from(book, 0), list[OtherName]()
     for name in sorted(named - stored):
-        for product in sorted(stored - named - {p for p, _ in found.values()}):
-            if not len(same := _same_samples(book, rows, name, product, notes.files[file].source)):
-                continue
-            if _is_renaming(book, same, product, notes.files, file):
-                found[name] = product, True
-            elif notes.renamed.get(product_key(book.texts[name])) == book.texts[product]:
-                found[name] = product, False
+        for product in sorted(stored - named - {other.product for other in found}):
+            if len(same := _same_samples(book, rows, name, product, notes.files[file].source)):
+                is_new = _is_renaming(book, same, product, notes.files, file)
+                if (
+                    is_new
+                    or notes.renamed.get(product_key(book.texts[name])) == book.texts[product]
+                ):
+                    found.append(OtherName(name, product, is_new))
     return found
 
 
-def translated(rows: Rows, products: dict[int, int]) -> Rows:
+def translated(rows: Rows, others: Iterable[OtherName]) -> Rows:
+    """The rows under the names of the stored products that they repeat."""
     names = rows.names.copy()
-    for name, product in products.items():
-        names[rows.names[:, PRODUCT] == name, PRODUCT] = product
+    for other in others:
+        names[rows.names[:, PRODUCT] == other.name, PRODUCT] = other.product
     return replace(rows, names=names)
 
 
-def rename(book: Book, product: int, name: int, notes: Notes, file: int, arrival: Arrival) -> None:
+def rename(book: Book, other: OtherName, notes: Notes, file: File, arrival: Arrival) -> None:
     """Move all of a product's samples to its new name."""
-    samples = np.flatnonzero(book.names[:, PRODUCT] == product)
-    book.names[samples, PRODUCT] = name
-    label_samples(book, samples, book.mills(book.known(samples, notes.files[file].source)))
+    samples = np.flatnonzero(book.names[:, PRODUCT] == other.product)
+    book.names[samples, PRODUCT] = other.name
+    label_samples(book, samples, book.mills(book.known(samples, file.source)))
     for source, voice in book.voices.items():
-        for presence in set(Presence) - {Presence.UNSEEN}:
-            own, is_withdrawn = (
-                samples[voice.presence[samples] == presence],
-                presence is Presence.WITHDRAWN,
-            )
-            book.write(
-                own, None, notes.files[file].name, source, arrival, is_withdrawn=is_withdrawn
-            )
-    old, new = book.texts[product], book.texts[name]
+        given = samples[voice.presence[samples] != Presence.UNSEEN]
+        is_gone = voice.presence[given] == Presence.WITHDRAWN
+        book.write(given[~is_gone], None, file.name, source, arrival)
+        book.write(given[is_gone], None, file.name, source, arrival, is_withdrawn=True)
+    old, new = book.texts[other.product], book.texts[other.name]
     renamed = {key: new if to == old else to for key, to in notes.renamed.items()}
     notes.renamed = renamed | {product_key(old): new}
 
@@ -85,6 +88,7 @@ def _same_samples(book: Book, rows: Rows, name: int, product: int, source: str) 
         by_day[book.day[sample]].append(sample)
     own = np.flatnonzero((rows.names[:, PRODUCT] == name) & np.isin(rows.day, list(by_day)))
     compare, same, compared = Comparer(book, rows, source), [], 0
+    rivals = set[int]()  # fewer than the rows, if the name is to cover other products too
     for row in sorted(own.tolist(), key=rows.day.__getitem__)[-MOST_COMPARED:]:
         theirs = np.array(by_day[rows.day[row]])
         like = compare(row, compare.values_of(theirs))
@@ -92,7 +96,8 @@ def _same_samples(book: Book, rows: Rows, name: int, product: int, source: str) 
         is_numbered_so = (numbers == number) & (number > 0)
         same += theirs[(like.differ == 0) & ((like.agree > 0) | is_numbered_so)][:1].tolist()
         compared += (like.agree + like.differ).any()
-    is_repeat = len(same) >= max(NEARLY_ALL * compared, MIN_DATES)
+        rivals.update(theirs[like.agree + like.differ > 0].tolist())
+    is_repeat = len(same) >= max(NEARLY_ALL * min(compared, len(rivals)), MIN_DATES)
     return np.array(same if is_repeat else [], int)
 
 

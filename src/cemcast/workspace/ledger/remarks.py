@@ -9,7 +9,7 @@ from cemcast.records.exports.reading import FAR
 from cemcast.records.quantities import quantity_of
 from cemcast.wording import count
 from cemcast.workspace.ledger.book import PRODUCT, Book, Rows
-from cemcast.workspace.ledger.matching import FEW, NEW, Match
+from cemcast.workspace.ledger.matching.match import FEW, NEW, Match
 from cemcast.workspace.ledger.notes import VOID, Presence
 
 _KEPT = "but kept, since the export may be cut short; to withdraw it, "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cemcast.workspace.ledger.book import PRODUCT
-from cemcast.workspace.ledger.matching import FEW, NEW, Match
+from cemcast.workspace.ledger.matching.match import FEW, NEW, Match
 from cemcast.workspace.ledger.notes import FORMAT_1, Presence
 
 MIN_SAMPLES, MIN_DATES = 10, 3  # that an export shares with one that it succeeds
