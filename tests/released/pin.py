@@ -53,7 +53,7 @@ def lab_records():
 
 
 def workspace():
-    """Each kind of model and verdict, a rollback, an alert, a correction and a late result."""
+    """Each kind of model and verdict, a rollback, an alert, a correction, a delay and a yes."""
     Path("plant").mkdir()
     settings, records = Path("plant/cemcast.toml"), lab_records()
 
@@ -64,7 +64,9 @@ def workspace():
     settings.write_text(SETTINGS, encoding="utf-8")
     run(100)
     run(190)
-    run(250, table=records.assign(strength_28d=records["strength_28d"].drop(260)))
+    late = records.assign(strength_28d=records["strength_28d"].drop(260))
+    run(250, table=late.drop(index=range(30, 40)))
+    cemcast("accept", cemcast("records", "--held").split("\n")[1][:6], "--as-of", day(251))
     cemcast("rollback", "--product", MAIN, "--as-of", day(251))
     records.loc[120, "strength_28d"] += 2.0
     run(260)
@@ -83,6 +85,7 @@ def show_workspace(as_of):
     Path("shown/status.json").write_text(status, encoding="utf-8")
     Path("shown/forecast.csv").write_text(cemcast("forecast", "--as-of", as_of), encoding="utf-8")
     Path("shown/read.csv").write_text(cemcast("read", "plant/lab.csv", "--as-of", as_of), "utf-8")
+    Path("shown/changes.csv").write_text(cemcast("records", "--changes"), encoding="utf-8")
     mlflow.set_tracking_uri("sqlite:///plant/mlflow/mlflow.db")
     records, tables = pd.read_csv("shown/read.csv"), []
     for product in json.loads(status)["products"]:

@@ -107,3 +107,25 @@ def test_doubled_samples_are_pointed_out_and_then_withdrawn(plant):
     assert plant.pull(LAST_RUN) == Changes(withdrawals=2)
     assert "has stored 2 samples twice" in plant.stored.saved.notices[0]
     assert_frame_equal(plant.records(), whole)
+
+
+def test_a_side_files_correction_stands_while_the_export_is_as_it_was(plant):
+    def corrected(rows):
+        day = pd.Timestamp(LAST_RUN)
+        return pd.concat([rows, rows[20:21].assign(blaine=350.5, _arrived_on=day, _lacking_on=day)])
+
+    rewrite_ledger(plant, corrected)
+    assert plant.pull(LAST_RUN) == Changes()
+    export = pd.read_csv(plant.root / "lab.csv")
+    plant.pull(LAST_RUN, export[::-1], "lab.csv")
+    assert 350.5 in set(plant.records()["blaine"])
+
+
+def test_the_samples_that_a_table_of_measurements_made_are_left_behind(plant):
+    def with_phantoms(rows):
+        phantoms = rows[["product", "sampled_at", "_arrived_on", "so3"]]
+        return pd.concat([rows, phantoms.assign(_source="xrf", sample_id="X1")])
+
+    whole = plant.records()
+    rewrite_ledger(plant, with_phantoms)
+    assert_frame_equal(plant.records(), whole)

@@ -14,6 +14,7 @@ from cemcast.records.columns import KEY
 from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.issued import load_issued
 from cemcast.workspace.state import FORMAT
+from cemcast.workspace.store import load_store
 
 LAST_RUN = date(2023, 11, 7)
 MAIN = "CEM I 52.5 N"
@@ -101,3 +102,13 @@ def test_the_next_night_adds_its_own_and_repeats_nothing(cemcast, unpack, name, 
     assert tonight.sum() <= 4
     assert not any("alert" in told or "promoted" in told for told in receiver.messages)
     assert "Loss on ignition rose" in (folder / "plant/report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("number", range(2, FORMAT + 1))
+def test_the_kept_exports_and_the_journal_give_the_same_history_again(unpack, number):
+    folder = unpack(f"workspace-{number}")
+    (folder / "plant/records/ledger.parquet").unlink()
+    store = load_store(open_workspace(folder / "plant", LAST_RUN))
+    assert_same_table(store.records, folder / "shown/read.csv")
+    assert_same_table(store.changes, folder / "shown/changes.csv")
+    assert "sample" in set(store.changes["column"])

@@ -235,7 +235,7 @@ def test_a_large_loss_is_forgotten_when_the_whole_export_is_back(plant, sheet):
 @pytest.mark.parametrize(("answer", "count"), [("2024-01-01-2", 2), (None, 3)])
 def test_a_row_that_fits_two_samples_is_held_until_a_person_says(tmp_path, answer, count):
     plant = Plant(tmp_path)
-    plant.pull(1, "date,blaine,strength_28d\n2024-01-01,400,\n2024-01-01,412,\n")
+    plant.pull(8, "date,strength_7d,strength_28d\n2024-01-01,44,\n2024-01-01,46,\n")
     assert (
         plant.pull(30, "date,strength_28d\n2024-01-01,58.3\n", "exports/results.csv") == Changes()
     )
@@ -363,3 +363,54 @@ def test_a_one_row_file_of_fractions_is_judged_against_the_stored_records(plant)
     )
     assert np.isnan(plant.records().set_index("sample_id").at["N1", "loi"])
     assert "a hundredth of the usual" in plant.store().findings["problem"].item()
+
+
+def test_a_side_file_needs_no_more_than_the_date_the_number_and_the_cell(plant, sheet):
+    for row, typed in (20, "void"), (21, 50.05), (22, 505):
+        fix = edited(sheet, row, strength_28d=typed).loc[[row]]
+        plant.run_file(DAY, fix[["sampled_at", "sample_id", "strength_28d"]])
+    assert [after for *_, after in plant.changes()] == ["", "50.05"]
+    assert len(plant.records()) == len(sheet)
+
+
+def test_samples_keep_their_products_when_that_column_is_lost(plant, sheet):
+    unnamed = sheet.drop(columns="product")
+    assert plant.pull(DAY, unnamed) == Changes()
+    with pytest.raises(InputError, match="names no product, and the source has several"):
+        plant.pull(DAY, pd.concat([unnamed, unnamed[-1:].assign(sample_id="new", blaine=388.5)]))
+
+
+def test_a_date_and_a_value_that_are_corrected_together_are_a_move_and_a_correction(plant, sheet):
+    both = edited(sheet, 20, sampled_at="2023-11-22", strength_28d=50.05)
+    assert plant.pull(DAY, both) == Changes(corrections=1, moves=1)
+
+
+def test_rows_that_are_numbered_anew_keep_their_results(plant, sheet):
+    shifted = sheet.drop(index=20).assign(sample_id=sheet["sample_id"][:-1].to_numpy())
+    assert plant.pull(DAY, shifted) == Changes(moves=len(sheet) - 21, withdrawals=1)
+    assert sorted(plant.records()["sample_id"]) == sorted(shifted["sample_id"])
+
+
+def test_a_number_that_is_typed_twice_overwrites_nothing(plant, sheet):
+    row = sheet.index[sheet.duplicated(["sampled_at", "product"])][3]
+    assert (
+        plant.pull(DAY, edited(sheet, row, sample_id=sheet.at[row - 1, "sample_id"])) == Changes()
+    )
+    assert plant.store().findings["column"].tolist() == ["sample_id"] * 2
+
+
+def test_a_recalculated_column_doubles_no_unnumbered_sample(tmp_path, sheet):
+    plant, narrow = Plant(tmp_path), sheet[["sampled_at", "strength_2d", "strength_7d"]].dropna()
+    narrow = narrow.drop_duplicates("sampled_at").assign(strength_28d=None)
+    plant.pull(DAY - 1, narrow)
+    changes = plant.pull(DAY, narrow.assign(strength_7d=narrow["strength_7d"] + 1.25))
+    assert changes == Changes(corrections=len(narrow))
+
+
+def test_a_months_file_corrects_its_own_rows_although_a_later_file_overlaps_it(tmp_path, sheet):
+    plant = Plant(tmp_path)
+    plant.save(sheet[:60], "exports/january.csv")
+    plant.pull(DAY - 1, edited(sheet, 58, blaine=350.5)[55:], "exports/february.csv")
+    january = edited(sheet, 10, strength_28d=50.05)[:60]
+    assert plant.pull(DAY, january, "exports/january.csv") == Changes(corrections=1)
+    assert value(plant, sheet, 58, "blaine") == 350.5

@@ -145,3 +145,21 @@ def test_two_tables_that_disagree_are_asked_about_until_one_has_a_prefix(plant):
     assert read_records(plant.root / "exports/lab.csv", settings)["clinker_so3"].equals(
         records["clinker_so3"]
     )
+
+
+def test_measurements_that_came_before_any_strength_make_no_samples_in_the_end(plant):
+    plant.pull(29, hourly("so3", 3, ",strength_28d"), "exports/xrf.csv")
+    plant.pull(30, STRENGTHS)
+    assert plant.records()[["so3", "strength_7d"]].count().tolist() == [10, 10]
+    assert len(plant.records()) == 10
+
+
+def test_a_table_that_is_moved_to_a_source_with_a_prefix_disagrees_no_more(plant):
+    plant.save(hourly("so3", 3), "exports/xrf.csv")
+    plant.save(hourly("so3", 0.7), "exports/kiln.csv")
+    plant.pull(30, STRENGTHS)
+    (plant.root / "exports/kiln.csv").rename(plant.root / "kiln.csv")
+    kiln = '[[source]]\nname = "kiln"\npath = "kiln.csv"\nprefix = "clinker"\n'
+    plant.configure(FOLDER.replace("[source]", "[[source]]") + kiln)
+    plant.pull(31)
+    assert plant.records()[["so3", "clinker_so3"]].iloc[0].tolist() == pytest.approx([3.11, 0.81])

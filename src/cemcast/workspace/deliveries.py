@@ -71,7 +71,7 @@ class Fetch:
 
         path = path_of_query(source)
         known = self.files.get((source.name, path))
-        since = self.last_pulls.get(source.name) if known and known.products else None
+        since = self.last_pulls.get(source.name) if known and not known.is_refused else None
         content: Content = [read_database(source, since)]
         digest = _digest(b"".join(as_lines(content)))
         if not self._is_entered([source], path, digest):

@@ -15,7 +15,8 @@ from cemcast.records.timeline import age_of
 from cemcast.settings import Settings, Source
 from cemcast.workspace.history.former_keys import Anchor
 from cemcast.workspace.kept.archive import Delivery
-from cemcast.workspace.ledger.matching.succession import FAR_OFF, MIN_SAMPLES, span
+from cemcast.workspace.ledger.matching.match import MIN_SAMPLES
+from cemcast.workspace.ledger.matching.succession import FAR_OFF, span
 from cemcast.workspace.ledger.opened import Incoming, OpenLedger
 from cemcast.workspace.owners import Owners
 
@@ -130,7 +131,9 @@ class Intake:
             elif outcome.measurements:
                 read.append((reading, outcome.without_samples()))
         read = _in_order(read, self.ledger.settings)
-        incoming = [Incoming(export, r.file, r.delivery.arrival) for r, export in read]
+        incoming = [
+            Incoming(export, r.file, r.delivery.arrival, r.delivery.digest) for r, export in read
+        ]
         departed = self.ledger.departed(incoming)
         for (reading, export), each in zip(read, incoming, strict=True):
             try:

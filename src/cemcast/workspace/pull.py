@@ -19,7 +19,7 @@ from cemcast.workspace.ledger.notes import SAMPLES, Arrival
 from cemcast.workspace.ledger.opened import OpenLedger
 from cemcast.workspace.migration import migrate
 from cemcast.workspace.owners import Owners
-from cemcast.workspace.replay import OUTDATED, current_ledger, stored_ledger
+from cemcast.workspace.replay import current_ledger, made_anew, stored_ledger
 from cemcast.workspace.store import Store
 
 
@@ -92,10 +92,12 @@ def store_pull(workspace: Workspace, pull: Pull) -> tuple[Store, Changes]:
     since = workspace.state.last_stored
     workspace.update(last_run=workspace.day)
     _save(workspace, pull)
+    if (saved := pull.saved).ledger.notes.habits.has_misjudged:
+        write_ledger(ledger_path(workspace.root), saved := made_anew(workspace, saved))
     # Last, since a pull that died before this point lacked nothing.
     pulled = dict.fromkeys(pull.pulled, workspace.day)
     workspace.update(last_pull=workspace.state.last_pull | pulled, stored_through=workspace.day)
-    store = Store(pull.saved, workspace.settings, workspace.day)
+    store = Store(saved, workspace.settings, workspace.day)
     return store, _changes(store, pull.first_export, since)
 
 
@@ -123,7 +125,7 @@ def accept(workspace: Workspace, id_: str, sample: str | None = None) -> Changes
     pull, new = -after.basis.answers, int(bool(held.samples) and sample is None)
     tables = (changes_in(own, workspace.settings.delays) for own in after.ledger.entries.values())
     changes = pd.concat(table[table["_pull"] == pull] for table in tables)
-    return Changes(samples=new, **count_changes(changes))
+    return Changes(new, 0, *count_changes(changes))
 
 
 def take_back_arrivals(workspace: Workspace) -> None:
@@ -131,8 +133,7 @@ def take_back_arrivals(workspace: Workspace) -> None:
     before = current_ledger(workspace, stored_ledger(workspace))
     Archive(workspace.root).take_back(workspace.today, workspace.day)
     format_1.take_back(workspace.root, workspace.today, workspace.day)
-    outdated = SavedLedger(before.ledger, before.basis.model_copy(update={"fingerprint": OUTDATED}))
-    write_ledger(ledger_path(workspace.root), current_ledger(workspace, outdated))
+    write_ledger(ledger_path(workspace.root), made_anew(workspace, before))
 
 
 def _save(workspace: Workspace, pull: Pull) -> None:
@@ -152,6 +153,12 @@ def _changes(store: Store, pull: int, since: date | None) -> Changes:
         if not is_touched.all():
             changes = changes_in(touched, store.settings.delays)
             tables.append(changes[changes["_pull"] >= pull])
-    counts = count_changes(pd.concat(tables)) if tables else {}
+    corrections, moves, withdrawals = count_changes(pd.concat(tables)) if tables else (0, 0, 0)
     samples, results = news.pop(SAMPLES)
-    return Changes(samples, results, **counts, measurements=sum(n for n, _ in news.values()))
+    measurements = sum(new for new, _ in news.values())
+    renames: tuple[tuple[str, str], ...] = ()
+    if moves:
+        moved = set(pd.concat(tables).query("column == 'product'")["before"])
+        former = store.former_products.items()
+        renames = tuple((old, new) for new, names in former for old in names if old in moved)
+    return Changes(samples, results, corrections, moves, withdrawals, measurements, renames)

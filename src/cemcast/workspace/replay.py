@@ -3,10 +3,12 @@
 import hashlib
 import json
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from cemcast import progress
 from cemcast.errors import DamagedFileError
+from cemcast.records.exports.habits import Habits
 from cemcast.settings import Settings
 from cemcast.wording import count
 from cemcast.workspace.folder import Workspace
@@ -20,7 +22,7 @@ from cemcast.workspace.ledger.notes import Arrival, Ledger
 from cemcast.workspace.ledger.opened import OpenLedger
 from cemcast.workspace.owners import Owners
 
-OUTDATED = "outdated"  # in place of a fingerprint, it has a ledger made anew
+_OUTDATED = "outdated"  # in place of a fingerprint, it has a ledger made anew
 _NOT_READING = {"url_env", "query", "lookback_days", "prefix", "days_before"}
 
 
@@ -80,6 +82,9 @@ def current_ledger(workspace: Workspace, saved: SavedLedger) -> SavedLedger:
     anchors = {*zip(keys["_export"], keys["_place"], strict=True)}
     anchors |= {key.anchor for key in saved.basis.former_keys}
     intake = _continued(workspace, SavedLedger(start, Basis()), anchors)
+    if (habits := intake.ledger.notes.habits).has_misjudged:
+        start.notes.habits = Habits(layouts=habits.with_strengths)
+        intake = _continued(workspace, SavedLedger(start, Basis()), anchors)
     ledger = intake.ledger.closed()
     former = carried_over(keys, saved.basis.former_keys, intake.samples, ledger.samples)
     made = {"fingerprint": wanted, "has_format_1": old is not None, "former_keys": former}
@@ -87,12 +92,18 @@ def current_ledger(workspace: Workspace, saved: SavedLedger) -> SavedLedger:
     if old and not (saved.basis.fingerprint or saved.notices):
         remade = f"The records have a new format. The old ones are in {format_1.BACKUP}."
         notices += format_1.doubles_in(start, workspace.settings)
-    elif last and saved.basis.fingerprint not in ("", OUTDATED):
+    elif last and saved.basis.fingerprint not in ("", _OUTDATED):
         remade = f"The settings have changed, so {count(last, 'kept export')} had to be read anew."
     if intake.read_as_before:
         refused = count(intake.read_as_before, "kept export")
         notices.append(f"The settings refuse {refused}, which the earlier settings still read.")
     return SavedLedger(ledger, basis.model_copy(update=made), tuple(notices), remade)
+
+
+def made_anew(workspace: Workspace, saved: SavedLedger) -> SavedLedger:
+    """The ledger replayed from the start, although the settings are as they were."""
+    basis = saved.basis.model_copy(update={"fingerprint": _OUTDATED})
+    return current_ledger(workspace, replace(saved, basis=basis))
 
 
 def _continued(

@@ -21,6 +21,7 @@ from cemcast.workspace.history import attention, former_keys
 from cemcast.workspace.history.changes import COLUMNS, changes_in
 from cemcast.workspace.history.days import TableOnDay
 from cemcast.workspace.kept.ledger_file import SavedLedger, ledger_path
+from cemcast.workspace.ledger.matching.match import NEARLY_ALL
 from cemcast.workspace.ledger.notes import LAB_NUMBER, SAMPLES, Table
 from cemcast.workspace.replay import current_ledger, fingerprint, stored_ledger
 
@@ -146,7 +147,18 @@ class Store:
             tables.append(
                 Measurements(self._notes(name).name, rows, source.prefix, source.days_before)
             )
-        return tables
+        return [one for one in tables if not any(_has_moved(one, other) for other in tables)]
+
+
+def _has_moved(table: Measurements, other: Measurements) -> bool:
+    """Whether a table's files have since been given a source with `prefix` or `days_before`."""
+    if table.prefix or table.days_before or not (other.prefix or other.days_before):
+        return False
+    columns = ["sampled_at", *table.rows.select_dtypes(float)]
+    if not set(columns) <= set(other.rows):
+        return False
+    repeated = table.rows[columns].merge(other.rows[columns].drop_duplicates())
+    return len(repeated) >= NEARLY_ALL * len(table.rows)
 
 
 def load_store(workspace: Workspace) -> Store:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from cemcast.records.exports.selection import tables_to_read
 from cemcast.records.exports.stacks import Stack
 from cemcast.records.findings import RowProblems, shown
 from cemcast.records.parsing.headers import FLEXURAL
-from cemcast.records.parsing.layout import text_of
+from cemcast.records.parsing.layout import is_number, text_of
 from cemcast.records.parsing.sheet_names import mill_of, products_of, refuse_unclear
 from cemcast.records.products import one_spelling
 from cemcast.records.quantities import in_order
@@ -73,7 +74,10 @@ def read_stack(stack: Stack, settings: Settings, habits: Habits) -> ReadStack:
     shows = Habits(
         orders=frozenset((source.name, order) for order in orders),
         marks=frozenset((source.name, reader.mark) for reader in readers if reader.mark),
-        layouts=frozenset(lay for lay, kind in zip(layouts, kinds, strict=True) if kind),
+        layouts=frozenset(
+            layout.model_copy(update={"is_guess": not own.with_strengths})
+            for layout in compress(layouts, kinds)
+        ),
     )
     is_evident = source.is_joined or any(layout.has_strengths for layout in layouts)
     return ReadStack(stack, tables, shows, left_out, is_evident)
@@ -251,9 +255,9 @@ def _as_arrays(samples: pd.DataFrame, values: list[str], is_per_result: bool) ->
 def _part(
     whole: SampleRows, own: slice, found: list[tuple[int, Finding]], is_cut: bool
 ) -> SampleRows:
-    """One export's rows. A flagged cell without a value is void, unless the file was cut there."""
+    """One export's rows. A cell whose text is no number is void, unless the file was cut there."""
     cells = {column: values[own] for column, values in whole.cells.items()}
-    flagged = [(row, finding.column) for row, finding in found if finding.column in cells]
+    flagged = [(row, f.column) for row, f in found if f.column in cells and not is_number(f.value)]
     last = own.stop - own.start - 1
     voids = [(r, c) for r, c in flagged if pd.isna(cells[c][r]) and not (is_cut and r == last)]
     names = whole.product[own], whole.number[own], whole.day[own], whole.time[own]

@@ -45,7 +45,7 @@ class SampleRows:
     time: np.ndarray
     place: np.ndarray
     cells: Mapping[str, np.ndarray]
-    voids: Sequence[tuple[int, str]] = ()  # the cells that hold something, but no possible value
+    voids: Sequence[tuple[int, str]] = ()  # the cells that hold text in place of a value
     findings: Sequence[tuple[int, Finding]] = ()
     is_per_result: bool = False  # the export has a row for each result
 

@@ -16,6 +16,7 @@ class Layout(BaseModel):
     headers: frozenset[str]
     has_strengths: bool
     has_all_ages: bool  # the target age, and an earlier one
+    is_guess: bool = False  # it made samples only since no table had strengths yet
 
     def resembles(self, headers: frozenset[str]) -> bool:
         return len(self.headers & headers) >= NEARLY_ALL * len(self.headers | headers)
@@ -29,6 +30,16 @@ class Habits(BaseModel):
     orders: frozenset[tuple[str, str]] = frozenset()
     marks: frozenset[tuple[str, str]] = frozenset()
     layouts: frozenset[Layout] = frozenset()
+
+    @property
+    def with_strengths(self) -> frozenset[Layout]:
+        return frozenset(layout for layout in self.layouts if layout.has_strengths)
+
+    @property
+    def has_misjudged(self) -> bool:
+        """Whether a table that was taken for samples is unlike all that have had strengths."""
+        headers = {layout.headers for layout in self.with_strengths}
+        return bool(headers) and any(o.is_guess and o.headers not in headers for o in self.layouts)
 
     def orders_of(self, source: str) -> set[str]:
         return {order for name, order in self.orders if name == source}

@@ -15,7 +15,8 @@ LATE_DAYS = 7
 def layout_of(table: TableReader, rows: pd.DataFrame, settings: Settings) -> Layout:
     """A table's layout. One with several ages counts as having strengths, even if it is blank."""
     ages = list(strength_ages(table.columns))
-    has_strengths = len(ages) > 1 or bool(rows[ages].notna().to_numpy().any())
+    is_flagged = any(found.column in ages and len(found.rows) for found in table.log)
+    has_strengths = len(ages) > 1 or is_flagged or bool(rows[ages].notna().to_numpy().any())
     return Layout(
         source=table.source.name,
         headers=headers_of(table),
@@ -39,7 +40,7 @@ def makes_samples(
     """
     if table.source.is_joined or layout.has_strengths:
         return not table.source.is_joined
-    known = [other for other in habits.layouts if other.has_strengths]
+    known = habits.with_strengths
     if strength_ages(table.columns):
         is_alike = any(o.resembles(layout.headers) or layout.headers < o.headers for o in known)
         return not known or (is_alike and _may_await_strengths(table, rows, settings))

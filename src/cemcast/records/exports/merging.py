@@ -11,6 +11,7 @@ from cemcast.records.findings import RowProblems
 MIN_RESULTS_ALIKE = 3  # two samples of one day may well share fewer
 MIN_CLASHES, MAX_CLASH_SHARE = 10, 0.3  # more rows than this are not corrections
 LEFT_OUT = -1
+_SAME_NUMBER = "a row with quite other results has this number too, so neither goes by it"
 _UNCLEAR = (
     "several samples have this date, product and mill, and nothing says which of them this "
     "result belongs to"
@@ -47,6 +48,9 @@ def merge_rows(rows: pd.DataFrame, values: list[str], target: str, are_samples: 
     if not are_samples:  # measurements are averaged, so it matters little which rows go together
         alone, unclear = alone.union(unclear), unclear[:0]
     _refuse_unclear(rows, unclear)
+    strangers = _strangers(shared[numbered[shared.index]], values, rows)
+    alone, typed = alone.union(strangers), rows["sample_id"]
+    rows = rows.assign(sample_id=typed.mask(rows.index.isin(strangers)))
     first_row = rows.index.to_series().groupby(group).transform("first")
     first_row[alone] = alone
     together, log = _last_values(shared.drop(alone.union(unclear)), values, rows)
@@ -54,6 +58,7 @@ def merge_rows(rows: pd.DataFrame, values: list[str], target: str, are_samples: 
     samples = pd.concat([samples.drop(together.index), together]).sort_index()
     log += [
         RowProblems(repeats, "the same as an earlier row, so left out"),
+        RowProblems(strangers, _SAME_NUMBER, "sample_id", typed),
         RowProblems(unclear, f"{_UNCLEAR}, so it is left out"),
     ]
     return Merged(samples, samples.index.get_indexer(pd.Index(first_row)), log)
@@ -71,6 +76,18 @@ def _crowded(shared: pd.DataFrame) -> tuple[pd.Index, pd.Index]:
     twice = shared.duplicated(["_group", "_part"]).groupby(shared["_group"]).transform("any")
     in_parts = shared.groupby("_group")["_part"].transform("nunique") > 1
     return shared.index[twice & ~in_parts], shared.index[twice & in_parts]
+
+
+def _strangers(shared: pd.DataFrame, values: list[str], rows: pd.DataFrame) -> pd.Index:
+    """The rows that share a number although most of their results differ. Many are refused."""
+    groups = shared[values].select_dtypes(float).groupby(shared["_group"])
+    compared, differ = (groups.count() > 1).sum(axis=1), (groups.nunique() > 1).sum(axis=1)
+    is_whole = shared.groupby("_group")["_part"].nunique() == 1
+    is_mixed = is_whole & (differ >= MIN_RESULTS_ALIKE) & (2 * differ > compared)
+    found = shared[shared["_group"].isin(is_mixed.index[is_mixed])]
+    return (
+        found.index[:0] if _are_many(rows, found.index[found.duplicated("_group")]) else found.index
+    )
 
 
 def _refuse_unclear(rows: pd.DataFrame, unclear: pd.Index) -> None:

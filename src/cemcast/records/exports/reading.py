@@ -31,6 +31,7 @@ def read_together(
     the export at fault stands alone. One that may gain from a new habit is read again.
     """
     outcomes: dict[int, Outcome] = {}
+    earlier = habits.layouts
     waiting: list[Stack] = list(stacks_of(exports, settings))
     settled: list[tuple[Stack, bool]] = []  # each with whether its reading is final
     while waiting:
@@ -57,6 +58,9 @@ def read_together(
             again = [(s, final) for s, final in settled if not final or _is_torn(s, habits)]
             settled = [(s, final) for s, final in settled if final and not _is_torn(s, habits)]
             waiting = [stack for stack, _ in again] + [stack for stack, parts in failed if parts]
+    if habits.with_strengths:  # the guesses of this call have all been read again
+        guesses = {layout for layout in habits.layouts - earlier if layout.is_guess}
+        habits = habits.model_copy(update={"layouts": habits.layouts - guesses})
     return [outcomes[position] for position in range(len(exports))], habits
 
 

@@ -44,6 +44,8 @@ def stored_lines(changes: Changes) -> Iterator[str]:
     }
     news = [count(number, noun) for noun, number in counts.items() if number]
     yield f"Stored {', '.join(news)}." if news else "No new records."
+    for old, new in changes.renames:
+        yield f"{old} is now called {new}, and keeps its settings and models."
     if changes.corrections or changes.moves or changes.withdrawals:
         yield "`cemcast records --changes` lists what has changed."
 

@@ -26,6 +26,7 @@ class Changes:
     moves: int = 0
     withdrawals: int = 0
     measurements: int = 0
+    renames: tuple[tuple[str, str], ...] = ()  # products, by their old and new names
 
 
 def changes_in(entries: pd.DataFrame, delays: Mapping[str, int]) -> pd.DataFrame:
@@ -40,15 +41,12 @@ def changes_in(entries: pd.DataFrame, delays: Mapping[str, int]) -> pd.DataFrame
     return pd.concat([part for part in parts if len(part)] or parts[:1]).sort_index(kind="stable")
 
 
-def count_changes(changes: pd.DataFrame) -> dict[str, int]:
+def count_changes(changes: pd.DataFrame) -> tuple[int, int, int]:
     """The numbers of corrections, moves and withdrawals. What is restored counts as corrected."""
     is_move = changes["column"].isin(KEY)
     is_withdrawal = ~is_move & (changes["after"] == "")
-    return {
-        "corrections": int((~is_move & ~is_withdrawal).sum()),
-        "moves": changes.loc[is_move, "_sample"].nunique(),
-        "withdrawals": int(is_withdrawal.sum()),
-    }
+    moves = changes.loc[is_move, "_sample"].nunique()
+    return int((~is_move & ~is_withdrawal).sum()), moves, int(is_withdrawal.sum())
 
 
 def count_news(view: TableOnDay, first_pull: int, since: date | None) -> tuple[int, int]:

@@ -8,12 +8,11 @@ import shutil
 from datetime import date
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
 from cemcast.records.checks.suspects import doubled_samples
-from cemcast.records.columns import IDENTITY, KEY
+from cemcast.records.columns import IDENTITY, KEY, strength_ages
 from cemcast.settings import FILE_NAME, Settings
 from cemcast.wording import count
 from cemcast.workspace.files import (
@@ -82,6 +81,7 @@ def read_format_1(path: Path, settings: Settings) -> Ledger:
         table = pq.ParquetFile(path).read()
         rows, sources = table.to_pandas(), json.loads(table.schema.metadata[_NOTES_KEY])
     rows = rows.drop(columns=_unmapped(sources, settings), errors="ignore")
+    rows = rows[~_are_phantoms(rows, settings)]
     cells = rows.drop(columns=[*KEY, *_ARRIVAL])
     if "cast_at" in cells:
         cells["cast_at"] = (cells["cast_at"] - pd.Timestamp(0)) / pd.Timedelta(days=1)
@@ -96,17 +96,21 @@ def read_format_1(path: Path, settings: Settings) -> Ledger:
         _is_withdrawn=False,
         _pull=(rows["_arrived_on"] - _BEFORE_PULLS).dt.days,
         _export=FORMAT_1,
-        _place="the earlier ledger, row " + np.arange(1, len(rows) + 1).astype(str).astype(object),
+        _place="the earlier ledger, row " + (rows.index + 1).astype("str"),
         _last_run=rows["_lacking_on"],
         _file=FORMAT_1,
         _presence=Presence.PRESENT.value,
     )
+    digests = {digest for notes in sources.values() for digest in notes["stored_through"]}
     columns = {
         str(source): list(own.columns[own.notna().any()])
         for source, own in cells.groupby(rows["_source"])
     }
-    entries = entries[list(ENTRY_TYPES)].astype(ENTRY_TYPES).join(cells)
-    return Ledger({SAMPLES: entries}, Notes(tables={SAMPLES: Table(columns=columns)}))
+    entries = entries[list(ENTRY_TYPES)].astype(ENTRY_TYPES).join(cells).reset_index(drop=True)
+    return Ledger(
+        {SAMPLES: entries},
+        Notes(tables={SAMPLES: Table(columns=columns)}, digests_of_format_1=digests),
+    )
 
 
 def doubles_in(ledger: Ledger, settings: Settings) -> list[str]:
@@ -124,6 +128,15 @@ def doubles_in(ledger: Ledger, settings: Settings) -> list[str]:
         f"{second}. A copy that has gone from the lab's export is withdrawn, or held for your yes. "
         "For two names of one product, set `aliases`. The report lists any doubled samples left."
     ]
+
+
+def _are_phantoms(rows: pd.DataFrame, settings: Settings) -> pd.Series:
+    """Mark the samples that only a source of measurements made, by a blank column of strengths."""
+    has_strength = rows[list(strength_ages(rows))].notna().any(axis=1)
+    days = rows["sampled_at"].groupby(rows["_source"])
+    is_old = (days.transform("max") - days.transform("min")).dt.days > 2 * settings.target_age
+    is_measured = is_old & ~has_strength.groupby(rows["_source"]).transform("any")
+    return is_measured.groupby([rows[name] for name in KEY]).transform("all") & has_strength.any()
 
 
 def _unmapped(sources: dict[str, dict], settings: Settings) -> list[str]:

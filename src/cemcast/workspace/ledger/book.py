@@ -5,7 +5,7 @@ that all cells are floats and all names are integers, with 0 for none.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,6 +42,11 @@ class Rows:
     @property
     def day(self) -> np.ndarray:
         return self.names[:, DAY]
+
+    def only(self, rows: np.ndarray) -> "Rows":
+        return replace(
+            self, names=self.names[rows], values=self.values[rows], place=self.place[rows]
+        )
 
 
 @dataclass(frozen=True)
@@ -180,7 +185,8 @@ class Book:
             values = np.empty((len(samples), 0))
         else:
             blank = np.isnan(values)
-            voice.holds[samples] = np.where(blank, voice.holds[samples], values)
+            if word != Word.ECHO:
+                voice.holds[samples] = np.where(blank, voice.holds[samples], values)
             if word != Word.SIDE_FILE:
                 voice.said[samples] = np.where(blank, voice.said[samples], values)
         places = np.full(len(samples), place, object) if isinstance(place, str) else place

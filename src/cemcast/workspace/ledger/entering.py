@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from cemcast.records.timeline import age_of
 from cemcast.workspace.ledger.book import DAY, NUMBER, PRODUCT, TIME, Book, Rows
@@ -41,9 +42,11 @@ def enter_newer(match: Match, occasion: Occasion, is_cut: bool = False) -> np.nd
     _note_absence(match, loss)
     is_entered = np.ones(len(rows), bool)
     is_entered[list(match.held)] = False
+    name = match.files[match.file].name
+    withdraw(book, match.displaced, name, match.source, occasion.arrival)
     samples = enter_rows(match, replace(rows, values=values), is_entered, occasion)
     if loss and waiting is not None:
-        gone, name = loss.samples[~waiting[loss.samples]], match.files[match.file].name
+        gone = loss.samples[~waiting[loss.samples]]
         withdraw(book, gone, name, match.source, occasion.arrival)
         _ask_about_loss(match, loss, waiting, occasion.arrival)
     _ask_about_rows(match, occasion.arrival)
@@ -107,6 +110,21 @@ def enter_rows(match: Match, rows: Rows, chosen: np.ndarray, occasion: Occasion)
     entered = np.full(len(rows), NEW)
     entered[at] = samples
     return entered
+
+
+def spare_corrections(match: Match, entries: pd.DataFrame, arrival: Arrival) -> None:
+    """For an export that format 1 had stored: what another file corrected after it, stands."""
+    rows, voice, old = match.rows, match.voice, entries[entries["_export"] == FORMAT_1]
+    at = np.flatnonzero(match.sample != NEW)
+    samples, repeated = match.sample[at], np.full((len(at), len(rows.has)), np.nan)
+    for column in old.select_dtypes(float):
+        values = rows.values[at, place := match.book.columns[column]]
+        earlier = set(zip(old["_sample"], old[column], strict=True))
+        for row in np.flatnonzero(np.isfinite(values) & (values != voice.said[samples, place])):
+            repeated[row, place] = values[row] if (samples[row], values[row]) in earlier else np.nan
+    found = ~np.isnan(repeated).all(axis=1)
+    given = samples[found], repeated[found], rows.place[at][found]
+    match.book.write(*given, match.source, arrival, Word.ECHO)
 
 
 def withdraw(book: Book, samples: np.ndarray, place: str, source: str, arrival: Arrival) -> None:
@@ -186,7 +204,7 @@ def _note_absence(match: Match, loss: Loss | None) -> None:
     is_lacking = (voice.file == match.file) & ~match.is_taken
     if loss:
         inherited = match.in_range[(match.is_kin & ~match.is_taken)[match.in_range]]
-        if not loss.is_successor or FORMAT_1 in match.kin:  # other files may still have these
+        if FORMAT_1 in match.kin:  # other files may still have its other samples
             inherited = loss.samples
         voice.file[inherited], is_lacking[inherited] = match.file, True
     voice.presence[is_lacking & (voice.presence == Presence.PRESENT)] = Presence.ABSENT

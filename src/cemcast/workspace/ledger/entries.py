@@ -37,10 +37,10 @@ def book_of(entries: pd.DataFrame, notes: Table, are_samples: bool) -> Book:
         latest = last_of_each(sample, own)
         voice.file[sample[latest]] = entries["_file"].to_numpy()[latest]
         voice.presence[sample[latest]] = entries["_presence"].to_numpy()[latest]
-        by_source = own & (word != Word.SIDE_FILE)
+        in_force, by_source = own & (word != Word.ECHO), own & (word != Word.SIDE_FILE)
         for at, values in enumerate(cells):
             filled = ~np.isnan(values)
-            for said, among in (voice.holds, own), (voice.said, by_source):
+            for said, among in (voice.holds, in_force), (voice.said, by_source):
                 rows = np.flatnonzero(among & filled)
                 said[sample[rows], at] = values[rows]  # of a sample's several, the last stays
     return book

@@ -47,7 +47,7 @@ class Word(IntEnum):
 
     SOURCE = 0
     SIDE_FILE = 1
-    ECHO = 2  # the source, which now says what a side file already had
+    ECHO = 2  # the source, with a word that changes nothing since a side file has had its say
 
 
 class Presence(IntEnum):
@@ -123,6 +123,7 @@ class Notes(BaseModel):
     tables: dict[str, Table] = {}
     files: list[File] = [File(source="", path="")]  # by number
     digests: set[str] = set()  # of the exports that were entered, each after its source's name
+    digests_of_format_1: set[str] = set()
     renamed: dict[str, str] = {}  # a product's name, by the key of a former one
     habits: Habits = Habits()
 

@@ -12,9 +12,9 @@ from cemcast.settings import Settings, product_key
 from cemcast.workspace.ledger import products, remarks
 from cemcast.workspace.ledger.answers import answer
 from cemcast.workspace.ledger.book import PRODUCT, Book, Rows
-from cemcast.workspace.ledger.entering import Occasion, enter_newer, enter_older
+from cemcast.workspace.ledger.entering import Occasion, enter_newer, enter_older, spare_corrections
 from cemcast.workspace.ledger.entries import book_of, entries_of
-from cemcast.workspace.ledger.matching.match import NEW
+from cemcast.workspace.ledger.matching.match import NEW, Match
 from cemcast.workspace.ledger.matching.rows import match_rows
 from cemcast.workspace.ledger.matching.succession import is_old
 from cemcast.workspace.ledger.notes import (
@@ -34,6 +34,7 @@ class Incoming:
     export: Export
     file: int
     arrival: Arrival
+    digest: str
 
 
 class OpenLedger:
@@ -67,7 +68,7 @@ class OpenLedger:
         """The samples whose rows have left their files, perhaps for another month's."""
         found: list[int] = []
         for each in incoming if len(incoming) > 1 else ():
-            if each.export.samples is not None and self.notes.files[each.file].products:
+            if each.export.samples is not None and self.notes.files[each.file].digest:
                 book = self._book(SAMPLES)
                 match = match_rows(
                     book, self._rows(book, each.export.samples), self.notes.files, each.file
@@ -153,9 +154,10 @@ class OpenLedger:
     ) -> np.ndarray:
         book, files, file = self._book(table), self.notes.files, incoming.file
         source, arrival = files[file].source, incoming.arrival
-        given = self._with_products(book, given) if table == SAMPLES else given
         if fractions := remarks.fractions_in(book, rows := self._rows(book, given), source):
             rows = self._rows(book, given := _without(fractions, given))
+        if table == SAMPLES and not incoming.export.names_products:
+            rows = products.with_stored_products(book, rows, files, file)
         listed = [own.name for own in self.settings.source]
         superiors = listed[: listed.index(source)] if source in listed else listed
         occasion = Occasion(arrival, self.settings.delays, superiors)
@@ -164,33 +166,49 @@ class OpenLedger:
         match = match_rows(book, products.translated(rows, others), files, file, departed)
         products.refuse_other_cement(match)
         if len(match.in_range) and is_old(match, occasion.ages(book), occasion.today):
-            remarks.remark_on_old(match)
-            samples = enter_older(match, occasion)
-            is_added = (match.sample == NEW) & (samples != NEW)
-            remarks.renew_findings(match, given, np.where(is_added, samples, NEW))
-            return samples
-
+            return _enter_old(match, given, occasion)
         if renamed := [other for other in others if other.is_new]:
             for other in renamed:
                 products.rename(book, other, self.notes, files[file], arrival)
             former = products.translated(rows, (other for other in others if not other.is_new))
             match = match_rows(book, former, files, file, departed)
+        if (
+            table == SAMPLES
+            and incoming.digest in self.notes.digests_of_format_1
+            and not files[file].digest
+        ):
+            spare_corrections(match, self._entries[SAMPLES], arrival)
         remarks.drop_kin_findings(match)
         samples = enter_newer(match, occasion, incoming.export.is_cut)
-        remarks.renew_findings(match, given, samples)
+        remarks.renew_findings(match, given.findings, samples)
         remarks.remark_on_kept(match, samples)
         if table == SAMPLES:
-            files[file].products = sorted({book.texts[name] for name in rows.names[:, PRODUCT]})
+            files[file].products = sorted(
+                {book.texts[name] for name in np.unique(rows.names[:, PRODUCT])}
+            )
         return samples
 
-    def _with_products(self, book: Book, given: SampleRows) -> SampleRows:
-        """A side file's rows that name no product get that of the sample with their number."""
-        if not len(given) or all(given.product):
-            return given
-        own = zip(book.labels, book.day, strict=True)
-        stored = dict(zip(own, book.names[:, PRODUCT], strict=True))
-        keys = zip(given.number, given.day, strict=True)
-        return replace(given, product=np.array([book.texts[stored[key]] for key in keys], object))
+
+def _enter_old(match: Match, given: SampleRows, occasion: Occasion) -> np.ndarray:
+    """An old export is still the latest word on the rows that only its own file has."""
+    book, rows, voice = match.book, match.rows, match.voice
+    is_own = (match.sample != NEW) & (voice.file[match.sample] == match.file)
+    newer = book.day[match.was_present[voice.file[match.was_present] != match.file]]
+    if is_own.any() and len(newer):
+        at = np.flatnonzero(is_own | ((match.sample == NEW) & (rows.day < newer.min())))
+        own = match_rows(book, rows.only(at), match.files, match.file)
+        if not is_old(own, occasion.ages(book), occasion.today):
+            samples = match.sample.copy()
+            samples[at] = enter_newer(own, occasion)
+            positions = {row: position for position, row in enumerate(at.tolist())}
+            found = [(positions[row], f) for row, f in given.findings if row in positions]
+            remarks.renew_findings(own, found, samples[at])
+            remarks.remark_on_old(match, np.setdiff1d(np.arange(len(rows)), at))
+            return samples
+    remarks.remark_on_old(match)
+    samples = enter_older(match, occasion)
+    remarks.renew_findings(match, given.findings, np.where(match.sample == NEW, samples, NEW))
+    return samples
 
 
 def _without(cells: list[tuple[int, str]], given: SampleRows) -> SampleRows:

@@ -17,8 +17,15 @@ from cemcast.settings import FILE_NAME, product_key
 from cemcast.workspace.ledger.book import NUMBER, PRODUCT, Book, Rows
 from cemcast.workspace.ledger.labels import label_samples
 from cemcast.workspace.ledger.matching.likeness import Comparer
-from cemcast.workspace.ledger.matching.match import NEW, Match
-from cemcast.workspace.ledger.matching.succession import MIN_DATES, MIN_SAMPLES, NEARLY_ALL
+from cemcast.workspace.ledger.matching.match import (
+    FEW,
+    MIN_DATES,
+    MIN_SAMPLES,
+    NEARLY_ALL,
+    NEW,
+    Match,
+)
+from cemcast.workspace.ledger.matching.rows import match_rows
 from cemcast.workspace.ledger.notes import FORMAT_1, Arrival, File, Notes, Presence
 
 MOST_COMPARED = 200  # rows, of which the latest say enough
@@ -72,6 +79,48 @@ def rename(book: Book, other: OtherName, notes: Notes, file: File, arrival: Arri
     old, new = book.texts[other.product], book.texts[other.name]
     renamed = {key: new if to == old else to for key, to in notes.renamed.items()}
     notes.renamed = renamed | {product_key(old): new}
+
+
+def with_stored_products(book: Book, rows: Rows, files: list[File], file: int) -> Rows:
+    """Rows that name no product, with the products of the stored samples that they repeat.
+
+    Rows that repeat none keep the default. Among several products, a new row's can't be told.
+    """
+    own, products = files[file], np.zeros(len(rows), int)
+    given = np.flatnonzero(book.voice(own.source).presence != Presence.UNSEEN)
+    stored = set(book.names[given[book.is_live(given)], PRODUCT].tolist())
+    if _cement_in(own) or stored.issuperset(rows.names[:, PRODUCT].tolist()):
+        return rows
+    for product in stored:
+        match = match_rows(book, _all_of(rows, product), files, file)
+        at = np.flatnonzero(match.sample != NEW)
+        at = at[book.names[match.sample[at], PRODUCT] == product]
+        agree, differ = match.compare.in_pairs(at, match.sample[at])
+        may_differ = (agree > 0) | (len(rows) <= FEW)
+        at = at[(agree > differ) | ((rows.names[at, NUMBER] > 0) & (differ <= may_differ))]
+        products[at] = np.where(products[at], -1, product)
+    found = set(products.tolist()) - {0}
+    if not found:
+        return rows
+    if (
+        len(found) == 1
+        and found != {-1}
+        and (stored == found or (products > 0).sum() >= MIN_SAMPLES)
+    ):
+        return _all_of(rows, found.pop())
+    if (products > 0).all():
+        return _all_of(rows, products)
+    raise InputError(
+        f"{rows.place[np.argmin(products > 0)]}: it names no product, and the source has several. "
+        f"Add the product column, or name it under [source.columns] in {FILE_NAME}, as in "
+        '"its header" = "product". A file of one product can be named under [source.files].'
+    )
+
+
+def _all_of(rows: Rows, products: np.ndarray | int) -> Rows:
+    names = rows.names.copy()
+    names[:, PRODUCT] = products
+    return replace(rows, names=names)
 
 
 def _products_from(book: Book, first: int) -> set[int]:

@@ -1,10 +1,11 @@
 """Keeps the findings up to date, and adds one where the records do not follow an export."""
 
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
 
-from cemcast.records.exports.export import Finding, SampleRows
+from cemcast.records.exports.export import Finding
 from cemcast.records.exports.reading import FAR
 from cemcast.records.quantities import quantity_of
 from cemcast.wording import count
@@ -16,7 +17,7 @@ _KEPT = "but kept, since the export may be cut short; to withdraw it, "
 MIN_USUAL = 3  # stored values, to know a column's scale
 
 
-def renew_findings(match: Match, given: SampleRows, samples: np.ndarray) -> None:
+def renew_findings(match: Match, given: Iterable[tuple[int, Finding]], samples: np.ndarray) -> None:
     """An export's findings on a sample replace the earlier ones on the cells that it speaks of."""
     findings, columns = match.book.notes.findings, match.book.columns
     is_whole = bool(findings) and match.continues
@@ -29,7 +30,7 @@ def renew_findings(match: Match, given: SampleRows, samples: np.ndarray) -> None
         ]
         if not findings[samples[row]]:
             del findings[samples[row]]
-    for at, finding in given.findings:
+    for at, finding in given:
         if samples[at] != NEW:
             findings.setdefault(int(samples[at]), []).append(finding)
 
@@ -51,6 +52,7 @@ def remark_on_kept(match: Match, samples: np.ndarray) -> None:
     gone = gone[book.day[gone] >= match.first + (not match.starts_as_before)]
     own = own[voice.presence[samples[own]] == Presence.PRESENT]
     blank = rows.has & np.isnan(rows.values[own]) & np.isfinite(voice.said[samples[own]])
+    blank &= ~np.isin(samples[own], list(book.notes.findings))[:, None]  # those are listed already
     if len(gone) + blank.any(axis=1).sum() > FEW:
         lacks = f"{count(len(gone), 'row')} and {count(int(blank.sum()), 'value')}"
         problem = f"it lacks {lacks} that it gave before, which are kept"
@@ -65,13 +67,14 @@ def remark_on_kept(match: Match, samples: np.ndarray) -> None:
         book.notes.findings.setdefault(int(samples[own[row]]), []).append(finding)
 
 
-def remark_on_old(match: Match) -> None:
-    """Say that an old export changes nothing, unless it is only a copy that was left behind."""
+def remark_on_old(match: Match, rows: np.ndarray | None = None) -> None:
+    """Say that an old export, or some rows of it, change nothing. A mere copy needs no remark."""
     own = np.flatnonzero(match.sample != NEW)
+    own = own if rows is None else np.intersect1d(own, rows)
     stored, values = match.book.known(match.sample[own], match.source), match.rows.values[own]
     differs = (~np.isnan(values) & (np.where(np.isnan(stored), VOID, stored) != values)).any()
-    if differs or (match.voice.file == match.file).any():
-        problem = "it lacks the latest rows or results, so it counts as old and corrects nothing"
+    if differs or (rows is None and (match.voice.file == match.file).any()):
+        problem = "it lacks the latest rows or results, so it changes nothing that a newer one said"
         file = match.files[match.file]
         file.findings.append(Finding("", "", problem, file.name))
 

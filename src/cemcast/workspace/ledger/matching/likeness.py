@@ -50,6 +50,12 @@ class Comparer:
         evidence = (same @ self._weights(own) if agree.any() else 0) - CORRECTION * differ
         return Likeness(agree, differ, (filled & ~both).sum(axis=1), evidence)
 
+    def in_pairs(self, rows: np.ndarray, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How many values agree, and how many differ, between each row and its own sample."""
+        own, theirs = self.values[rows], self.values_of(samples)
+        agree = (own == theirs).sum(axis=1)
+        return agree, (~np.isnan(own - theirs)).sum(axis=1) - agree
+
     def _weights(self, own: np.ndarray) -> np.ndarray:
         recent, counts, by_column = self._recent
         others = (recent == own).sum(axis=0) - 1  # one of them is the sample itself

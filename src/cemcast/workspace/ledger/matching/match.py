@@ -12,6 +12,8 @@ from cemcast.workspace.ledger.notes import File, Presence
 
 NEW = -1
 FEW = 5  # rows or cells that a person edits at once
+MIN_SAMPLES, MIN_DATES = 10, 3  # that an export shares with one that it succeeds
+NEARLY_ALL = 0.8
 CLEAR = 2.5  # the lead in evidence over the next sample that settles which one a row is
 
 Options = dict[int, dict[int, float]]  # by row: the samples that it fits, and how well
@@ -22,7 +24,7 @@ class Match:
 
     After `find_kin`, `kin` are the files whose samples the export repeats: its own, and those that
     it may succeed. `is_kin` marks their samples, and `was_present` lists those that their latest
-    exports had.
+    exports had. With `has_same_dates`, it has rows on nearly all the dates of its own file's last.
     """
 
     def __init__(self, book: Book, rows: Rows, files: Sequence[File], file: int) -> None:
@@ -31,6 +33,7 @@ class Match:
         self.voice = book.voice(self.source)
         self.sample = np.full(len(rows), NEW)
         self.held: dict[int, list[int]] = {}
+        self.displaced = np.empty(0, int)  # the samples whose numbers have gone to others
         self.is_taken = np.zeros(len(book.names), bool)  # by a row, or kept for a held one
         self.first: int = rows.day.min() if len(rows) else 0
         self.last: int = rows.day.max() if len(rows) else -1
@@ -54,13 +57,15 @@ class Match:
         self.is_kin = marks[voice.file]
         self.was_present = np.flatnonzero(self.is_kin & (voice.presence == Presence.PRESENT))
         self.starts_as_before = not (self.book.day[self.was_present] < self.first).any()
+        own = self.book.day[self.was_present[voice.file[self.was_present] == self.file]]
+        self.has_same_dates = len(own) >= MIN_SAMPLES and _are_same_dates(own, self.rows.day)
 
     @property
     def continues(self) -> bool:
-        """Whether the export still has most of its kin's rows, as a daily file has not."""
+        """Whether the export still has its dates or most of its kin's rows, unlike a daily file."""
         days = self.book.day[self.was_present]
         expected = self.was_present[(days >= self.first) & (days <= self.last)]
-        return 2 * self.is_taken[expected].sum() >= len(expected) - 1
+        return self.has_same_dates or 2 * self.is_taken[expected].sum() >= len(expected) - 1
 
     @cached_property
     def compare(self) -> Comparer:
@@ -131,3 +136,10 @@ class Match:
             return True
         whole = np.hstack([self.book.names[close], self.book.known(close, self.source)])
         return len(np.unique(np.nan_to_num(whole, nan=np.inf), axis=0)) == 1
+
+
+def _are_same_dates(before: np.ndarray, now: np.ndarray) -> bool:
+    """Whether there are about as many rows as before on nearly all the dates."""
+    is_kept, is_known = np.isin(before, now), np.isin(now, before)
+    is_as_full = min(is_kept.sum(), is_known.sum()) >= NEARLY_ALL * len(before)
+    return bool(is_as_full) and len(np.unique(before[is_kept])) >= MIN_DATES

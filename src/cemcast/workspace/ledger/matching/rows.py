@@ -7,7 +7,7 @@ import numpy as np
 
 from cemcast.workspace.ledger.book import DAY, NUMBER, PRODUCT, TIME, Book, Rows
 from cemcast.workspace.ledger.matching.match import NEW, Match
-from cemcast.workspace.ledger.matching.moves import match_moved
+from cemcast.workspace.ledger.matching.moves import match_moved, match_renumbered
 from cemcast.workspace.ledger.matching.same_day import SameDay
 from cemcast.workspace.ledger.notes import File
 
@@ -25,6 +25,7 @@ def match_rows(
         _by_equal_values(match)
         same_day.match_sure()
     match.find_kin()
+    match_renumbered(match)
     match_moved(match, departed)
     if len(match.in_range):
         same_day.match_expected_corrections()

@@ -5,11 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from cemcast.workspace.ledger.book import PRODUCT
-from cemcast.workspace.ledger.matching.match import FEW, NEW, Match
+from cemcast.workspace.ledger.matching.match import (
+    FEW,
+    MIN_DATES,
+    MIN_SAMPLES,
+    NEARLY_ALL,
+    NEW,
+    Match,
+)
 from cemcast.workspace.ledger.notes import FORMAT_1, Presence
 
-MIN_SAMPLES, MIN_DATES = 10, 3  # that an export shares with one that it succeeds
-NEARLY_ALL = 0.8
 SPARSE = 1 / 3  # an export with less of the dates or values is a list of changes, and no whole
 # Times the usual step between dates, from which a date at either end is isolated. A first date that
 # the export did not have before may be one corrected row in front of a rolling window.
@@ -103,13 +108,13 @@ def loss_of(match: Match, ages: np.ndarray) -> Loss | None:
     book, rows, voice = match.book, match.rows, match.voice
     own = np.flatnonzero(match.sample != NEW)
     own = own[match.is_kin[match.sample[own]]]
-    if match.is_side or not len(own):
+    if match.is_side or not (len(own) or match.has_same_dates):
         return None
     is_lacking = match.is_kin & ~match.is_taken & (voice.presence != Presence.WITHDRAWN)
     lacking = match.in_range[is_lacking[match.in_range]]
     gone, is_inner = _inside_spans(match, lacking)
     shared = np.concatenate([match.sample[own], gone])
-    if len(shared) < MIN_SAMPLES or len(dates := np.unique(book.day[shared])) < MIN_DATES:
+    if len(shared) < MIN_SAMPLES or len(np.unique(book.day[shared])) < MIN_DATES:
         return None
 
     said = np.where(rows.has, voice.said[shared], np.nan)
@@ -122,21 +127,17 @@ def loss_of(match: Match, ages: np.ndarray) -> Loss | None:
     held = (is_filled[: len(own)] & (said[: len(own)] == rows.values[own])).sum()
     changed = (is_filled[: len(own)] & ~np.isnan(rows.values[own])).sum() - held
     asked = held + changed + blank.sum() + is_filled[len(own) :].sum()
-    others = match.in_range[voice.presence[match.in_range] != Presence.UNSEEN]
-    others = np.unique(book.day[others])
-    all_dates = ((others >= dates[0]) & (others <= dates[-1])).sum()
-    own_dates = len(np.unique(book.day[match.sample[own]]))
-    if held + changed < SPARSE * asked or own_dates < SPARSE * min(
-        all_dates, _spanned(match, others)
-    ):
+    if not match.has_same_dates and (held + changed < SPARSE * asked or _skips_dates(match, own)):
         return None
     return Loss(gone, blank, is_successor=held >= NEARLY_ALL * asked)
 
 
-def _spanned(match: Match, dates: np.ndarray) -> int:
-    """How many of the dates lie in the export's span, which a mistyped year does not widen."""
+def _skips_dates(match: Match, own: np.ndarray) -> bool:
+    """Whether these rows are on few of the dates that the source has in the export's span."""
     first, last = span(match.rows.day, FAR_OFF)
-    return int(((dates >= first) & (dates <= last)).sum())
+    days = match.book.day[match.in_range[match.voice.presence[match.in_range] != Presence.UNSEEN]]
+    stored = np.unique(days[(days >= first) & (days <= last)])
+    return len(np.unique(match.rows.day[own])) < SPARSE * len(stored)
 
 
 def _inside_spans(match: Match, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
