@@ -137,7 +137,7 @@ def _named(table: ReadTable, stack: Stack, product: str | None, settings: Settin
     reader, rows, source = table.reader, table.rows, table.reader.source
     blank = pd.Series(None, rows.index, dtype="str")
     product = product or (source.product if source.names_product else None)
-    rows["_is_named"] = "product" in rows or product is not None
+    rows["_is_named"] = rows.get("product", blank).notna().any() or product is not None
     product = product or (source.product if table.makes_samples else "")
     if table.makes_samples and "product" in rows and rows["product"].notna().any():
         unnamed = rows.index[rows["product"].isna()]

@@ -11,7 +11,7 @@ from cemcast.records.exports.families import family_of
 from cemcast.settings import Settings, product_key
 from cemcast.workspace.ledger import products, remarks
 from cemcast.workspace.ledger.answers import answer
-from cemcast.workspace.ledger.book import PRODUCT, Book, Rows
+from cemcast.workspace.ledger.book import Book, Rows
 from cemcast.workspace.ledger.entering import Occasion, enter_newer, enter_older, spare_corrections
 from cemcast.workspace.ledger.entries import book_of, entries_of
 from cemcast.workspace.ledger.matching.match import NEW, Match
@@ -183,9 +183,7 @@ class OpenLedger:
         remarks.renew_findings(match, given.findings, samples)
         remarks.remark_on_kept(match, samples)
         if table == SAMPLES:
-            files[file].products = sorted(
-                {book.texts[name] for name in np.unique(rows.names[:, PRODUCT])}
-            )
+            products.note_names(book, rows, files[file])
         return samples
 
 

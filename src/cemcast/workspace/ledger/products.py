@@ -81,6 +81,14 @@ def rename(book: Book, other: OtherName, notes: Notes, file: File, arrival: Arri
     notes.renamed = renamed | {product_key(old): new}
 
 
+def note_names(book: Book, rows: Rows, file: File) -> None:
+    """Note a file's names for products. One that is filtered out for a while still counts."""
+    names = {book.texts[name] for name in np.unique(rows.names[:, PRODUCT])}
+    if earlier := set(file.products) - names:
+        names |= earlier & {book.texts[name] for name in _products_from(book, 0)}
+    file.products = sorted(names)
+
+
 def with_stored_products(book: Book, rows: Rows, files: list[File], file: int) -> Rows:
     """Rows that name no product, with the products of the stored samples that they repeat.
 
