@@ -33,19 +33,17 @@ def run(
     """Pull, check for drift, forecast, retrain if due, and report."""
     from cemcast.deployments.servers.prefect_client import local_prefect
     from cemcast.tasks.notifications import notifying_of_failure
-    from cemcast.workspace.files import full_path
     from cemcast.workspace.folder import locked_workspace
     from cemcast.workspace.pull import collect
     from cemcast.workspace.setup import is_set_up
 
-    path = str(full_path(Path(file).expanduser())) if file else None
     with notifying_of_failure(workspace, "nightly"):
         if file and not is_set_up(workspace, file):
             set_up_workspace(file, workspace, as_of, encoding)
         elif encoding:
             _require_encoding(workspace, encoding)
         with progress_bars(), locked_workspace(workspace, as_of) as plant:
-            pull = collect(plant, path)  # refuses a bad file before Prefect starts
+            pull = collect(plant, file)  # refuses a bad file before Prefect starts
             with local_prefect(plant.root):
                 from cemcast.flows.nightly import nightly_after_reading
 

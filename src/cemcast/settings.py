@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date as Date
 from datetime import datetime
 from fnmatch import fnmatch
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
@@ -39,6 +40,7 @@ _RESERVED = re.compile(
 LOOKALIKES = str.maketrans("авсекмнорхтіı", "abcekmhopxtii")
 
 
+@lru_cache(maxsize=4096)
 def product_key(name: str) -> str:
     """The same text for every spelling of one product.
 

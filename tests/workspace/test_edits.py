@@ -414,3 +414,30 @@ def test_a_months_file_corrects_its_own_rows_although_a_later_file_overlaps_it(t
     january = edited(sheet, 10, strength_28d=50.05)[:60]
     assert plant.pull(DAY, january, "exports/january.csv") == Changes(corrections=1)
     assert value(plant, sheet, 58, "blaine") == 350.5
+
+
+def test_a_number_that_goes_to_another_row_is_not_kept_by_both(plant, sheet):
+    taken = sheet.loc[40, ["sampled_at", "sample_id", "product"]]
+    plant.pull(DAY, edited(edited(sheet, 41, **taken), 40, sample_id=None))
+    assert len(plant.records().drop_duplicates(KEY)) == len(sheet)
+
+
+def test_a_yes_spares_what_a_side_file_has_given_since(plant, sheet):
+    plant.pull(DAY, sheet.assign(loi=sheet["loi"].mask(sheet.index < 10)))
+    plant.run_file(DAY, edited(sheet, 5, loi=2.05)[5:6])
+    assert plant.accept(DAY).withdrawals == 9
+    assert value(plant, sheet, 5, "loi") == 2.05
+
+
+def test_a_sources_own_file_is_one_file_however_it_is_named(plant, sheet):
+    plant.save(edited(sheet, 20, strength_28d=50.05))
+    plant.pull(DAY, file=str(plant.root / "exports/../exports/lab.csv"))
+    assert plant.pull(DAY, sheet) == Changes(corrections=1)
+
+
+def test_a_source_that_takes_anothers_place_can_withdraw_its_rows(plant, sheet):
+    plant.configure('[source]\nname = "new"\npath = "new"')
+    plant.pull(DAY, sheet, "new/lab.csv")
+    changed = edited(sheet, 20, strength_28d=None).drop(index=40)
+    plant.pull(DAY, changed, "new/lab.csv")
+    assert results(plant.records()) == results(changed)

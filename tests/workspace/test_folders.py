@@ -163,3 +163,16 @@ def test_a_table_that_is_moved_to_a_source_with_a_prefix_disagrees_no_more(plant
     plant.configure(FOLDER.replace("[source]", "[[source]]") + kiln)
     plant.pull(31)
     assert plant.records()[["so3", "clinker_so3"]].iloc[0].tolist() == pytest.approx([3.11, 0.81])
+
+
+def test_the_measurements_of_a_source_that_is_removed_stay(plant):
+    lab = FOLDER.replace("[source]", "[[source]]")
+    plant.configure(lab + '[[source]]\nname = "kiln"\npath = "kiln.csv"\nprefix = "clinker"')
+    plant.save(hourly("so3", 0.7), "kiln.csv")
+    plant.pull(30, STRENGTHS)
+    plant.configure(lab)
+    assert plant.records()["clinker_so3"].count() == 10
+
+
+def test_a_file_whose_name_is_not_utf_8_is_read(plant):
+    assert plant.pull(30, STRENGTHS, "exports/M\udce4rz.csv") == Changes(samples=10)

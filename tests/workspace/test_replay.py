@@ -155,3 +155,12 @@ def test_a_ledger_that_a_killed_pull_left_behind_catches_up(tmp_path, exports):
     plant.pull(last)
     assert_frame_equal(plant.records(), expected)
     assert Archive(tmp_path).last_number() == len(exports)
+
+
+def test_a_test_that_a_row_per_result_adds_later_is_not_late_in_a_replay(tmp_path):
+    plant, rows = Plant(tmp_path), "date,sample,test,result\n"
+    for day, test in enumerate(["R28,58", "R7,45", "Blaine,400", "LOI,2.5"], 40):
+        plant.pull(day, rows := f"{rows}2024-01-01,1,{test}\n")
+    before = plant.records()
+    plant.configure(FOLDER + 'decimal = "."')
+    assert_frame_equal(plant.records(), before)

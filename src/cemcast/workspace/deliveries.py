@@ -48,7 +48,7 @@ class Fetch:
 
     def from_path(self, pattern: str | Path) -> None:
         """Fetch files that were named on the spot. One that is a source's own counts as that."""
-        for file in list_files(pattern):
+        for file in list_files(Path(pattern).expanduser().absolute()):
             owners = self.owners.of(self.owners.path_of(file))
             self._file(file, owners or [self.owners.for_side_file(file)], is_side=not owners)
 
@@ -60,7 +60,9 @@ class Fetch:
             data = read_bytes(file)
             digest = _digest(data)
             if is_side or not self._is_entered(owners, path, digest):
-                self._add(owners[0], path, digest, is_side, content_of(data, file.name))
+                self._add(
+                    owners[0], path, digest, is_side, content_of(data, path.rpartition("/")[2])
+                )
         except InputError as error:
             return self.problems.append(str(error))
         self.answered |= {owner.name for owner in owners if not is_side}

@@ -58,10 +58,10 @@ def read_files(path: str | Path | None, settings: Settings, as_of: date | None =
 
     The measurements of the other sources in the settings are joined to the files' samples.
     """
-    owners, today = Owners(settings, settings.folder.absolute()), settings.schedule.today()
+    owners, today = Owners(settings, settings.folder), settings.schedule.today()
     fetch = Fetch(owners, Arrival(1, 1, as_of or today))
     if path is not None:
-        fetch.from_path(Path(path).expanduser().absolute())
+        fetch.from_path(path)
     elif not settings.source:
         raise InputError("Give a file, or a --workspace whose settings name the sources.")
     for source in settings.source if path is None else ():
@@ -99,7 +99,7 @@ def read_undated(file: Path, settings: Settings) -> pd.DataFrame | None:
 
 def source_for(path: str | Path, settings: Settings) -> Source:
     """How to read a file that was named on the spot: as its own source, or else as a side file."""
-    owners = Owners(settings, settings.folder.absolute())
+    owners = Owners(settings, settings.folder)
     return (owners.of(str(path)) or [owners.for_side_file(owners.root / path)])[0]
 
 

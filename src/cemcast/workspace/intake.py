@@ -132,7 +132,8 @@ class Intake:
                 read.append((reading, outcome.without_samples()))
         read = _in_order(read, self.ledger.settings)
         incoming = [
-            Incoming(export, r.file, r.delivery.arrival, r.delivery.digest) for r, export in read
+            Incoming(export, r.file, r.delivery.arrival, r.delivery.digest, r.source)
+            for r, export in read
         ]
         departed = self.ledger.departed(incoming)
         for (reading, export), each in zip(read, incoming, strict=True):

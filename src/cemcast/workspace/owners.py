@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cemcast.records.sources.files import is_glob, would_list
 from cemcast.settings import Settings, Source
+from cemcast.workspace.files import full_path
 
 _QUERY = "query:"
 _READING = ["date_format", "decimal", "encoding", "columns", "units", "sheets"]
@@ -17,7 +18,8 @@ class Owners:
     def __init__(
         self, settings: Settings, root: Path, earlier: Sequence[tuple[Source, float]] = ()
     ) -> None:
-        self.sources, self.root, self.earlier = settings.source, root, earlier
+        self.sources, self.root, self.earlier = settings.source, full_path(root), earlier
+        self._folders: dict[Path, Path] = {}
         self._patterns = {s.name: self.pattern(s) for s in self.sources if s.path}
 
     def pattern(self, source: Source) -> Path:
@@ -25,7 +27,12 @@ class Owners:
 
     def path_of(self, file: Path) -> str:
         """A file's path as it is stored: from the root if it is inside, so that both can move."""
-        return (file.relative_to(self.root) if file.is_relative_to(self.root) else file).as_posix()
+        if file.parent not in self._folders:  # one spelling, however the folder was named
+            folder = full_path(file.parent)
+            is_inside = folder.is_relative_to(self.root)
+            self._folders[file.parent] = folder.relative_to(self.root) if is_inside else folder
+        path = (self._folders[file.parent] / file.name).as_posix()
+        return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
     def of(self, path: str, listed_by: str | None = None) -> list[Source]:
         """The sources that name a file or query most narrowly. Two may share a workbook."""

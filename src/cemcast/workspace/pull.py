@@ -43,8 +43,8 @@ class Pull:
 def collect(workspace: Workspace, file: str | None = None) -> Pull:
     """Read the sources, or the given file in their place, and work out what follows.
 
-    If nothing can be read, it is an error. A source's export is kept even then, since other
-    settings may read it. Nothing else is written.
+    If nothing can be read, it is an error. Once there are records, a source's export is kept
+    even then, since other settings may read it. Nothing else is written.
     """
     settings, stored = workspace.settings, stored_ledger(workspace)
     if not (file or any(source.path or source.query for source in settings.source)):
@@ -56,9 +56,8 @@ def collect(workspace: Workspace, file: str | None = None) -> Pull:
     last_run, state = state.last_run, state.without_days_after(workspace.today)
     first, owners = before.basis.exports + 1, Owners(settings, workspace.root)
     files = {(known.source, known.path): known for known in before.ledger.notes.files}
-    fetch = Fetch(
-        owners, Arrival(first, first, workspace.day, state.last_run), files, state.last_pull
-    )
+    seen_on = state.last_run if before.ledger.entries else None  # a first pull may have died
+    fetch = Fetch(owners, Arrival(first, first, workspace.day, seen_on), files, state.last_pull)
     if file:
         fetch.from_path(file)
     for source in () if file else settings.source:

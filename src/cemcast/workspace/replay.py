@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from cemcast import progress
@@ -22,7 +21,6 @@ from cemcast.workspace.ledger.notes import Arrival, Ledger
 from cemcast.workspace.ledger.opened import OpenLedger
 from cemcast.workspace.owners import Owners
 
-_OUTDATED = "outdated"  # in place of a fingerprint, it has a ledger made anew
 _NOT_READING = {"url_env", "query", "lookback_days", "prefix", "days_before"}
 
 
@@ -56,9 +54,8 @@ def stored_ledger(workspace: Workspace) -> SavedLedger:
             raise
         if not Archive(root).last_number() and not format_1.kept_path(root).exists():
             raise DamagedFileError(Archive(root).path, REMEDY) from error
-        return SavedLedger(
-            Ledger(), Basis(), (f"{error.cause}. It is made anew from the kept exports.",)
-        )
+        notice = f"{error.cause}. It is made anew from the kept exports."
+        return SavedLedger(Ledger(), Basis(), (notice,))
 
 
 def current_ledger(workspace: Workspace, saved: SavedLedger) -> SavedLedger:
@@ -68,11 +65,15 @@ def current_ledger(workspace: Workspace, saved: SavedLedger) -> SavedLedger:
     if last < saved.basis.exports:
         raise DamagedFileError(archive.path, REMEDY)
     basis = saved.basis.model_copy(update={"exports": last, "answers": len(journal)})
-    if saved.basis.fingerprint == wanted and saved.basis.answers <= len(journal):
-        if basis == saved.basis:
-            return saved
-        return SavedLedger(_continued(workspace, saved).ledger.closed(), basis)
+    if saved.basis.fingerprint != wanted or saved.basis.answers > len(journal):
+        return _replayed(workspace, saved, basis.model_copy(update={"fingerprint": wanted}))
+    if basis == saved.basis:
+        return saved
+    return SavedLedger(_continued(workspace, saved).ledger.closed(), basis)
 
+
+def _replayed(workspace: Workspace, saved: SavedLedger, basis: Basis) -> SavedLedger:
+    """A ledger made from the start, which knows what the `saved` one called its samples."""
     old = _format_1_path(workspace.root, saved.basis)
     start = format_1.read_format_1(old, workspace.settings) if old else Ledger()
     before = saved.ledger.samples
@@ -87,13 +88,13 @@ def current_ledger(workspace: Workspace, saved: SavedLedger) -> SavedLedger:
         intake = _continued(workspace, SavedLedger(start, Basis()), anchors)
     ledger = intake.ledger.closed()
     former = carried_over(keys, saved.basis.former_keys, intake.samples, ledger.samples)
-    made = {"fingerprint": wanted, "has_format_1": old is not None, "former_keys": former}
+    made = {"has_format_1": old is not None, "former_keys": former}
     notices, remade = list(saved.notices), ""
     if old and not (saved.basis.fingerprint or saved.notices):
         remade = f"The records have a new format. The old ones are in {format_1.BACKUP}."
         notices += format_1.doubles_in(start, workspace.settings)
-    elif last and saved.basis.fingerprint not in ("", _OUTDATED):
-        remade = f"The settings have changed, so {count(last, 'kept export')} had to be read anew."
+    elif saved.basis.fingerprint not in ("", basis.fingerprint):
+        remade = "The settings have changed, so the kept exports were read anew."
     if intake.read_as_before:
         refused = count(intake.read_as_before, "kept export")
         notices.append(f"The settings refuse {refused}, which the earlier settings still read.")
@@ -101,9 +102,8 @@ def current_ledger(workspace: Workspace, saved: SavedLedger) -> SavedLedger:
 
 
 def made_anew(workspace: Workspace, saved: SavedLedger) -> SavedLedger:
-    """The ledger replayed from the start, although the settings are as they were."""
-    basis = saved.basis.model_copy(update={"fingerprint": _OUTDATED})
-    return current_ledger(workspace, replace(saved, basis=basis))
+    """A current ledger replayed from the start, although the settings are as they were."""
+    return _replayed(workspace, saved, saved.basis)
 
 
 def _continued(
@@ -114,16 +114,16 @@ def _continued(
     owners = Owners(settings, workspace.root, archive.sources())
     intake = Intake(OpenLedger(saved.ledger, settings), owners, anchors)
     done, last = saved.basis.exports, archive.last_number()
-    kept = archive.deliveries(after=done) if last > done else iter(())
+    latest = max(workspace.state.last_run or workspace.day, workspace.day)
+    kept = archive.deliveries(done, latest) if last > done else iter(())
     remaining = progress.track(kept, "Reading the kept exports", last - done)
     for number, yes in enumerate(read_journal(workspace.root)[saved.basis.answers :]):
         if done < yes.after_export:
             intake.enter(_up_to(remaining, done := yes.after_export))
         day = min(yes.day, workspace.today)
-        pull = -(saved.basis.answers + number + 1)
-        intake.ledger.say_yes(
-            yes.export, yes.place, yes.sample, Arrival(pull, yes.export, day, day)
-        )
+        pull = -(saved.basis.answers + number + 1)  # answers count down, and exports up
+        arrival = Arrival(pull, yes.export, day, last_run=day)
+        intake.ledger.say_yes(yes.export, yes.place, yes.sample, arrival)
     intake.enter(remaining)
     return intake
 

@@ -14,12 +14,13 @@ from cemcast.records.findings import gather
 from cemcast.records.joining import Joined, Measurements, join
 from cemcast.records.moduli import add_moduli
 from cemcast.records.quantities import in_order
-from cemcast.settings import Exclusion, Settings, Source
+from cemcast.settings import Exclusion, Settings, Source, product_key
 from cemcast.wording import count
 from cemcast.workspace.folder import Workspace
 from cemcast.workspace.history import attention, former_keys
 from cemcast.workspace.history.changes import COLUMNS, changes_in
 from cemcast.workspace.history.days import TableOnDay
+from cemcast.workspace.kept.journal import read_journal
 from cemcast.workspace.kept.ledger_file import SavedLedger, ledger_path
 from cemcast.workspace.ledger.matching.match import NEARLY_ALL
 from cemcast.workspace.ledger.notes import LAB_NUMBER, SAMPLES, Table
@@ -123,23 +124,26 @@ class Store:
         return former_keys.following(given, self._former_keys, self.views[SAMPLES].table[KEY])
 
     def _present_name(self, product: str) -> str | None:
-        """The name of a measurement's product, whose table may still have a former one."""
-        renamed = (name for name, former in self.former_products.items() if product in former)
-        return next(renamed, product) or None
+        """The samples' name for a measurement's product, which may be a former one."""
+        for name in self.views[SAMPLES].table["product"].unique():
+            names = name, *self.former_products.get(name, ())
+            if product_key(product) in map(product_key, names):
+                return str(name)
+        return product or None
 
     def _notes(self, table: str) -> Table:
         return self.saved.ledger.notes.tables.get(table, Table())
 
     def _source(self, table: str) -> Source:
-        name = self._notes(table).source
-        return next((source for source in self.settings.source if source.name == name), Source())
+        """A table's source as it is set now, or as it last was if it has been removed."""
+        then = self._notes(table).source
+        return next((source for source in self.settings.source if source.name == then.name), then)
 
     def _measurements(self) -> list[Measurements]:
-        """The tables of the configured sources, in their order. Within one, the newer leads."""
-        order = [source.name for source in self.settings.source] or [Source().name]
-        names = [n for n in reversed(self.views) if n != SAMPLES and self._notes(n).source in order]
-        tables = []
-        for name in sorted(names, key=lambda name: order.index(self._notes(name).source)):
+        """The tables in the order of their sources. Within one source, the newer leads."""
+        order = {source.name: rank for rank, source in enumerate(self.settings.source)}
+        names, tables = [name for name in reversed(self.views) if name != SAMPLES], []
+        for name in sorted(names, key=lambda name: order.get(self._source(name).name, len(order))):
             rows, source = self.views[name].table, self._source(name)
             rows = rows.drop(columns="sample_id").rename(columns={LAB_NUMBER: "sample_id"})
             products = {own: self._present_name(own) for own in rows["product"].unique()}
@@ -167,7 +171,8 @@ def load_store(workspace: Workspace) -> Store:
     Under changed settings, the kept exports are replayed in memory.
     """
     saved = stored_ledger(workspace)
-    if saved.basis.fingerprint != fingerprint(workspace.settings):
+    wanted = fingerprint(workspace.settings), len(read_journal(workspace.root))
+    if (saved.basis.fingerprint, saved.basis.answers) != wanted:
         saved = current_ledger(workspace, saved)
     last = workspace.state.last_stored or workspace.day
     return Store(saved, workspace.settings, min(workspace.day, last))

@@ -257,6 +257,9 @@ def _part(
 ) -> SampleRows:
     """One export's rows. A cell whose text is no number is void, unless the file was cut there."""
     cells = {column: values[own] for column, values in whole.cells.items()}
+    if whole.is_per_result:  # it has only the tests that it has rows for, whatever its stack has
+        named = {finding.column for _, finding in found}
+        cells = {c: v for c, v in cells.items() if c in named or (v == v).any()}
     flagged = [(row, f.column) for row, f in found if f.column in cells and not is_number(f.value)]
     last = own.stop - own.start - 1
     voids = [(r, c) for r, c in flagged if pd.isna(cells[c][r]) and not (is_cut and r == last)]

@@ -9,8 +9,6 @@ import numpy as np
 from cemcast.records.sources.sheets import Sheet
 from cemcast.settings import Source
 
-NO_TIME = 0  # midnight is what a date without a time reads as
-
 
 @dataclass(frozen=True)
 class RawExport:
@@ -34,9 +32,9 @@ class Finding(NamedTuple):
 class SampleRows:
     """One row for each sample of an export, or for each measurement, in the export's order.
 
-    Days count from 1970, and times are minutes after midnight. A text that the lab did not give is
-    "". `cells` has floats for results and for the casting day, and objects for categories. `voids`
-    and `findings` start with the position of their row.
+    Days count from 1970, and times are minutes after midnight, or 0. A text that the lab did not
+    give is "". `cells` has floats for results and for the casting day, and objects for categories.
+    `voids` and `findings` start with the position of their row.
     """
 
     product: np.ndarray

@@ -28,6 +28,8 @@ class TableOnDay:
         self.arrived = self.entries["_arrived_on"].to_numpy()
         self.sources = _by_rising_priority(self.entries["_source"].unique(), settings)
         rank = self.entries["_source"].map({s: n for n, s in enumerate(self.sources)})
+        listed = [source.name for source in settings.source]
+        self._is_removed = np.array([name not in listed for name in self.sources], bool)
         self.voice = self.sample * len(self.sources) + rank.to_numpy(int)
 
         pulls = self.entries["_pull"].to_numpy()
@@ -69,7 +71,7 @@ class TableOnDay:
         cells, age = self.entries[column], age_of(column, self.settings.delays)
         is_shown = cells.notna().to_numpy() & (self.shown_from(age) <= self.day) & self._is_live
         last = last_of_each(self.voice, is_shown)
-        return last[is_value(cells)[last]]
+        return self._unless_denied(last, is_value(cells)[last])
 
     def used(self, column: str) -> np.ndarray:
         """The entry that gives each sample its value."""
@@ -85,8 +87,17 @@ class TableOnDay:
         """Mark the entries of each source that had then given their sample and kept it."""
         last = last_of_each(self.voice, self.shown_from(0) <= self.day)
         is_live = np.zeros(self.voice.max(initial=0) + 1, bool)
-        is_live[self.voice[last]] = ~self.entries["_is_withdrawn"].to_numpy()[last]
+        kept = self._unless_denied(last, ~self.entries["_is_withdrawn"].to_numpy()[last])
+        is_live[self.voice[kept]] = True
         return is_live[self.voice]
+
+    def _unless_denied(self, entries: np.ndarray, affirms: np.ndarray) -> np.ndarray:
+        """Those that affirm. A source that has been removed yields to one that withdraws."""
+        is_removed = self._is_removed[self.voice[entries] % len(self.sources or [0])]
+        if is_removed.any():
+            denied = self.sample[entries[~affirms & ~is_removed]]
+            affirms = affirms & ~(is_removed & np.isin(self.sample[entries], denied))
+        return entries[affirms]
 
     @cached_property
     def _cast(self) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import count, pairwise
+from itertools import accumulate, count, pairwise
 from math import inf
 from pathlib import Path
 
@@ -69,13 +69,13 @@ class Archive:
             ends[name] = after
         return found
 
-    def deliveries(self, after: int = 0) -> Iterator[Delivery]:
+    def deliveries(self, after: int = 0, latest: date = date.max) -> Iterator[Delivery]:
         """The exports with numbers above a given one, in the order of their arrival."""
         lines: list[bytes] = []
         rows = self._select("SELECT * FROM exports ORDER BY number")
-        # A refused export is kept without a run, so its day may lie after the next one's.
-        days = np.minimum.accumulate(np.array([row[2] for row in rows[::-1]], "datetime64[D]"))
-        for row, day in zip(rows, days[::-1].tolist(), strict=True):
+        # A refused export is kept without a run, so its day may lie after the `latest` run's.
+        days = accumulate((date.fromisoformat(row[2]) for row in rows[::-1]), min, initial=latest)
+        for row, day in zip(rows, list(days)[:0:-1], strict=True):
             number, pull, _, last_run, lacking_on, source, path, digest, is_side, is_text = row[:10]
             sequence, _, lengths, new_lines = row[10:]
             with self._reading():

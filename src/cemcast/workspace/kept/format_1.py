@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from cemcast.records.checks.suspects import doubled_samples
 from cemcast.records.columns import IDENTITY, KEY, strength_ages
-from cemcast.settings import FILE_NAME, Settings
+from cemcast.settings import FILE_NAME, Settings, product_key
 from cemcast.wording import count
 from cemcast.workspace.files import (
     reading,
@@ -83,6 +83,9 @@ def read_format_1(path: Path, settings: Settings) -> Ledger:
     rows = rows.drop(columns=_unmapped(sources, settings), errors="ignore")
     rows = rows[~_are_phantoms(rows, settings)]
     cells = rows.drop(columns=[*KEY, *_ARRIVAL])
+    for name in cells.columns.intersection(list(settings.inputs)):  # its kind may have changed
+        if (cells[name].dtype.kind == "f") == settings.inputs[name].category:
+            del cells[name]
     if "cast_at" in cells:
         cells["cast_at"] = (cells["cast_at"] - pd.Timestamp(0)) / pd.Timedelta(days=1)
     names = rows["product"].map({n: settings.product_name(n) for n in rows["product"].unique()})
@@ -101,6 +104,7 @@ def read_format_1(path: Path, settings: Settings) -> Ledger:
         _file=FORMAT_1,
         _presence=Presence.PRESENT.value,
     )
+    spellings = {product_key(name): name for name in rows["product"].unique()[::-1]}
     digests = {digest for notes in sources.values() for digest in notes["stored_through"]}
     columns = {
         str(source): list(own.columns[own.notna().any()])
@@ -109,7 +113,10 @@ def read_format_1(path: Path, settings: Settings) -> Ledger:
     entries = entries[list(ENTRY_TYPES)].astype(ENTRY_TYPES).join(cells).reset_index(drop=True)
     return Ledger(
         {SAMPLES: entries},
-        Notes(tables={SAMPLES: Table(columns=columns)}, digests_of_format_1=digests),
+        Notes(
+            tables={SAMPLES: Table(columns=columns, spellings=spellings)},
+            digests_of_format_1=digests,
+        ),
     )
 
 

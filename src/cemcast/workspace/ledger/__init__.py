@@ -1,5 +1,5 @@
 """Every value that a source ever gave, on the sample that it belongs to. Nothing here is on disk.
 
-Neighbours give exports to an `opened.OpenLedger`, and ask `history` and `changes` about a
-`notes.Ledger`. The other modules are the rules by which an export is entered.
+Neighbours give exports to an `opened.OpenLedger`, and ask `history` about the `notes.Ledger` that
+it leaves. The other modules are the rules by which an export is entered.
 """

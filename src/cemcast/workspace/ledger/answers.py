@@ -46,8 +46,10 @@ def _withdraw_waiting(book: Book, question: Question, source: str, occasion: Occ
     values = np.full((book.size, len(book.columns)), np.nan)
     for column, samples in question.blanked.items():
         values[samples, book.columns[column]] = VOID
+    values[(voice.holds != voice.said)[: book.size]] = np.nan  # a side file has spoken since
     blanked = np.flatnonzero((values == VOID).any(axis=1) & is_waiting[: book.size])
     book.write(blanked, values[blanked], place, source, occasion.arrival)
-    voice.presence[blanked] = Presence.PRESENT
+    for samples in question.blanked.values():
+        voice.presence[np.array(samples)[is_waiting[samples]]] = Presence.PRESENT
     gone = np.array(question.samples, int)
     withdraw(book, gone[is_waiting[gone]], place, source, occasion.arrival)

@@ -6,6 +6,7 @@ that all cells are floats and all names are integers, with 0 for none.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 
@@ -89,11 +90,11 @@ class Book:
         return self.voices[source]
 
     def code(self, texts: Iterable[str]) -> np.ndarray:
-        codes = [self._codes.setdefault(text, len(self._codes)) for text in texts]
-        if len(self._codes) > len(self.texts):
-            newest = zip(reversed(self._codes), range(len(self._codes) - len(self.texts)))  # noqa: B905
-            self.texts += [text for text, _ in newest][::-1]
-        return np.array(codes, int)
+        given = list(texts)
+        new = [text for text in dict.fromkeys(given) if text not in self._codes]
+        self._codes.update(zip(new, count(len(self.texts))))
+        self.texts += new
+        return np.fromiter(map(self._codes.__getitem__, given), int, len(given))
 
     def add_columns(self, columns: Sequence[str], texts: Iterable[str]) -> None:
         new = [column for column in columns if column not in self.columns]
@@ -117,7 +118,8 @@ class Book:
             cells[column] = np.where(codes, codes, np.nan)
         at = [self.columns[column] for column in cells]
         values = np.full((len(given), len(self.columns)), np.nan)
-        values[:, at] = np.array(list(cells.values())).T.reshape(len(given), len(at))
+        for place, own in zip(at, cells.values(), strict=True):
+            values[:, place] = own
         for row, column in given.voids:
             values[row, self.columns[column]] = VOID
         has = np.zeros(len(self.columns), bool)
@@ -126,9 +128,9 @@ class Book:
         names = np.array([self.code(given.product), number, given.day, given.time]).T
         return Rows(names, values, has, given.place, given.is_per_result)
 
-    def make_room(self, count: int) -> None:
+    def make_room(self, samples: int) -> None:
         """Lengthen the arrays, if they have no room for so many more samples."""
-        if (lacking := self.size + count - len(self.names)) > 0:
+        if (lacking := self.size + samples - len(self.names)) > 0:
             more = max(lacking + lacking // 8, len(self.names) // 2)
             self.names = _longer(self.names, more, NO_DAY)
             self.labels = _longer(self.labels, more, "")
@@ -138,11 +140,11 @@ class Book:
                 voice.file = _longer(voice.file, more, -1)
                 voice.presence = _longer(voice.presence, more, Presence.UNSEEN)
 
-    def add_samples(self, count: int) -> np.ndarray:
+    def add_samples(self, samples: int) -> np.ndarray:
         """Give the identities of some new samples."""
-        self.make_room(count)
-        self.size += count
-        return np.arange(self.size - count, self.size)
+        self.make_room(samples)
+        self.size += samples
+        return np.arange(self.size - samples, self.size)
 
     def known(self, samples: np.ndarray, source: str) -> np.ndarray:
         """The samples' values as this source last said them, or else as anything else did."""
@@ -151,6 +153,11 @@ class Book:
         for other in own.holds, *(v.holds for v in self.voices.values() if v is not own):
             values = np.where(np.isnan(values), other[samples], values)
         return np.where(values == VOID, np.nan, values)
+
+    def had(self, source: str) -> np.ndarray:
+        """Mark the columns that a source's exports have had."""
+        had = self.notes.columns.get(source, ())
+        return np.array([column in had for column in self.columns], bool)
 
     def is_live(self, samples: np.ndarray) -> np.ndarray:
         """Mark the samples that some source has given and not withdrawn."""
@@ -185,13 +192,19 @@ class Book:
             values = np.empty((len(samples), 0))
         else:
             blank = np.isnan(values)
-            if word != Word.ECHO:
-                voice.holds[samples] = np.where(blank, voice.holds[samples], values)
-            if word != Word.SIDE_FILE:
-                voice.said[samples] = np.where(blank, voice.said[samples], values)
+            for stored, unless in (voice.holds, Word.ECHO), (voice.said, Word.SIDE_FILE):
+                if word != unless:
+                    own = stored[samples]
+                    np.copyto(own, values, where=~blank)
+                    stored[samples] = own
         places = np.full(len(samples), place, object) if isinstance(place, str) else place
         names = samples, self.names[samples], self.labels[samples]
         self.blocks.append(Block(*names, values, places, source, word, is_withdrawn, arrival))
+
+
+def keys_of(names: np.ndarray) -> np.ndarray:
+    """Each row's product, number and day as one integer."""
+    return (names[:, PRODUCT] << 40) + (names[:, NUMBER] << 16) + names[:, DAY]
 
 
 def _longer(array: np.ndarray, more: int, fill: object) -> np.ndarray:

@@ -1,18 +1,18 @@
 """An export's rows enter a book: they add, correct, move and withdraw, as far as each may."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from cemcast.records.timeline import age_of
-from cemcast.workspace.ledger.book import DAY, NUMBER, PRODUCT, TIME, Book, Rows
+from cemcast.workspace.ledger.asking import ask_about_loss, ask_about_rows, to_wait
+from cemcast.workspace.ledger.book import NUMBER, PRODUCT, TIME, Book, Rows, keys_of
 from cemcast.workspace.ledger.labels import label_samples
 from cemcast.workspace.ledger.matching.match import FEW, NEW, Match
 from cemcast.workspace.ledger.matching.succession import Loss, loss_of
-from cemcast.workspace.ledger.notes import FORMAT_1, VOID, Arrival, Presence, Question, Word
+from cemcast.workspace.ledger.notes import FORMAT_1, VOID, Arrival, Presence, Word
 
 
 @dataclass(frozen=True)
@@ -33,23 +33,20 @@ class Occasion:
 
 def enter_newer(match: Match, occasion: Occasion, is_cut: bool = False) -> np.ndarray:
     """Enter an export that is the source's latest word, and give each row's sample."""
-    book, rows = match.book, match.rows
+    book, rows, arrival = match.book, match.rows, occasion.arrival
     loss = loss_of(match, occasion.ages(book)) if len(match.in_range) else None
-    waiting = _to_wait(match, loss, is_cut) if loss else None
-    values = rows.values.copy()
-    if loss and waiting is not None:
-        values[loss.cells & ~waiting[match.sample][:, None]] = VOID
+    gone = match.displaced
+    if loss:
+        waiting = to_wait(match, loss, is_cut)
+        gone = np.union1d(gone, loss.samples[~waiting[loss.samples]])
+        blanked = loss.cells & ~waiting[match.sample][:, None]
+        rows = replace(rows, values=np.where(blanked, VOID, rows.values))
     _note_absence(match, loss)
-    is_entered = np.ones(len(rows), bool)
-    is_entered[list(match.held)] = False
-    name = match.files[match.file].name
-    withdraw(book, match.displaced, name, match.source, occasion.arrival)
-    samples = enter_rows(match, replace(rows, values=values), is_entered, occasion)
-    if loss and waiting is not None:
-        gone = loss.samples[~waiting[loss.samples]]
-        withdraw(book, gone, name, match.source, occasion.arrival)
-        _ask_about_loss(match, loss, waiting, occasion.arrival)
-    _ask_about_rows(match, occasion.arrival)
+    withdraw(book, gone, match.files[match.file].name, match.source, arrival)
+    samples = enter_rows(match, rows, match.is_entered, occasion)
+    if loss:
+        ask_about_loss(match, loss, waiting, arrival)
+    ask_about_rows(match, arrival)
     return samples
 
 
@@ -57,13 +54,10 @@ def enter_older(match: Match, occasion: Occasion) -> np.ndarray:
     """Enter what an old export has that no newer one speaks of, and give each row's sample."""
     book, rows, voice = match.book, match.rows, match.voice
     is_matched = match.sample != NEW
-    is_open = np.isnan(voice.holds[match.sample])
-    is_new = ~is_matched
-    is_new[list(match.held)] = False
-    if (
-        match.continues and match.is_taken.sum() > FEW
-    ):  # the newer one speaks of blanks and gaps too
-        is_open &= ~_marks(book, book.notes.columns.get(match.source, ()))
+    is_open, is_new = np.isnan(voice.holds[match.sample]), match.is_entered & ~is_matched
+    # A newer export that is whole speaks of its blanks and gaps too.
+    if match.continues and match.is_taken.sum() > FEW:
+        is_open &= ~book.had(match.source)
         kin = np.flatnonzero(match.is_kin)
         for product in np.unique(book.names[kin, PRODUCT]):
             start = book.day[kin[book.names[kin, PRODUCT] == product]].min()
@@ -71,45 +65,61 @@ def enter_older(match: Match, occasion: Occasion) -> np.ndarray:
     filling = np.where(is_open & np.isfinite(rows.values), rows.values, np.nan)
     at = np.flatnonzero(is_matched & ~np.isnan(filling).all(axis=1))
     at = at[voice.presence[match.sample[at]] == Presence.PRESENT]
-    _write_cells(match, match.sample[at], filling[at], rows.place[at], occasion.arrival)
+    _write_changes(match, match.sample[at], filling[at], rows.place[at], occasion.arrival)
     return np.where(is_matched, match.sample, enter_rows(match, rows, is_new, occasion))
 
 
 def enter_rows(match: Match, rows: Rows, chosen: np.ndarray, occasion: Occasion) -> np.ndarray:
-    """Give the chosen rows' names and values to their samples, and make those that are new."""
-    book, voice, at = match.book, match.voice, np.flatnonzero(chosen)
-    samples, values = match.sample[at], rows.values[at]
-    is_new = samples == NEW
-    names = rows.names[at]
-    if not is_new.all():
-        names[~is_new] = _names_after(match, samples[~is_new], names[~is_new], occasion)
-    samples[is_new] = book.add_samples(is_new.sum())
+    """Give the chosen rows to their samples or make new ones, and give each row's sample."""
+    book, samples = match.book, np.where(chosen, match.sample, NEW)
+    if len(known := np.flatnonzero(samples != NEW)):
+        _update(match, rows.only(known), samples[known], occasion)
+    if len(new := np.flatnonzero(chosen & (samples == NEW))):
+        samples[new] = _add(match, rows if len(new) == len(rows) else rows.only(new), occasion)
+    had = book.notes.columns.setdefault(match.source, [])
+    had += [column for column, at in book.columns.items() if rows.has[at] and column not in had]
+    return samples
 
-    before = voice.presence[samples]
-    said = (voice.holds if match.is_side else voice.said)[samples]
-    if (is_back := before == Presence.WITHDRAWN).any():  # it has only what its row now says
-        said[is_back] = voice.holds[samples[is_back]]
-        values[is_back[:, None] & np.isnan(values) & np.isfinite(said)] = VOID
+
+def _add(match: Match, rows: Rows, occasion: Occasion) -> np.ndarray:
+    book, samples = match.book, match.book.add_samples(len(rows))
+    book.names[samples] = rows.names
+    label_samples(book, samples, book.mills(rows.values))
+    book.write(samples, rows.values, rows.place, match.source, occasion.arrival, _word_of(match))
+    match.voice.file[samples], match.voice.presence[samples] = match.file, Presence.PRESENT
+    return samples
+
+
+def _update(match: Match, rows: Rows, samples: np.ndarray, occasion: Occasion) -> None:
+    """Write an entry for each sample of which its row says something new."""
+    book, voice, values = match.book, match.voice, rows.values
+    is_first = voice.presence[samples] == Presence.UNSEEN  # another source has given it
+    is_back = voice.presence[samples] == Presence.WITHDRAWN
+    held = voice.holds[samples]
+    said = held if match.is_side else np.where(is_back[:, None], held, voice.said[samples])
     fresh = np.where(values != said, values, np.nan)
-    mills = book.mills(np.where(np.isnan(fresh), voice.holds[samples], fresh))
-    is_renamed = (book.names[samples] != names).any(axis=1)
-    needs_label = (book.names[samples, :TIME] != names[:, :TIME]).any(axis=1)
-    needs_label |= (before != Presence.UNSEEN) & (mills != book.mills(voice.holds[samples]))
+    fresh[is_back[:, None] & np.isnan(values) & np.isfinite(held)] = VOID  # it has only this row
+
+    names, stored = _names_after(match, samples, rows.names, occasion), book.names[samples]
+    mills = book.mills(np.where(np.isnan(fresh), held, fresh))
+    needs_label = (names[:, :TIME] != stored[:, :TIME]).any(axis=1)
+    needs_label |= ~is_first & (mills != book.mills(held))
     book.names[samples] = names
     label_samples(book, samples[needs_label], mills[needs_label])
+    news = ~np.isnan(fresh).all(axis=1) | (names != stored).any(axis=1) | is_back | is_first
+    _write_changes(match, samples[news], fresh[news], rows.place[news], occasion.arrival)
 
-    has_news = ~np.isnan(fresh).all(axis=1) | is_renamed | is_back | (before == Presence.UNSEEN)
-    given = samples[has_news], fresh[has_news], rows.place[at][has_news]
-    _write_cells(match, *given, occasion.arrival)
-    is_blank = np.isnan(values).all(axis=1) & (names[:, NUMBER] == 0) & (names[:, TIME] == 0)
-    is_claimed = is_back | (before == Presence.UNSEEN) | (voice.file[samples] == match.file)
+    # Neither a side file nor a row that says nothing takes a sample from the file that gives it.
+    is_claimed = is_back | is_first | (voice.file[samples] == match.file)
     if not match.is_side:
-        is_claimed |= ~is_blank | np.isin(voice.file[samples], match.kin)
+        is_blank = np.isnan(values).all(axis=1) & ~rows.names[:, [NUMBER, TIME]].any(axis=1)
+        is_claimed |= ~is_blank | match.is_kin[samples]
     voice.file[samples[is_claimed]] = match.file
     voice.presence[samples[is_claimed]] = Presence.PRESENT
-    entered = np.full(len(rows), NEW)
-    entered[at] = samples
-    return entered
+
+
+def _word_of(match: Match) -> Word:
+    return Word.SIDE_FILE if match.is_side else Word.SOURCE
 
 
 def spare_corrections(match: Match, entries: pd.DataFrame, arrival: Arrival) -> None:
@@ -144,15 +154,21 @@ def _names_after(
     keeps = np.repeat(is_theirs[:, None], 4, axis=1)
     for part in NUMBER, TIME:
         keeps[:, part] = (names[:, part] == 0) | (is_theirs & (stored[:, part] != 0))
-    return np.where(keeps, stored, names)
+    after = np.where(keeps, stored, names)
+    if len(kept := np.flatnonzero(after[:, NUMBER] != names[:, NUMBER])):
+        # A number that the row does not give is kept only while no other row or sample has it.
+        others = match.in_range[match.book.is_live(match.in_range)]
+        others = np.setdiff1d(others, np.append(match.sample, match.displaced))
+        taken = keys_of(np.vstack([match.rows.names, match.book.names[others]]))
+        after[kept[np.isin(keys_of(after[kept]), taken)], NUMBER] = 0
+    return after
 
 
-def _write_cells(
+def _write_changes(
     match: Match, samples: np.ndarray, values: np.ndarray, place: np.ndarray, arrival: Arrival
 ) -> None:
     """Write the entries. A column that the source never had was not lacking, so it isn't late."""
-    book, source = match.book, match.source
-    word = Word.SIDE_FILE if match.is_side else Word.SOURCE
+    book, source, word = match.book, match.source, _word_of(match)
 
     def split_off(part: np.ndarray, when: Arrival, who: Word) -> None:
         if part.any():
@@ -164,10 +180,8 @@ def _write_cells(
     if not match.is_side:
         _end_side_values(match, samples, values, place, arrival)
         split_off(values == match.voice.holds[samples], arrival, Word.ECHO)
-    had = book.notes.columns.setdefault(source, [])
-    if had and (is_first := match.rows.has & ~_marks(book, had)).any():
-        split_off(is_first & ~np.isnan(values), replace(arrival, lacking_on=None), word)
-    had += [c for c, at in book.columns.items() if match.rows.has[at] and c not in had]
+    if (had := book.had(source)).any():
+        split_off(~had & ~np.isnan(values), replace(arrival, lacking_on=None), word)
     book.write(samples, values, place, source, arrival, word)
 
 
@@ -184,20 +198,6 @@ def _end_side_values(
             match.book.write(samples[at], cells, place[at], source, arrival, Word.SIDE_FILE)
 
 
-def _marks(book: Book, columns: Sequence[str]) -> np.ndarray:
-    return np.array([column in columns for column in book.columns], bool)
-
-
-def _to_wait(match: Match, loss: Loss, is_cut: bool) -> np.ndarray:
-    """Mark the samples whose loss waits. A few new losses don't wait behind an earlier question."""
-    losing = np.zeros(len(match.book.names), bool)
-    losing[loss.samples] = losing[match.sample[loss.cells.any(axis=1)]] = True
-    earlier = losing & (match.voice.presence == Presence.WAITING)
-    if is_cut or not loss.is_successor or (losing & ~earlier).sum() > FEW:
-        return losing
-    return earlier if losing.sum() > FEW else earlier & False
-
-
 def _note_absence(match: Match, loss: Loss | None) -> None:
     """Note the rows that the file no longer has. It inherits those of a file that it succeeds."""
     voice = match.voice
@@ -208,56 +208,3 @@ def _note_absence(match: Match, loss: Loss | None) -> None:
             inherited = loss.samples
         voice.file[inherited], is_lacking[inherited] = match.file, True
     voice.presence[is_lacking & (voice.presence == Presence.PRESENT)] = Presence.ABSENT
-
-
-def _ask_about_loss(match: Match, loss: Loss, waiting: np.ndarray, arrival: Arrival) -> None:
-    """Put this export's large withdrawal, if it has one, in the place of its kin's."""
-    notes, name = match.book.notes, match.files[match.file].name
-    notes.questions = [q for q in notes.questions if q.row or q.file not in match.kin]
-    was_waiting = np.flatnonzero(match.is_kin & (match.voice.presence == Presence.WAITING))
-    match.voice.presence[was_waiting] = Presence.ABSENT
-    if waiting.any():
-        match.voice.presence[np.flatnonzero(waiting)] = Presence.WAITING
-        cells = loss.cells & waiting[match.sample][:, None]
-        blanked = {
-            column: sorted(match.sample[cells[:, at]].tolist())
-            for column, at in match.book.columns.items()
-            if cells[:, at].any()
-        }
-        gone = loss.samples[waiting[loss.samples]].tolist()
-        notes.questions.append(_question(match, arrival)(place=name, samples=gone, blanked=blanked))
-
-
-def _ask_about_rows(match: Match, arrival: Arrival) -> None:
-    """Put the held rows in the place of those that the file or its kin had held on these days."""
-    book, rows = match.book, match.rows
-    if book.notes.questions:
-        days = set(rows.day.tolist())
-        book.notes.questions = [
-            question
-            for question in book.notes.questions
-            if not (question.row and question.file in match.kin)
-            or (not (match.continues and match.is_taken.any()) and question.row["_day"] not in days)
-        ]
-    for row, samples in match.held.items():
-        values = rows.values[row]
-        is_news = np.isfinite(values) & (book.known(np.array(samples), match.source) != values)
-        if is_news.any(axis=1).all() or rows.names[row, NUMBER]:
-            held = _as_typed(book, rows.names[row], values)
-            book.notes.questions.append(
-                _question(match, arrival)(place=rows.place[row], samples=samples, row=held)
-            )
-
-
-def _question(match: Match, arrival: Arrival) -> Callable[..., Question]:
-    return partial(Question, file=match.file, export=arrival.export, asked_on=arrival.day)
-
-
-def _as_typed(book: Book, names: np.ndarray, values: np.ndarray) -> dict[str, float | str]:
-    cells = {
-        column: book.texts[int(values[at])] if column in book.text_columns else values[at]
-        for column, at in book.columns.items()
-        if np.isfinite(values[at])
-    }
-    texts = {"_product": book.texts[names[PRODUCT]], "_number": book.texts[names[NUMBER]]}
-    return {**texts, "_day": float(names[DAY]), "_time": float(names[TIME]), **cells}

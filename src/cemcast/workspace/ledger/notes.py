@@ -8,13 +8,16 @@ import hashlib
 from dataclasses import dataclass, field
 from datetime import date
 from enum import IntEnum
+from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
 from cemcast.records.exports.export import Finding
+from cemcast.records.exports.families import family_of
 from cemcast.records.exports.habits import Habits
+from cemcast.settings import Source
 
 SAMPLES = ""  # the name of the table that is no table of measurements
 FORMAT_1 = 0  # the number of the file and of the export that stand for a format-1 ledger
@@ -87,6 +90,14 @@ class File(BaseModel):
     def name(self) -> str:
         return self.path.rpartition("/")[2]
 
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.path).stem
+
+    @property
+    def family(self) -> str:
+        return family_of(self.stem)
+
 
 class Question(BaseModel):
     """What waits for the user's yes: a held row, or else a large withdrawal.
@@ -113,8 +124,9 @@ class Table(BaseModel):
     """The samples, or a table of measurements, which has its latest file's `name`."""
 
     name: str = ""
-    source: str = ""
+    source: Source = Source()  # as it was then set, for when it has been removed
     columns: dict[str, list[str]] = {}  # that each source has had
+    spellings: dict[str, str] = {}  # each product's first, by its key
     findings: dict[int, list[Finding]] = {}  # by sample
     questions: list[Question] = []
 

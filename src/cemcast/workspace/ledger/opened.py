@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 
 import numpy as np
 
 from cemcast.records.exports.export import Export, Finding, SampleRows
-from cemcast.records.exports.families import family_of
-from cemcast.settings import Settings, product_key
+from cemcast.settings import Settings, Source, product_key
 from cemcast.workspace.ledger import products, remarks
 from cemcast.workspace.ledger.answers import answer
 from cemcast.workspace.ledger.book import Book, Rows
@@ -17,14 +15,7 @@ from cemcast.workspace.ledger.entries import book_of, entries_of
 from cemcast.workspace.ledger.matching.match import NEW, Match
 from cemcast.workspace.ledger.matching.rows import match_rows
 from cemcast.workspace.ledger.matching.succession import is_old
-from cemcast.workspace.ledger.notes import (
-    SAMPLES,
-    Arrival,
-    File,
-    Ledger,
-    Table,
-    no_entries,
-)
+from cemcast.workspace.ledger.notes import SAMPLES, Arrival, File, Ledger, Table, no_entries
 
 
 @dataclass(frozen=True)
@@ -35,6 +26,7 @@ class Incoming:
     file: int
     arrival: Arrival
     digest: str
+    source: Source
 
 
 class OpenLedger:
@@ -44,10 +36,6 @@ class OpenLedger:
         self.settings, self.notes = settings, ledger.notes.model_copy(deep=True)
         self._entries, self._books = ledger.entries, dict[str, Book]()
         self._numbers = {(f.source, f.path): n for n, f in enumerate(self.notes.files)}
-        self._spellings: dict[str, str] = {}
-        for name in ledger.samples["product"].unique():
-            self._spellings.setdefault(product_key(name), name)
-        self._spelt: dict[str, str] = {}
 
     def closed(self) -> Ledger:
         """The ledger with all that was entered."""
@@ -70,9 +58,8 @@ class OpenLedger:
         for each in incoming if len(incoming) > 1 else ():
             if each.export.samples is not None and self.notes.files[each.file].digest:
                 book = self._book(SAMPLES)
-                match = match_rows(
-                    book, self._rows(book, each.export.samples), self.notes.files, each.file
-                )
+                rows = self._rows(book, each.export.samples)
+                match = match_rows(book, rows, self.notes.files, each.file)
                 found += np.flatnonzero((match.voice.file == each.file) & ~match.is_taken).tolist()
         return found
 
@@ -86,7 +73,7 @@ class OpenLedger:
         file.findings = list(export.findings)
         samples, given = np.empty(0, int), export.samples
         measurements = dict(export.measurements)
-        if given is None and file.is_side and self._are_corrections(measurements, incoming.file):
+        if given is None and file.is_side and self._are_corrections(measurements):
             given = measurements.popitem()[1]
         try:
             if given is not None:
@@ -95,7 +82,7 @@ class OpenLedger:
             file.findings = earlier
             raise
         for sheet, rows in measurements.items():
-            self._enter(self._table_of(file, sheet, rows), rows, incoming, ())
+            self._enter(self._table_of(file, sheet, rows, incoming.source), rows, incoming, ())
         return samples
 
     def say_yes(self, export: int, place: str, sample: str | None, arrival: Arrival) -> None:
@@ -109,26 +96,24 @@ class OpenLedger:
     def _book(self, name: str) -> Book:
         if name not in self._books:
             notes = self.notes.tables.setdefault(name, Table())
-            self._books[name] = book_of(
-                self._entries.get(name, no_entries()), notes, name == SAMPLES
-            )
+            entries = self._entries.get(name, no_entries())
+            self._books[name] = book_of(entries, notes, are_samples=name == SAMPLES)
         return self._books[name]
 
     def _rows(self, book: Book, given: SampleRows) -> Rows:
         """The rows in the book's terms, with each product spelt as it first was."""
-        names = given.product.tolist()
-        for name in set(names) - self._spelt.keys():
-            self._spelt[name] = self._spellings.setdefault(product_key(name), name)
-        return book.rows_of(
-            replace(given, product=np.array([self._spelt[n] for n in names], object))
-        )
+        names, spellings = given.product.tolist(), book.notes.spellings
+        spelt = {
+            name: spellings.setdefault(product_key(name), name) for name in dict.fromkeys(names)
+        }
+        return book.rows_of(replace(given, product=np.array([spelt[n] for n in names], object)))
 
-    def _table_of(self, file: File, sheet: str, rows: SampleRows) -> str:
+    def _table_of(self, file: File, sheet: str, rows: SampleRows, source: Source) -> str:
         """The table that a sheet of measurements belongs to: that of the files named like its own.
 
         A side file adds to the one table that has all its columns, if there is just one.
         """
-        name = f"{file.source}/{family_of(PurePosixPath(file.name).stem)}/{sheet}"
+        name = f"{file.source}/{file.family}/{sheet}"
         tables = self.notes.tables
         if file.is_side and name not in tables:
             columns = {n: t.columns.get(file.source, ()) for n, t in tables.items() if n != SAMPLES}
@@ -136,10 +121,11 @@ class OpenLedger:
             if len(fitting) == 1:
                 return fitting[0]
         place = rows.place[0].rpartition(", row ")[0] if len(rows) else file.name
-        self._book(name).notes.name, tables[name].source = place, file.source
+        notes, joining = self._book(name).notes, {"name", "prefix", "days_before"}
+        notes.name, notes.source = place, Source(**source.model_dump(include=joining))
         return name
 
-    def _are_corrections(self, measurements: dict[str, SampleRows], file: int) -> bool:
+    def _are_corrections(self, measurements: dict[str, SampleRows]) -> bool:
         """Whether a side file without strengths only has cells of stored samples, by number."""
         if len(measurements) != 1 or SAMPLES not in self.notes.tables:
             return False
@@ -172,11 +158,8 @@ class OpenLedger:
                 products.rename(book, other, self.notes, files[file], arrival)
             former = products.translated(rows, (other for other in others if not other.is_new))
             match = match_rows(book, former, files, file, departed)
-        if (
-            table == SAMPLES
-            and incoming.digest in self.notes.digests_of_format_1
-            and not files[file].digest
-        ):
+        was_in_format_1 = incoming.digest in self.notes.digests_of_format_1
+        if table == SAMPLES and was_in_format_1 and not files[file].digest:
             spare_corrections(match, self._entries[SAMPLES], arrival)
         remarks.drop_kin_findings(match)
         samples = enter_newer(match, occasion, incoming.export.is_cut)
@@ -216,4 +199,7 @@ def _without(cells: list[tuple[int, str]], given: SampleRows) -> SampleRows:
         (row, Finding(column, f"{given.cells[column][row]:g}", problem, given.place[row]))
         for row, column in cells
     ]
-    return replace(given, voids=[*given.voids, *cells], findings=[*given.findings, *found])
+    kept = {column: values.copy() for column, values in given.cells.items()}
+    for row, column in cells:
+        kept[column][row] = np.nan
+    return replace(given, cells=kept, findings=[*given.findings, *found])

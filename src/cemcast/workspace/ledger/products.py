@@ -3,13 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 
 import numpy as np
 
 from cemcast.errors import InputError
 from cemcast.records.columns import strength_age
-from cemcast.records.exports.families import family_of
 from cemcast.records.parsing.sheet_names import is_cement
 from cemcast.records.parsing.vocabulary import tokens
 from cemcast.records.products import strength_class
@@ -168,7 +166,7 @@ def _is_renaming(book: Book, same: np.ndarray, product: int, files: list[File], 
         number == FORMAT_1
         or (
             book.texts[product] in files[number].products
-            and (own.is_side or _family(files[number]) == _family(own))
+            and (own.is_side or files[number].family == own.family)
         )
         for number in givers
     )
@@ -196,7 +194,7 @@ def _differ(match: Match, other: File, samples: np.ndarray) -> bool:
     """Whether the files' names, the results under one number, or the strengths' levels differ."""
     book, own = match.book, match.files[match.file]
     cements = {_cement_in(own), _cement_in(other)}
-    if _family(own) == _family(other) and len(cements) == 1:
+    if own.family == other.family and len(cements) == 1:
         return False
     compare = Comparer(book, match.rows, match.source)
     rows = np.flatnonzero(np.isin(match.sample, samples))[-MOST_COMPARED:]
@@ -226,10 +224,6 @@ def _are_apart(one: np.ndarray, other: np.ndarray) -> bool:
 
 def _cement_in(file: File) -> tuple[object, ...] | None:
     """The type and class that a file's name starts with, if it is named after a cement."""
-    stem = PurePosixPath(file.name).stem
+    stem = file.stem
     kind = [word for word in tokens(stem)[:2] if len(word) < 4 and not word.isdecimal()]
     return (*kind, strength_class(stem)) if is_cement(stem) else None
-
-
-def _family(file: File) -> str:
-    return family_of(PurePosixPath(file.name).stem)

@@ -71,9 +71,15 @@ class Match:
     def compare(self) -> Comparer:
         return Comparer(self.book, self.rows, self.source)
 
+    @property
+    def is_entered(self) -> np.ndarray:
+        """Mark the rows that are not held."""
+        marks = np.ones(len(self.rows), bool)
+        marks[list(self.held)] = False
+        return marks
+
     def open_rows(self) -> np.ndarray:
-        rows = np.flatnonzero(self.sample == NEW)
-        return rows[~np.isin(rows, list(self.held))] if self.held else rows
+        return np.flatnonzero((self.sample == NEW) & self.is_entered)
 
     def free_samples(self) -> np.ndarray:
         """The samples on the export's dates that no row has taken."""
@@ -112,7 +118,7 @@ class Match:
                     best_offer[sample] = max(best_offer[sample], rank)
             before = self.is_taken.sum()
             for row, fitting in options.items():
-                best = max(fitting, key=fitting.__getitem__)
+                best = max(fitting, key=lambda sample: (fitting[sample], not self.is_taken[sample]))
                 is_first = not self.is_taken[best] and fitting[best] == best_offer[best]
                 if is_first and (not may_hold or self._is_clear(best, fitting)):
                     self.take([row], [best])

@@ -1,11 +1,13 @@
 """The order in which rows find their samples, the surest way first. A row's place never decides."""
 
 import re
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from itertools import count
 
 import numpy as np
 
-from cemcast.workspace.ledger.book import DAY, NUMBER, PRODUCT, TIME, Book, Rows
+from cemcast.workspace.ledger.book import DAY, NUMBER, PRODUCT, TIME, Book, Rows, keys_of
 from cemcast.workspace.ledger.matching.match import NEW, Match
 from cemcast.workspace.ledger.matching.moves import match_moved, match_renumbered
 from cemcast.workspace.ledger.matching.same_day import SameDay
@@ -39,8 +41,8 @@ def _by_number(match: Match) -> None:
     rows = np.flatnonzero(names[:, NUMBER])
     samples = match.in_range[book.names[match.in_range, NUMBER] > 0]
     samples = samples[np.argsort(book.is_live(samples), kind="stable")]  # the last of a key counts
-    stored = dict(zip(_keys(book.names[samples]), samples.tolist(), strict=True))
-    found = np.array([stored.get(key, NEW) for key in _keys(names[rows])], int)
+    stored = dict(zip(keys_of(book.names[samples]).tolist(), samples.tolist(), strict=True))
+    found = np.array([stored.get(key, NEW) for key in keys_of(names[rows]).tolist()], int)
     match.take(rows[found != NEW], found[found != NEW])
 
     def plain(own: np.ndarray) -> list[Hashable]:
@@ -66,18 +68,14 @@ def _by_equal_values(match: Match) -> None:
         cells = np.ascontiguousarray(np.where(np.isfinite(cells), cells, np.inf))
         return cells.view(f"V{cells.shape[1] * 8}").ravel().tolist()
 
-    own = _sole(whole(given.names[rows], given.values[rows]), rows)
-    _pair(match, own, _sole(whole(book.names[samples], stored), samples))
+    keyed = _sole if book.are_samples else _counted  # equal samples may differ in other columns
+    own = keyed(whole(given.names[rows], given.values[rows]), rows)
+    _pair(match, own, keyed(whole(book.names[samples], stored), samples))
 
 
 def _pair(match: Match, rows: dict[Hashable, int], samples: dict[Hashable, int]) -> None:
     both = rows.keys() & samples.keys()
     match.take([rows[key] for key in both], [samples[key] for key in both])
-
-
-def _keys(names: np.ndarray) -> list[int]:
-    """Product, number and day as one integer."""
-    return ((names[:, PRODUCT] << 40) + (names[:, NUMBER] << 16) + names[:, DAY]).tolist()
 
 
 def _plain(number: str) -> str:
@@ -96,3 +94,9 @@ def _sole(keys: list[Hashable], items: np.ndarray) -> dict[Hashable, int]:
         return last
     first = dict(zip(keys[::-1], items[::-1].tolist(), strict=True))
     return {key: item for key, item in last.items() if first[key] == item}
+
+
+def _counted(keys: list[Hashable], items: np.ndarray) -> dict[Hashable, int]:
+    """All the items, each by its key and the number of those before it that have that key."""
+    seen: dict[Hashable, count] = defaultdict(count)
+    return {(key, next(seen[key])): item for key, item in zip(keys, items.tolist(), strict=True)}

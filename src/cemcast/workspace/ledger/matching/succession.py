@@ -73,17 +73,12 @@ def is_old(match: Match, ages: np.ndarray, today: int) -> bool:
     if not lacking and not len(later):
         return False
 
-    brings = np.isfinite(values) & np.isnan(stored) & _had_columns(match) & is_due[own]
+    brings = np.isfinite(values) & np.isnan(stored) & book.had(match.source) & is_due[own]
     new_days = rows.day[(match.sample == NEW) & (rows.day <= last)]
     stored_newest = max(due[had & (due <= today)].max(initial=first), *book.day[later], first)
     brings_newer = max(due[brings].max(initial=first), new_days.max(initial=first)) > stored_newest
     brought = brings.sum() + (new_days >= book.day[samples].min()).sum() * bool(len(later))
     return not brings_newer and lacking + len(later) > brought
-
-
-def _had_columns(match: Match) -> np.ndarray:
-    had = match.book.notes.columns.get(match.source, ())
-    return np.array([column in had for column in match.book.columns], bool)
 
 
 def _later_samples(match: Match, first: int, last: int, today: int) -> np.ndarray:
