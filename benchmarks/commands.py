@@ -57,6 +57,8 @@ def plant_rows(size: Size, seed: int, folder: Path) -> Iterator[Row]:
     yield "forecast", IMPORTS, command("forecast", as_of, repeat=3)
     yield "explain", IMPORTS, command("explain", records["sample_id"].iloc[-1], as_of)
     yield "status", IMPORTS, command("status", as_of)
+    yield "records", IMPORTS, command("records", as_of)
+    yield "records --changes", IMPORTS, command("records", "--changes", as_of)
     registry = Registry(open_workspace(folder / "plant", today))
     for product in [p for p in records["product"].unique() if registry.history(p).champion > 1][:1]:
         yield "rollback", IMPORTS, command("rollback", "--product", product, as_of)

@@ -33,6 +33,7 @@ IGNORE = "ignore"
 MAX_DAYS_BEFORE = 365
 _RESERVED = re.compile(
     r"sampled_at|cast_at|sample_id|product|mill|sample_type|(strength|flexural)_\d+d|.*_known_at"
+    r"|.*_days_late"
     r"|ignore|test|result|unit|age|place|stage|forecast|actual|lower|upper|risk|_.*"
 )
 

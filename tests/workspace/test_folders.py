@@ -176,3 +176,9 @@ def test_the_measurements_of_a_source_that_is_removed_stay(plant):
 
 def test_a_file_whose_name_is_not_utf_8_is_read(plant):
     assert plant.pull(30, STRENGTHS, "exports/M\udce4rz.csv") == Changes(samples=10)
+
+
+def test_measurements_that_go_on_do_not_hide_that_the_samples_have_stopped(plant):
+    plant.save(hourly("so3", 3), "exports/xrf.csv")
+    plant.pull(30, STRENGTHS.partition("2024-01-15")[0])
+    assert plant.store().feeds()["lab"].max() == pd.Timestamp("2024-01-14")

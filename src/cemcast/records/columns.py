@@ -15,6 +15,7 @@ ORDER = ["sampled_at", "product", "sample_id"]
 IDENTITY = ["sampled_at", "cast_at", "sample_id", "product"]
 CATEGORIES = ["mill", "sample_type"]
 KNOWN_AT = "_known_at"
+DAYS_LATE = "_days_late"  # of a test made after its age; the records show it as a `_known_at`
 
 # One line of the cleaning log, or one cell for the lab to fix. `place` is file, sheet and row.
 FINDING_COLUMNS = ["sampled_at", "sample_id", "product", "column", "value", "problem", "place"]

@@ -102,8 +102,10 @@ class Store:
         return former_keys.under_present_keys(issued, self._former_keys, self.views[SAMPLES].table)
 
     def feeds(self) -> dict[str, pd.Series]:
-        """The dates of the samples and measurements that each configured source has given."""
-        every = pd.concat(view.entries[["_source", "sampled_at"]] for view in self.views.values())
+        """The dates of each configured source's samples, or if it has none, of its measurements."""
+        samples, *others = (view.entries[["_source", "sampled_at"]] for view in self.views.values())
+        with_samples = samples["_source"].unique()
+        every = pd.concat([samples, *(own[~own["_source"].isin(with_samples)] for own in others)])
         sources = (source.name for source in self.settings.source)
         return {name: every.loc[every["_source"] == name, "sampled_at"] for name in sources}
 

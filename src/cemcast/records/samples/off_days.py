@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cemcast.records.columns import strength, strength_age, strength_ages
+from cemcast.records.columns import DAYS_LATE, strength, strength_age, strength_ages
 from cemcast.records.findings import RowProblems
 from cemcast.records.parsing.fields import Field
 from cemcast.records.parsing.headers import recognise
@@ -32,6 +32,8 @@ def at_nominal_ages(
         wanted = tested.notna() & (exact.groupby(samples).transform("count") == 0)
         factor = np.exp(GROWTH * (np.sqrt(28 / age) - np.sqrt(28 / due)))
         rows[strength(due)] = exact.mask(wanted, (tested * factor).round(2))
+        if age > due and wanted.any():
+            rows[strength(due) + DAYS_LATE] = np.where(wanted, age - due, np.nan)
         note = f"tested at {age} days, so multiplied by {factor:.4f} to count as a {due}-day result"
         log.append(RowProblems(rows.index[wanted], note, strength(due), tested))
     return rows, log

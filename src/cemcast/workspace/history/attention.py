@@ -10,13 +10,12 @@ import pandas as pd
 from cemcast.records.columns import FINDING_COLUMNS, KEY
 from cemcast.records.findings import findings
 from cemcast.wording import count, listing
-from cemcast.workspace.history.days import TableOnDay
+from cemcast.workspace.history.days import TableOnDay, shown_columns
 from cemcast.workspace.ledger.notes import (
     Notes,
     Presence,
     Question,
     Table,
-    cell_columns,
     last_of_each,
 )
 
@@ -77,7 +76,7 @@ def odd_dates(entries: pd.DataFrame, today: date) -> pd.DataFrame:
 
 def disputes(view: TableOnDay) -> Iterator[pd.DataFrame]:
     """The cells in which a source disagrees with one that is configured before it."""
-    for column in cell_columns(view.entries) if len(view.sources) > 1 else ():
+    for column in shown_columns(view.entries) if len(view.sources) > 1 else ():
         cells, standing, used = view.entries[column], view.standing(column), view.used(column)
         winning = cells.iloc[used].set_axis(view.sample[used])[view.sample[standing]].to_numpy()
         differs = cells.iloc[standing].to_numpy() != winning

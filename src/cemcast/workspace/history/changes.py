@@ -9,8 +9,8 @@ import pandas as pd
 
 from cemcast.records.columns import KEY
 from cemcast.records.timeline import age_of
-from cemcast.workspace.history.days import TableOnDay, as_days, is_value
-from cemcast.workspace.ledger.notes import Word, cell_columns
+from cemcast.workspace.history.days import TableOnDay, as_days, is_value, shown_columns
+from cemcast.workspace.ledger.notes import Word
 
 COLUMNS = ["date", *KEY, "column", "before", "after", "origin"]
 WHOLE_SAMPLE = "sample"  # in place of a column
@@ -34,7 +34,7 @@ def changes_in(entries: pd.DataFrame, delays: Mapping[str, int]) -> pd.DataFrame
     entries = entries[entries["_word"] != Word.ECHO]
     entries = entries[entries["_sample"].duplicated(keep=False)]
     parts = [*_moves(entries), _rows_withdrawn(entries)]
-    for column in cell_columns(entries):
+    for column in shown_columns(entries):
         given = entries["_sample"].to_numpy()[entries[column].notna().to_numpy()]
         if np.bincount(given, minlength=1).max() > 1:  # most columns of most nights have no change
             parts.append(_corrections(entries, column, delays))
@@ -57,17 +57,17 @@ def count_news(view: TableOnDay, first_pull: int, since: date | None) -> tuple[i
     entries, earlier = view.entries, np.datetime64(since or date(1900, 1, 1))
     is_old_pull = entries["_pull"].to_numpy() < first_pull
 
-    def news(age: int, among: np.ndarray) -> np.ndarray:
-        shown, marks = view.shown_from(age), np.zeros(len(view.names), bool)
+    def news(column: str, among: np.ndarray) -> np.ndarray:
+        shown, marks = view.shown_from(column), np.zeros(len(view.names), bool)
         marks[view.sample[among & (shown <= view.day)]] = True
         marks[view.sample[among & is_old_pull & (shown <= earlier)]] = False
         return marks
 
-    is_new = news(0, np.ones(len(entries), bool))
+    is_new = news("sampled_at", np.ones(len(entries), bool))
     is_new[view.sample[entries["_is_withdrawn"].to_numpy()]] = False
     results = sum(
-        (news(age_of(column, view.settings.delays), is_value(entries[column])) & ~is_new).sum()
-        for column in cell_columns(entries)
+        (news(column, is_value(entries[column])) & ~is_new).sum()
+        for column in shown_columns(entries)
     )
     return int(is_new.sum()), int(results)
 

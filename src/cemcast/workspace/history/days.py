@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cemcast.records.columns import KEY, KNOWN_AT
+from cemcast.records.columns import DAYS_LATE, KEY, KNOWN_AT
 from cemcast.records.timeline import age_of, due_on
 from cemcast.settings import Settings
 from cemcast.workspace.ledger.notes import DAY, VOID, Word, cell_columns, last_of_each
@@ -44,15 +44,16 @@ class TableOnDay:
         """The samples that were then known and not withdrawn, each with its values."""
         cells: dict[str, pd.Series] = {}
         is_history = self.is_birth & (self._lacking > self.due(self.settings.target_age))
-        for column in cell_columns(self.entries):
-            used = self.used(column)
+        for column in shown_columns(self.entries):
+            used, due = self.used(column), self.due_of(column)
             cells[column] = self._cells(column, used)
             # A sample that had cured before it was first heard of is imported history. Were its
             # results late, no time-ordered fold could train on older years that are added later.
-            due = self.due(age_of(column, self.settings.delays))[used]
-            late = used[(self._lacking[used] > due) & ~is_history[used]]
-            if len(late) and column != "cast_at":
-                cells[column + KNOWN_AT] = pd.Series(self.arrived[late], self.sample[late])
+            is_late = (self._lacking[used] > due[used]) & ~is_history[used]
+            known = np.where(is_late, self.arrived[used], due[used])
+            late = known > self.due(age_of(column, self.settings.delays))[used]
+            if late.any() and column != "cast_at":
+                cells[column + KNOWN_AT] = pd.Series(known[late], self.sample[used[late]])
         live = np.unique(self.sample[self._is_live])
         return pd.DataFrame({**self.names.iloc[live], **cells}, index=live)
 
@@ -62,14 +63,23 @@ class TableOnDay:
             self._due[age] = due_on(self._cast if age else self._dated, age).to_numpy()[self.sample]
         return self._due[age]
 
-    def shown_from(self, age: int) -> np.ndarray:
-        """For each entry, the first day on which a result of this age in it shows."""
-        return np.where(self._last_run >= self.due(age), self.arrived, self.due(age))
+    def due_of(self, column: str) -> np.ndarray:
+        """For each entry, the day of its sample's test, which may have been made a day late."""
+        due = self.due(age_of(column, self.settings.delays))
+        if (late := column + DAYS_LATE) not in self.entries:
+            return due
+        days = self._cells(late, self.used(late)).reindex(self.names.index, fill_value=0)
+        return due + days.to_numpy(int).astype("timedelta64[D]")[self.sample]
+
+    def shown_from(self, column: str) -> np.ndarray:
+        """For each entry, the first day on which its cell in this column shows."""
+        due = self.due_of(column)
+        return np.where(self._last_run >= due, self.arrived, due)
 
     def standing(self, column: str) -> np.ndarray:
         """The entries with each source's value of each sample, by sample and rising priority."""
-        cells, age = self.entries[column], age_of(column, self.settings.delays)
-        is_shown = cells.notna().to_numpy() & (self.shown_from(age) <= self.day) & self._is_live
+        cells = self.entries[column]
+        is_shown = cells.notna().to_numpy() & (self.shown_from(column) <= self.day) & self._is_live
         last = last_of_each(self.voice, is_shown)
         return self._unless_denied(last, is_value(cells)[last])
 
@@ -85,7 +95,7 @@ class TableOnDay:
     @cached_property
     def _is_live(self) -> np.ndarray:
         """Mark the entries of each source that had then given their sample and kept it."""
-        last = last_of_each(self.voice, self.shown_from(0) <= self.day)
+        last = last_of_each(self.voice, self.shown_from("sampled_at") <= self.day)
         is_live = np.zeros(self.voice.max(initial=0) + 1, bool)
         kept = self._unless_denied(last, ~self.entries["_is_withdrawn"].to_numpy()[last])
         is_live[self.voice[kept]] = True
@@ -116,6 +126,10 @@ class TableOnDay:
     @cached_property
     def _lacking(self) -> np.ndarray:
         return self.entries["_lacking_on"].to_numpy()
+
+
+def shown_columns(entries: pd.DataFrame) -> list[str]:
+    return [column for column in cell_columns(entries) if not column.endswith(DAYS_LATE)]
 
 
 def is_value(cells: pd.Series) -> np.ndarray:
