@@ -29,6 +29,7 @@ from cemcast.flows.nightly import nightly
 from cemcast.registry.versions import Registry
 from cemcast.tasks.result import RunFailed
 from cemcast.workspace.folder import open_workspace
+from cemcast.workspace.state import FORMAT
 
 LATER = day(50)
 # What each killed run would otherwise import for itself.
@@ -222,7 +223,7 @@ def test_a_stray_mlflow_address_does_not_redirect_the_store(
 
 
 def test_a_workspace_of_a_newer_format_is_refused_unchanged(cemcast, plant, receiver):
-    (plant / "workspace.json").write_text(json.dumps({"format": "2"}), encoding="utf-8")
+    (plant / "workspace.json").write_text(json.dumps({"format": str(FORMAT + 1)}), encoding="utf-8")
     before = snapshot(plant)
     with pytest.raises(InputError, match="newer cemcast"):
         nightly(plant, LATER)

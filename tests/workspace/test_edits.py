@@ -441,3 +441,31 @@ def test_a_source_that_takes_anothers_place_can_withdraw_its_rows(plant, sheet):
     changed = edited(sheet, 20, strength_28d=None).drop(index=40)
     plant.pull(DAY, changed, "new/lab.csv")
     assert results(plant.records()) == results(changed)
+
+
+@pytest.mark.parametrize("name", ["exports/lab.csv", "exports/lab 2.csv"])
+def test_a_product_column_that_the_lab_adds_names_only_the_rows_that_it_has(tmp_path, sheet, name):
+    plant = Plant(tmp_path)
+    plant.pull(DAY - 1, sheet.drop(columns="product"))
+    plant.pull(DAY, sheet[40:], name)
+    products = plant.records().set_index("sample_id")["product"][sheet["sample_id"]]
+    assert products.tolist() == ["cement"] * 40 + sheet["product"][40:].tolist()
+
+
+def test_what_has_gone_from_the_sheet_before_its_day_is_never_shown(tmp_path, sheet):
+    plant, last = (
+        Plant(tmp_path),
+        sheet.index[sheet["sampled_at"].astype("str") <= "2024-01-21"][-1],
+    )
+    plant.pull(20, edited(sheet, 3, sampled_at="2062-01-03"))
+    shorter = edited(sheet, 5, strength_28d=None).drop(index=3).loc[:last]
+    plant.pull(DAY, shorter)
+    assert results(plant.records()) == results(shorter)
+    assert plant.changes() == []
+    assert plant.store().findings.empty
+
+
+def test_a_stray_date_is_no_concern_once_its_sample_is_excluded(plant, sheet):
+    plant.pull(DAY, edited(sheet, 40, sampled_at="2002-01-20", sample_id="X1"))
+    plant.configure(f'exclude = [{{sample_id = "X1", reason = "no such sample"}}]\n{FOLDER}')
+    assert plant.store().odd_dates.empty

@@ -81,8 +81,11 @@ class Store:
 
     @cached_property
     def odd_dates(self) -> pd.DataFrame:
+        """The rows whose dates look mistyped, unless the user has excluded them."""
         today = self.settings.schedule.today()
-        return gather(attention.odd_dates(view.entries, today) for view in self.views.values())
+        odd = gather(attention.odd_dates(view.entries, today) for view in self.views.values())
+        whole = [exclusion for exclusion in self._exclusions if exclusion.column is None]
+        return withdraw(odd, whole) if len(odd) else odd
 
     @cached_property
     def findings(self) -> pd.DataFrame:

@@ -64,7 +64,7 @@ def count_news(view: TableOnDay, first_pull: int, since: date | None) -> tuple[i
         return marks
 
     is_new = news("sampled_at", np.ones(len(entries), bool))
-    is_new[view.sample[entries["_is_withdrawn"].to_numpy()]] = False
+    is_new &= view.names.index.isin(view.live)
     results = sum(
         (news(column, is_value(entries[column])) & ~is_new).sum()
         for column in shown_columns(entries)
@@ -92,13 +92,14 @@ def _moves(entries: pd.DataFrame) -> Iterator[pd.DataFrame]:
 
 def _rows_withdrawn(entries: pd.DataFrame) -> pd.DataFrame:
     steps = _steps(entries, "_is_withdrawn", ["_sample", "_source"])
+    steps = steps[~(steps["sampled_at"] > steps["_last_run"])]  # or else no run had shown it
     is_gone, name = steps["_is_withdrawn"], steps["sample_id"].replace("", "a row")
     steps = steps.assign(before=name.where(is_gone, ""), after=name.mask(is_gone, ""))
     return _lines(steps, WHOLE_SAMPLE)
 
 
 def _corrections(entries: pd.DataFrame, column: str, delays: Mapping[str, int]) -> pd.DataFrame:
-    """A first value is no correction, and neither is a change before the result was due."""
+    """A first value is no correction, and neither is a change before any run had shown it."""
     given = entries[entries[column].notna()]
     given = given[given.duplicated(["_sample", "_source"], keep=False)]
     has_had_value = (
@@ -106,7 +107,7 @@ def _corrections(entries: pd.DataFrame, column: str, delays: Mapping[str, int]) 
     )
     steps = _steps(given[has_had_value.to_numpy(bool)], column, ["_sample", "_source"])
     due = steps["sampled_at"] + pd.Timedelta(days=age_of(column, delays))
-    steps = steps[due <= steps["_arrived_on"]]
+    steps = steps[~(due > steps["_last_run"])]
     if column == "cast_at":
         steps = steps.assign(before=as_days(steps["before"]), after=as_days(steps["after"]))
     return _lines(steps, column)

@@ -54,8 +54,11 @@ class TableOnDay:
             late = known > self.due(age_of(column, self.settings.delays))[used]
             if late.any() and column != "cast_at":
                 cells[column + KNOWN_AT] = pd.Series(known[late], self.sample[used[late]])
-        live = np.unique(self.sample[self._is_live])
-        return pd.DataFrame({**self.names.iloc[live], **cells}, index=live)
+        return pd.DataFrame({**self.names.iloc[self.live], **cells}, index=self.live)
+
+    @cached_property
+    def live(self) -> np.ndarray:
+        return np.flatnonzero(np.bincount(self.sample[self._is_live]))
 
     def due(self, age: int) -> np.ndarray:
         """For each entry, the day on which its sample reaches an age."""

@@ -122,6 +122,31 @@ def _word_of(match: Match) -> Word:
     return Word.SIDE_FILE if match.is_side else Word.SOURCE
 
 
+def forget_unshown(match: Match, occasion: Occasion) -> None:
+    """Withdraw what was still waiting for its day, and has since gone from its own file."""
+    book, rows, voice, arrival = match.book, match.rows, match.voice, occasion.arrival
+    own = match.was_present[voice.file[match.was_present] == match.file]
+    if arrival.last_run is None or not len(own):
+        return
+    last_run = np.datetime64(arrival.last_run).astype(int)
+    at = np.flatnonzero(np.isin(match.sample, own))
+    at = at[rows.day[at] + occasion.ages(book).max() > last_run]
+    is_waiting = rows.day[at, None] + occasion.ages(book) > last_run
+    blank = (
+        is_waiting
+        & rows.has
+        & np.isnan(rows.values[at])
+        & np.isfinite(voice.said[match.sample[at]])
+    )
+    at, blank = at[blank.any(axis=1)], blank[blank.any(axis=1)]
+    book.write(
+        match.sample[at], np.where(blank, VOID, np.nan), rows.place[at], match.source, arrival
+    )
+    if len(gone := own[~match.is_taken[own] & (book.day[own] > last_run)]):
+        withdraw(book, gone, match.files[match.file].name, match.source, arrival)
+        match.was_present = np.setdiff1d(match.was_present, gone)
+
+
 def spare_corrections(match: Match, entries: pd.DataFrame, arrival: Arrival) -> None:
     """For an export that format 1 had stored: what another file corrected after it, stands."""
     rows, voice, old = match.rows, match.voice, entries[entries["_export"] == FORMAT_1]

@@ -10,7 +10,13 @@ from cemcast.settings import Settings, Source, product_key
 from cemcast.workspace.ledger import products, remarks
 from cemcast.workspace.ledger.answers import answer
 from cemcast.workspace.ledger.book import Book, Rows
-from cemcast.workspace.ledger.entering import Occasion, enter_newer, enter_older, spare_corrections
+from cemcast.workspace.ledger.entering import (
+    Occasion,
+    enter_newer,
+    enter_older,
+    forget_unshown,
+    spare_corrections,
+)
 from cemcast.workspace.ledger.entries import book_of, entries_of
 from cemcast.workspace.ledger.matching.match import NEW, Match
 from cemcast.workspace.ledger.matching.rows import match_rows
@@ -149,8 +155,11 @@ class OpenLedger:
         occasion = Occasion(arrival, self.settings.delays, superiors)
 
         others = products.other_names(book, rows, self.notes, file)
+        others, shared_out = products.without_splits(book, others)
+        departed = [*departed, *shared_out]
         match = match_rows(book, products.translated(rows, others), files, file, departed)
         products.refuse_other_cement(match)
+        forget_unshown(match, occasion)
         if len(match.in_range) and is_old(match, occasion.ages(book), occasion.today):
             return _enter_old(match, given, occasion)
         if renamed := [other for other in others if other.is_new]:

@@ -1,6 +1,6 @@
 """What an export says about whole products: a new name, or another cement under the same one."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -40,20 +40,30 @@ class OtherName:
 
 
 def other_names(book: Book, rows: Rows, notes: Notes, file: int) -> list[OtherName]:
+    """The export's names that no stored sample has, and whose rows are another product's."""
     named = set(rows.names[:, PRODUCT].tolist())
     if named <= _products_from(book, book.size - MOST_COMPARED):  # the usual case, and quick
         return []
-    stored, found = _products_from(book, 0), list[OtherName]()
+    stored, found = _products_from(book, 0), []
     for name in sorted(named - stored):
-        for product in sorted(stored - named - {other.product for other in found}):
+        formerly = notes.renamed.get(product_key(book.texts[name]))
+        for product in sorted(stored - named):
             if len(same := _same_samples(book, rows, name, product, notes.files[file].source)):
                 is_new = _is_renaming(book, same, product, notes.files, file)
-                if (
-                    is_new
-                    or notes.renamed.get(product_key(book.texts[name])) == book.texts[product]
-                ):
+                if is_new or formerly == book.texts[product]:
                     found.append(OtherName(name, product, is_new))
     return found
+
+
+def without_splits(book: Book, others: list[OtherName]) -> tuple[list[OtherName], list[int]]:
+    """The names apart from those that share out one product, and that product's samples.
+
+    Nothing says which name its other samples would get, so each must move by its own row.
+    """
+    names = Counter(other.product for other in others)
+    split = [product for product, count in names.items() if count > 1]
+    samples = np.flatnonzero(np.isin(book.names[:, PRODUCT], split)).tolist() if split else []
+    return [other for other in others if other.product not in split], samples
 
 
 def translated(rows: Rows, others: Iterable[OtherName]) -> Rows:
@@ -108,11 +118,8 @@ def with_stored_products(book: Book, rows: Rows, files: list[File], file: int) -
     found = set(products.tolist()) - {0}
     if not found:
         return rows
-    if (
-        len(found) == 1
-        and found != {-1}
-        and (stored == found or (products > 0).sum() >= MIN_SAMPLES)
-    ):
+    is_sure = stored == found or (products > 0).sum() >= MIN_SAMPLES
+    if is_sure and len(found) == 1:
         return _all_of(rows, found.pop())
     if (products > 0).all():
         return _all_of(rows, products)
