@@ -13,6 +13,7 @@ import pandas as pd
 
 from cemcast.records.checks.screening import screen
 from cemcast.records.checks.suspects import find_suspects
+from cemcast.records.moduli import OXIDES_OF
 from cemcast.settings import Settings
 from cemcast.workspace.exports import read_files
 
@@ -71,4 +72,4 @@ if __name__ == "__main__":
     given = parser.parse_args()
     plant = read_files(given.file, Settings()).records
     speed(plant, given.rows)
-    slips(plant)
+    slips(plant.drop(columns=list(OXIDES_OF), errors="ignore"))
