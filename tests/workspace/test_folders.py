@@ -141,6 +141,8 @@ def test_two_tables_that_disagree_are_asked_about_until_one_has_a_prefix(plant):
     assert records[["so3", "clinker_so3"]].iloc[0].tolist() == pytest.approx([3.11, 0.76])
     settings = load_settings(plant.root / "cemcast.toml")
     assert_frame_equal(read_records(settings=settings), records)
+    with pytest.raises(InputError, match="only measurements"):
+        read_records(plant.root / "exports/kiln.csv", settings)
     assert_frame_equal(read_records(plant.save(records, "printed.csv")), records)
     assert read_records(plant.root / "exports/lab.csv", settings)["clinker_so3"].equals(
         records["clinker_so3"]

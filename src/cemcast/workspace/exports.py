@@ -15,7 +15,7 @@ from cemcast.settings import Settings, Source
 from cemcast.workspace.deliveries import Fetch
 from cemcast.workspace.intake import Intake
 from cemcast.workspace.kept.ledger_file import Basis, SavedLedger
-from cemcast.workspace.ledger.notes import Arrival, Ledger
+from cemcast.workspace.ledger.notes import SAMPLES, Arrival, Ledger
 from cemcast.workspace.ledger.opened import OpenLedger
 from cemcast.workspace.owners import Owners
 from cemcast.workspace.store import Store
@@ -81,6 +81,11 @@ def read_files(path: str | Path | None, settings: Settings, as_of: date | None =
     if refused := [problem for number, problem in intake.refused.items() if number not in others]:
         raise InputError("\n".join(refused[:MOST_PROBLEMS]))
     ledger = intake.ledger.closed()
+    if SAMPLES not in ledger.entries:
+        raise InputError(
+            f"{path or 'The sources'}: there are only measurements, and no samples to join them "
+            f"to. Give the file with the {settings.target_age}-day strengths, or its folder."
+        )
     store = Store(SavedLedger(ledger, Basis()), settings, as_of or _END_OF_TIME)
     ignored = [header for header in intake.ignored if header not in intake.mapping]
     source = _with_habits(source_for(fetch.deliveries[0].path, settings), ledger)
