@@ -1,17 +1,16 @@
 """Product names: one spelling for each, and what a name says about its cement."""
 
 import re
-from collections.abc import Iterable
 
 import pandas as pd
 
 from cemcast.settings import product_key
 
 
-def one_spelling(names: pd.Series, preferred: Iterable[str] = ()) -> pd.Series:
-    """Spell each product as `preferred` does, or else as it first appears."""
+def one_spelling(names: pd.Series) -> pd.Series:
+    """Spell each product as it first appears."""
     chosen: dict[str, str] = {}
-    spellings = [*preferred, *names.unique()]
+    spellings = names.unique()
     return names.map({n: chosen.setdefault(product_key(n), n) for n in spellings}).astype("str")
 
 

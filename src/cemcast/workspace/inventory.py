@@ -59,7 +59,7 @@ def take_inventory(root: Path) -> None:
         write_atomically(root / FILE_NAME, json.dumps(sizes, indent=0, sort_keys=True))
 
 
-def is_readable(path: Path) -> bool:
+def _is_readable(path: Path) -> bool:
     """Whether a Parquet or JSON file is there up to its end."""
     try:
         pq.read_metadata(path) if path.suffix == ".parquet" else json.loads(path.read_bytes())
@@ -71,7 +71,7 @@ def is_readable(path: Path) -> bool:
 def _is_whole(path: Path, has_its_size: bool) -> bool:
     """A file that runs rewrite may rightly shrink, so its size proves nothing."""
     is_rewritten = path.suffix == ".parquet" or path.name == "episodes.json"
-    return is_readable(path) if is_rewritten else has_its_size
+    return _is_readable(path) if is_rewritten else has_its_size
 
 
 def _sizes(root: Path, pattern: str) -> Iterator[tuple[str, int]]:

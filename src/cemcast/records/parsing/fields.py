@@ -82,7 +82,7 @@ class HeaderMapper:
         self._folded |= {fold(h): column for h, column in source.columns.items() if fold(h)}
         self.own = set(settings.inputs)
         self._prefixes = {f"{own.prefix}_" for own in settings.source if own.prefix} | {"clinker_"}
-        self.knows_product = "product" in source.model_fields_set
+        self.knows_product = source.names_product
         for header, column in source.columns.items():
             if not (column == IGNORE or column in settings.inputs or is_ours(column)):
                 ours = [*IDENTITY, *CATEGORIES, *RESULTS, "residue_45", settings.target, IGNORE]

@@ -36,7 +36,7 @@ def products_of(sheets: Sequence[Sheet], source: Source, settings: Settings) -> 
 def refuse_unclear(sheets: Sequence[Sheet], products: Mapping[str, str], source: Source) -> None:
     """Refuse to pool sheets of results whose different names may be different products."""
     names = {product_key(_without_year(sheet)) for sheet in sheets}
-    if len(names) < 2 or "product" in source.model_fields_set:
+    if len(names) < 2 or source.names_product:
         return
     for sheet in sheets:
         if not (sheet.name in products or _is_plain(sheet.name) or mill_of(sheet)):

@@ -46,7 +46,7 @@ class Held:
 
 def cell_findings(view: TableOnDay, notes: Table) -> pd.DataFrame:
     """What was flagged in the rows of the samples that the view has."""
-    shown = set(view.table.index) if notes.findings else set()
+    shown = set(view.live.tolist()) if notes.findings else set()
     lines = [(s, *found) for s, own in notes.findings.items() if s in shown for found in own]
     table = pd.DataFrame(lines, columns=["_sample", "column", "value", "problem", "place"])
     return table.astype({"_sample": int}).join(view.names, on="_sample")[FINDING_COLUMNS]
@@ -61,7 +61,7 @@ def odd_dates(entries: pd.DataFrame, today: date) -> pd.DataFrame:
     """The rows that are dated after the real today, or years from all the others."""
     is_live = entries["_presence"].to_numpy() != Presence.WITHDRAWN
     rows = entries.iloc[last_of_each(entries["_sample"].to_numpy(), is_live)]
-    rows = rows.assign(place=rows["_place"], typed=rows["sampled_at"].dt.date)
+    rows = rows.assign(place=rows["_place"])
     is_future = rows["sampled_at"] > pd.Timestamp(today)
     future, rows = rows[is_future], rows[~is_future].sort_values("sampled_at", kind="stable")
     era = np.cumsum(np.diff(days := rows["sampled_at"].to_numpy(), prepend=days[:1]) > FAR_APART)
@@ -71,7 +71,9 @@ def odd_dates(entries: pd.DataFrame, today: date) -> pd.DataFrame:
         "this day has not come, so the row is not used": future,
         "this date is over a year from those of the other samples; is its year mistyped?": strays,
     }
-    return pd.concat(findings(odd, p, "sampled_at", odd["typed"]) for p, odd in problems.items())
+    return pd.concat(
+        findings(odd, p, "sampled_at", odd["sampled_at"].dt.date) for p, odd in problems.items()
+    )
 
 
 def disputes(view: TableOnDay) -> Iterator[pd.DataFrame]:

@@ -38,6 +38,7 @@ class TableOnDay:
         named = last_of_each(self.sample, self.is_birth | (self.arrived <= self.day))
         self.names = self.entries[KEY].iloc[named].reset_index(drop=True)
         self._dated = self.names[["sampled_at"]]
+        self._due: dict[int, np.ndarray] = {}  # by age
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -117,10 +118,6 @@ class TableOnDay:
         if "cast_at" not in self.entries:
             return self._dated
         return self._dated.assign(cast_at=self._cells("cast_at", self.used("cast_at")))
-
-    @cached_property
-    def _due(self) -> dict[int, np.ndarray]:
-        return {}
 
     @cached_property
     def _last_run(self) -> np.ndarray:

@@ -4,7 +4,7 @@ from itertools import count
 
 import numpy as np
 
-from cemcast.workspace.ledger.book import NUMBER, TIME, Book
+from cemcast.workspace.ledger.book import NUMBER, PRODUCT, TIME, Book
 
 
 def label_samples(book: Book, samples: np.ndarray, mills: np.ndarray) -> None:
@@ -21,7 +21,7 @@ def label_samples(book: Book, samples: np.ndarray, mills: np.ndarray) -> None:
     days = book.day[samples[lacking]].astype("datetime64[D]").astype(str)
     reached: dict[tuple[int, str], int] = {}
     for sample, day, mill in zip(samples[lacking], days, mills[lacking], strict=True):
-        product, stem = int(book.names[sample, 0]), f"{day}-{book.texts[mill]}".rstrip("-")
+        product, stem = int(book.names[sample, PRODUCT]), f"{day}-{book.texts[mill]}".rstrip("-")
         label = book.labels[sample]
         if label.rpartition("-")[0] != stem or (product, label) in book.made_up:
             counts = count(reached.get((product, stem), 1))
