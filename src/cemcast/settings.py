@@ -194,6 +194,21 @@ class Limits(Section):
         return self
 
 
+class Lever(Section):
+    """An input that the plant sets, with the plant's own figures for what it does."""
+
+    range: tuple[float, float] | None = None
+    effect: float | None = None  # MPa at 28 days for one unit more
+    early_effect: float | None = None  # at 2 days
+
+    @field_validator("range")
+    @classmethod
+    def _lower_first(cls, given: tuple[float, float] | None) -> tuple[float, float] | None:
+        if given and given[0] >= given[1]:
+            raise ValueError("write the lower end first, as in range = [380, 440].")
+        return given
+
+
 class Product(Section):
     """What the plant steers one product to, and what its specification demands."""
 
@@ -203,6 +218,10 @@ class Product(Section):
     band: tuple[float, float] | None = None
     sample_type: str | None = None  # the samples that count toward the characteristic strength
     spec: dict[PositiveInt, Limits] = {}  # by age in days
+    standard: str | None = None  # EN 197-1 for a CEM with a class in its name
+    like: str | None = None  # the product that it borrows from while it is new
+    levers: dict[str, Lever] = {}  # by column
+    reference: bool = False  # the lab's control cement
 
     @field_validator("band")
     @classmethod
@@ -266,6 +285,7 @@ class Settings(Section):
     stages: tuple[NonNegativeInt, ...] | None = None  # chosen from the records
     recipe: Literal["cemcast", "eyd-aibe"] = "cemcast"
     seed: NonNegativeInt = 0
+    approve_promotions: bool = False  # a candidate that has won waits for a person
     source: tuple[Source, ...] = ()  # where two disagree, the first wins
     inputs: dict[str, Input] = {}
     exclude: tuple[Exclusion, ...] = ()
