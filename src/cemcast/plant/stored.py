@@ -12,6 +12,7 @@ from cemcast.drift.episodes import Episode
 from cemcast.drift.store import load_episodes, save_episodes
 from cemcast.night.plant_day import Models, PlantDay
 from cemcast.workspace.folder import Workspace
+from cemcast.workspace.history.journal import Journal
 from cemcast.workspace.issued import append_issued, load_issued
 from cemcast.workspace.store import Store
 
@@ -34,6 +35,10 @@ class StoredPlant(PlantDay):
         settings = workspace.settings.following(store.former_products)
         followed = models.following(store.former_products)
         return cls(workspace.day, settings, store.records, followed, workspace, store)
+
+    @property
+    def journal(self) -> Journal:
+        return self.store.journal
 
     @cached_property
     def issued(self) -> pd.DataFrame:

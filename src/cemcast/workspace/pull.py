@@ -10,6 +10,7 @@ from cemcast.settings import FILE_NAME
 from cemcast.workspace.deliveries import Fetch
 from cemcast.workspace.folder import Workspace
 from cemcast.workspace.history.changes import Changes, changes_in, count_changes, count_news
+from cemcast.workspace.history.journal import load_journal
 from cemcast.workspace.intake import Intake
 from cemcast.workspace.kept import format_1
 from cemcast.workspace.kept.archive import Archive, Delivery
@@ -96,7 +97,7 @@ def store_pull(workspace: Workspace, pull: Pull) -> tuple[Store, Changes]:
     # Last, since a pull that died before this point lacked nothing.
     pulled = dict.fromkeys(pull.pulled, workspace.day)
     workspace.update(last_pull=workspace.state.last_pull | pulled, stored_through=workspace.day)
-    store = Store(saved, workspace.settings, workspace.day)
+    store = Store(saved, workspace.settings, workspace.day, load_journal(workspace))
     return store, _changes(store, pull.first_export, since)
 
 

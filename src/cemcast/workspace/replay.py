@@ -15,7 +15,7 @@ from cemcast.workspace.history.former_keys import Anchor, carried_over, keys_wit
 from cemcast.workspace.intake import Intake
 from cemcast.workspace.kept import format_1
 from cemcast.workspace.kept.archive import REMEDY, Archive, Delivery
-from cemcast.workspace.kept.journal import read_journal
+from cemcast.workspace.kept.journal import read_answers
 from cemcast.workspace.kept.ledger_file import Basis, SavedLedger, ledger_path, read_ledger
 from cemcast.workspace.ledger.notes import Arrival, Ledger
 from cemcast.workspace.ledger.opened import OpenLedger
@@ -60,12 +60,12 @@ def stored_ledger(workspace: Workspace) -> SavedLedger:
 
 def current_ledger(workspace: Workspace, saved: SavedLedger) -> SavedLedger:
     """A ledger with all that was said, under the present settings. Nothing is written."""
-    archive, journal = Archive(workspace.root), read_journal(workspace.root)
+    archive, answers = Archive(workspace.root), read_answers(workspace.root)
     last, wanted = archive.last_number(), fingerprint(workspace.settings)
     if last < saved.basis.exports:
         raise DamagedFileError(archive.path, REMEDY)
-    basis = saved.basis.model_copy(update={"exports": last, "answers": len(journal)})
-    if saved.basis.fingerprint != wanted or saved.basis.answers > len(journal):
+    basis = saved.basis.model_copy(update={"exports": last, "answers": len(answers)})
+    if saved.basis.fingerprint != wanted or saved.basis.answers > len(answers):
         return _replayed(workspace, saved, basis.model_copy(update={"fingerprint": wanted}))
     if basis == saved.basis:
         return saved
@@ -117,7 +117,7 @@ def _continued(
     latest = max(workspace.state.last_run or workspace.day, workspace.day)
     kept = archive.deliveries(done, latest) if last > done else iter(())
     remaining = progress.track(kept, "Reading the kept exports", last - done)
-    for number, yes in enumerate(read_journal(workspace.root)[saved.basis.answers :]):
+    for number, yes in enumerate(read_answers(workspace.root)[saved.basis.answers :]):
         if done < yes.after_export:
             intake.enter(_up_to(remaining, done := yes.after_export))
         day = min(yes.day, workspace.today)

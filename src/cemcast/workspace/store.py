@@ -1,7 +1,7 @@
 """The stored records: what a ledger says on a day, joined and without what is excluded."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
@@ -20,7 +20,8 @@ from cemcast.workspace.folder import Workspace
 from cemcast.workspace.history import attention, former_keys
 from cemcast.workspace.history.changes import COLUMNS, changes_in
 from cemcast.workspace.history.days import TableOnDay
-from cemcast.workspace.kept.journal import read_journal
+from cemcast.workspace.history.journal import Journal, load_journal
+from cemcast.workspace.kept.journal import read_answers
 from cemcast.workspace.kept.ledger_file import SavedLedger, ledger_path
 from cemcast.workspace.ledger.matching.match import NEARLY_ALL
 from cemcast.workspace.ledger.notes import LAB_NUMBER, SAMPLES, Table
@@ -34,6 +35,14 @@ class Store:
     saved: SavedLedger
     settings: Settings
     day: date
+    written: Journal = field(default_factory=Journal)  # with products as they were then called
+
+    @cached_property
+    def journal(self) -> Journal:
+        """What people have written, with each product under its present name."""
+        products = {entry.product for entry in self.written.entries if entry.product}
+        names = {p: self._present_name(self.settings.product_name(p)) or p for p in products}
+        return self.written.renamed(names.__getitem__)
 
     @cached_property
     def records(self) -> pd.DataFrame:
@@ -129,7 +138,7 @@ class Store:
         return former_keys.following(given, self._former_keys, self.views[SAMPLES].table[KEY])
 
     def _present_name(self, product: str) -> str | None:
-        """The samples' name for a measurement's product, which may be a former one."""
+        """The samples' name for a product, which may be given by a former one."""
         for name in self.views[SAMPLES].table["product"].unique():
             names = name, *self.former_products.get(name, ())
             if product_key(product) in map(product_key, names):
@@ -176,11 +185,11 @@ def load_store(workspace: Workspace) -> Store:
     Under changed settings, the kept exports are replayed in memory.
     """
     saved = stored_ledger(workspace)
-    wanted = fingerprint(workspace.settings), len(read_journal(workspace.root))
+    wanted = fingerprint(workspace.settings), len(read_answers(workspace.root))
     if (saved.basis.fingerprint, saved.basis.answers) != wanted:
         saved = current_ledger(workspace, saved)
     last = workspace.state.last_stored or workspace.day
-    return Store(saved, workspace.settings, min(workspace.day, last))
+    return Store(saved, workspace.settings, min(workspace.day, last), load_journal(workspace))
 
 
 def require_store(workspace: Workspace) -> Store:

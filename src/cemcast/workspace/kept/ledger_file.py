@@ -22,7 +22,7 @@ class Basis(BaseModel):
 
     fingerprint: str = ""
     exports: int = 0  # the last one's number
-    answers: int = 0  # lines of the journal
+    answers: int = 0  # the acceptances in the journal
     has_format_1: bool = False
     former_keys: list[FormerKey] = []
 
