@@ -16,6 +16,7 @@ from cemcast.settings import Settings
 from cemcast.workspace.exports import read_files
 
 USUAL = {"cao": 63, "sio2": 21, "al2o3": 4.5, "fe2o3": 3.5, "so3": 2.9, "mgo": 1, "loi": 2}
+USUAL |= {"blaine": 438, "residue_45": 2, "residue_90": 0.1, "limestone": 3, "d50": 12}
 USUAL |= {"strength_2d": 30, "strength_7d": 46, "strength_28d": 58}
 
 
@@ -73,6 +74,44 @@ def test_a_slip_in_a_products_first_sample_is_listed_in_hindsight():
     assert listed(plant(mgo={0: 0.1})) == {("0", "mgo")}
 
 
+@pytest.mark.parametrize(
+    ("odd", "witness"),
+    [
+        ({"residue_45": 15}, {"blaine": 250}),
+        ({"residue_45": 15}, {"residue_90": 2.5}),
+        ({"residue_45": 15}, {"d50": 21}),
+        ({"residue_45": 0.2}, {"blaine": 600}),
+        ({"blaine": 170}, {"residue_45": 9}),
+        ({"loi": 14}, {"sio2": 15.5}),
+        ({"loi": 14}, {"limestone": 30}),
+        ({"limestone": 25}, {"loi": 11}),
+    ],
+)
+def test_an_odd_value_is_kept_only_if_another_input_bears_it_out(odd, witness):
+    def sample(row, values):
+        return plant(**{column: {row: value} for column, value in values.items()})
+
+    assert blanked(sample(40, odd)) == {(40, *odd)}
+    assert blanked(sample(40, odd | witness)) == set()
+    assert not {("0", *odd)} & listed(sample(0, odd | witness))
+
+
+@pytest.mark.parametrize("blaine", [600, 420, 43.8, np.nan])
+def test_a_witness_that_went_the_other_way_hardly_moved_or_slipped_bears_nothing_out(blaine):
+    assert (40, "residue_45") in blanked(plant(residue_45={40: 20}, blaine={40: blaine}))
+
+
+def test_a_witness_that_came_later_does_not_bring_a_value_back():
+    records = plant(residue_45={40: 15}, blaine={40: 250})
+    records["blaine_known_at"] = records["sampled_at"] + timedelta(1)
+    assert blanked(records) == {(40, "residue_45")}
+
+
+def test_a_constituent_that_is_usually_absent_is_a_witness():
+    records = plant(loi={40: 14}).assign(limestone=np.where(np.arange(60) == 40, 28.0, 0.0))
+    assert blanked(records) == set()
+
+
 def test_a_step_and_really_weak_results_are_kept():
     step = dict.fromkeys(range(30, 60), 4.5)
     weak = {
@@ -101,7 +140,7 @@ def test_a_cells_fate_depends_only_on_what_was_known_by_its_day(seed, day):
     for column in USUAL:
         records[column] *= random.choice([1, 0.1, 3], 60, p=[0.8, 0.1, 0.1])
     late = records["sampled_at"] + pd.to_timedelta(random.integers(8, 20, 60), "D")
-    for column in ("so3", "strength_2d"):
+    for column in ("so3", "blaine", "sio2", "residue_90", "strength_2d"):
         records[f"{column}_known_at"] = late.where(random.random(60) < 0.3)
     records, then = add_moduli(records), records["sampled_at"][0] + timedelta(day)
     screened = screen(records, {})
@@ -134,3 +173,9 @@ def test_the_real_plants_typos_are_found_among_few_others(reference_data):
     assert {(0.96, "so3"), (0.04, "k2o"), (2.76, "k2o")} <= gone
     assert not any(column.startswith(("strength", "loi")) for _, column in gone)
     assert len(listed(records)) < 0.05 * len(records)
+
+
+def test_a_coarse_sample_on_the_real_plant_keeps_its_residue(reference_data):
+    records = read_files(reference_data / "plant_cpn50.csv", Settings()).records
+    records.loc[records.index[-1], ["blaine", "residue_45"]] = 250, 15
+    assert screen(records, {})["residue_45"].iloc[-1] == 15

@@ -1,7 +1,8 @@
 """Every rule that tells a typing slip from a result that is really unusual.
 
 `screen` keeps slips out of forecasts and training. It compares each result with the same product's
-results that were known before it, so a cell's fate never changes when more results arrive.
+results that were known before it, so a cell's fate never changes when more results arrive. An
+odd value that another of the sample's inputs bears out is no slip, so screen all inputs together.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,6 +14,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from cemcast.records.checks.scatter import median, robust_sd
+from cemcast.records.checks.witnesses import way_moved, witnesses_of
 from cemcast.records.columns import strength_age, strength_ages, value_columns
 from cemcast.records.moduli import oxides_of
 from cemcast.records.prefixes import is_amount
@@ -70,14 +72,17 @@ def find_slips(records: pd.DataFrame, delays: Mapping[str, int]) -> Iterator[Sli
         if len(rows) <= MIN_EARLIER or np.ptp(np.log(values[rows])) < limit:
             continue
         days = known_days(records, column, delays)
-        rows = rows[np.lexsort((days[rows], products[rows]))]
+        rows = _as_they_came(rows, days, products)
         far, gaps = _far_from_earlier(np.log(values[rows]), products[rows], limit, column)
         rows = rows[far]
-        if strength_age(column) and len(rows):
+        if not len(rows):
+            continue
+        if strength_age(column):
             slipped = _slipped_strength(records, column, rows, gaps, delays)
-            rows, gaps = rows[slipped], gaps[slipped]
-        if len(rows):
-            yield Slips(column, rows, values[rows] / np.exp(gaps))
+        else:
+            slipped = ~_borne_out(records, column, rows, gaps, products, delays)
+        if slipped.any():
+            yield Slips(column, rows[slipped], (values[rows] / np.exp(gaps))[slipped])
 
 
 def first_slips(own: pd.DataFrame) -> Iterator[Slips]:
@@ -93,6 +98,10 @@ def first_slips(own: pd.DataFrame) -> Iterator[Slips]:
             usual = np.median(values[rows])
             gaps = np.log(values[rows] / usual)
             far = np.flatnonzero(np.abs(gaps[:MIN_EARLIER]) > max(SLIP, SPREADS * robust_sd(gaps)))
+            for witness, way in witnesses_of(column, own.select_dtypes(float)) if len(far) else ():
+                seen = own[witness].where(own[witness] >= 0).to_numpy()[rows]
+                moved = way_moved(witness, seen[far], np.tile(seen, (len(far), 1)))
+                far = far[moved != way * np.sign(gaps[far])]
             yield Slips(column, rows[far], np.full(len(far), usual))
 
 
@@ -101,17 +110,27 @@ def off_scale(strengths: np.ndarray, usual: float) -> np.ndarray:
     return (strengths > usual * OFF_SCALE) | (strengths < usual / OFF_SCALE)
 
 
+def _as_they_came(rows: np.ndarray, days: np.ndarray, products: np.ndarray) -> np.ndarray:
+    """The rows by product, and then by the day on which their values became known."""
+    return rows[np.lexsort((days[rows], products[rows]))]
+
+
+def _earlier(values: np.ndarray, products: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """For each position, the `WINDOW` values of its product before it, padded with blanks."""
+    earlier = sliding_window_view(np.r_[np.full(WINDOW, np.nan), values[:-1]], WINDOW)[at]
+    count = at - np.searchsorted(products, products[at])
+    return np.where(np.arange(WINDOW, 0, -1) <= count[:, None], earlier, np.nan)
+
+
 def _far_from_earlier(
     logs: np.ndarray, products: np.ndarray, limit: float, column: str
 ) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the values far from those before them, and their log ratios to the usual."""
     at = _after_a_jump(logs, limit)
-    earlier = sliding_window_view(np.r_[np.full(WINDOW, np.nan), logs[:-1]], WINDOW)[at]
-    count = np.minimum(at - np.searchsorted(products, products[at]), WINDOW)
-    own = np.arange(WINDOW, 0, -1) <= count[:, None]
-    distant = own & (np.abs(earlier - logs[at, None]) > limit)
+    earlier = _earlier(logs, products, at)
+    count, distant = np.isfinite(earlier).sum(axis=1), np.abs(earlier - logs[at, None]) > limit
     mostly = (count >= MIN_EARLIER) & (2 * distant.sum(axis=1) > count)
-    at, window = at[mostly], np.where(own[mostly], earlier[mostly], np.nan)
+    at, window = at[mostly], earlier[mostly]
     usual = median(window)
     gaps = logs[at] - usual
     # A value like one of the last few is a new level, unless no cement could be at that level.
@@ -129,6 +148,27 @@ def _after_a_jump(logs: np.ndarray, limit: float) -> np.ndarray:
     """
     outside = np.abs(logs - np.median(logs)) > limit / 2
     return np.flatnonzero(np.convolve(outside, np.ones(WINDOW + 1))[: len(logs)])
+
+
+def _borne_out(
+    records: pd.DataFrame,
+    column: str,
+    rows: np.ndarray,
+    gaps: np.ndarray,
+    products: np.ndarray,
+    delays: Mapping[str, int],
+) -> np.ndarray:
+    """Mark the far-off inputs beside which another, known by then, moved as it would if real."""
+    day, borne_out = known_days(records, column, delays)[rows], np.zeros(len(rows), dtype=bool)
+    for witness, way in witnesses_of(column, records.select_dtypes(float)):
+        values, days = records[witness].to_numpy(), known_days(records, witness, delays)
+        if not (there := (values[rows] >= 0) & (days[rows] <= day)).any():
+            continue
+        order = _as_they_came(np.flatnonzero(values >= 0), days, products)
+        usual = _earlier(values[order], products[order], pd.Index(order).get_indexer(rows[there]))
+        agrees = way_moved(witness, values[rows[there]], usual) == way * np.sign(gaps[there])
+        borne_out[there] |= agrees & (np.isfinite(usual).sum(axis=1) >= MIN_EARLIER)
+    return borne_out
 
 
 def _slipped_strength(
