@@ -8,6 +8,7 @@ from functools import partial
 from cemcast.drift.episodes import Episode
 from cemcast.errors import DamagedFileError
 from cemcast.events import Kind
+from cemcast.forecast.aims import curing_under
 from cemcast.forecast.issuing import to_issue
 from cemcast.forecast.promotion.due import labelled_hash, must_wait, retrain_reason
 from cemcast.forecast.promotion.history import Decision
@@ -17,7 +18,7 @@ from cemcast.night.plant_day import PlantDay, ProductDay
 def with_champion(plant: PlantDay, name: str) -> ProductDay:
     """A product with its champion, if that is whole and forecasts this age. Nothing is stored."""
     history = plant.models.history(name)
-    if history.champion is None:
+    if history.champion is None or plant.settings.product(name).reference:
         return ProductDay(history)
     try:
         champion = plant.models.load(name, history.champion)
@@ -31,8 +32,8 @@ def with_forecasts(plant: PlantDay, product: ProductDay) -> ProductDay:
     """The product with its champion's forecasts of the curing samples. Nothing is stored."""
     if product.champion is None:
         return product
-    records, band = plant.records_of[product.name], plant.settings.product(product.name).band
-    return replace(product, forecasts=product.champion.curing(records, plant.day, band))
+    forecasts = curing_under(product.champion, plant.records, plant.day, plant.settings)
+    return replace(product, forecasts=forecasts)
 
 
 def load_champion(plant: PlantDay, name: str) -> ProductDay:
@@ -79,7 +80,7 @@ def retrain_product(
         data = labelled_hash(records, product.name, settings)
         verdict = decide(Kind.WAITING, detail=detail, data_hash=data)
     else:
-        candidate = train_candidate(records, history, product.champion, day, settings)
+        candidate = train_candidate(plant.records, history, product.champion, day, settings)
         verdict = decide(candidate.verdict, detail=candidate.detail, data_hash=candidate.data_hash)
         version = plant.models.register(candidate, verdict, records, reason)
         verdict = replace(verdict, version=version)

@@ -64,6 +64,8 @@ def obstacle(
     records: pd.DataFrame, history: History, as_of: date, settings: Settings
 ) -> str | None:
     """Why no candidate can be made today, as a clause about the product; None if one can."""
+    if settings.product(history.product).reference:
+        return "it is the lab's reference cement, which is never forecast"
     ready = readiness(records, history.product, as_of, settings)
     if ready.state == "collecting":
         more = ready.needed - ready.labelled
