@@ -31,6 +31,10 @@ from cemcast.errors import InputError, suggest
 FILE_NAME = "cemcast.toml"
 IGNORE = "ignore"
 MAX_DAYS_BEFORE = 365
+SPECIFIED = (  # what `spec` may limit, besides strengths and sieve residues
+    *("initial_set", "final_set", "soundness", "so3", "loi", "insoluble", "chloride"),
+    *("mgo", "free_lime", "na2o_eq", "c3a", "blaine"),
+)
 _RESERVED = re.compile(
     r"sampled_at|cast_at|sample_id|product|mill|sample_type|(strength|flexural)_\d+d|.*_known_at"
     r"|.*_days_late"
@@ -179,7 +183,7 @@ class Exclusion(Section):
 
 
 class Limits(Section):
-    """What the specification asks at one age, in MPa."""
+    """What the specification asks of one result, in the unit in which that is stored."""
 
     lower: float | None = None
     upper: float | None = None
@@ -192,6 +196,17 @@ class Limits(Section):
             if low is not None and high is not None and low > high:
                 raise ValueError("a lower limit is above its upper one. Swap them.")
         return self
+
+
+def _specified(key: str) -> int | str:
+    """What a table under `spec` limits: the strength at an age, or another result."""
+    if age := re.fullmatch(r"(?:strength_)?0*([1-9][0-9]*)d?", key):
+        return int(age[1])
+    if key.lower() in SPECIFIED or re.fullmatch(r"residue_[0-9]+", key):
+        return key.lower()
+    raise ValueError(
+        f'"{key}" is no age in days, and no result that can have limits. {suggest(key, SPECIFIED)}'
+    )
 
 
 class Lever(Section):
@@ -217,11 +232,18 @@ class Product(Section):
     target: float | None = None
     band: tuple[float, float] | None = None
     sample_type: str | None = None  # the samples that count toward the characteristic strength
-    spec: dict[PositiveInt, Limits] = {}  # by age in days
+    spec: dict[Any, Limits] = {}  # by a strength's age in days, or by another column
     standard: str | None = None  # EN 197-1 for a CEM with a class in its name
     like: str | None = None  # the product that it borrows from while it is new
     levers: dict[str, Lever] = {}  # by column
     reference: bool = False  # the lab's control cement
+
+    @field_validator("spec", mode="before")
+    @classmethod
+    def _age_or_result(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        return {_specified(str(key)): limits for key, limits in given.items()}
 
     @field_validator("band")
     @classmethod

@@ -50,7 +50,7 @@ def test_measured_results_give_mean_less_and_plus_k_deviations():
     lower, upper = found(samples(results))
     assert lower.measured == pytest.approx(results.mean() - 1.927 * results.std(ddof=1), abs=0.01)
     assert upper.measured == pytest.approx(results.mean() + 1.527 * results.std(ddof=1), abs=0.01)
-    assert (lower.margin, upper.margin) == (lower.measured - 50, 60 - upper.measured)
+    assert (lower.margin, upper.margin) == pytest.approx((lower.measured - 50, 60 - upper.measured))
 
 
 def test_only_the_last_year_and_the_named_type_count():
@@ -91,3 +91,19 @@ def test_the_outlooks_range_holds_nine_outcomes_in_ten():
     years = np.c_[np.tile(results, (4000, 1)), later]
     outcomes = years.mean(axis=1) - tolerance_factor(88, 0.05) * years.std(axis=1, ddof=1)
     assert np.mean((low <= outcomes) & (outcomes <= high)) == pytest.approx(0.9, abs=0.025)
+
+
+def test_a_measured_failure_stands_whatever_the_outlook():
+    records = samples(np.r_[np.tile([52.0, 55.0], 15), np.full(28, np.nan)])
+    lower, _ = found(records, 55.0, spec={28: {"lower": 50.2, "upper": 60}})
+    assert lower.measured < 50.2 < lower.outlook
+    assert lower.failed and lower.margin == pytest.approx(lower.measured - 50.2)
+
+
+def test_other_properties_take_the_tenth_fractile_and_other_standards_none():
+    records = samples(np.full(20, 55.0), initial_set=np.tile([100.0, 120.0], 10))
+    spec = {"initial_set": {"lower": 95}}
+    _, setting = found(records, spec=spec)
+    assert setting.measured == pytest.approx(110 - 1.926 * 10.26, abs=0.01) and setting.failed
+    assert setting.name == "lower characteristic value of initial setting time"
+    assert found(records, spec=spec, standard="ASTM C150") == []

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cemcast.records.proposal import propose_settings
-from cemcast.settings import Limits, Source, parse_settings, product_key
+from cemcast.settings import Source, parse_settings, product_key
 from cemcast.workspace.exports import read_files
 
 
@@ -15,13 +15,22 @@ def proposed(export):
     return parse_settings(tomllib.loads(text))
 
 
-def test_target_and_band_come_from_the_last_year_and_the_spec_from_the_name(read):
+def test_target_and_band_come_from_the_last_year_and_no_limit_of_en_197_is_copied(read):
     lab = pd.DataFrame({"Date": pd.date_range("2022-01-01", periods=100, freq="W"), "R2": 30.0})
     lab = lab.assign(Product="CEM I 42,5 R", R28=[50] * 46 + [57, 59] * 27)
     lab.loc[::10, "R1"] = 18
     product = proposed(read(lab.to_csv())).product("CEM I 42.5R")
     assert (product.target, product.band, product.stages) == (58, (56, 60), (0, 2))
-    assert product.spec == {28: Limits(lower=42.5)}
+    assert (product.spec, product.standard) == ({}, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "standard"),
+    [("P.O 42.5R", "GB 175"), ("OPC 43", "IS 269"), ("Type IL", "ASTM"), ("CPC 42.5", None)],
+)
+def test_another_standards_class_is_not_proposed_as_a_characteristic_limit(read, name, standard):
+    product = proposed(read(f"Date,Product,R28\n2024-03-04,{name},50\n")).product(name)
+    assert (product.spec, product.standard) == ({}, standard)
 
 
 def test_nothing_is_proposed_without_results_or_a_class(read):

@@ -1,4 +1,5 @@
-"""Results and forecasts beside the specification: single limits and characteristic strengths.
+"""What a product must meet, and how its results and forecasts stand beside that.
 
-The plant's view and its page call both modules.
+`requirements` gives every limit, and `samples` the results that are held to them. The plant's view
+calls `limits` and `characteristic`, and the reports for a period call the rest.
 """

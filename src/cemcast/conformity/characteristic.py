@@ -1,24 +1,24 @@
-"""Where the characteristic strength stands, and where the samples still curing will take it.
+"""Where each characteristic value stands, and where the samples still curing will take it.
 
-The characteristic strength is mean ∓ k·SD over the last 12 months. The outlook draws the curing
+The characteristic value is mean ∓ k·SD over the last 12 months. The outlook draws the curing
 samples' results from their forecasts, with a part of the error that they all share.
 """
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 from scipy.special import nctdtrit, ndtri
 
+from cemcast.conformity.requirements import SIDES, Side, fractile, requirements
+from cemcast.conformity.samples import counted
 from cemcast.forecast.risk import spread
-from cemcast.records.columns import KEY, strength
-from cemcast.settings import Limits, Settings
+from cemcast.records.columns import KEY, strength_age
+from cemcast.records.labels import label
+from cemcast.settings import Settings
+from cemcast.wording import count
 
-Side = Literal["lower", "upper"]
-
-FRACTILES: dict[Side, float] = {"lower": 0.05, "upper": 0.10}
 CONFIDENCE = 0.95
 MIN_RESULTS = 20  # fewer, and k says more about their number than about the cement
 DRAWS = 2000
@@ -29,9 +29,9 @@ _USUAL_SHARE, _USUAL_SHARE_DAYS = 0.25, 90
 
 @dataclass(frozen=True)
 class Characteristic:
-    """One characteristic strength in MPa. Without curing samples, the outlook is blank."""
+    """One characteristic value in its column's unit. With nothing curing, the outlook is blank."""
 
-    age: int
+    column: str
     side: Side
     limit: float | None
     results: int
@@ -42,32 +42,45 @@ class Characteristic:
     chance_of_missing: float = np.nan
 
     @property
+    def age(self) -> int:
+        """In days, and 0 for what is no strength."""
+        return strength_age(self.column) or 0
+
+    @property
+    def name(self) -> str:
+        """As it reads inside a sentence: "upper characteristic value of SO3"."""
+        if self.age:
+            return f"{self.side} characteristic strength at {count(self.age, 'day')}"
+        return f"{self.side} characteristic value of {label(self.column)}"
+
+    @property
     def expected(self) -> float:
         return self.outlook if self.curing else self.measured
 
     @property
+    def failed(self) -> bool:
+        """Whether the measured value is past its limit. No outlook makes up for that."""
+        return clearance(self.measured, self.limit, self.side) < 0
+
+    @property
     def margin(self) -> float:
-        """The MPa by which the expected value clears its limit."""
-        return np.nan if self.limit is None else _sign(self.side) * (self.limit - self.expected)
+        """By how much the limit is cleared: as measured if that fails, or else as expected."""
+        return clearance(self.measured if self.failed else self.expected, self.limit, self.side)
 
 
-def tolerance_factor(count: int, fractile: float) -> float:
-    """The exact one-sided k: 95% sure that at most `fractile` lies beyond mean ∓ k·SD.
+def clearance(value: float, limit: float | None, side: Side) -> float:
+    """By how much a value clears a limit, negative past it. One that is on the limit meets it."""
+    return np.nan if limit is None else round(_sign(side) * (limit - value), 9)
+
+
+def tolerance_factor(results: int, beyond: float) -> float:
+    """The exact one-sided k: 95% sure that at most the share `beyond` lies past mean ∓ k·SD.
 
     >>> round(tolerance_factor(20, 0.05), 2), round(tolerance_factor(20, 0.10), 2)
     (2.4, 1.93)
     """
-    root = np.sqrt(count)
-    return float(nctdtrit(count - 1, ndtri(1 - fractile) * root, CONFIDENCE) / root)
-
-
-def counted(records: pd.DataFrame, sample_type: str | None, as_of: date) -> pd.DataFrame:
-    """The samples that count: those of the last 12 months, and of the type if one is named."""
-    year = records[records["sampled_at"] > pd.Timestamp(as_of) - pd.DateOffset(years=1)]
-    if sample_type is None:
-        return year
-    types = year.reindex(columns=["sample_type"])["sample_type"].astype("string")
-    return year[types.str.casefold().isin([sample_type.casefold()])]
+    root = np.sqrt(results)
+    return float(nctdtrit(results - 1, ndtri(1 - beyond) * root, CONFIDENCE) / root)
 
 
 def shared_error(scored: pd.DataFrame, days: int) -> float:
@@ -96,26 +109,37 @@ def characteristics(
     as_of: date,
     settings: Settings,
 ) -> list[Characteristic]:
-    """One product's characteristic strengths: the lower at the target age, and each with a limit.
+    """One product's characteristic values: each with a limit, and the lower at the target age.
 
-    The three tables hold that product's rows. An age with too few results is left out.
+    The three tables hold that product's rows, and `records` is what `samples.judged` gives. A
+    column with too few results is left out, and a standard other than EN 197-1 has none at all.
     """
-    wanted = settings.product(product)
-    samples = counted(records, wanted.sample_type, as_of)
+    asked = requirements(product, settings)
+    if not asked.statistical:
+        return []
+    samples = counted(records, settings.product(product).sample_type, as_of)
     found = []
-    for age, limits in sorted(({settings.target_age: Limits()} | wanted.spec).items())[::-1]:
-        values = samples.reindex(columns=[strength(age)])[strength(age)]
+    for column in dict.fromkeys([settings.target, *asked.columns]):
+        values = samples.reindex(columns=[column])[column]
         results = values.dropna().to_numpy(float)
         if len(results) < MIN_RESULTS:
             continue
-        is_target = age == settings.target_age
-        curing = forecasts.merge(samples.loc[values.isna(), KEY]) if is_target else forecasts[:0]
-        draws = _draw(curing, shared_error(scored, age)) if len(curing) else np.empty((0, 0))
-        for side in FRACTILES:
-            limit = getattr(limits, side)
-            if limit is not None or (is_target and side == "lower"):
-                found.append(_characteristic(age, side, limit, results, draws))
+        curing = forecasts_of(column, forecasts, settings).merge(samples.loc[values.isna(), KEY])
+        draws = np.empty((0, 0))
+        if len(curing):
+            draws = _draw(curing, shared_error(scored, strength_age(column) or 0))
+        for side in SIDES:
+            limit = getattr(asked.limits(column), side)
+            if limit is not None or (column, side) == (settings.target, "lower"):
+                found.append(_characteristic(column, side, limit, results, draws))
     return found
+
+
+def forecasts_of(column: str, forecasts: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """The samples with a forecast of that column, under the names that the target age's have."""
+    suffix = "" if column == settings.target else f"_{strength_age(column)}d"
+    names = {name + suffix: name for name in ("forecast", "lower", "upper")}
+    return forecasts.reindex(columns=[*KEY, *names]).rename(columns=names).dropna(subset="forecast")
 
 
 def _draw(curing: pd.DataFrame, share: float) -> np.ndarray:
@@ -128,26 +152,27 @@ def _draw(curing: pd.DataFrame, share: float) -> np.ndarray:
 
 
 def _characteristic(
-    age: int, side: Side, limit: float | None, results: np.ndarray, draws: np.ndarray
+    column: str, side: Side, limit: float | None, results: np.ndarray, draws: np.ndarray
 ) -> Characteristic:
-    measured = float(_bound(results, np.empty((1, 0)), side)[0])
+    beyond = fractile(column, side)
+    measured = float(_bound(results, np.empty((1, 0)), side, beyond)[0])
     if not draws.size:
-        return Characteristic(age, side, limit, len(results), measured)
-    possible = _bound(results, draws, side)
+        return Characteristic(column, side, limit, len(results), measured)
+    possible = _bound(results, draws, side, beyond)
     low, middle, high = np.quantile(possible, [0.05, 0.5, 0.95]).tolist()
     chance = np.nan if limit is None else float(np.mean(_sign(side) * (possible - limit) > 0))
     return Characteristic(
-        age, side, limit, len(results), measured, draws.shape[1], middle, (low, high), chance
+        column, side, limit, len(results), measured, draws.shape[1], middle, (low, high), chance
     )
 
 
-def _bound(results: np.ndarray, draws: np.ndarray, side: Side) -> np.ndarray:
+def _bound(results: np.ndarray, draws: np.ndarray, side: Side, beyond: float) -> np.ndarray:
     """Mean ∓ k·SD of the results together with each row of draws."""
-    count, centre = len(results) + draws.shape[1], results.mean()
-    shift = (draws - centre).sum(axis=1) / count
+    total, centre = len(results) + draws.shape[1], results.mean()
+    shift = (draws - centre).sum(axis=1) / total
     squares = ((results - centre) ** 2).sum() + ((draws - centre) ** 2).sum(axis=1)
-    deviation = np.sqrt((squares - count * shift**2) / (count - 1))
-    return centre + shift + _sign(side) * tolerance_factor(count, FRACTILES[side]) * deviation
+    deviation = np.sqrt((squares - total * shift**2) / (total - 1))
+    return centre + shift + _sign(side) * tolerance_factor(total, beyond) * deviation
 
 
 def _sign(side: Side) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from cemcast.records.checks.screening import screen
-from cemcast.records.products import strength_class
+from cemcast.records.products import designation, other_standard
 from cemcast.records.stages import stages_of
 from cemcast.settings import IGNORE, Settings, Source
 
@@ -56,12 +56,30 @@ def _product(records: pd.DataFrame, name: str) -> list[str]:
     else:
         lines.append("# There are too few results to propose these. Enter your own, in MPa:")
         lines += ["# target = 55.0", "# band = [51.0, 59.0]"]
-    if lower := strength_class(name):
-        lines.append(f"spec.28.lower = {lower}  # the class that the name states")
-    else:
-        lines.append("# spec.28.lower = 42.5  # the characteristic strength that is specified")
-    lines.append("# Likewise upper, single_lower and single_upper, and early ages: spec.2.lower")
-    return lines
+    return lines + _specification(name)
+
+
+def _specification(name: str) -> list[str]:
+    """EN 197-1's limits follow from the name, so they stay out of the file and can't go stale."""
+    cement = designation(name)
+    lower = cement.strength if cement else 42.5
+    if cement and cement.is_cem:
+        return [
+            "# EN 197-1's limits for the class and type in the name apply. To replace one:",
+            f"# spec.28.lower = {lower}",
+            "# Likewise upper, single_lower and single_upper, other ages and results: spec.so3",
+        ]
+    if standard := other_standard(name):
+        return [
+            f"{_line('standard', standard)}  # going by the name. Enter its limits:",
+            f"# spec.28.lower = {lower}  # MPa, for each result",
+            "# Likewise upper, other ages and results: spec.3.lower, spec.so3.upper",
+        ]
+    return [
+        f"# spec.28.lower = {lower}  # the characteristic strength that is specified",
+        "# Likewise upper, single_lower and single_upper, other ages and results: spec.so3",
+        '# standard = "ASTM C150"  # under any but EN 197-1, the limits hold for each result',
+    ]
 
 
 def _steering(results: pd.Series) -> list[str]:

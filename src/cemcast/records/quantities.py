@@ -43,6 +43,7 @@ mullite magnetite hematite amorphous"""
 # the rest of a file, which is never refused because a header happens to sound like one of them.
 EXTRAS = {
     "na2o_eq": Quantity("Na2O equivalent", _SHARE, 0.001, 8, tiny=0.02),
+    "chloride": Quantity("chloride", _SHARE | {"ppm": 0.0001}, 0, 2),
     "moisture": Quantity("moisture", _SHARE, 0, 30),
     **{name: Quantity(name, _SHARE, 0, 100) for name in _PHASES.split()},
     "alite": Quantity("alite", _SHARE, 0.1, 100, tiny=1),
