@@ -20,7 +20,7 @@ from cemcast import load_settings, read_records
 from cemcast.forecast.training import train
 from cemcast.records.checks.screening import screen
 from cemcast.records.simulation import simulate, simulate_three_files
-from cemcast.records.simulation.plant import wander
+from cemcast.records.simulation.cements import wander
 from cemcast.settings import Settings
 
 INPUTS, MATTER, LEARNED, SCORED = 60, 10, 300, 200

@@ -6,9 +6,21 @@ import pytest
 
 from cemcast.errors import InputError
 from cemcast.records.columns import KEY
-from cemcast.records.simulation import PRODUCTS, SPREAD, START, Shift, Stop, simulate
+from cemcast.records.simulation import (
+    PRODUCTS,
+    REFERENCE,
+    SPREAD,
+    START,
+    Cement,
+    OffGrade,
+    Shift,
+    Stop,
+    simulate,
+)
 
 DAY_100 = START + timedelta(days=100)
+FIRST, SECOND = list(PRODUCTS)[:2]
+STRENGTHS = ["strength_2d", "strength_7d", "strength_28d"]
 OXIDES = ["cao", "sio2", "al2o3", "fe2o3", "mgo", "so3", "na2o", "k2o", "loi"]
 
 
@@ -78,9 +90,8 @@ def test_an_input_slides_and_takes_lime_and_strength_along():
 
 
 def test_a_stopped_test_is_blank_for_that_product_only():
-    first, second = list(PRODUCTS)[:2]
-    records = simulate(200, products=2, drifts=[Stop("so3", DAY_100, second)])
-    assert records.groupby("product")["so3"].count().to_dict() == {first: 200, second: 100}
+    records = simulate(200, products=2, drifts=[Stop("so3", DAY_100, SECOND)])
+    assert records.groupby("product")["so3"].count().to_dict() == {FIRST: 200, SECOND: 100}
 
 
 def test_no_early_test_falls_on_a_weekend_and_another_age_stands_in():
@@ -100,3 +111,95 @@ def test_the_missing_share_is_of_early_tests_only():
 def test_a_drift_in_an_unknown_column_is_refused():
     with pytest.raises(InputError, match=r'no "blain"\. Did you mean "blaine"'):
         simulate(drifts=[Shift("blain", START, 1)])
+
+
+def day_7_errors(records):
+    table = records[[*SPREAD, "strength_2d", "strength_7d"]].assign(constant=1)
+    return records["strength_28d"] - table @ np.linalg.lstsq(table, records["strength_28d"])[0]
+
+
+def test_what_no_early_strength_shows_is_shared_over_days():
+    errors = day_7_errors(simulate(6000, per_day=2, truth="linear"))
+    assert errors.std() == pytest.approx(1.0, abs=0.1)
+    assert np.corrcoef(errors[::2], errors[1::2])[0, 1] == pytest.approx(0.42, abs=0.06)
+    assert errors.autocorr(5) == pytest.approx(0.32, abs=0.06)
+
+
+def test_a_shift_in_the_late_gain_shows_at_28_days_only():
+    moved = change(Shift("late_gain", DAY_100, -2))
+    assert not moved.drop(columns="strength_28d").any(axis=None)
+    assert np.allclose(moved["strength_28d"], [0] * 100 + [-2] * 100)
+
+
+@pytest.mark.parametrize(
+    ("kind", "size", "column", "sign", "losses"),
+    [
+        ("coarse", 95, "blaine", -1, [1 - (300 / 395) ** 0.7, 1 - (300 / 395) ** 0.25]),
+        ("diluted", 5, "loi", 1, [5 * 2.3 * 0.012, 5 * 2.3 * 0.011]),
+    ],
+)
+def test_off_grade_cement_loses_the_assumed_share_times_its_factors(
+    kind, size, column, sign, losses
+):
+    moved = change(OffGrade(kind, DAY_100, 50, size, early=0.5, late=1.5))
+    spell, usual = moved[100:150], simulate(200)[100:150]
+    assert not moved.drop(spell.index).any(axis=None)
+    assert np.allclose(spell[column], sign * size)
+    ends = ["strength_2d", "strength_28d"]
+    lost = -spell[ends].mean() / usual[ends].mean()
+    assert lost.tolist() == pytest.approx([0.5 * losses[0], 1.5 * losses[1]], abs=0.004)
+
+
+def test_coarse_cement_has_more_residue_and_diluted_cement_still_adds_up():
+    assert change(OffGrade("coarse", START, 200, 145))["residue_45"].mean() > 8
+    diluted = simulate(200, drifts=[OffGrade("diluted", START, 200, 7)])
+    assert diluted["sio2"].mean() < 17.5
+    assert diluted[OXIDES].sum(axis=1).between(98.5, 100.5).all()
+
+
+def test_each_plant_departs_from_the_assumed_effects_by_up_to_half():
+    factors = np.array([OffGrade("coarse", START, 1, 100).factors(seed) for seed in range(100)])
+    assert 0.5 <= factors.min() < 0.55 and 1.45 < factors.max() <= 1.5
+    assert abs(np.corrcoef(factors.T)[0, 1]) < 0.3
+
+
+@pytest.mark.parametrize(("kiln", "low", "high"), [(0, 0.3, 1), (1, -0.1, 0.1)])
+def test_products_move_together_only_if_they_share_a_kiln(kiln, low, high):
+    records = simulate(6000, truth="linear", products=[Cement(FIRST), Cement(SECOND, kiln=kiln)])
+    both = records.pivot(index="sampled_at", columns="product", values="strength_28d")
+    assert low < both[FIRST].corr(both[SECOND]) < high
+
+
+def test_a_product_has_its_own_pace_and_first_day_and_leaves_the_others_alone():
+    records = simulate(200, products=[Cement(FIRST), Cement(SECOND, 1 / 7, DAY_100)])
+    first, second = (records[records["product"] == name] for name in (FIRST, SECOND))
+    pd.testing.assert_frame_equal(first.reset_index(drop=True), simulate(200))
+    assert (second["sampled_at"] - pd.Timestamp(START)).dt.days.tolist() == [*range(105, 200, 7)]
+
+
+def test_only_the_press_moves_the_reference_cement():
+    def reference(*drifts):
+        records = simulate(700, reference=True, weekends=True, drifts=drifts)
+        return records.loc[records["product"] == REFERENCE, STRENGTHS]
+
+    steady = reference()
+    assert steady.count().tolist() == [100] * 3
+    assert steady["strength_28d"].std() == pytest.approx(0.78, abs=0.15)
+    assert steady.equals(reference(Shift("strength", START, -3), Shift("late_gain", START, -3)))
+    assert np.allclose(reference(Shift("press", START, -3)) - steady, -3)
+
+
+def test_a_repeat_differs_from_its_sample_by_the_testing_error_alone():
+    records = simulate(2000, repeats=0.2)
+    routine = records[records["sample_type"] == "routine"].reset_index(drop=True)
+    pd.testing.assert_frame_equal(routine.drop(columns="sample_type"), simulate(2000))
+    results = records.set_index("sample_id")["strength_28d"]
+    again = results[results.index.str.endswith("-R")]
+    differences = again.to_numpy() - results[again.index.str.removesuffix("-R")].to_numpy()
+    assert len(again) == pytest.approx(400, abs=50)
+    assert differences.std() / np.sqrt(2) == pytest.approx(0.78, abs=0.08)
+
+
+def test_a_later_repeat_meets_the_press_of_its_own_test_day():
+    moved = change(Shift("press", DAY_100, -3), repeats=1, repeat_after=10)["strength_28d"]
+    assert [moved[first::2].ne(0).idxmax() // 2 for first in (0, 1)] == [72, 62]

@@ -1,127 +1,74 @@
 """A simulated plant, for the demo, the tests and the benchmarks.
 
-One kiln feeds several cements. Each has chemistry and fineness that wander from day to day, and
-a strength that follows from them, from a clinker quality that no test shows, and from the scatter
-of casting and crushing. The levels are those of ordinary EN 197-1 cements; no plant's records
-went into them.
+A kiln feeds several cements. Each has chemistry and fineness that wander from day to day. Its
+strength follows from them, from a clinker quality that no analysis shows, from a late gain that
+no early strength shows either, and from the scatter of casting and crushing.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.signal import lfilter
 
-from cemcast.errors import InputError, suggest
-from cemcast.records.columns import ORDER, strength, strength_ages
-
-Truth = Literal["linear", "nonlinear"]
-Columns = dict[str, np.ndarray]
+from cemcast.errors import InputError
+from cemcast.records.columns import ORDER
+from cemcast.records.simulation.cements import (
+    INPUTS,
+    PRODUCTS,
+    Cement,
+    Columns,
+    Truth,
+    chemistry_effect,
+    input_scores,
+    maturity_at,
+    mean_strength,
+    wander,
+)
+from cemcast.records.simulation.drifts import Drift, check_drifts, check_name, moved
+from cemcast.records.simulation.lab import LATE_AGE, LATE_GAIN, Lab, scale_at
+from cemcast.records.simulation.off_grade import OffGrade, spoil
 
 START = date(2023, 1, 1)
 MILLS = np.array(["Mill 1", "Mill 2"])
-
-# Each product's mean 28-day strength in MPa, and the share of it reached at two days.
-PRODUCTS = {
-    "CEM I 52.5 N": (60.0, 0.50),
-    "CEM II/A-L 42.5 R": (52.0, 0.52),
-    "CEM II/B-L 32.5 R": (42.0, 0.47),
-    "CEM III/A 42.5 N": (54.0, 0.34),
-}
-
-# Each input's standard deviation, the decimals that a lab reports, and its mean in each product.
-_INPUTS = {
-    "sio2": (0.30, 2, (20.2, 18.4, 16.2, 26.5)),
-    "al2o3": (0.15, 2, (4.9, 4.5, 3.9, 7.6)),
-    "fe2o3": (0.10, 2, (3.1, 2.8, 2.4, 1.9)),
-    "mgo": (0.15, 2, (1.9, 1.8, 1.6, 4.3)),
-    "so3": (0.15, 2, (3.1, 3.0, 2.7, 2.8)),
-    "na2o": (0.02, 3, (0.20, 0.18, 0.16, 0.28)),
-    "k2o": (0.06, 2, (0.75, 0.68, 0.60, 0.65)),
-    "loi": (0.30, 2, (2.2, 6.3, 11.4, 1.8)),
-    "cao": (0.52, 2, (63.1, 61.8, 60.5, 53.6)),
-    "free_lime": (0.22, 2, (1.3, 1.2, 1.1, 1.0)),
-    "insoluble": (0.10, 2, (0.6, 0.9, 1.4, 0.7)),
-    "blaine": (12.0, 0, (395.0, 420.0, 445.0, 430.0)),
-    "residue_45": (0.70, 1, (4.5, 7.0, 11.0, 4.0)),
-    "initial_set": (12.0, 0, (165.0, 175.0, 190.0, 215.0)),
-    "water_demand": (0.50, 1, (28.5, 27.5, 26.5, 30.0)),
-}
-SPREAD = {column: spread for column, (spread, _, _) in _INPUTS.items()}
-
-# Correlations with inputs further up. Lime makes up what the other oxides leave of 100%.
-_LINKS = {
-    "k2o": {"na2o": 0.5},
-    "cao": {
-        "sio2": -0.58,
-        "al2o3": -0.29,
-        "fe2o3": -0.19,
-        "mgo": -0.29,
-        "so3": -0.29,
-        "loi": -0.58,
-    },
-    "insoluble": {"loi": 0.4},
-    "residue_45": {"blaine": -0.7},
-    "initial_set": {"blaine": -0.4, "so3": 0.3},
-    "water_demand": {"blaine": 0.5},
-}
-
-# MPa per standard deviation, at 2 and at 28 days. Alkalis speed the start and cost at the end.
-_SLOPES = {
-    "blaine": (0.60, 0.55),
-    "residue_45": (-0.20, -0.35),
-    "loi": (-0.35, -0.65),
-    "sio2": (-0.45, -0.20),
-    "al2o3": (0.20, -0.10),
-    "so3": (0.35, 0.10),
-    "k2o": (0.30, -0.45),
-    "free_lime": (-0.10, -0.35),
-}
-
-
-@dataclass(frozen=True)
-class Shift:
-    """From `start` on, a column moves by `size` in its own unit, at once or `over` some days.
-
-    An input takes the strength and the inputs linked to it along. The column "strength" moves
-    every age of the samples taken from `start` on, and "press" every strength *tested* from then
-    on; chemistry explains neither.
-    """
-
-    column: str
-    start: date
-    size: float
-    over: int = 0
-    product: str | None = None  # all of them
-
-
-@dataclass(frozen=True)
-class Stop:
-    """The lab drops a test for the samples taken from `start` on."""
-
-    column: str
-    start: date
-    product: str | None = None  # all of them
+REFERENCE = "Reference"
+_REFERENCE_STRENGTH = (55.0, 0.50)  # as in PRODUCTS
+_WEDNESDAY = 2  # no test of a cement cast then falls on a weekend
+_QUALITY_DAYS, _LATE_GAIN_DAYS = 30, 10  # in which their correlation falls to 1/e
 
 
 @dataclass(frozen=True)
 class _Plant:
     start: date
-    quality: np.ndarray  # of each day's clinker, in MPa at 28 days
+    days: int
+    seed: int
     per_day: float
     autocorrelation: float
     truth: Truth
-    noise: float
-    ages: Sequence[int]
+    lab: Lab
+    repeats: float
+    repeat_after: int
+
+    def stream(self, *key: int) -> np.random.Generator:
+        """Random numbers for one purpose, which no other draw disturbs."""
+        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=key))
+
+    def clinker(self, kiln: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each day's quality and late gain, in MPa at 28 days."""
+        first, second = self.stream(0, kiln) if kiln else self.stream(0), self.stream(0, kiln, 1)
+        quality = wander(first.standard_normal(self.days), np.exp(-1 / _QUALITY_DAYS))
+        gain = wander(second.standard_normal(self.days), np.exp(-1 / _LATE_GAIN_DAYS))
+        return quality, LATE_GAIN * self.lab.noise * gain
+
+    def dates(self, day: np.ndarray) -> np.ndarray:
+        return (np.datetime64(self.start) + day).astype("datetime64[ns]")
 
 
 def simulate(
     days: int = 730,
     *,
-    products: int = 1,
+    products: int | Sequence[Cement] = 1,
     per_day: float = 1.0,
     start: date = START,
     seed: int = 0,
@@ -131,154 +78,133 @@ def simulate(
     ages: Sequence[int] = (2, 7, 28),
     missing: float = 0.0,
     weekends: bool = False,
-    drifts: Sequence[Shift | Stop] = (),
+    drifts: Sequence[Drift] = (),
+    reference: bool = False,
+    repeats: float = 0.0,
+    repeat_after: int = 0,
 ) -> pd.DataFrame:
     """The records of a simulated plant, with every result in; `known_by` cuts them to a day.
 
-    `per_day` is each product's samples a day, and may be a fraction. `autocorrelation` is an
-    input's from one day to the next, and `noise` the scatter of a 28-day test in MPa. `missing`
-    is the share of early strength tests left out; with `weekends`, one that falls on a Saturday
-    or Sunday is left out too, and a 2-day test moves to the Friday or Monday.
+    `products` is a count, or a list of `Cement`. `per_day` is each product's samples a day, and may
+    be a fraction. `autocorrelation` is an input's from one day to the next. `noise` is the scatter
+    of a 28-day result in MPa, about 40% of whose variance is a late gain that lasts for days.
+    `missing` is the share of early strength tests left out; with `weekends`, one that falls on a
+    Saturday or Sunday is left out too, and a 2-day test moves to the Friday or Monday.
 
-    More days, more products or a drift leave the rest of a seed's records as they were.
+    `reference` adds the product "Reference", which never changes and is cast every Wednesday.
+    `repeats` is the share of samples that are cast again, `repeat_after` days later. A repeat is a
+    row of strengths with its sample's date, its number and "-R", and the sample type "repeat".
+
+    More days, more products, repeats or a drift leave the rest of a seed's records as they were.
     """
-    if not 1 <= products <= len(PRODUCTS):
-        raise InputError(f"The simulated plant makes 1 to {len(PRODUCTS)} products.")
-    _refuse_unknown(drifts, ages)
-    kiln, *streams = np.random.default_rng(seed).spawn(1 + products)
-    quality = wander(kiln.standard_normal(days), np.exp(-1 / 30))
-    made = sorted({*ages, 1, 3} if weekends and 2 in ages else ages)
-    plant = _Plant(start, quality, per_day, autocorrelation, truth, noise, made)
-    tables = []
-    for name, stream in zip(PRODUCTS, streams, strict=False):
-        own = [drift for drift in drifts if drift.product in (None, name)]
-        table = _product(name, plant, [d for d in own if isinstance(d, Shift)], stream)
-        _skip_tests(table, ages, missing, weekends, stream)
-        for stop in (d for d in own if isinstance(d, Stop)):
-            table.loc[table["sampled_at"] >= pd.Timestamp(stop.start), stop.column] = np.nan
-        tables.append(table)
+    cements = _cements(products)
+    check_drifts(drifts, ages)
+    if not 0 <= repeats <= 1 or repeat_after < 0:
+        raise InputError("`repeats` is a share from 0 to 1, and `repeat_after` can't be negative.")
+    lab = Lab(ages, noise, missing, weekends)
+    plant = _Plant(start, days, seed, per_day, autocorrelation, truth, lab, repeats, repeat_after)
+    tables = [
+        _product(cement, plant, [d for d in drifts if d.product in (None, cement.name)])
+        for cement in cements
+    ]
+    if reference:
+        tables.append(_reference(plant, [d for d in drifts if d.product is None]))
     return pd.concat(tables).sort_values(ORDER, ignore_index=True)
 
 
 def as_export(records: pd.DataFrame) -> pd.DataFrame:
     """The records as a lab would export them, ready for `to_csv(index=False)`."""
-    return records.assign(sampled_at=records["sampled_at"].dt.strftime("%Y-%m-%d"))
+    dates = [column for column in ("sampled_at", "cast_at") if column in records]
+    return records.assign(**{column: records[column].dt.strftime("%Y-%m-%d") for column in dates})
 
 
-def _refuse_unknown(drifts: Sequence[Shift | Stop], ages: Sequence[int]) -> None:
-    for drift in drifts:
-        more = ["strength", "press"] if isinstance(drift, Shift) else map(strength, ages)
-        for name, choices in (drift.column, [*_INPUTS, *more]), (drift.product, [*PRODUCTS]):
-            if name is not None and name not in choices:
-                raise InputError(f'The simulated plant has no "{name}". {suggest(name, choices)}')
+def _cements(products: int | Sequence[Cement]) -> Sequence[Cement]:
+    count = len(products) if isinstance(products, Sequence) else products
+    if not 1 <= count <= len(PRODUCTS):
+        raise InputError(f"The simulated plant makes 1 to {len(PRODUCTS)} products.")
+    if not isinstance(products, Sequence):
+        return [Cement(name) for name in list(PRODUCTS)[:count]]
+    for cement in products:
+        check_name(cement.name, [*PRODUCTS])
+    if len({cement.name for cement in products}) < count:
+        raise InputError("A product is listed twice. Give each `Cement` once.")
+    return products
 
 
-def wander(shocks: np.ndarray, autocorrelation: float) -> np.ndarray:
-    """Series of unit variance down the rows, steady from the first row on."""
-    scaled = shocks * np.sqrt(1 - autocorrelation**2)
-    scaled[:1] = shocks[:1]
-    return lfilter([1.0], [1.0, -autocorrelation], scaled, axis=0)
-
-
-def _product(
-    name: str, plant: _Plant, shifts: Sequence[Shift], stream: np.random.Generator
-) -> pd.DataFrame:
-    position = list(PRODUCTS).index(name)
-    chemistry, milling, casting, crushing = stream.spawn(4)
-    count = int(np.ceil(len(plant.quality) * plant.per_day - 1e-9))
-    day = (np.arange(count) / plant.per_day + 1e-9).astype(int)
-    dates = (np.datetime64(plant.start) + day).astype("datetime64[ns]")
+def _product(cement: Cement, plant: _Plant, drifts: Sequence[Drift]) -> pd.DataFrame:
+    position = list(PRODUCTS).index(cement.name)
+    stream = plant.stream(1 + position)
+    chemistry, milling, casting, crushing, repeating = stream.spawn(5)
+    per_day = cement.per_day or plant.per_day
+    count = int(np.ceil(plant.days * per_day - 1e-9))
+    day = (np.arange(count) / per_day + 1e-9).astype(int)
+    dates = plant.dates(day)
     mill = milling.integers(len(MILLS), size=count)
-    scores = _scores(chemistry, dates, plant, shifts)
-    table: dict[str, object] = {
-        "sampled_at": dates,
-        "sample_id": [f"{'ABCD'[position]}{number:06d}" for number in range(1, count + 1)],
-        "product": name,
-        "mill": MILLS[mill],
-    }
-    for column, (spread, decimals, means) in _INPUTS.items():
-        table[column] = (means[position] + spread * scores[column]).clip(0).round(decimals)
-    unseen = (
-        plant.quality[day] + 0.5 * (mill - 0.5) + 0.5 * plant.noise * casting.normal(size=count)
+    moves = {column: moved(drifts, column, dates) for column in INPUTS}
+    scores = input_scores(chemistry, count, plant.autocorrelation ** (1 / per_day), moves)
+    inputs, left = spoil(
+        {c: (means[position] + sd * scores[c]).clip(0) for c, (sd, _, means) in INPUTS.items()},
+        dates,
+        [drift for drift in drifts if isinstance(drift, OffGrade)],
+        plant.seed,
     )
-    press_seed = int(crushing.integers(2**32))
-    for age in plant.ages:
-        maturity = np.log(age / 2) / np.log(14)  # 0 at two days, 1 at 28
-        level, early_share = PRODUCTS[name]
-        mean = level * (early_share + (1 - early_share) * (1.3 - 0.3 * maturity) * maturity)
-        scatter = np.random.default_rng([age, press_seed])
-        table[strength(age)] = np.round(
-            mean
-            + _chemistry_effect(scores, maturity, plant.truth)
-            + (0.6 + 0.4 * maturity) * (unseen + 0.87 * plant.noise * scatter.normal(size=count))
-            + _moved(shifts, "strength", dates)
-            + _moved(shifts, "press", dates + np.timedelta64(age, "D")),
-            1,
-        ).clip(0.5)
-    return pd.DataFrame(table)
-
-
-def _scores(
-    stream: np.random.Generator, dates: np.ndarray, plant: _Plant, shifts: Sequence[Shift]
-) -> Columns:
-    """Each input's distance from its mean, in standard deviations."""
-    shocks = stream.standard_normal((len(dates), len(_INPUTS)))
-    own = wander(shocks, plant.autocorrelation ** (1 / plant.per_day))
-    scores: Columns = {}
-    for column, series in zip(_INPUTS, own.T, strict=True):
-        links = _LINKS.get(column, {})
-        scores[column] = (
-            np.sqrt(1 - sum(weight**2 for weight in links.values())) * series
-            + sum(weight * scores[other] for other, weight in links.items())
-            + _moved(shifts, column, dates) / SPREAD[column]
+    quality, late_gain = plant.clinker(cement.kiln)
+    true = {}
+    for age in plant.lab.tested_ages:
+        maturity = maturity_at(age)
+        ordinary = (
+            mean_strength(*PRODUCTS[cement.name], age)
+            + chemistry_effect(scores, maturity, plant.truth)
+            + scale_at(age) * (quality[day] + 0.5 * (mill - 0.5))
+            + moved(drifts, "strength", dates)
+            + (age >= LATE_AGE) * (late_gain[day] + moved(drifts, "late_gain", dates))
         )
-    return scores
-
-
-def _moved(shifts: Sequence[Shift], column: str, dates: np.ndarray) -> np.ndarray:
-    total = np.zeros(len(dates))
-    for shift in (s for s in shifts if s.column == column):
-        elapsed = (dates - np.datetime64(shift.start)) / np.timedelta64(1, "D")
-        total += shift.size * np.clip((elapsed + 1) / (shift.over + 1), 0, 1)
-    return total
-
-
-def _chemistry_effect(scores: Columns, maturity: float, truth: Truth) -> np.ndarray:
-    """What the inputs add to the strength, in MPa."""
-    effect = np.sum(
-        [(early + (late - early) * maturity) * scores[c] for c, (early, late) in _SLOPES.items()],
-        axis=0,
+        matured = min(maturity, 1.0)
+        true[age] = ordinary * (left[:, 0] + matured * (left[:, 1] - left[:, 0]))
+    table = _samples(cement.name, "ABCD"[position], dates).assign(
+        mill=MILLS[mill],
+        **{column: inputs[column].round(decimals) for column, (_, decimals, _) in INPUTS.items()},
+        **plant.lab.results(true, dates, drifts, casting, crushing),
     )
-    if truth == "linear":
-        return effect
-    off_optimum = scores["so3"] - 0.4 * scores["al2o3"]  # more aluminate needs more sulfate
-    sulfate = 3.5 * (np.exp(-(off_optimum**2) / 1.5) - 0.63)
-    underburnt = -2.5 * (_above(scores["free_lime"], 0.7) - 0.25)
-    # These two act after the first week, so a 7-day result does not give them away.
-    alkalis = -3.0 * (_above(scores["k2o"], 0.5) - 0.32)
-    filler = 1.6 * np.tanh(1.5 * scores["blaine"]) * np.tanh(1.5 * scores["loi"])
-    late = np.clip(2 * maturity - 1, 0, 1)
-    return effect + (0.3 + 0.7 * maturity) * (sulfate + underburnt) + late * (alkalis + filler)
+    plant.lab.skip_tests(table, drifts, stream)
+    if plant.repeats:
+        table = _with_repeats(table, true, plant, drifts, repeating)
+    return table[table["sampled_at"] >= pd.Timestamp(cement.start or plant.start)]
 
 
-def _above(score: np.ndarray, threshold: float) -> np.ndarray:
-    return (1 + np.tanh(3 * (score - threshold))) / 2
+def _samples(product: str, letter: str, dates: np.ndarray) -> pd.DataFrame:
+    numbers = [f"{letter}{number:06d}" for number in range(1, len(dates) + 1)]
+    return pd.DataFrame({"sampled_at": dates, "sample_id": numbers, "product": product})
 
 
-def _skip_tests(
+def _with_repeats(
     table: pd.DataFrame,
-    ages: Sequence[int],
-    missing: float,
-    weekends: bool,
+    true: dict[int, np.ndarray],
+    plant: _Plant,
+    drifts: Sequence[Drift],
     stream: np.random.Generator,
-) -> None:
-    """Blank the early strength tests that the lab did not make."""
-    made = [age for age in strength_ages(table).values() if age < max(ages)]
-    skipped = stream.random((len(table), len(made))) < missing
-    weekday = table["sampled_at"].dt.weekday.to_numpy()
-    for age, skip in zip(made, skipped.T, strict=True):
-        if weekends:
-            skip |= (weekday + age) % 7 >= 5
-        if age not in ages:  # stands in for a 2-day test due on Saturday (1) or Sunday (3)
-            skip |= (weekday + 2) % 7 != (5 if age == 1 else 6)
-        table.loc[skip, strength(age)] = np.nan
+) -> pd.DataFrame:
+    choosing, casting, crushing = stream.spawn(3)
+    cast = table["sampled_at"] + pd.Timedelta(days=plant.repeat_after)
+    results: Columns = plant.lab.results(true, cast.to_numpy(), drifts, casting, crushing)
+    again = table[["sampled_at", "product", "mill"]].assign(
+        sample_id=table["sample_id"] + "-R", sample_type="repeat", **results
+    )
+    table = table.assign(sample_type="routine")
+    if plant.repeat_after:
+        table["cast_at"], again["cast_at"] = table["sampled_at"], cast
+    plant.lab.skip_tests(again, drifts, stream)
+    return pd.concat([table, again[choosing.random(len(again)) < plant.repeats]])
+
+
+def _reference(plant: _Plant, drifts: Sequence[Drift]) -> pd.DataFrame:
+    stream = plant.stream(1 + len(PRODUCTS))
+    dates = plant.dates(np.arange((_WEDNESDAY - plant.start.weekday()) % 7, plant.days, 7))
+    true = {
+        age: np.full(len(dates), mean_strength(*_REFERENCE_STRENGTH, age))
+        for age in plant.lab.tested_ages
+    }
+    results = plant.lab.results(true, dates, drifts, *stream.spawn(2))
+    table = _samples(REFERENCE, "R", dates).assign(**results)
+    plant.lab.skip_tests(table, drifts, stream)
+    return table

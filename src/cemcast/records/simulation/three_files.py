@@ -13,7 +13,8 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from cemcast.records.columns import strength
-from cemcast.records.simulation.plant import PRODUCTS, START, wander
+from cemcast.records.simulation.cements import PRODUCTS, wander
+from cemcast.records.simulation.plant import START
 
 DAYS_IN_STORE = (3, 7)
 MILLS, HOURS, SHIFTS = 2, 24, 3
