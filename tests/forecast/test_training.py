@@ -166,12 +166,12 @@ def test_ages_count_from_casting(plant, product, day):
 
 @pytest.mark.parametrize(("age", "stages"), [(7, (0, 2)), (56, (0, 2, 7, 28))])
 def test_another_target_age_reads_only_earlier_ones(product, day, age, stages):
-    records = simulate(360, seed=8, truth="linear", ages=(2, 7, 28, 56))
+    records = simulate(660, seed=8, truth="linear", ages=(2, 7, 28, 56))
     forecaster = train(records, product, day(260), Settings(target_age=age))
     assert forecaster.stages == stages
     assert forecaster.layout.columns[-1] == f"strength_{age}d"
     assert len(forecaster.forecast(records, day(300))) == age
-    assert beats_the_spreadsheet(forecaster, records, day(260))
+    assert beats_the_spreadsheet(forecaster, records, day(260), by=1.05)  # a line is the truth
 
 
 def test_a_busy_product_trains_on_a_bounded_number_of_rows_that_span_a_year(product, day):
