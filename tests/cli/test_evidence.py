@@ -61,7 +61,9 @@ def test_compare_scores_every_model_on_three_splits(cemcast, export):
     page = (out / "report.html").read_text("utf-8")
     assert SECOND in page and "Left out: it needs 50 complete rows" in page
     assert "<script>" not in page
-    assert "EYD-AIBE" in done.stdout
+    assert "a plain regression's (90% range: " in done.stdout and "Spreadsheet" not in page
+    gains = pd.read_csv(out / "gains.csv")
+    assert gains["rmse_pct"].between(gains["rmse_pct_lower"], gains["rmse_pct_upper"]).all()
     assert done.stderr.count("\n") == 1  # no library has anything to say
     assert sorted(path.name for path in export.parent.iterdir()) == ["comparison", "lab.csv"]
 

@@ -6,7 +6,7 @@ import pytest
 
 from cemcast.errors import InputError
 from cemcast.evidence.comparison import compare, gains, losses
-from cemcast.evidence.comparison_models import BLEND, OURS, fit_and_test
+from cemcast.evidence.comparison_models import BLEND, OURS, RIVAL, fit_and_test
 from cemcast.evidence.comparison_rows import prepare, splits
 from cemcast.records.checks import screening
 from cemcast.records.simulation import simulate
@@ -102,6 +102,7 @@ def test_the_papers_scores_give_the_papers_gains_and_losses():
         "LightGBM": [(0.459514, 1.065727, 0.885276), (0.303798, 1.241311, 1.046862)],
         "Random forest": [(0.440683, 1.084133, 0.866351), (0.194847, 1.334911, 1.054315)],
         OURS: [(0.9, 0.1, 0.1), (0.9, 0.1, 0.1)],
+        RIVAL: [(0.8, 0.2, 0.2), (0.8, 0.2, 0.2)],
     }
     metrics = pd.DataFrame(
         [
@@ -112,7 +113,7 @@ def test_the_papers_scores_give_the_papers_gains_and_losses():
         columns=["split", "model", "r2", "rmse", "mae"],
     )
     digits = {"rmse_pct": 2, "mae_pct": 2, "r2": 6}
-    assert gains(metrics).round(digits).to_numpy().tolist()[::3] == [
+    assert gains(metrics).round(digits).to_numpy().tolist()[::4] == [
         ["random", BLEND, "XGBoost", 0.18, 0.56, 0.001694],
         ["time", BLEND, "CatBoost", 2.31, 3.54, 0.028449],
     ]

@@ -6,9 +6,18 @@ from typing import Any
 import pandas as pd
 
 from cemcast.errors import InputError
-from cemcast.evidence.comparison_models import BLEND, OURS, SINGLE, SplitOutcome, fit_and_test
+from cemcast.evidence.comparison_models import (
+    BLEND,
+    OURS,
+    RIVAL,
+    SINGLE,
+    SplitOutcome,
+    fit_and_test,
+)
 from cemcast.evidence.comparison_rows import MIN_ROWS, PreparedRows, prepare, splits
-from cemcast.forecast.promotion.gate import gate_metrics
+from cemcast.learning.bootstrap import gain
+from cemcast.learning.estimate import Estimate
+from cemcast.learning.folds import day_numbers
 from cemcast.learning.metrics import mae, r2, rmse
 from cemcast.learning.published import FOLDS, TRIALS
 from cemcast.progress import track
@@ -24,12 +33,12 @@ class ProductComparison:
     prepared: PreparedRows
     outcomes: dict[str, SplitOutcome]
 
-    def difference(self, split: str, settings: Settings) -> tuple[float, float]:
-        """A 90% range of our RMSE less the blend's, by the gate's block bootstrap."""
+    def gain(self, split: str, model: str, rival: str, seed: int, power: int = 2) -> Estimate:
+        """The share by which a model's RMSE, or with a `power` of 1 its MAE, is below a rival's."""
         outcome = self.outcomes[split]
-        rivals = outcome.predictions[[BLEND]].to_numpy(), outcome.predictions[[OURS]].to_numpy()
-        found = gate_metrics(outcome.actual.to_frame().to_numpy(), *rivals, settings.seed)
-        return found["gate_difference_lower"], found["gate_difference_upper"]
+        ours, theirs = (outcome.predictions[name] - outcome.actual for name in (model, rival))
+        days = day_numbers(self.prepared.records.loc[outcome.actual.index, "sampled_at"])
+        return gain(ours, theirs, days, seed, power)
 
 
 @dataclass(frozen=True)
@@ -84,18 +93,20 @@ def compare(
         log=_by_product({name: rows.log for name, rows in prepared.items()}),
         predictions=predictions if dated else predictions.drop(columns="sampled_at"),
         metrics=_by_product(metrics),
-        gains=_by_product({name: gains(table) for name, table in metrics.items()}),
+        gains=_by_product(
+            {n: _with_ranges(gains(metrics[n]), e, settings.seed) for n, e in experiments.items()}
+        ),
         losses=_by_product({name: losses(table) for name, table in metrics.items()}),
     )
 
 
 def gains(metrics: pd.DataFrame) -> pd.DataFrame:
-    """The blend over the best single model, and cemcast over both: the percent fall in errors."""
+    """The percent fall in errors: the blend's over the best single model, and cemcast's."""
     rows = []
     for split, table in metrics.groupby("split", sort=False):
         scores = table.set_index("model")
         best = scores.loc[SINGLE, "rmse"].idxmin()
-        for model, rival in ((BLEND, best), (OURS, best), (OURS, BLEND)):
+        for model, rival in ((BLEND, best), (OURS, best), (OURS, BLEND), (OURS, RIVAL)):
             change = _change(scores.loc[rival], scores.loc[model])
             rows.append((split, model, rival, -change["rmse"], -change["mae"], change["r2"]))
     return pd.DataFrame(rows, columns=["split", "model", "over", "rmse_pct", "mae_pct", "r2"])
@@ -109,6 +120,16 @@ def losses(metrics: pd.DataFrame) -> pd.DataFrame:
         change = _change(scores.loc["random", model], scores.loc["time", model])
         rows.append((model, change["rmse"], change["mae"], -change["r2"]))
     return pd.DataFrame(rows, columns=["model", "rmse_pct", "mae_pct", "r2"])
+
+
+def _with_ranges(table: pd.DataFrame, experiment: ProductComparison, seed: int) -> pd.DataFrame:
+    """The gains, with the ends of each one's 90% range in further columns."""
+    pairs = table[["split", "model", "over"]].to_numpy()
+    for column, power in ("rmse_pct", 2), ("mae_pct", 1):
+        found = [experiment.gain(split, model, over, seed, power) for split, model, over in pairs]
+        table[f"{column}_lower"] = [100 * estimate.lower for estimate in found]
+        table[f"{column}_upper"] = [100 * estimate.upper for estimate in found]
+    return table
 
 
 def _change(before: pd.Series, after: pd.Series) -> dict[str, float]:

@@ -11,7 +11,6 @@ from lightgbm import LGBMRegressor
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 
 from cemcast.evidence.comparison_rows import Holdout, PreparedRows
-from cemcast.forecast.issuing import RULES
 from cemcast.forecast.known import known_records
 from cemcast.forecast.training import Trainer
 from cemcast.learning.published import WEIGHTS, fit_published, tune_published
@@ -22,7 +21,8 @@ from cemcast.settings import Settings
 BLEND, OURS, MEAN = "EYD-AIBE", "cemcast", "Training mean"
 BOOSTERS = {"catboost": "CatBoost", "xgboost": "XGBoost"}
 SINGLE = [*BOOSTERS.values(), "LightGBM", "Random forest", "Extra trees"]
-_OURS_AND_RULES = {"forecast": OURS} | RULES
+RIVAL = "Spreadsheet rule"  # the plain regression's name in the files, which programs read
+_OURS_AND_RULES = {"forecast": OURS, "spreadsheet": RIVAL, "recent_mean": "Recent mean"}
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,20 @@
 """How good the issued forecasts turned out to be."""
 
+import numpy as np
 import pandas as pd
 
 from cemcast.forecast.issuing import RULES, nothing_issued
+from cemcast.learning.bootstrap import gain
+from cemcast.learning.estimate import Estimate
+from cemcast.learning.folds import day_numbers
 from cemcast.records.checks.screening import screen
 from cemcast.records.columns import IDENTITY, KEY, ORDER
 from cemcast.records.timeline import due_on
 from cemcast.settings import Settings
+
+# With less, one lucky spell makes a gain, and the bootstrap has no other spell to set against it.
+FEWEST_RESULTS = 40
+FEWEST_DAYS = 56
 
 
 def actuals(records: pd.DataFrame, settings: Settings) -> pd.DataFrame:
@@ -45,3 +53,14 @@ def summarise(scored: pd.DataFrame) -> pd.DataFrame:
     summary = groups.mean().assign(samples=groups.size())
     summary[list(errors)] **= 0.5
     return summary[["samples", "rmse", "bias", "coverage", *list(errors)[1:]]].reset_index()
+
+
+def gain_over_rival(scored: pd.DataFrame) -> Estimate | None:
+    """The share by which the RMSE lies below the plain regression's; None on too few results."""
+    scored = scored.dropna(subset=["actual", "forecast", "spreadsheet"])
+    days = day_numbers(scored["sampled_at"])
+    if len(scored.drop_duplicates(KEY)) < FEWEST_RESULTS or np.ptp(days) + 1 < FEWEST_DAYS:
+        return None
+    ours, theirs = (scored[column] - scored["actual"] for column in ("forecast", "spreadsheet"))
+    found = gain(ours, theirs, days)
+    return None if np.isnan(found.lower) else found

@@ -132,10 +132,10 @@ def test_a_slipped_decimal_point_moves_no_figure_but_a_weak_result_does(steady, 
     assert "Lowest single result, 28 days ≥ 40 31.0 1 outside" in page(31)
 
 
-def test_accuracy_stands_beside_the_spreadsheet_rule(steady, view_of):
+def test_accuracy_stands_beside_a_plain_regression(steady, view_of):
     text = text_of(render_plant(view_of(steady(), scored=scored_for(steady()))))
-    assert "the error was 50% smaller than the spreadsheet rule" in text
-    assert "Day 2 172 1.00 2.00 3.16 +0.00 100%" in text
+    assert "the error was 50% smaller than a plain regression" in text
+    assert "The 2-day result 172 1.00 2.00 3.16 +0.00 100%" in text
 
 
 def test_a_first_run_says_what_is_not_there_yet(steady, view_of):

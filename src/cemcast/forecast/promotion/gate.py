@@ -8,6 +8,7 @@ import pandas as pd
 from cemcast.events import Kind
 from cemcast.forecast.promotion.history import History
 from cemcast.forecast.readiness import labelled
+from cemcast.learning.bootstrap import bootstrap
 from cemcast.learning.metrics import rmse
 from cemcast.records.columns import KEY, ORDER
 from cemcast.settings import Settings
@@ -15,7 +16,6 @@ from cemcast.settings import Settings
 MIN_SAMPLES = 20  # fewer, and test noise decides
 MOST_SAMPLES = 120
 REFIT_EVERY = 28  # days
-_DRAWS = 1000
 
 
 def window(
@@ -57,23 +57,22 @@ def _beside(new: float, old: float) -> str:
 
 
 def gate_metrics(
-    actual: np.ndarray, champion: np.ndarray, candidate: np.ndarray, seed: int
+    actual: np.ndarray,
+    champion: np.ndarray,
+    candidate: np.ndarray,
+    seed: int,
+    days: np.ndarray | None = None,
 ) -> dict[str, float]:
     """Both scores, and a 90% range of the candidate's less the champion's.
 
-    The bootstrap draws runs of samples, since neighbours' errors are alike.
+    Without the samples' `days`, they count as one a day.
     """
-    count = len(actual)
-    run = round(count**0.5)
-    starts = np.random.default_rng(seed).integers(count, size=(_DRAWS, -(-count // run), 1))
-    drawn = ((starts + np.arange(run)) % count).reshape(_DRAWS, -1)[:, :count]
-    old, new = (
-        np.sqrt(((f - actual) ** 2)[drawn].mean(axis=(1, 2))) for f in (champion, candidate)
-    )
-    lower, upper = np.quantile(new - old, [0.05, 0.95])
+    squares = [((forecast - actual) ** 2).mean(axis=1) for forecast in (champion, candidate)]
+    days = np.arange(len(actual)) if days is None else days
+    difference = bootstrap(lambda old, new: np.sqrt(new) - np.sqrt(old), squares, days, seed)
     return {
         "gate_champion_rmse": rmse(actual, champion),
         "gate_candidate_rmse": rmse(actual, candidate),
-        "gate_difference_lower": float(lower),
-        "gate_difference_upper": float(upper),
+        "gate_difference_lower": difference.lower,
+        "gate_difference_upper": difference.upper,
     }

@@ -7,7 +7,7 @@ from cemcast.events import Kind
 from cemcast.evidence.replay import Replay
 from cemcast.forecast.issuing import RULES
 from cemcast.reports import plots
-from cemcast.reports.accuracy import KEY_TO_TERMS, accuracy
+from cemcast.reports.accuracy import KEY_TO_TERMS, accuracy, using
 from cemcast.reports.page import Block, Folded, Heading, Note, Table, Tiles, render_page
 from cemcast.reports.plots import Plot
 from cemcast.reports.sheets import to_csv_file
@@ -21,7 +21,11 @@ _COLUMNS = [
     *("sampled_at", "sample_id", "product", "stage", "forecast", "lower", "upper", "risk"),
     *("model_version", "actual", *RULES),
 ]
-_FORECASTERS = {"forecast": "cemcast"} | RULES
+_FORECASTERS = {
+    "forecast": "cemcast",
+    "spreadsheet": "Plain regression",
+    "recent_mean": "Recent mean",
+}
 _LINES = [(plots.BLUE, "-"), (plots.ORANGE, "-"), (plots.GREY, "--")]
 
 
@@ -74,7 +78,7 @@ def _product(scored: pd.DataFrame, events: pd.DataFrame, settings: Settings) -> 
             plots.predicted_against_true(rows["actual"], rows["forecast"], "Every sample", "MPa"),
         ]
         short = _moving(held, rows)["forecast"].count() < FEWEST_IN_WINDOW
-        blocks += [Heading(f"Forecasts made at day {stage}", 3), drawn[-1:] if short else drawn]
+        blocks += [Heading(f"Forecasts using {using(stage)}", 3), drawn[-1:] if short else drawn]
     return blocks
 
 
@@ -110,8 +114,8 @@ def _history_plot(scored: pd.DataFrame, events: pd.DataFrame, settings: Settings
         axes.plot(daily["forecast"], color=plots.BLUE, linewidth=1, label="Forecast")
         plots.scatter(axes, rows["sampled_at"], rows["actual"], color=plots.INK, label="Measured")
         for kind, name, marker, colour in (
-            (Kind.ALERT, "Drift alert", "v", plots.RED),
-            (Kind.PROMOTED, "New champion", "^", plots.GREEN),
+            (Kind.ALERT, "Alert", "v", plots.RED),
+            (Kind.PROMOTED, "New model", "^", plots.GREEN),
         ):
             days = pd.to_datetime(events.loc[events["event"] == kind, "date"])
             heights = [0.98 if kind is Kind.ALERT else 0.02] * len(days)
@@ -120,7 +124,7 @@ def _history_plot(scored: pd.DataFrame, events: pd.DataFrame, settings: Settings
         axes.figure.legend(loc="outside upper center", ncols=5)
         axes.set_ylabel("MPa")
 
-    caption = f"Measured {settings.target_age}-day strength, and each day's forecast at day {stage}"
+    caption = f"Measured {settings.target_age}-day strength, and the forecast using {using(stage)}"
     return Plot(caption, paint, plots.WIDE)
 
 
@@ -131,9 +135,9 @@ def _events(events: pd.DataFrame) -> list[Block]:
     alerts = table[events["event"] == Kind.ALERT].drop(columns="Event")
     verdicts = table[events["event"] != Kind.ALERT]
     tally = {
-        "Drift alerts": Kind.ALERT,
-        "Candidates promoted": Kind.PROMOTED,
-        "Candidates refused": Kind.REFUSED,
+        "Alerts": Kind.ALERT,
+        "New models that took over": Kind.PROMOTED,
+        "New models that were no better": Kind.REFUSED,
     }
     return [
         Heading("Alerts and verdicts", 3),

@@ -5,15 +5,17 @@ import json
 import pandas as pd
 
 from cemcast.evidence.comparison import Comparison, ProductComparison
-from cemcast.evidence.comparison_models import BLEND, OURS
+from cemcast.evidence.comparison_models import BLEND, OURS, RIVAL
 from cemcast.evidence.comparison_rows import MIN_ROWS
 from cemcast.records.labels import label
 from cemcast.reports import plots, shap_plots
+from cemcast.reports.accuracy import compared
 from cemcast.reports.page import Block, Bullets, Folded, Heading, Note, Table, render_page
 from cemcast.reports.sheets import to_csv_file
 from cemcast.wording import count, signed
 
 _SPLITS = {"random": "Random split", "time": "Time split", "wait": "Split with the wait"}
+_IN_WORDS = {RIVAL: "Plain regression"}
 _SCORES = {"rmse": "RMSE, MPa", "mae": "MAE, MPa", "r2": "R²"}
 
 
@@ -38,10 +40,11 @@ def comparison_files(comparison: Comparison) -> dict[str, str | bytes]:
 
 
 def summarise_comparison(comparison: Comparison) -> str:
-    """Each product's RMSE by model and split, as plain text."""
+    """Each product's RMSE by model and split, and its verdict, as plain text."""
     return "\n\n".join(
-        f"{product}: RMSE in MPa\n{Table(_across_splits(table, 'rmse').reset_index()).text}"
-        for product, table in comparison.metrics.groupby("product")
+        f"{product}: RMSE in MPa\n{Table(_across_splits(table, 'rmse').reset_index()).text}\n"
+        + _verdict(comparison, product)
+        for product, table in comparison.metrics.replace({"model": _IN_WORDS}).groupby("product")
     )
 
 
@@ -73,10 +76,10 @@ def _method(comparison: Comparison) -> list[Block]:
         "from. This is the one to go by.",
     ]
     caveat = (
-        "cemcast and the two simple rules also use the order of the samples: they follow the "
-        "recent level, and cemcast its neighbours' early strengths. On the random split that is "
-        "not like for like, so read their rows there as a check and not as a win. In the paper's "
-        "two splits they see no held-out result. "
+        "cemcast, the plain regression and the recent mean also use the order of the samples: they "
+        "follow recent results, and cemcast its neighbours' early strengths. On the random split "
+        "that is not like for like, so read their rows there as a check and not as a win. In the "
+        "paper's two splits they see no held-out result. "
     )
     caveat += (
         f"With the wait they see each one {age} days after its sample, as in production."
@@ -94,14 +97,12 @@ def _method(comparison: Comparison) -> list[Block]:
 
 def _results(comparison: Comparison, product: str) -> list[Block]:
     metrics, gains, losses = (
-        table[table["product"] == product].drop(columns="product")
+        table[table["product"] == product].drop(columns="product").replace(_IN_WORDS)
         for table in (comparison.metrics, comparison.gains, comparison.losses)
     )
     drawn = [plots.bars(_across_splits(metrics, k), name, "") for k, name in _SCORES.items()]
     drawn.append(plots.bars(_across_splits(metrics, "seconds").dropna(), "Training time, s", ""))
-    strictest = metrics["split"].iloc[-1]
-    span = comparison.experiments[product].difference(strictest, comparison.settings)
-    blocks: list[Block] = [_verdict(metrics[metrics["split"] == strictest], *span), drawn]
+    blocks: list[Block] = [_verdict(comparison, product), drawn]
     for split, table in metrics.groupby("split", sort=False):
         ranked = table.sort_values("rmse")
         learned, tested = ranked[["train_rows", "test_rows"]].iloc[0]
@@ -118,9 +119,15 @@ def _gains_and_losses(gains: pd.DataFrame, losses: pd.DataFrame) -> list[Block]:
     errors = {"rmse_pct": "RMSE", "mae_pct": "MAE"}
     blend = gains[gains["model"] == BLEND].set_index("split")[list(errors)].rename(columns=errors)
     rise = losses.set_index("model")[list(errors)].rename(columns=errors)
+    for column in errors:
+        ends = gains.pop(f"{column}_lower"), gains.pop(f"{column}_upper")
+        gains[column] = list(
+            map("{} ({} to {})".format, *(c.map(signed) for c in (gains[column], *ends)))
+        )
     return [
         Heading("Gains and losses", 3),
-        _changes(gains, "Gain over the best single model, and over the blend", "lower", "higher"),
+        "Each gain has its 90% range in brackets. One whose range holds zero may be chance.",
+        _changes(gains, "Gain of each model over another", "lower", "higher"),
         _changes(losses, "Loss from the random split to the time split", "higher", "lower"),
         [
             plots.bars(blend, f"{BLEND} over the best single model", "% lower"),
@@ -129,15 +136,20 @@ def _gains_and_losses(gains: pd.DataFrame, losses: pd.DataFrame) -> list[Block]:
     ]
 
 
-def _verdict(metrics: pd.DataFrame, lower: float, upper: float) -> str:
-    scores = metrics.set_index("model")
-    ours, blend = scores.loc[OURS], scores.loc[BLEND]
+def _verdict(comparison: Comparison, product: str) -> str:
+    """cemcast against the blend and the plain regression, on the strictest split."""
+    experiment = comparison.experiments[product]
+    split = list(experiment.outcomes)[-1]
+    scores = comparison.metrics.set_index(["product", "split", "model"])
+    ours, blend = (scores.loc[product, split, model] for model in (OURS, BLEND))
+    over_blend, over_rival = (
+        compared(experiment.gain(split, OURS, rival, comparison.settings.seed), name)
+        for rival, name in ((BLEND, f"{BLEND}'s"), (RIVAL, "a plain regression's"))
+    )
     return (
-        f"On the {_SPLITS[ours['split']].lower()}, {scores['rmse'].idxmin()} had the lowest RMSE. "
-        f"cemcast scored {ours['rmse']:.2f} MPa after {ours['seconds']:.1f} s of training, and "
-        f"{BLEND} {blend['rmse']:.2f} MPa after {blend['seconds']:.1f} s. The 90% range of that "
-        f"difference is {signed(lower, 2)} to {signed(upper, 2)} MPa"
-        + (", so it may be chance." if lower <= 0 <= upper else ".")
+        f"On the {_SPLITS[split].lower()}, cemcast scored {ours['rmse']:.2f} MPa after "
+        f"{ours['seconds']:.1f} s of training, and {BLEND} {blend['rmse']:.2f} MPa after "
+        f"{blend['seconds']:.1f} s. cemcast's error was {over_blend}. It was {over_rival}."
     )
 
 
