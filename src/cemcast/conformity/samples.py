@@ -6,13 +6,18 @@ import pandas as pd
 
 from cemcast.records.checks.screening import screen
 from cemcast.records.columns import IDENTITY
+from cemcast.records.repeats import pair_repeats
 
 
 def judged(records: pd.DataFrame) -> pd.DataFrame:
-    """The records without the typing slips that would pass for strengths.
+    """The records without repeats, and without the typing slips that would pass for strengths.
 
     Any other result stays as typed, since a soundness of 12 mm among ones of 1 mm may be real.
     """
+    return without_slipped_strengths(records).drop(pair_repeats(records).index)
+
+
+def without_slipped_strengths(records: pd.DataFrame) -> pd.DataFrame:
     strengths = [c for c in records if c in IDENTITY or c.startswith("strength_")]
     return records.assign(**screen(records[strengths], {}))
 

@@ -14,6 +14,7 @@ from cemcast.records.parsing.headers import FLEXURAL, LONG_FORM, TIME_OF_DAY
 from cemcast.records.parsing.layout import SheetTable, refuse_uncalculated
 from cemcast.records.parsing.neighbours import fields_of
 from cemcast.records.parsing.per_result import days_to_test
+from cemcast.records.repeats import with_marked_numbers
 from cemcast.records.samples.as_above import with_dates_filled, without_dittos
 from cemcast.records.samples.cut_files import without_cut_end
 from cemcast.records.samples.off_days import at_nominal_ages, by_actual_age, counted, nominal_age
@@ -77,7 +78,7 @@ class TableReader:
                 rows[field.column] = texts(field.cells)
         if self.is_long:
             rows["test"] = self._test_of_each_row()
-        rows = rows[self._are_samples(rows)]
+        rows = with_marked_numbers(rows[self._are_samples(rows)])
         if set(DATES) <= set(rows):
             rows["cast_at"] = self._casting_days(rows)
         rows = self._with_results(rows)
