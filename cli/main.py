@@ -17,6 +17,7 @@ from cemcast.cli import (
     evidence,
     files,
     forecasts,
+    journal,
     records,
     running,
     serving,
@@ -31,7 +32,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in demo, files, running, records, forecasts, champions, evidence, serving:
+for commands in demo, files, running, records, forecasts, journal, champions, evidence, serving:
     app.add_typer(commands.app)
 app.add_typer(study.app, name="study")
 

@@ -32,6 +32,10 @@ Encoding = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Of CSV files that are not UTF-8, such as cp1252."),
 ]
+SetPoints = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="INPUT=VALUE", help="Such as blaine=420,so3=2.9."),
+]
 OutDir = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the results.")]
 File = Annotated[
     str, typer.Argument(metavar="FILE", help="A CSV, Excel or Parquet file, a folder or a glob.")

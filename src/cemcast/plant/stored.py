@@ -10,6 +10,7 @@ import pandas as pd
 
 from cemcast.drift.episodes import Episode
 from cemcast.drift.store import load_episodes, save_episodes
+from cemcast.forecast.accuracy import score_issued
 from cemcast.night.plant_day import Models, PlantDay
 from cemcast.workspace.folder import Workspace
 from cemcast.workspace.history.journal import Journal
@@ -43,6 +44,12 @@ class StoredPlant(PlantDay):
     @cached_property
     def issued(self) -> pd.DataFrame:
         return self.store.under_present_keys(load_issued(self.workspace))
+
+    @cached_property
+    def scored(self) -> pd.DataFrame:
+        """A forecast that a faulty test misled says nothing of the model."""
+        issued = self.store.withdrawn.without_misled(self.issued)
+        return score_issued(issued, self.records, self.settings)
 
     @cached_property
     def episodes(self) -> tuple[Episode, ...]:

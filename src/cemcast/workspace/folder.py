@@ -15,7 +15,11 @@ from cemcast.settings import FILE_NAME, Settings, load_settings
 from cemcast.workspace.files import full_path, require_drive_letter
 from cemcast.workspace.state import State, read_state, update_state, written_on
 
-LOCK_WAIT_MINUTES = 120
+LOCK_WAIT = timedelta(hours=2)
+
+
+class BusyError(InputError):
+    """Another writer still has the workspace."""
 
 
 @dataclass(frozen=True)
@@ -72,12 +76,19 @@ def open_workspace(root: Path, as_of: date | None = None) -> Workspace:
 
 
 @contextmanager
-def locked_workspace(root: Path, as_of: date | None = None) -> Iterator[Workspace]:
+def locked_workspace(
+    root: Path, as_of: date | None = None, wait: timedelta = LOCK_WAIT
+) -> Iterator[Workspace]:
     """Open a workspace to write to it, after any other writer has finished."""
-    with write_lock(open_workspace(root, as_of).root):
-        workspace = open_workspace(root, as_of)
-        _require_writable_day(workspace)
-        yield workspace
+    with write_lock(open_workspace(root, as_of).root, wait):
+        yield open_for_entry(root, as_of)
+
+
+def open_for_entry(root: Path, as_of: date | None = None) -> Workspace:
+    """Open a workspace as of a day that may still be changed. The journal needs no more."""
+    workspace = open_workspace(root, as_of)
+    _require_writable_day(workspace)
+    return workspace
 
 
 def require_not_future(day: date | None, settings: Settings) -> None:
@@ -104,15 +115,15 @@ def _require_writable_day(workspace: Workspace) -> None:
 
 
 @contextmanager
-def write_lock(root: Path) -> Iterator[None]:
+def write_lock(root: Path, wait: timedelta = LOCK_WAIT) -> Iterator[None]:
     """Be a folder's only writer. The system drops the lock of a process that is killed."""
     lock = FileLock(root.resolve() / ".lock", is_singleton=True)  # so one process may take it again
     try:
         with step("Waiting for another cemcast to finish"):
-            lock.acquire(timeout=LOCK_WAIT_MINUTES * 60)
+            lock.acquire(timeout=wait.total_seconds())
     except Timeout:
-        raise InputError(
-            f"Another cemcast has been writing to {root} for {LOCK_WAIT_MINUTES} minutes. "
+        raise BusyError(
+            f"Another cemcast has been writing to {root} for {wait.seconds // 60} minutes. "
             "Stop it, and run this again."
         ) from None
     try:

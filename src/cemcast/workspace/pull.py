@@ -154,6 +154,8 @@ def _changes(store: Store, pull: int, since: date | None) -> Changes:
             changes = changes_in(touched, store.settings.delays)
             tables.append(changes[changes["_pull"] >= pull])
     corrections, moves, withdrawals = count_changes(pd.concat(tables)) if tables else (0, 0, 0)
+    arrivals = store.withdrawn.results["known_on"]  # of a period that the journal has withdrawn
+    withdrawals += int((arrivals > pd.Timestamp(since or store.day)).sum())
     samples, results = news.pop(SAMPLES)
     measurements = sum(new for new, _ in news.values())
     renames: tuple[tuple[str, str], ...] = ()

@@ -1,4 +1,4 @@
-"""The stored records: what a ledger says on a day, joined and without what is excluded."""
+"""The stored records: what a ledger says on a day, joined and less what is withdrawn."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from cemcast.errors import InputError
+from cemcast.errors import InputError, suggest
 from cemcast.records.columns import KEY, ORDER
 from cemcast.records.exclusions import idle_exclusions, withdraw
 from cemcast.records.findings import gather
@@ -21,6 +21,7 @@ from cemcast.workspace.history import attention, former_keys
 from cemcast.workspace.history.changes import COLUMNS, changes_in
 from cemcast.workspace.history.days import TableOnDay
 from cemcast.workspace.history.journal import Journal, load_journal
+from cemcast.workspace.history.withdrawn import WithdrawnTests
 from cemcast.workspace.kept.journal import read_answers
 from cemcast.workspace.kept.ledger_file import SavedLedger, ledger_path
 from cemcast.workspace.ledger.matching.match import NEARLY_ALL
@@ -50,9 +51,13 @@ class Store:
         return records[in_order(records.columns)]
 
     @cached_property
+    def withdrawn(self) -> WithdrawnTests:
+        return WithdrawnTests(self.views[SAMPLES], self.journal)
+
+    @cached_property
     def joined(self) -> Joined:
         """The samples with their measurements, and how well those matched."""
-        samples = self.views[SAMPLES].table.sort_values(ORDER, ignore_index=True)
+        samples = self.withdrawn.remaining.sort_values(ORDER, ignore_index=True)
         samples[self.settings.target] = samples.get(self.settings.target, float("nan"))
         return join(samples, self._measurements(), self.settings)
 
@@ -79,6 +84,7 @@ class Store:
                     own["column"].isin(view.entries), f"{prefix}_" + own["column"]
                 )
             tables.append(own[own["date"] <= pd.Timestamp(self.day)])
+        tables += self.withdrawn.changes
         return pd.concat(tables).sort_values("date", kind="stable", ignore_index=True)[COLUMNS]
 
     @cached_property
@@ -108,6 +114,15 @@ class Store:
     def former_products(self) -> Mapping[str, list[str]]:
         """By product, the names that it had before it was renamed, the latest first."""
         return former_keys.former_products(self._former_keys, self.views[SAMPLES].table)
+
+    def product_called(self, given: str) -> str:
+        """The product that a person means, by any spelling, alias or former name."""
+        stored = sorted(self.views[SAMPLES].table["product"].unique())
+        known = list(dict.fromkeys([*stored, *self.settings.products]))
+        if (name := self._present_name(self.settings.product_name(given))) in known:
+            return str(name)
+        remedy = suggest(given, known) if known else "Pull the records first, with `cemcast run`."
+        raise InputError(f'There is no product "{given}". {remedy}')
 
     def under_present_keys(self, issued: pd.DataFrame) -> pd.DataFrame:
         """Issued forecasts, of which those for a sample that has moved have moved with it."""

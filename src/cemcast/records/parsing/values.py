@@ -14,7 +14,7 @@ from cemcast.records.parsing.vocabulary import fold, meaning
 from cemcast.records.quantities import Quantity
 from cemcast.settings import Source
 
-_ANYTHING = Quantity("", {"": 1}, -np.inf, np.inf)  # an input of the user's own
+ANYTHING = Quantity("", {"": 1}, -np.inf, np.inf)  # an input of the user's own
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class FieldValues:
 
 def with_clocks(field: Field) -> pd.Series:
     """A field's cells, with "2-35" rewritten as "2:35" if they are setting times."""
-    if "h:mm" not in (field.quantity or _ANYTHING).units:
+    if "h:mm" not in (field.quantity or ANYTHING).units:
         return field.cells
     return field.cells.replace(r"^\s*(\d\d?)-([0-5]\d)\s*$", r"\1:\2", regex=True)
 
@@ -45,10 +45,10 @@ def read_values(
     field: Field, codes: np.ndarray, numbers: pd.DataFrame, mark: str | None, source: Source
 ) -> FieldValues:
     """Convert the cells that `parse_numbers` read. `mark` is the decimal mark, if known."""
-    quantity = field.quantity or _ANYTHING
+    quantity = field.quantity or ANYTHING
     unit = _unit(field, quantity, source)
     given = values_with(numbers, mark) if mark else _by_size(field, codes, numbers, quantity, unit)
-    values = _in_our_unit(given, numbers["unit"], quantity, unit)
+    values = in_our_unit(given, numbers["unit"], quantity, unit)
     untested = (given == 0) & (quantity.low > 0)
     impossible = given.notna() & ~untested & ~values.between(quantity.low, quantity.high)
     wrong, doubt = impossible.to_numpy()[codes], None
@@ -96,7 +96,7 @@ def has_unit_set(field: Field, source: Source) -> bool:
 
 def _unit(field: Field, quantity: Quantity, source: Source) -> str | None:
     """A field's unit: that set for its header, or stated in it, or else set for its column."""
-    if quantity is _ANYTHING:
+    if quantity is ANYTHING:
         return None
     by_header = {fold(key): unit for key, unit in source.units.items()}.get(fold(field.header))
     family = "strength" if strength_age(field.column) else field.column
@@ -111,10 +111,11 @@ def _unit(field: Field, quantity: Quantity, source: Source) -> str | None:
     return unit
 
 
-def _in_our_unit(
+def in_our_unit(
     given: pd.Series, cell_units: pd.Series, quantity: Quantity, unit: str | None
 ) -> pd.Series:
-    if quantity is _ANYTHING:
+    """Values in their own cell's unit, or else in `unit` or the one that their size shows."""
+    if quantity is ANYTHING:
         return given
     factors = pd.Series(float(quantity.units[unit]) if unit else 1.0, given.index)
     if quantity.evident and unit in (None, "%"):
@@ -132,7 +133,7 @@ def _by_size(
     if numbers["grouped"].isna().all():
         return numbers["value"]
     small, large = (
-        _in_our_unit(numbers[reading], numbers["unit"], quantity, unit)
+        in_our_unit(numbers[reading], numbers["unit"], quantity, unit)
         for reading in ("value", "grouped")
     )
     small_fits, large_fits = (v.between(quantity.low, quantity.high) for v in (small, large))

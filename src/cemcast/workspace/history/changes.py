@@ -117,11 +117,11 @@ def _lines(steps: pd.DataFrame, column: str) -> pd.DataFrame:
     lines = steps[["_pull", "_sample", *KEY]].assign(
         date=steps["_arrived_on"], column=column, origin=steps["_place"]
     )
-    texts = {side: steps[side].map(_as_text).astype("str") for side in ("before", "after")}
+    texts = {side: steps[side].map(as_text).astype("str") for side in ("before", "after")}
     return lines.assign(**texts)
 
 
-def _as_text(value: object) -> str:
+def as_text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.10g}" if np.isfinite(value) else ""
     return (

@@ -75,6 +75,11 @@ class TableOnDay:
         days = self._cells(late, self.used(late)).reindex(self.names.index, fill_value=0)
         return due + days.to_numpy(int).astype("timedelta64[D]")[self.sample]
 
+    def tested_on(self, column: str) -> pd.Series:
+        """By sample, the day of the test that gave its value."""
+        used = self.used(column)
+        return pd.Series(self.due_of(column)[used], self.sample[used])
+
     def shown_from(self, column: str) -> np.ndarray:
         """For each entry, the first day on which its cell in this column shows."""
         due = self.due_of(column)

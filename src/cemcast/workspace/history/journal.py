@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
+import pandas as pd
+
 from cemcast.workspace.folder import Workspace
 from cemcast.workspace.kept.journal import (
     Acknowledgement,
@@ -60,6 +62,14 @@ class Journal:
             if event.date <= day <= (event.until or day) and event.mill in (None, mill)
             for column, value in event.set_points.items()
         }
+
+    def withdraws(self, product: str, tested_on: pd.Series) -> pd.Series:
+        """Mark the days on which a product's strength tests don't count, and so aren't missed."""
+        marks = pd.Series(False, tested_on.index)
+        for entry in self.withdrawals:
+            if entry.covers(product):
+                marks |= tested_on.between(pd.Timestamp(entry.date), pd.Timestamp(entry.until))
+        return marks
 
     def renamed(self, name: Callable[[str], str]) -> "Journal":
         """The journal with each product under the name that it has now."""

@@ -93,6 +93,7 @@ class Acknowledgement(Entry):
     concern: str
     level: str
     severity: float = 0
+    note: str | None = None  # the person's words, since `text` has the concern's
 
 
 class Approval(Entry):

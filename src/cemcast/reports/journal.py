@@ -1,0 +1,41 @@
+"""The journal in words."""
+
+from collections.abc import Iterator
+
+from cemcast.records.parsing.set_points import set_points_in_words
+from cemcast.workspace.history.journal import Journal
+from cemcast.workspace.kept.journal import (
+    Acknowledgement,
+    Approval,
+    Entry,
+    PlantEvent,
+    Undoing,
+    Withdrawal,
+)
+
+
+def journal_lines(journal: Journal) -> Iterator[str]:
+    """A line for each entry, oldest first, with who wrote it and on which day."""
+    for entry in journal.entries:
+        undoing = journal.undone.get(entry.number)
+        undone = f"; undone by entry {undoing.number}" if undoing else ""
+        yield f"{entry.number}. {entry_in_words(entry)} ({entry.who}, {entry.day}{undone})"
+
+
+def entry_in_words(entry: Entry) -> str:
+    about: list[str | None] = [str(entry.day), entry.kind, entry.product]
+    match entry:
+        case PlantEvent(mill=mill):
+            about[0] = f"{entry.date} to {entry.until}" if entry.until else str(entry.date)
+            about += [mill and (mill if "mill" in mill.casefold() else f"mill {mill}")]
+            about += [set_points_in_words(entry.set_points)]
+        case Withdrawal():
+            about[:2] = f"{entry.date} to {entry.until}", "strength tests withdrawn"
+        case Acknowledgement():
+            about[1] = f"acknowledged {entry.concern}"
+        case Approval():
+            about[1] = f"approved version {entry.version}"
+        case Undoing():
+            about[1] = f"undid entry {entry.undoes}"
+    note = f" Note: {entry.note}" if isinstance(entry, Acknowledgement) and entry.note else ""
+    return f"{', '.join(filter(None, about))}: {entry.text}{note}"

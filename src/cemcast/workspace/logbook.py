@@ -1,0 +1,152 @@
+"""What a person gives for the journal, checked against the plant and made into an entry."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import pandas as pd
+
+from cemcast.errors import InputError, suggest
+from cemcast.records.parsing.set_points import parse_set_points
+from cemcast.records.parsing.vocabulary import fold
+from cemcast.settings import product_key
+from cemcast.workspace.kept.journal import (
+    Acceptance,
+    Approval,
+    Entry,
+    EventKind,
+    PlantEvent,
+    Undoing,
+    Withdrawal,
+)
+from cemcast.workspace.store import Store
+
+WITHDRAWAL = "withdrawal"
+KINDS = [*map(str, EventKind), WITHDRAWAL]
+MOST_CHARACTERS = 2000
+# Dates further from the plant's records than these are taken for slips.
+FARTHEST = timedelta(days=366)
+WITHDRAWN_AHEAD = timedelta(days=31)
+_SYNONYMS = {"withdraw": WITHDRAWAL, "withdrawn": WITHDRAWAL, "calibration": EventKind.LAB}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """An entry as it was typed."""
+
+    text: str
+    first: date | None = None
+    until: date | None = None
+    kind: str | None = None
+    product: str | None = None
+    mill: str | None = None
+    set_points: Sequence[str] = ()
+
+
+def entry_from(draft: Draft, store: Store, day: date) -> PlantEvent | Withdrawal:
+    """The entry that a draft stands for on a day. Whatever fits no part of the plant is refused."""
+    kind, text = _kind(draft), plain_text(draft.text)
+    if not text:
+        raise InputError('Say what happened, as in `cemcast log "New batch of sand"`.')
+    first = draft.first or day
+    _check_dates(first, draft.until, store.records, day)
+    product = None if draft.product is None else store.product_called(draft.product)
+    if kind == WITHDRAWAL:
+        return _withdrawal(draft, text, product, day)
+    mill = None if draft.mill is None else _mill(draft.mill, store.records)
+    points = parse_set_points(draft.set_points, store.records.columns, store.settings)
+    if points and product is None:
+        product = _only_product(store, mill, first)
+    event = PlantEvent(day=day, text=text, kind=EventKind(kind), date=first, until=draft.until)
+    return event.model_copy(update={"product": product, "mill": mill, "set_points": points})
+
+
+def undoing(number: int, text: str, store: Store, day: date) -> Undoing:
+    """The entry that takes an earlier one back."""
+    journal = store.journal
+    mistaken: Entry | None = next((e for e in journal.entries if e.number == number), None)
+    if mistaken is None:
+        raise InputError(f"--undo: the journal has no entry {number}. `cemcast log` lists them.")
+    if number in journal.undone:
+        raise InputError(
+            f"--undo: entry {journal.undone[number].number} has undone entry {number} already."
+        )
+    remedies = {
+        Approval: "`cemcast rollback` goes back to the model before it",
+        Acceptance: "Correct the lab's sheet, and the records follow",
+        Undoing: "Log the first entry again",
+    }
+    if remedy := remedies.get(type(mistaken)):
+        raise InputError(f"--undo: entry {number} is not one that can be undone. {remedy}.")
+    text = plain_text(text) or "It was a mistake."
+    return Undoing(day=day, text=text, product=mistaken.product, undoes=number)
+
+
+def plain_text(text: str) -> str:
+    """A person's words on one line, without what a terminal would take for an instruction."""
+    words = "".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in text).split()
+    if len(plain := " ".join(words)) > MOST_CHARACTERS:
+        raise InputError(f"The text has over {MOST_CHARACTERS:,} characters. Shorten it.")
+    return plain
+
+
+def _kind(draft: Draft) -> str:
+    kinds = {fold(kind): kind for kind in KINDS} | _SYNONYMS
+    given = draft.kind or (EventKind.SET_POINT if draft.set_points else EventKind.NOTE)
+    if (kind := kinds.get(fold(given))) is None:
+        raise InputError(f'--kind: "{given}" is unknown. {suggest(given.casefold(), KINDS)}')
+    if kind == EventKind.SET_POINT and not draft.set_points:
+        raise InputError("A set point needs its value. Add it, as in --set blaine=420.")
+    if draft.set_points and (kind == WITHDRAWAL or EventKind(kind).is_of_the_lab):
+        raise InputError(f'--set: an entry of the kind "{kind}" sets nothing. Log each by itself.')
+    return kind
+
+
+def _check_dates(first: date, until: date | None, records: pd.DataFrame, day: date) -> None:
+    if until and until < first:
+        raise InputError(f"--until: {until} is before {first}. Give the first day with --date.")
+    if (last := until or first) > day + FARTHEST:
+        raise InputError(f"{last} is more than a year after {day}. Check the year.")
+    earliest = records["sampled_at"].min().date() if len(records) else day
+    if first < earliest - FARTHEST:
+        raise InputError(
+            f"--date: {first} is more than a year before the records begin, on {earliest}. "
+            "Check the year."
+        )
+
+
+def _withdrawal(draft: Draft, text: str, product: str | None, day: date) -> Withdrawal:
+    if not (draft.first and draft.until):
+        raise InputError(
+            "A withdrawal needs --date and --until: the first and the last day on which the "
+            "faulty tests were made, whenever their samples were taken."
+        )
+    if draft.mill is not None:
+        raise InputError("--mill: a withdrawal is of the lab's tests, for all mills. Leave it out.")
+    if draft.until > day + WITHDRAWN_AHEAD:
+        raise InputError(
+            f"--until: tests can be withdrawn up to {day + WITHDRAWN_AHEAD}. Give an earlier day, "
+            "and log another period if the fault lasts."
+        )
+    return Withdrawal(day=day, text=text, product=product, date=draft.first, until=draft.until)
+
+
+def _mill(given: str, records: pd.DataFrame) -> str:
+    mills = sorted(records["mill"].dropna().unique()) if "mill" in records else []
+    if not mills:
+        raise InputError("--mill: the records name no mill. Leave it out.")
+    for key in str, product_key, lambda name: fold(name).removeprefix("mill"):
+        if len(named := [mill for mill in mills if key(mill) == key(given)]) == 1:
+            return named[0]
+    raise InputError(f'--mill: there is no mill "{given}". {suggest(given, mills)}')
+
+
+def _only_product(store: Store, mill: str | None, day: date) -> str | None:
+    """A set point is one product's, which needs no naming if the plant or mill makes no other."""
+    records = store.records[store.records["mill"] == mill] if mill else store.records
+    lately = records["sampled_at"] >= min(records["sampled_at"].max(), pd.Timestamp(day)) - FARTHEST
+    made = sorted(records.loc[lately, "product"].unique())
+    made = [name for name in made if not store.settings.product(name).reference]
+    if len(made) > 1:
+        raise InputError(f"Say which product is set so, with --product: {', '.join(made)}.")
+    return made[0] if made else None
