@@ -2,13 +2,19 @@
 
 import json
 from collections.abc import Iterator
-from typing import Annotated, Any
+from contextlib import ExitStack, contextmanager
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cemcast.cli.console import say
+from cemcast.cli.console import progress_bars, say
 from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, WorkspaceDir
-from cemcast.errors import InputError, suggest
+from cemcast.errors import InputError
+
+if TYPE_CHECKING:
+    from cemcast.plant.stored import StoredPlant
 
 app = typer.Typer()
 
@@ -47,6 +53,32 @@ def rollback(
 ) -> None:
     """Go back to the previous champion."""
     from cemcast.night.rollback import roll_back
+
+    with _changing_champions(workspace, as_of) as plant:
+        names = list(plant.records_of) if product is None else [plant.store.product_called(product)]
+        if len(names) != 1:
+            raise InputError(f"Say which product with --product: {', '.join(names)}.")
+        say(roll_back(plant, names[0]).event(names[0]).line)
+
+
+@app.command()
+def approve(
+    product: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Needed if several have one.")
+    ] = None,
+    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
+    as_of: AsOf = None,
+) -> None:
+    """Let a new model that has won replace the one in use."""
+    from cemcast.plant import approval
+
+    with _changing_champions(workspace, as_of) as plant:
+        approval.approve(plant, product)
+
+
+@contextmanager
+def _changing_champions(root: Path, as_of: date | None) -> Iterator["StoredPlant"]:
+    """Be the plant's writer. Then forecast with the champions that it has, and write its page."""
     from cemcast.night.sequence import directly, run_forecasts
     from cemcast.plant.stored import StoredPlant
     from cemcast.plant.upkeep import put_right
@@ -56,25 +88,19 @@ def rollback(
     from cemcast.workspace.folder import locked_workspace
     from cemcast.workspace.store import require_store
 
-    with locked_workspace(workspace, as_of) as folder:
+    with ExitStack() as lock:
+        with progress_bars():
+            folder = lock.enter_context(locked_workspace(root, as_of))
         damage = put_right(folder)
-        plant = StoredPlant.of(folder, require_store(folder), open_registry(folder, damage.files))
-        name = _named_product(list(plant.records_of), product)
-        for line in *damage.notices, roll_back(plant, name).event(name).line:
-            say(line)
-        view = PlantView(plant, run_forecasts(plant, directly), notices=damage.notices)
-        say(f"Report: {publish_page(view)}")
-
-
-def _named_product(stored: list[str], given: str | None) -> str:
-    from cemcast.settings import product_key
-
-    named = [name for name in stored if given is None or product_key(name) == product_key(given)]
-    if len(named) == 1:
-        return named[0]
-    if given is None:
-        raise InputError(f"Say which product with --product: {', '.join(stored)}.")
-    raise InputError(f'There is no product "{given}". {suggest(given, stored)}')
+        for notice in damage.notices:
+            say(notice)
+        registry = open_registry(folder, damage.files)
+        yield StoredPlant.of(folder, store := require_store(folder), registry)
+        plant = StoredPlant.of(folder, store.with_journal_of(folder), registry)
+        night = run_forecasts(plant, directly)
+        for event in night.events:
+            say(event.line)
+        say(f"Report: {publish_page(PlantView(plant, night, notices=damage.notices))}")
 
 
 def _status_lines(state: dict[str, Any]) -> Iterator[str]:

@@ -45,11 +45,8 @@ def log(
     as_of: AsOf = None,
 ) -> None:
     """Note an event, or withdraw the tests made in a period."""
-    from dataclasses import replace
-
     from cemcast.reports.journal import entry_in_words, journal_lines
     from cemcast.workspace.folder import open_for_entry, open_workspace
-    from cemcast.workspace.history.journal import load_journal
     from cemcast.workspace.kept.journal import add_to_journal
     from cemcast.workspace.logbook import Draft, entry_from, undoing
     from cemcast.workspace.store import load_store
@@ -73,7 +70,7 @@ def log(
     entry = entry_from(draft, store, day) if undo is None else undoing(undo, draft.text, store, day)
     entry = add_to_journal(plant.root, entry)
     say(f"Entry {entry.number}: {entry_in_words(entry)}")
-    _say_effect(entry, store, replace(store, written=load_journal(plant)))
+    _say_effect(entry, store, store.with_journal_of(plant))
     update_page(workspace, as_of)
 
 

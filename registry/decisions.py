@@ -1,7 +1,7 @@
 """A product's decisions as MLflow's tags hold them, and what a person has changed in its UI.
 
-A verdict is among the tags that its version is created with, and a rollback or a loss is one tag of
-the registered model. So every decision is a single write.
+A verdict is among the tags that its version is created with, and an approval, a rollback or a loss
+is one tag of the registered model. So every decision is a single write.
 """
 
 import json
@@ -17,7 +17,9 @@ from cemcast.forecast.promotion.history import Decision, History
 ALIAS = "champion"
 ALIAS_PENDING = "alias_pending"  # tells a run that was cut short from an alias moved by hand
 WITHDRAWN = "withdrawn"  # the verdict shown for a version that was promoted and then taken back
+LAPSED = "lapsed"  # for one that won, and was overtaken before anyone approved it
 VOID = "void"  # and for one that was trained as of a day that had not come
+_NEEDS_APPROVAL = "needs_approval"  # keeps the verdict "won", whatever is shown later
 _CHANGE = "rollback."
 
 
@@ -45,11 +47,11 @@ class Registration:
 
     @property
     def changes(self) -> dict[str, dict]:
-        """The rollbacks and losses, by their tags."""
+        """The approvals, rollbacks and losses, by their tags."""
         return {tag: json.loads(text) for tag, text in self.tags.items() if tag.startswith(_CHANGE)}
 
     def tag_for(self, decision: Decision) -> tuple[str, str]:
-        """The name and value of the tag that records a rollback or a loss, after all the others."""
+        """The name and value of the tag that records a change of champion, after all the others."""
         numbers = [int(tag.removeprefix(_CHANGE)) for tag in self.changes]
         after = max([0, *self.versions, *(change["after"] for change in self.changes.values())])
         change = {**tags_of(decision), "version": decision.version, "after": after}
@@ -65,6 +67,8 @@ class Registration:
         is_ours = any(candidate.version == self.alias for candidate in history.candidates)
         is_pending = version is not None and ALIAS_PENDING in version.tags
         if self.alias and self.alias != champion and is_ours and not is_pending:
+            if history.awaiting and history.awaiting.version == self.alias:
+                return Decision.approval(day, self.alias, "the alias was moved to it in MLflow")
             detail = f"The alias was moved in MLflow, so version {self.alias} is the champion."
             return Decision(day, Kind.ROLLED_BACK, self.alias, detail, is_recorded=False)
         if champion and version is None:
@@ -79,12 +83,28 @@ def tags_of(decision: Decision) -> dict[str, str]:
         "detail": decision.detail,
         "data_hash": decision.data_hash,
         "alerts": " ".join(decision.alerts),
+        _NEEDS_APPROVAL: "true" if decision.outcome is Kind.WON else "",
     }
     return {name: text for name, text in tags.items() if text}
 
 
+def standing(version: ModelVersion, history: History) -> str:
+    """The verdict to show beside a version, after all that has happened since."""
+    number = int(version.version)
+    verdict = decision_of(number, version.tags).outcome
+    if verdict not in (Kind.PROMOTED, Kind.WON):
+        return verdict.value
+    if number in history.champions:
+        return (Kind.APPROVED if verdict is Kind.WON else verdict).value
+    if history.awaiting and history.awaiting.version == number:
+        return verdict.value
+    has_reigned = any(d.version == number and d.outcome is not Kind.WON for d in history.decisions)
+    return WITHDRAWN if verdict is Kind.PROMOTED or has_reigned else LAPSED
+
+
 def decision_of(version: int, tags: Mapping[str, str]) -> Decision:
-    outcome = Kind.PROMOTED if tags["verdict"] == WITHDRAWN else Kind(tags["verdict"])
+    shown = Kind.WON if _NEEDS_APPROVAL in tags else tags["verdict"]
+    outcome = Kind.PROMOTED if shown == WITHDRAWN else Kind(shown)
     learned_from = tags.get("data_hash", ""), tuple(tags.get("alerts", "").split())
     return Decision(
         date.fromisoformat(tags["day"]), outcome, version, tags["detail"], *learned_from

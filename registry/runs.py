@@ -67,7 +67,8 @@ def log_alert(tracking: Tracking, workspace: Workspace, episode: Episode, page: 
 def show_verdict(tracking: Tracking, version: ModelVersion, verdict: str) -> None:
     """Change the verdict wherever MLflow shows it: on a version, and on the run that made it."""
     client, number, detail = tracking.client, str(version.version), version.tags["detail"]
-    note = detail if verdict == Kind.PROMOTED else f"Now {verdict}. Its verdict was: {detail}"
+    is_as_judged = verdict in (Kind.PROMOTED, Kind.WON)
+    note = detail if is_as_judged else f"Now {verdict}. Its verdict was: {detail}"
     name = f"{version.tags['day']} {verdict}"
     tags = {"verdict": verdict, "mlflow.runName": name, "mlflow.note.content": note}
     with suppress(MlflowException):  # a run that was deleted shows nothing, and takes no tag

@@ -6,6 +6,7 @@ version follow from them, and `settle` sets them again after a crash.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,12 +20,13 @@ from mlflow.utils.file_utils import local_file_uri_to_path
 from cemcast.errors import DamagedFileError
 from cemcast.events import Kind
 from cemcast.forecast.promotion.history import Decision, History
-from cemcast.registry.decisions import ALIAS, ALIAS_PENDING, VOID, WITHDRAWN, Registration, tags_of
+from cemcast.registry.decisions import ALIAS, ALIAS_PENDING, VOID, Registration, standing, tags_of
 from cemcast.registry.names import model_name
 from cemcast.registry.runs import MODEL_FOLDER, log_candidate, show_verdict
 from cemcast.registry.shared import claim_name, connect_shared
 from cemcast.registry.tracking import Tracking, connect, has_store
 from cemcast.workspace.folder import Workspace
+from cemcast.workspace.history.journal import load_journal
 
 if TYPE_CHECKING:
     from cemcast.forecast.forecaster import Forecaster
@@ -70,9 +72,21 @@ class Registry:
         state, registration = self.workspace.state, self._registration(product)
         history = registration.history.until(self.workspace.today)
         day = max(self.workspace.day, state.last_run or self.workspace.day)
-        if edit := registration.edit_by_hand(history, state.champion.get(self.name(product)), day):
-            history = history.add(edit)
-        return history.until(self.workspace.day)
+        edit = registration.edit_by_hand(history, state.champion.get(self.name(product)), day)
+        if edit is None or edit.outcome is Kind.APPROVED:
+            edit = self._approval(history, day) or edit
+        return (history.add(edit) if edit else history).until(self.workspace.day)
+
+    def _approval(self, history: History, day: date) -> Decision | None:
+        """What lets a winner take over: a yes in the journal, or that none is needed any more."""
+        if (won := history.awaiting) is None:
+            return None
+        for yes in load_journal(self.workspace).approvals:
+            if (yes.product, yes.version) == (history.product, won.version) and yes.day >= won.day:
+                return Decision.approval(day, won.version, f"{yes.who} has approved it")
+        if self.workspace.settings.approve_promotions:
+            return None
+        return Decision.approval(day, won.version, "approve_promotions has been turned off")
 
     def load(self, product: str, version: int) -> "Forecaster":
         """A version's forecaster. Raises `DamagedFileError` if its files are not whole."""
@@ -139,16 +153,16 @@ class Registry:
         self.tracking.client.set_registered_model_tag(self._ensure_model(product), *tag)
 
     def _show_standing(self, version: ModelVersion, history: History) -> None:
-        """Keep a version from being shown as promoted once it has been taken back."""
+        """Keep a version from being shown as promoted or waiting once it no longer is."""
         client, shown = self.tracking.client, version.tags.get("verdict")
         if ALIAS_PENDING in version.tags:
             client.delete_model_version_tag(version.name, str(version.version), ALIAS_PENDING)
         if version.tags.get("day", "") > str(self.workspace.today):
             wanted = VOID
-        elif shown in (Kind.PROMOTED, WITHDRAWN):
-            wanted = Kind.PROMOTED.value if int(version.version) in history.champions else WITHDRAWN
-        else:
+        elif shown in (None, VOID):
             return
+        else:
+            wanted = standing(version, history)
         if wanted != shown:
             show_verdict(self.tracking, version, wanted)
 

@@ -10,6 +10,8 @@ class Kind(StrEnum):
     PROMOTED = "promoted"
     REFUSED = "refused"
     WAITING = "waiting"
+    WON = "won"  # it passed the gate, and waits for a person
+    APPROVED = "approved"
     ROLLED_BACK = "rolled_back"
     LOST = "lost"  # the champion was deleted, or its files are damaged
 

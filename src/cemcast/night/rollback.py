@@ -18,7 +18,7 @@ def roll_back(plant: PlantDay, product: str) -> Decision:
         except DamagedFileError as error:
             damage += f" Version {version} was passed over, since {error.cause}."
             continue
-        detail = f"version {version} is the champion again.{damage}"
+        detail = f"version {version} is the champion again.{damage}{history.lapse}"
         if history.champion:
             detail = f"version {history.champion} was withdrawn, and {detail}"
         decision = Decision(

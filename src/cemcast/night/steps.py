@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
+from typing import TYPE_CHECKING
 
 from cemcast.drift.episodes import Episode
 from cemcast.errors import DamagedFileError
@@ -13,6 +14,9 @@ from cemcast.forecast.issuing import to_issue
 from cemcast.forecast.promotion.due import labelled_hash, must_wait, retrain_reason
 from cemcast.forecast.promotion.history import Decision
 from cemcast.night.plant_day import PlantDay, ProductDay
+
+if TYPE_CHECKING:
+    from cemcast.forecast.promotion.candidate import Candidate
 
 
 def with_champion(plant: PlantDay, name: str) -> ProductDay:
@@ -67,7 +71,7 @@ def products_due(
 def retrain_product(
     plant: PlantDay, product: ProductDay, episodes: Sequence[Episode], reason: str
 ) -> ProductDay:
-    """Put a candidate through the gate. If it wins, it is the champion and has no forecasts yet."""
+    """Put a candidate through the gate. One that takes over has no forecasts yet."""
     from cemcast.forecast.promotion.candidate import train_candidate
 
     records, history = plant.records_of[product.name], product.history
@@ -81,6 +85,7 @@ def retrain_product(
         verdict = decide(Kind.WAITING, detail=detail, data_hash=data)
     else:
         candidate = train_candidate(plant.records, history, product.champion, day, settings)
+        candidate = _before_approval(candidate, plant, product)
         verdict = decide(candidate.verdict, detail=candidate.detail, data_hash=candidate.data_hash)
         version = plant.models.register(candidate, verdict, records, reason)
         verdict = replace(verdict, version=version)
@@ -88,6 +93,19 @@ def retrain_product(
             product = replace(product, champion=candidate.forecaster, forecasts=None)
     events = (*product.events, verdict.event(product.name))
     return replace(product, history=plant.models.settle(history.add(verdict)), events=events)
+
+
+def _before_approval(candidate: "Candidate", plant: PlantDay, product: ProductDay) -> "Candidate":
+    """A winner waits for a person if it must, and if there is a champion to use meanwhile.
+
+    A backtest keeps no model but the champion, and has nobody to ask.
+    """
+    verdict, detail = candidate.verdict, candidate.detail
+    is_asked = plant.settings.approve_promotions and plant.models.keeps_every_model
+    if is_asked and product.champion and verdict is Kind.PROMOTED:
+        verdict, detail = Kind.WON, f"{detail} But first it waits for `cemcast approve`."
+    lapse = "" if verdict is Kind.WAITING else product.history.lapse
+    return replace(candidate, verdict=verdict, detail=detail + lapse)
 
 
 def _alerts_of(product: ProductDay, episodes: Sequence[Episode]) -> dict[str, date]:

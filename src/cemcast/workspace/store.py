@@ -1,7 +1,7 @@
 """The stored records: what a ledger says on a day, joined and less what is withdrawn."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 
@@ -114,6 +114,10 @@ class Store:
     def former_products(self) -> Mapping[str, list[str]]:
         """By product, the names that it had before it was renamed, the latest first."""
         return former_keys.former_products(self._former_keys, self.views[SAMPLES].table)
+
+    def with_journal_of(self, workspace: Workspace) -> "Store":
+        """The store with the entries that have been written since it was loaded."""
+        return replace(self, written=load_journal(workspace))
 
     def product_called(self, given: str) -> str:
         """The product that a person means, by any spelling, alias or former name."""

@@ -46,7 +46,7 @@ def retrain_reason(
 
     `alerts` has the day of each alert by its id, and `known_through` is None without a champion.
     """
-    unjudged = _alert_after(history.of_kind(Kind.PROMOTED, Kind.REFUSED), alerts, as_of)
+    unjudged = _alert_after(history.of_kind(Kind.PROMOTED, Kind.WON, Kind.REFUSED), alerts, as_of)
     if known_through is None or not history.candidates:
         reason = "there is no model yet"
     elif alert := _alert_after(history.candidates, alerts, as_of):

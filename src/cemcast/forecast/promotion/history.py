@@ -1,4 +1,4 @@
-"""A product's verdicts, rollbacks and losses, and which version they leave as the champion."""
+"""A product's verdicts, approvals, rollbacks and losses, and the champion that they leave."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -8,7 +8,7 @@ from cemcast.events import Event, Kind
 
 @dataclass(frozen=True)
 class Decision:
-    """A candidate's verdict, a rollback to `version`, or the loss of the champion `version`."""
+    """A candidate's verdict, or the approval of, a rollback to or the loss of `version`."""
 
     day: date
     outcome: Kind
@@ -22,6 +22,11 @@ class Decision:
     def loss(cls, day: date, version: int, cause: str) -> "Decision":
         detail = f"Version {version} can no longer be used, since {cause}."
         return cls(day, Kind.LOST, version, detail, is_recorded=False)
+
+    @classmethod
+    def approval(cls, day: date, version: int, cause: str) -> "Decision":
+        detail = f"Version {version} takes over, since {cause}."
+        return cls(day, Kind.APPROVED, version, detail, is_recorded=False)
 
     def event(self, product: str) -> Event:
         return Event(self.day, product, self.outcome, self.detail)
@@ -46,7 +51,24 @@ class History:
 
     @property
     def candidates(self) -> list[Decision]:
-        return self.of_kind(Kind.PROMOTED, Kind.REFUSED, Kind.WAITING)
+        return self.of_kind(Kind.PROMOTED, Kind.WON, Kind.REFUSED, Kind.WAITING)
+
+    @property
+    def awaiting(self) -> Decision | None:
+        """The winner that waits for approval.
+
+        It lapses with a later verdict, which rests on more results, and with any change of
+        champion, since it has not beaten the new one.
+        """
+        telling = [decision for decision in self.decisions if decision.outcome is not Kind.WAITING]
+        return next((last for last in telling[-1:] if last.outcome is Kind.WON), None)
+
+    @property
+    def lapse(self) -> str:
+        """What a decision that ends the wait for approval adds to its words."""
+        return (
+            f" Version {won.version} can no longer be approved." if (won := self.awaiting) else ""
+        )
 
     @property
     def unrecorded(self) -> list[Decision]:
@@ -79,7 +101,7 @@ class History:
 
     @property
     def _changes(self) -> list[Decision]:
-        return self.of_kind(Kind.PROMOTED, Kind.ROLLED_BACK, Kind.LOST)
+        return self.of_kind(Kind.PROMOTED, Kind.APPROVED, Kind.ROLLED_BACK, Kind.LOST)
 
     def _last_change(self, outcome: Kind) -> Decision | None:
         return next((last for last in self._changes[-1:] if last.outcome is outcome), None)
