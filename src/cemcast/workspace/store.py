@@ -42,7 +42,7 @@ class Store:
     def journal(self) -> Journal:
         """What people have written, with each product under its present name."""
         products = {entry.product for entry in self.written.entries if entry.product}
-        names = {p: self._present_name(self.settings.product_name(p)) or p for p in products}
+        names = {p: self.present_name(p) or p for p in products}
         return self.written.renamed(names.__getitem__)
 
     @cached_property
@@ -59,7 +59,7 @@ class Store:
         """The samples with their measurements, and how well those matched."""
         samples = self.withdrawn.remaining.sort_values(ORDER, ignore_index=True)
         samples[self.settings.target] = samples.get(self.settings.target, float("nan"))
-        return join(samples, self._measurements(), self.settings)
+        return join(samples, self.measurements, self.settings)
 
     @property
     def join_lines(self) -> list[str]:
@@ -123,7 +123,7 @@ class Store:
         """The product that a person means, by any spelling, alias or former name."""
         stored = sorted(self.views[SAMPLES].table["product"].unique())
         known = list(dict.fromkeys([*stored, *self.settings.products]))
-        if (name := self._present_name(self.settings.product_name(given))) in known:
+        if (name := self.present_name(given)) in known:
             return str(name)
         remedy = suggest(given, known) if known else "Pull the records first, with `cemcast run`."
         raise InputError(f'There is no product "{given}". {remedy}')
@@ -156,8 +156,9 @@ class Store:
         )
         return former_keys.following(given, self._former_keys, self.views[SAMPLES].table[KEY])
 
-    def _present_name(self, product: str) -> str | None:
-        """The samples' name for a product, which may be given by a former one."""
+    def present_name(self, product: str) -> str | None:
+        """The samples' name for a product, which may be given by an alias or a former name."""
+        product = self.settings.product_name(product)
         for name in self.views[SAMPLES].table["product"].unique():
             names = name, *self.former_products.get(name, ())
             if product_key(product) in map(product_key, names):
@@ -172,14 +173,15 @@ class Store:
         then = self._notes(table).source
         return next((source for source in self.settings.source if source.name == then.name), then)
 
-    def _measurements(self) -> list[Measurements]:
+    @cached_property
+    def measurements(self) -> list[Measurements]:
         """The tables in the order of their sources. Within one source, the newer leads."""
         order = {source.name: rank for rank, source in enumerate(self.settings.source)}
         names, tables = [name for name in reversed(self.views) if name != SAMPLES], []
         for name in sorted(names, key=lambda name: order.get(self._source(name).name, len(order))):
             rows, source = self.views[name].table, self._source(name)
             rows = rows.drop(columns="sample_id").rename(columns={LAB_NUMBER: "sample_id"})
-            products = {own: self._present_name(own) for own in rows["product"].unique()}
+            products = {own: self.present_name(own) for own in rows["product"].unique()}
             rows = rows.assign(product=rows["product"].map(products).astype("str"))
             tables.append(
                 Measurements(self._notes(name).name, rows, source.prefix, source.days_before)

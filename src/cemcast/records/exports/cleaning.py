@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from itertools import compress
 
 import numpy as np
@@ -49,20 +50,31 @@ class ReadStack:
     is_evident: bool  # nothing that other exports show could change what kind its tables are
 
 
-def read_stack(stack: Stack, settings: Settings, habits: Habits) -> ReadStack:
-    """Read each table's rows, and tell those that make samples from the measurements."""
+def read_stack(
+    stack: Stack, settings: Settings, habits: Habits, asked_on: date | None = None
+) -> ReadStack:
+    """Read each table's rows, and tell those that make samples from the measurements.
+
+    With `asked_on`, the rows are analyses that are only asked about. They need no strengths, and
+    are of that day if they have no dates.
+    """
     source = stack.first.source
     source = source.model_copy(update={"decimal": source.decimal or habits.mark_of(source.name)})
     raw = RawExport(stack.first.name, stack.sheets, source)
-    readers, left_out = tables_to_read(raw, settings, habits)
+    readers, left_out = tables_to_read(raw, settings, habits, are_analyses=asked_on is not None)
     orders = {o for r in readers for dates in r.dates.values() for o in dates.demanded_orders()}
     rows = [reader.read(orders or habits.orders_of(source.name)) for reader in readers]
+    if asked_on:
+        day = pd.Timestamp(asked_on).as_unit("ns")
+        rows = [own if "sampled_at" in own else own.assign(sampled_at=day) for own in rows]
     layouts = [layout_of(reader, own, settings) for reader, own in zip(readers, rows, strict=True)]
     own = habits.plus([Habits(layouts=frozenset(lay for lay in layouts if lay.has_strengths))])
     kinds = [
         makes_samples(r, table, layout, own, settings)
         for r, table, layout in zip(readers, rows, layouts, strict=True)
     ]
+    if asked_on and not any(layout.has_strengths for layout in layouts):
+        kinds = [True] * len(kinds)
 
     unnamed = [reader for reader in readers if "product" not in reader.columns]
     products = products_of([reader.sheet for reader in unnamed], source, settings)

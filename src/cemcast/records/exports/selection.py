@@ -17,7 +17,11 @@ from cemcast.settings import IGNORE, Settings
 
 
 def tables_to_read(
-    raw: RawExport, settings: Settings, habits: Habits, undated: bool = False
+    raw: RawExport,
+    settings: Settings,
+    habits: Habits,
+    undated: bool = False,
+    are_analyses: bool = False,
 ) -> tuple[list[TableReader], dict[str, str]]:
     """The tables to read, and by name each other sheet with results and why it is left out."""
     name, sheets, source = raw.name, raw.sheets, raw.source
@@ -35,11 +39,16 @@ def tables_to_read(
         )
     dated = [table for table in found if "sampled_at" in table.columns]
     usable = [table for table in dated if table.results or table.is_long]
-    if undated and not usable:
+    if are_analyses:
+        if not (usable := usable or [table for table in found if table.results]):
+            raise _lacking(name, "a result such as Blaine fineness", "blaine", found, sheets)
+    elif undated and not usable:
         usable = [table for table in found if settings.target in table.columns]
     elif not dated or (not usable and any(table.results for table in found)):
         raise _lacking(name, "the sampling date", "sampled_at", found, sheets)
-    has_target = any(settings.target in t.columns or may_get_target(t, settings) for t in usable)
+    has_target = are_analyses or any(
+        settings.target in t.columns or may_get_target(t, settings) for t in usable
+    )
     if not (has_target or (usable and all(may_lack_target(t, habits, settings) for t in usable))):
         what = f"the {settings.target_age}-day compressive strength"
         raise _lacking(name, what, settings.target, usable or found, sheets)

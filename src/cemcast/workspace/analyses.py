@@ -1,0 +1,90 @@
+"""A file of analyses, read as the plant's own exports are, though it needs no strength or date."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cemcast.errors import InputError
+from cemcast.records.columns import KEY, ORDER
+from cemcast.records.exports.cleaning import exports_of, read_stack
+from cemcast.records.exports.export import Export, RawExport, SampleRows
+from cemcast.records.exports.stacks import Stack
+from cemcast.records.joining import Measurements, join
+from cemcast.records.moduli import add_moduli
+from cemcast.records.sources.contents import read_sheets
+from cemcast.records.sources.files import list_files
+from cemcast.workspace.exports import source_for
+from cemcast.workspace.ledger.notes import DAY
+from cemcast.workspace.store import Store
+
+
+@dataclass(frozen=True)
+class Analyses:
+    """Rows in the records' columns, the headers that were not read, and the cells set aside."""
+
+    rows: pd.DataFrame
+    ignored: list[str]
+    flagged: list[str]
+
+
+def read_analyses(path: str | Path, store: Store, day: date, product: str | None) -> Analyses:
+    """Read a file, folder or glob. Rows without dates are of `day`, and unnamed ones of `product`.
+
+    The plant's stored measurements are joined to the rows, as they would be to a sample.
+    """
+    exports = dict(_exports(Path(path).expanduser().absolute(), store, day))
+    if not exports:
+        raise InputError(f"{path}: it is set to be ignored under `files`.")
+    tables, measurements = [], []
+    for file, export in exports.items():
+        if export.samples is not None:
+            rows = _table(export.samples)
+            is_unnamed = product is not None and not export.names_products
+            tables.append(rows.assign(product=product) if is_unnamed else rows)
+        measurements += [Measurements(file.name, _table(m)) for m in export.measurements.values()]
+    if not sum(map(len, tables)):
+        raise InputError(f"{path}: it has no row to forecast. Put each analysis below the headers.")
+    rows = _numbered(pd.concat(tables, ignore_index=True))
+    names = {name: store.present_name(name) or name for name in rows["product"].unique()}
+    rows = rows.assign(product=rows["product"].map(names).astype("str"))
+    rows = rows.groupby(KEY, as_index=False).last().sort_values(ORDER, ignore_index=True)
+    joined = join(rows, [*measurements, *store.measurements], store.settings).records
+    ignored = dict.fromkeys(header for export in exports.values() for header in export.ignored)
+    flagged = [line for export in exports.values() for line in _flagged(export)]
+    return Analyses(add_moduli(joined), list(ignored), flagged)
+
+
+def _exports(pattern: Path, store: Store, day: date) -> Iterator[tuple[Path, Export]]:
+    settings, habits = store.settings, store.saved.ledger.notes.habits
+    for file in list_files(pattern):
+        if source := source_for(file, settings).for_file(file.name):
+            stack = Stack({0: RawExport(file.name, read_sheets(file, source.encoding), source)})
+            yield file, exports_of(read_stack(stack, settings, habits, day), settings)[0]
+
+
+def _table(rows: SampleRows) -> pd.DataFrame:
+    names = {"product": rows.product, "sample_id": rows.number}
+    table = pd.DataFrame({"sampled_at": rows.day, **names, **rows.cells})
+    for column in table:
+        if column in ("sampled_at", "cast_at"):
+            table[column] = pd.to_datetime(table[column], unit="D").astype(DAY)
+        elif table[column].dtype.kind != "f":
+            table[column] = table[column].astype("str").replace("", np.nan)
+    return table
+
+
+def _numbered(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row that the lab did not number goes by its place among the analyses."""
+    places = (rows.index.to_series() + 1).astype("str").str.zfill(len(str(len(rows))))
+    return rows.assign(sample_id=rows["sample_id"].fillna("analysis " + places))
+
+
+def _flagged(export: Export) -> Iterator[str]:
+    of_rows = export.samples.findings if export.samples else ()
+    for found in (*export.findings, *(finding for _, finding in of_rows)):
+        where = filter(None, [found.place, f"{found.column} {found.value}".strip()])
+        yield f"{', '.join(where)}: {found.problem}"
