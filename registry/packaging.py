@@ -13,6 +13,7 @@ from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
 from cemcast.forecast.forecaster import Forecaster
+from cemcast.forecast.issuing import early_columns
 from cemcast.records.columns import KNOWN_AT, value_columns
 
 # An example would be a copy of the plant's records, and the signature is declared anyway.
@@ -33,7 +34,7 @@ def save_model(
             folder,
             python_model=str(Path(__file__).with_name("pyfunc_model.py")),
             artifacts={"forecaster": str(saved)},
-            signature=_signature(columns, band),
+            signature=_signature(forecaster, columns, band),
             # cemcast itself is left out: a package of that name in an index is somebody else's.
             pip_requirements=[f"{name}=={version(name)}" for name in _libraries()],
         )
@@ -45,7 +46,9 @@ def _libraries() -> list[str]:
     return ["catboost", xgboost, "pandas"]
 
 
-def _signature(columns: Sequence[str], band: Sequence[float] | None) -> ModelSignature:
+def _signature(
+    forecaster: Forecaster, columns: Sequence[str], band: Sequence[float] | None
+) -> ModelSignature:
     """Results are of any type, since MLflow refuses whole numbers for a column of doubles."""
     values = value_columns(columns)
     inputs = [
@@ -62,6 +65,9 @@ def _signature(columns: Sequence[str], band: Sequence[float] | None) -> ModelSig
         ColSpec("long", "stage"),
         *(ColSpec("double", column) for column in ("forecast", "lower", "upper", "risk")),
         *(ColSpec("double", column) for column in ("spreadsheet", "recent_mean")),
+        *(ColSpec("string", column) for column in ("mill", "outside")),
+        ColSpec("boolean", "provisional"),
+        *(ColSpec("double", c) for age in forecaster.early_ages for c in early_columns(age)),
     ]
     params = [
         ParamSpec("as_of", "string", ""),

@@ -12,7 +12,7 @@ from cemcast.forecast.forecaster import Forecaster
 
 
 class StrengthModel(PythonModel):
-    """Takes the records table, and gives the forecasts of one product's curing samples."""
+    """Takes the plant's records, and gives the forecasts of one product's curing samples."""
 
     def load_context(self, context: PythonModelContext) -> None:
         self.forecaster = Forecaster.load(Path(context.artifacts["forecaster"]))

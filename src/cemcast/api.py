@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from cemcast.errors import InputError
+from cemcast.forecast.issuing import GROUNDS_TYPES
 from cemcast.records.columns import KEY
 from cemcast.settings import Settings
 from cemcast.workspace.exports import read_files
@@ -15,7 +16,7 @@ from cemcast.workspace.exports import read_files
 if TYPE_CHECKING:
     import shap
 
-    from cemcast.forecast.forecaster import CuringForecasts
+    from cemcast.forecast.answers import CuringForecasts
 
 
 def read_records(
@@ -37,11 +38,12 @@ def forecast_strength(
 ) -> pd.DataFrame:
     """Train on the results known by a day, and forecast the samples that are then still curing.
 
-    These are the forecasts of a first `cemcast run`. A product with too few results is left out,
-    and records in which all have too few are refused.
+    These are the forecasts of a first `cemcast run`. A product with too few results borrows a
+    model, and records in which all have too few are refused.
     """
     curing = _train_and_forecast(records, as_of, settings)
-    return pd.concat([forecasts.table for forecasts in curing.values()], ignore_index=True)
+    table = pd.concat([forecasts.table for forecasts in curing.values()], ignore_index=True)
+    return table.drop(columns=list(GROUNDS_TYPES))
 
 
 def explain(
@@ -78,17 +80,23 @@ def explain(
 def _train_and_forecast(
     records: pd.DataFrame, as_of: date | None, settings: Settings | None
 ) -> dict[str, "CuringForecasts"]:
-    """Train a model for each product that has enough results, and forecast its curing samples."""
+    """Give each product a model, its own or a borrowed one, and forecast its curing samples."""
+    from cemcast.forecast.aims import curing_under
     from cemcast.forecast.readiness import MIN_LABELLED, readiness
+    from cemcast.forecast.sharing.lending import borrow, choose_lender
     from cemcast.forecast.training import train
 
     settings = settings or Settings()
     day = as_of or settings.schedule.today()
-    curing = {
-        product: train(own, product, day, settings).curing(own, day, settings.product(product).band)
-        for product, own in records.groupby("product")
-        if readiness(own, product, day, settings).state != "collecting"
-    }
+    names = [
+        name for name in sorted(set(records["product"])) if not settings.product(name).reference
+    ]
+    new = [name for name in names if readiness(records, name, day, settings).state == "collecting"]
+    models = {name: train(records, name, day, settings) for name in names if name not in new}
+    for name in new:
+        if lender := choose_lender(records, name, models, day, settings):
+            models[name] = borrow(records, name, models[lender], day, settings)
+    curing = {name: curing_under(models[name], records, day, settings) for name in sorted(models)}
     if not curing:
         raise InputError(
             f"No product has {MIN_LABELLED} {settings.target_age}-day results by {day}, "

@@ -76,8 +76,8 @@ def test_a_folder_that_is_gone_is_named(folder):
 
 
 def test_a_newer_format_is_refused_and_not_taken_for_damage(folder):
-    (folder / "manifest.json").write_text(json.dumps({"format": 2}), encoding="utf-8")
-    with pytest.raises(InputError, match=r"has format 2, .* up to 1\. Upgrade cemcast") as raised:
+    (folder / "manifest.json").write_text(json.dumps({"format": 3}), encoding="utf-8")
+    with pytest.raises(InputError, match=r"has format 3, .* up to 2\. Upgrade cemcast") as raised:
         Forecaster.load(folder)
     assert not isinstance(raised.value, DamagedFileError)
 

@@ -1,7 +1,8 @@
 """A forecaster under the plant's present settings, which may have changed since it was trained."""
 
+from dataclasses import replace
 from datetime import date
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -10,7 +11,8 @@ from cemcast.records.columns import strength_ages
 from cemcast.settings import Settings
 
 if TYPE_CHECKING:
-    from cemcast.forecast.forecaster import CuringForecasts, Forecaster
+    from cemcast.forecast.answers import CuringForecasts
+    from cemcast.forecast.forecaster import Forecaster
 
 FAR = 0.15  # of the usual strength
 
@@ -19,7 +21,17 @@ def curing_under(
     forecaster: "Forecaster", records: pd.DataFrame, as_of: date, settings: Settings
 ) -> "CuringForecasts":
     """The forecasts of the curing samples, with their risks against the product's band."""
-    return forecaster.curing(records, as_of, band_of(records, forecaster.product, settings))
+    band = band_of(records, forecaster.product, settings)
+    return under(forecaster, settings).curing(records, as_of, band)
+
+
+def under(forecaster: "Forecaster", settings: Settings) -> "Forecaster":
+    """The forecaster with the levers that the settings give its product today."""
+    return replace(forecaster, levers=levers_of(forecaster.product, settings))
+
+
+def levers_of(product: str, settings: Settings) -> dict[str, dict[str, Any]]:
+    return settings.product(product).model_dump(mode="json", exclude_none=True)["levers"]
 
 
 def band_of(records: pd.DataFrame, product: str, settings: Settings) -> tuple[float, float] | None:

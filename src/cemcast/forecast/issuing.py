@@ -14,10 +14,21 @@ FORECAST_TYPES = {
     "product": "str",
     "stage": "int64",
     **dict.fromkeys(["forecast", "lower", "upper", "risk", *RULES], "float64"),
+    "mill": "str",
+    "outside": "str",
+    "provisional": "bool",
 }
+# What the concerns are judged by: the columns that `outside` tells of, the MPa that are assumed for
+# them, and the MPa that the values which were set aside would add.
+GROUNDS_TYPES = {"beyond": "str", "assumed": "float64", "if_real": "float64"}
 ISSUED_TYPES = {**FORECAST_TYPES, "model_version": "int64", "issued_on": "datetime64[ns]"}
 
 _COMPARED = [*KEY, "stage", "forecast", "lower", "upper", "risk", "model_version"]
+
+
+def early_columns(age: int) -> list[str]:
+    """The columns that forecast an early strength."""
+    return [f"{name}_{age}d" for name in ("forecast", "lower", "upper")]
 
 
 def nothing_issued() -> pd.DataFrame:
@@ -29,7 +40,8 @@ def to_issue(
     forecasts: pd.DataFrame, issued: pd.DataFrame, version: int, as_of: date
 ) -> pd.DataFrame:
     """The rows to append to `issued`: the forecasts that differ from their sample's last one."""
-    new = forecasts.assign(model_version=version, issued_on=pd.Timestamp(as_of).as_unit("ns"))
+    new = forecasts.drop(columns=list(GROUNDS_TYPES), errors="ignore")
+    new = new.assign(model_version=version, issued_on=pd.Timestamp(as_of).as_unit("ns"))
     if new.empty or issued.empty:
         return new
     last = issued[issued["sampled_at"] >= new["sampled_at"].min()].drop_duplicates(KEY, keep="last")

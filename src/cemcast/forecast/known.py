@@ -9,6 +9,7 @@ import pandas as pd
 from cemcast.errors import InputError
 from cemcast.records.columns import KEY, KNOWN_AT, ORDER
 from cemcast.records.moduli import OXIDES_OF, add_moduli
+from cemcast.records.repeats import pair_repeats
 from cemcast.records.timeline import known_by
 
 EARLIER_ROWS = 200  # kept before the first day that matters, for screening to compare with
@@ -23,16 +24,14 @@ def known_records(
     numbers: Iterable[str] = (),
     since: date | None = None,
 ) -> pd.DataFrame:
-    """One product's records in order and with their moduli, not yet screened.
+    """One product's samples in order and with their moduli, without repeats and not yet screened.
 
     Without `as_of`, nothing is hidden. Samples long before `since` are left out. The types are put
     right, since another program's CSV reader may have left dates as text, and made integers or
     objects of the columns in `numbers`.
     """
-    if absent := [column for column in KEY if column not in records]:
-        raise InputError(f'The records have no column "{absent[0]}". {_REMEDY}')
-    days = [c for c in records.columns if c in ("sampled_at", "cast_at") or c.endswith(KNOWN_AT)]
-    own = _converted(records[records["product"].astype("str") == product], days, _days)
+    _require_keys(records)
+    own = typed_dates(records[records["product"].astype("str") == product])
     if since:
         earlier = np.sort(own["sampled_at"][own["sampled_at"] < pd.Timestamp(since)])
         if len(earlier) > EARLIER_ROWS:
@@ -42,7 +41,19 @@ def known_records(
     own = _converted(own, untyped, lambda column: column.astype(float))
     own = _converted(own, ["product", "sample_id"], lambda column: column.astype("str"))
     own = own.sort_values(ORDER, ignore_index=True)
+    own = own.drop(pair_repeats(own).index).reset_index(drop=True)
     return add_moduli(known_by(own, as_of, delays) if as_of else own)
+
+
+def typed_dates(records: pd.DataFrame) -> pd.DataFrame:
+    _require_keys(records)
+    days = [c for c in records.columns if c in ("sampled_at", "cast_at") or c.endswith(KNOWN_AT)]
+    return _converted(records, days, _days)
+
+
+def _require_keys(records: pd.DataFrame) -> None:
+    if absent := [column for column in KEY if column not in records]:
+        raise InputError(f'The records have no column "{absent[0]}". {_REMEDY}')
 
 
 def _converted(

@@ -11,6 +11,7 @@ from cemcast.learning.decay import decayed_sums
 HALF_LIFE = 45  # days
 LATEST = 150  # errors at a stage that set its starting scale
 MOST_WEIGHT = 60  # errors that the starting scale counts for, beside the ones that come later
+EARLY_SCALE, EARLY_WEIGHT = 1.05, 15
 MIN_DEVIATION = 0.05  # MPa
 
 
@@ -34,6 +35,12 @@ class Ranges:
         weight = np.array([min(len(found), MOST_WEIGHT) for found in latest], dtype=float)
         return cls(tuple(stages), np.array([found.mean() for found in latest]), weight)
 
+    def for_early_ages(self) -> "Ranges":
+        """Training scores only the target age, so the others start from the model's own spread."""
+        return Ranges(
+            self.stages, *np.outer([EARLY_SCALE, EARLY_WEIGHT], np.ones(len(self.stages)))
+        )
+
     def deviation(
         self, now: ForecastRequests, spread: np.ndarray, past: ForecastRequests, size: np.ndarray
     ) -> np.ndarray:
@@ -41,7 +48,7 @@ class Ranges:
 
         The scale moves toward the `size` of the `past` forecasts' errors, as their results come in.
         """
-        deviation, known = np.zeros(len(spread)), past.samples.actual_known[past.rows]
+        deviation, known = np.zeros(len(spread)), past.actual_known
         for stage, scale, weight in zip(self.stages, self.scale, self.weight, strict=True):
             rows, earlier = now.stage == stage, past.stage == stage
             total, count = decayed_sums(now.day[rows], known[earlier], size[earlier], HALF_LIFE)

@@ -6,6 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
+from cemcast.records.repeats import pair_repeats
 from cemcast.records.timeline import known_on
 from cemcast.settings import Settings
 
@@ -35,8 +36,9 @@ def readiness(records: pd.DataFrame, product: str, as_of: date, settings: Settin
 
 
 def labelled(records: pd.DataFrame, product: str, as_of: date, settings: Settings) -> pd.Series:
-    """Which of the records are this product's and had their result by a day."""
+    """Which of the records are this product's samples, and had their result by a day."""
     if settings.target not in records:
         return pd.Series(False, index=records.index)
     known = known_on(records, settings.target, settings.delays) <= pd.Timestamp(as_of)
-    return known & (records["product"] == product)
+    own = records["product"] == product
+    return known & own & ~records.index.isin(pair_repeats(records[own]).index)

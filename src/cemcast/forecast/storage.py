@@ -2,7 +2,8 @@
 
 `forecaster.json` holds everything but the boosters, which are in their libraries' own formats.
 `manifest.json` holds the format number and each other file's digest. A folder without a manifest
-is in format 1.
+is in format 1. Format 2 added fields at the ends of two classes, and a forecaster of format 1
+gets their defaults.
 """
 
 import json
@@ -17,16 +18,19 @@ from typing import Any
 import numpy as np
 
 from cemcast.errors import DamagedFileError, InputError
-from cemcast.forecast.models.arrays import ColumnLayout
+from cemcast.forecast.beyond.experience import Experience
 from cemcast.forecast.models.backbone import Backbone
+from cemcast.forecast.models.borrowed import Borrowed
 from cemcast.forecast.models.hybrid import Hybrid, WeightedBooster
+from cemcast.forecast.models.layout import ColumnLayout
+from cemcast.forecast.models.level.sibling import Sibling
 from cemcast.forecast.models.published import PublishedModel, StageBlend
 from cemcast.forecast.models.rules import LineRule
 from cemcast.forecast.ranges import Ranges
 from cemcast.learning.filling import Scaler
 from cemcast.learning.learners import Booster
 
-FORMAT = 1
+FORMAT = 2
 CONTENTS, MANIFEST = "forecaster.json", "manifest.json"
 _REMEDY = "Restore it from a backup, or train a new model."
 
@@ -39,10 +43,14 @@ def _stored_names(forecaster: type) -> dict[str, tuple[type, str]]:
     return {
         "Forecaster": (
             forecaster,
-            "product stages trained_through description params layout model rules ranges",
+            "product stages trained_through description params layout model rules ranges "
+            "experience levers",
         ),
         "Layout": (ColumnLayout, "inputs levels ages delays usual"),
-        "Hybrid": (Hybrid, "backbone members"),
+        "Hybrid": (Hybrid, "backbone members offsets sibling"),
+        "Sibling": (Sibling, "product layout backbone scale spread coupling"),
+        "Borrowed": (Borrowed, "lender hybrid ratio"),
+        "Experience": (Experience, "spans strengths mills"),
         "Member": (WeightedBooster, "age weight booster"),
         "Backbone": (Backbone, "scaler mean slopes covariance"),
         "Scaler": (Scaler, "centre scale low high covariance"),
@@ -97,7 +105,7 @@ def load(forecaster: type, folder: Path) -> Any:
         if name == "date":
             return date.fromisoformat(item["day"])
         kind, keys = classes[name]
-        values = [item[key] for key in keys.split()]
+        values = [item[key] for key in keys.split() if key in item]
         return kind(*(tuple(value) if isinstance(value, list) else value for value in values))
 
     with _reading(folder / CONTENTS):

@@ -9,20 +9,26 @@ import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError
+from cemcast.forecast.aims import levers_of
+from cemcast.forecast.beyond.experience import Experience
 from cemcast.forecast.forecaster import Forecaster
-from cemcast.forecast.known import known_records
+from cemcast.forecast.known import known_records, typed_dates
 from cemcast.forecast.models import hybrid_training, published_training
-from cemcast.forecast.models.arrays import ColumnLayout, SampleArrays
+from cemcast.forecast.models.arrays import SampleArrays
 from cemcast.forecast.models.hybrid import Hybrid
+from cemcast.forecast.models.layout import ColumnLayout
+from cemcast.forecast.models.level.sibling import Sibling
 from cemcast.forecast.models.model import Model, TimeFold
 from cemcast.forecast.models.rules import fit_rules
 from cemcast.forecast.ranges import Ranges, error_sizes
 from cemcast.forecast.readiness import MIN_LABELLED
+from cemcast.forecast.sharing.coupling import find_sibling, other_products
 from cemcast.forecast.validation import errors_of, fold_errors, folds_of
 from cemcast.learning.cores import serial_algebra
 from cemcast.learning.metrics import rmse
 from cemcast.records.checks.screening import screen
 from cemcast.records.stages import stages_of
+from cemcast.records.timeline import known_by
 from cemcast.settings import Settings
 
 MIN_TO_TUNE = 100  # results; with fewer, the folds are too small to choose anything
@@ -31,8 +37,8 @@ IN_SAMPLE = 1.15  # how much larger errors are on new samples than on the few th
 # The cautious line is the hybrid with no tuned parameters.
 _RECIPES = {"cemcast": hybrid_training, "line": hybrid_training, "eyd-aibe": published_training}
 _RULES = {
-    "line": "a cautious straight line on inputs and early strengths, plus the recent level",
-    "spreadsheet": "a straight line on the early strengths, plus the recent level",
+    "line": "a cautious straight line on inputs and early strengths, plus recent results",
+    "spreadsheet": "a straight line on the early strengths, plus recent results",
     "recent_mean": "the mean of the recent results",
 }
 
@@ -57,21 +63,42 @@ class Trainer:
     stages: tuple[int, ...]
     samples: SampleArrays
     settings: Settings
+    own: pd.DataFrame  # the screened records behind `samples`
+    others: Mapping[str, SampleArrays]  # the products that might move with it
 
     @classmethod
     def of(cls, known: pd.DataFrame, product: str, settings: Settings) -> "Trainer":
-        """Screen what `known_records` gave, or refuse it if it has too few results."""
-        if (results := known.filter([settings.target]).count().sum()) < MIN_LABELLED:
+        """Screen a plant's records as known on the day, or refuse too few of the product's."""
+        own = known_records(known, product, None, settings.delays)
+        if (results := own.filter([settings.target]).count().sum()) < MIN_LABELLED:
             raise InputError(
                 f"{product} has {results:.0f} samples with a {settings.target_age}-day result, "
                 f"and a first model needs {MIN_LABELLED}. Add older records, or wait for more."
             )
-        return cls.of_screened(screen(known, settings.delays), product, settings)
+        alone = cls.of_screened(screen(own, settings.delays), product, settings)
+        return replace(alone, others=other_products(known, product, settings))
 
     @classmethod
     def of_screened(cls, own: pd.DataFrame, product: str, settings: Settings) -> "Trainer":
         samples = SampleArrays.of(own, ColumnLayout.of(own, settings))
-        return cls(product, stages_of(own, product, settings), samples, settings)
+        return cls(product, stages_of(own, product, settings), samples, settings, own, {}).as_of()
+
+    def as_of(self, day: float = np.inf) -> "Trainer":
+        """The same, with what lies beyond experience judged by the results known on a day."""
+        levers = levers_of(self.product, self.settings)
+        beyond = self.experience(day).beyond(self.own, self.samples.layout, levers)
+        return replace(self, samples=replace(self.samples, beyond=beyond))
+
+    def experience(self, day: float = np.inf) -> Experience:
+        tested = ~np.isnan(self.samples.actual) & (self.samples.actual_known <= day)
+        return Experience.of(self.own[tested], self.samples.layout)
+
+    def sibling(self, model: Model, day: float = np.inf) -> Sibling | None:
+        """The product that moves with this one, going by what was known on a day."""
+        if not isinstance(model, Hybrid):
+            return None
+        others = {name: samples.known_by(day) for name, samples in self.others.items()}
+        return find_sibling(model, self.samples.known_by(day), others)
 
     def tune(self, start: Mapping[str, Any], day: float = np.inf) -> ModelChoice:
         """Tune the recipe, from the parameters of `start`, on what was known by a day."""
@@ -114,7 +141,7 @@ class Trainer:
     def finish(self, choice: ModelChoice) -> Forecaster:
         """Fit on everything known, and set the ranges by the choice's errors."""
         model, training = self.fit(choice), self.samples.training()
-        errors, allowance = choice.errors, 1.0
+        errors, allowance, sibling = choice.errors, 1.0, self.sibling(model)
         if errors.empty:
             latest = self.samples.request_stages(self.samples.training_rows()[-100:], self.stages)
             errors, allowance = errors_of(model, latest), IN_SAMPLE
@@ -124,19 +151,25 @@ class Trainer:
             self.product,
             self.stages,
             training.keys["sampled_at"].max().date(),
-            _describe(choice, model, len(training)),
+            _describe(choice, model, len(training)) + _describe_sharing(sibling),
             choice.params,
             self.samples.layout,
-            model,
+            shared_with(model, sibling),
             fit_rules(training),
             Ranges.fit(self.stages, errors["stage"].to_numpy(), size),
+            self.experience(),
+            levers_of(self.product, self.settings),
         )
 
 
 def train(records: pd.DataFrame, product: str, as_of: date, settings: Settings) -> Forecaster:
     """A tuned forecaster from the results known by a day, as a first champion is made."""
-    known = known_records(records, product, as_of, settings.delays)
+    known = known_by(typed_dates(records), as_of, settings.delays)
     return Trainer.of(known, product, settings).first_forecaster()
+
+
+def shared_with(model: Model, sibling: Sibling | None) -> Model:
+    return replace(model, sibling=sibling) if isinstance(model, Hybrid) else model
 
 
 def _fold_scores(errors: pd.DataFrame) -> dict[str, float]:
@@ -153,5 +186,14 @@ def _describe(choice: ModelChoice, model: Model, results: int) -> str:
         return f"A simple rule from {results} results ({_RULES[choice.name]}), since {choice.why}."
     if not isinstance(model, Hybrid):
         return f"The published recipe (0.8 CatBoost + 0.2 XGBoost), from {results} results."
-    boosters = ", CatBoost, XGBoost" if model.boosters else ""
-    return f"A linear backbone{boosters} and the recent level, from {results} results."
+    bends = ", with CatBoost and XGBoost for what is not a straight line" if model.boosters else ""
+    return f"A model of the analysis and the recent results{bends}, from {results} results."
+
+
+def _describe_sharing(sibling: Sibling | None) -> str:
+    if sibling is None:
+        return ""
+    return (
+        f" It also reads the recent results of {sibling.product}, which move with its own "
+        f"(correlation {sibling.coupling:.1f})."
+    )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cemcast.forecast.models.arrays import ForecastRequests, SampleArrays
-from cemcast.forecast.models.model import Model, TimeFold
+from cemcast.forecast.models.model import Model, TimeFold, forecast_with
 from cemcast.learning.folds import time_folds
 
 MIN_TO_LEARN = 15  # samples in a fold
@@ -23,11 +23,11 @@ def folds_of(samples: SampleArrays, count: int) -> list[TimeFold]:
 
 def errors_of(model: Model, requests: ForecastRequests) -> pd.DataFrame:
     """A row for each forecast: the sample's key, `stage`, `forecast`, `spread` and `actual`."""
-    samples, prediction = requests.samples, model.predict(requests)
+    samples, prediction = requests.samples, forecast_with(model, requests)
     return samples.keys.iloc[requests.rows].assign(
         stage=requests.stage,
         forecast=prediction.mean,
-        spread=prediction.spread,
+        spread=np.hypot(prediction.spread, prediction.doubt),
         actual=samples.actual[requests.rows],
     )
 

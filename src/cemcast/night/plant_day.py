@@ -16,7 +16,8 @@ from cemcast.forecast.promotion.history import Decision, History
 from cemcast.settings import Settings
 
 if TYPE_CHECKING:
-    from cemcast.forecast.forecaster import CuringForecasts, Forecaster
+    from cemcast.forecast.answers import CuringForecasts
+    from cemcast.forecast.forecaster import Forecaster
     from cemcast.forecast.promotion.candidate import Candidate
 
 

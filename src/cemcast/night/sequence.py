@@ -9,6 +9,7 @@ from cemcast.drift.episodes import Episode
 from cemcast.events import Event
 from cemcast.forecast.promotion.due import obstacle
 from cemcast.night import steps
+from cemcast.night.borrowing import borrow_model, may_borrow
 from cemcast.night.plant_day import PlantDay, ProductDay
 
 P = ParamSpec("P")
@@ -107,9 +108,15 @@ def _due(plant: PlantDay, night: Night, attempt: Attempt) -> dict[str, str]:
 
 
 def _retrain(plant: PlantDay, night: Night, reasons: Mapping[str, str], attempt: Attempt) -> Night:
+    """Retrain these products, and then let each new cement borrow from those that have a model."""
     for name, reason in reasons.items():
         given = plant, night.products[name], night.episodes, reason
         night = _with(night, attempt(f"Retraining {name}", steps.retrain_product, *given))
+    has_lender = any(product.champion for product in night.products.values())
+    for name, product in night.products.items():
+        if has_lender and may_borrow(plant, product):
+            lent = attempt(f"Lending {name} a model", borrow_model, plant, product, night.products)
+            night = _with(night, lent)
     return night
 
 

@@ -16,11 +16,12 @@ if TYPE_CHECKING:
 def candidate_plots(candidate: "Candidate") -> dict[str, bytes]:
     """Draw the SHAP summary and the out-of-time errors at the last stage, as PNG files by name."""
     drawn = {}
-    if len(moves := _last_stage(drivers(candidate.shap))):
+    if len(candidate.shap) and len(moves := _last_stage(drivers(candidate.shap))):
         wide = moves.pivot(index=KEY, columns="label")
         label = f"MPa, at day {moves['stage'].max()}"
         drawn["shap_summary.png"] = summary(wide["mpa"].fillna(0), wide["value"], "", label)
-    if len(errors := _last_stage(candidate.errors)):
+    if len(candidate.errors):
+        errors = _last_stage(candidate.errors)
         pair = errors["actual"], errors["forecast"]
         drawn["predicted_against_measured.png"] = plots.predicted_against_true(*pair, "", "MPa")
         drawn["residuals.png"] = plots.residuals(*pair, "", "MPa")

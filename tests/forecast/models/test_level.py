@@ -6,9 +6,15 @@ import pytest
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
-from cemcast.forecast.models import covariance, steps
 from cemcast.forecast.models.arrays import ColumnLayout, SampleArrays
-from cemcast.forecast.models.level import LOOKBACK, PERIOD, first_neighbour, recent_level
+from cemcast.forecast.models.level import (
+    LOOKBACK,
+    PERIOD,
+    covariance,
+    first_neighbour,
+    recent_level,
+    steps,
+)
 
 AGES = (2, 7, 28)
 INPUTS = ("cao", "so3", "blaine")

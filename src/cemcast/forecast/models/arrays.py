@@ -8,103 +8,59 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from cemcast.forecast.models.layout import ColumnLayout
 from cemcast.learning.folds import day_numbers
 from cemcast.records.checks.screening import off_scale
-from cemcast.records.columns import KEY, category_columns, strength, strength_age, value_columns
-from cemcast.records.prefixes import split_prefix
-from cemcast.records.quantities import quantity_of
+from cemcast.records.columns import KEY
 from cemcast.records.timeline import age_of, due_on, known_days
-from cemcast.settings import Settings
 
-MIN_PER_CATEGORY = 5
-MOST_CATEGORIES = 12
 MOST_TRAINING_ROWS = 3000
-ORDINARY_INPUTS = 20  # numbers: about as many as the oxides, their moduli and the physical tests
+OFF_GRADE = 0.5  # MPa of doubt at the target age, from which a sample teaches a model nothing
 
 
-@dataclass(frozen=True)
-class ColumnLayout:
-    """The columns that a model reads, in the order of its arrays.
-
-    A category is in `inputs` once for each of its values, which `levels` names. For a number,
-    `levels` has None.
-    """
-
-    inputs: tuple[str, ...]
-    levels: tuple[str | None, ...]
-    ages: tuple[int, ...]  # of the strengths; the last is the one that is forecast
-    delays: dict[str, int]
-    usual: float  # the median strength at the target age
-
-    @classmethod
-    def of(cls, records: pd.DataFrame, settings: Settings) -> "ColumnLayout":
-        """Choose each column that is known before the result and varies among tested samples.
-
-        A column that is neither ours nor among the user's inputs is left out, since it may have
-        been calculated from the result.
-        """
-        labelled = records[records[settings.target].notna()]
-        categories = category_columns(settings)
-        entries: list[tuple[str, str | None]] = []
-        ages = [settings.target_age]
-        for column in sorted(value_columns(labelled.columns)):
-            age = age_of(column, settings.delays)
-            joined = split_prefix(column)[0] and labelled[column].dtype.kind in "fiu"
-            known = column in (*categories, *settings.inputs) or quantity_of(column) or joined
-            if not known or age >= settings.target_age or labelled[column].nunique() < 2:
-                continue
-            if strength_age(column):
-                ages.append(age)
-            elif column in categories:
-                counts = _names(labelled[column]).value_counts().head(MOST_CATEGORIES)
-                entries += [(column, n) for n in sorted(counts.index[counts >= MIN_PER_CATEGORY])]
-            else:
-                entries.append((column, None))
-        return cls(
-            tuple(column for column, _ in entries),
-            tuple(level for _, level in entries),
-            tuple(sorted(ages)),
-            settings.delays,
-            float(labelled[settings.target].median()),
-        )
-
-    @property
-    def strengths(self) -> list[str]:
-        return [strength(age) for age in self.ages]
-
-    @property
-    def columns(self) -> list[str]:
-        return [*dict.fromkeys(self.inputs), *self.strengths]
-
-    @property
-    def numbers(self) -> list[str]:
-        pairs = zip(self.inputs, self.levels, strict=True)
-        return [*(column for column, level in pairs if level is None), *self.strengths]
-
-    @property
-    def is_crowded(self) -> bool:
-        """Whether there are so many inputs that a model must first find those that matter."""
-        return self.levels.count(None) > ORDINARY_INPUTS
-
-    @property
-    def is_category(self) -> np.ndarray:
-        return np.array([level is not None for level in self.levels], dtype=bool)
-
-
-class _Rows:
+class Rows:
     """A dataclass whose arrays all have the same rows, so that it can be indexed like one."""
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
         def chosen(value: Any) -> Any:
             if isinstance(value, pd.DataFrame):
                 return value.iloc[rows]
-            return value[rows] if isinstance(value, np.ndarray) else value
+            return value[rows] if isinstance(value, np.ndarray | Beyond) else value
 
         return type(self)(*map(chosen, vars(self).values()))
 
+    def __add__(self, other: Self) -> Self:
+        """These rows and then the other's. What is not by row is taken from the first."""
+
+        def joined(one: Any, two: Any) -> Any:
+            if isinstance(one, np.ndarray):
+                return np.concatenate([one, two])
+            return one + two if isinstance(one, Beyond) else one
+
+        return type(self)(*map(joined, vars(self).values(), vars(other).values()))
+
 
 @dataclass(frozen=True)
-class ForecastRequests(_Rows):
+class Beyond(Rows):
+    """What the inputs that lie beyond a model's experience are assumed to add to each sample."""
+
+    mpa: np.ndarray  # (samples, ages)
+    doubt: np.ndarray  # (samples, ages), its standard deviation
+    cause: np.ndarray  # (samples,), a number for the family of inputs that adds the most
+    known: np.ndarray  # (samples,), the day on which those inputs became known
+
+    @classmethod
+    def nothing(cls, count: int, layout: ColumnLayout) -> "Beyond":
+        mpa, doubt = np.zeros((2, count, len(layout.ages)))
+        return cls(mpa, doubt, np.zeros(count, dtype=int), np.full(count, -np.inf))
+
+    def known_by(self, day: np.ndarray | float) -> "Beyond":
+        there = (self.known <= day)[:, None]
+        return Beyond(self.mpa * there, self.doubt * there, self.cause * there[:, 0], self.known)
+
+
+@dataclass(frozen=True)
+class ForecastRequests(Rows):
     """Forecasts to make: each is one of `samples` at a stage, with the values that it may use."""
 
     samples: "SampleArrays"  # all of them, since the neighbours set the level
@@ -113,26 +69,48 @@ class ForecastRequests(_Rows):
     day: np.ndarray  # (requests,), on which the stage is reached
     inputs: np.ndarray  # (requests, inputs)
     strengths: np.ndarray  # (requests, ages)
+    beyond: Beyond
+    today: np.ndarray  # (requests,), on which it is asked for: `day` or later
+    age: np.ndarray  # (requests,), the position in `ColumnLayout.ages` of the one to forecast
 
-    def __add__(self, other: Self) -> Self:
-        _, *pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return type(self)(self.samples, *map(np.concatenate, pairs))
+    @property
+    def sampled(self) -> np.ndarray:
+        return self.samples.day[self.rows]
+
+    @property
+    def actual(self) -> np.ndarray:
+        """The strength that each is to forecast, as measured in the end."""
+        return self.samples.strengths[self.rows, self.age]
+
+    @property
+    def actual_known(self) -> np.ndarray:
+        return self.samples.strengths_known[self.rows, self.age]
+
+    def of_age(self, age: int) -> "ForecastRequests":
+        """The same requests for the strength at another position in `ColumnLayout.ages`."""
+        return replace(self, age=np.full(len(self.rows), age))
+
+    def at_own_age(self, by_age: np.ndarray) -> np.ndarray:
+        """From a table (requests, ages), each request's value at the age that it forecasts."""
+        return by_age[np.arange(len(self.rows)), self.age]
 
 
 @dataclass(frozen=True)
-class StrengthResults(_Rows):
+class StrengthResults(Rows):
     """One strength to a row, with its sample's inputs as they were known when it came."""
 
     rows: np.ndarray  # positions in the samples
     age: np.ndarray  # positions in `ColumnLayout.ages`
     day: np.ndarray  # of sampling
     known: np.ndarray
-    value: np.ndarray
+    value: np.ndarray  # less what is assumed beyond experience
     inputs: np.ndarray  # (results, inputs)
+    beyond: Beyond
+    of_sibling: np.ndarray  # true for a result of another product
 
 
 @dataclass(frozen=True)
-class SampleArrays(_Rows):
+class SampleArrays(Rows):
     """One product's samples, oldest first. Dates are day numbers, and a missing value is NaN."""
 
     layout: ColumnLayout
@@ -143,6 +121,8 @@ class SampleArrays(_Rows):
     inputs_known: np.ndarray  # the day on which each became known
     strengths: np.ndarray  # (samples, ages)
     strengths_known: np.ndarray  # likewise, and infinite for a strength that never came
+    beyond: Beyond
+    sibling: "SampleArrays | None" = None  # of the product whose level this one shares
 
     @classmethod
     def of(cls, records: pd.DataFrame, layout: ColumnLayout) -> "SampleArrays":
@@ -153,8 +133,6 @@ class SampleArrays(_Rows):
         def table(columns: Sequence[np.ndarray]) -> np.ndarray:
             return np.array(columns, dtype=float).reshape(len(columns), len(records)).T
 
-        entries = zip(layout.inputs, layout.levels, strict=True)
-        inputs = table([_encode(records[name], level, layout) for name, level in entries])
         strengths = table([records[name].to_numpy(float) for name in layout.strengths])
         strengths[off_scale(strengths[:, -1], layout.usual), -1] = np.nan
         return cls(
@@ -162,10 +140,11 @@ class SampleArrays(_Rows):
             records[KEY],
             day_numbers(records["sampled_at"]),
             day_numbers(due_on(records, 1)) - 1,
-            inputs,
+            table(layout.encode(records)),
             table([known[name] for name in layout.inputs]),
             strengths,
             np.where(np.isnan(strengths), np.inf, table([known[c] for c in layout.strengths])),
+            Beyond.nothing(len(records), layout),
         )
 
     def __len__(self) -> int:
@@ -187,11 +166,12 @@ class SampleArrays(_Rows):
             inputs=np.where(self.inputs_known <= day, self.inputs, np.nan),
             strengths=np.where(self.strengths_known <= day, self.strengths, np.nan),
             strengths_known=np.where(self.strengths_known <= day, self.strengths_known, np.inf),
+            beyond=self.beyond.known_by(day),
         )
 
     def training_rows(self) -> np.ndarray:
-        """The rows of the latest samples with a result, thinned if need be to span a year."""
-        rows = np.flatnonzero(~np.isnan(self.actual))
+        """The rows of the latest ordinary samples with a result, thinned if need be to a year."""
+        rows = np.flatnonzero(~np.isnan(self.actual) & (self.beyond.doubt[:, -1] < OFF_GRADE))
         if len(rows) <= MOST_TRAINING_ROWS:
             return rows
         last_year = rows[self.day[rows] > self.day[rows[-1]] - 365]
@@ -207,13 +187,15 @@ class SampleArrays(_Rows):
     ) -> ForecastRequests:
         """Request each row at its stage, with its own values as known today or on that day."""
         day = np.maximum(self.day[rows], np.where(stage > 0, self.cast[rows] + stage, -np.inf))
-        by = day[:, None] if today is None else today
+        asked = day if today is None else np.full(len(day), today)
+        by = asked[:, None]
         input_ages = np.array([age_of(name, self.layout.delays) for name in self.layout.inputs])
         has_input = (self.inputs_known[rows] <= by) & (input_ages <= stage[:, None])
         has_strength = (self.strengths_known[rows] <= by) & (self.layout.ages <= stage[:, None])
         inputs = np.where(has_input, self.inputs[rows], np.nan)
         strengths = np.where(has_strength, self.strengths[rows], np.nan)
-        return ForecastRequests(self, rows, stage, day, inputs, strengths)
+        beyond, age = self.beyond[rows].known_by(asked), np.full(len(day), strengths.shape[1] - 1)
+        return ForecastRequests(self, rows, stage, day, inputs, strengths, beyond, asked, age)
 
     def request_stages(self, rows: np.ndarray, stages: Sequence[int]) -> ForecastRequests:
         """Request each row at every stage, as of that stage's day."""
@@ -225,7 +207,9 @@ class SampleArrays(_Rows):
         rows, age = np.nonzero(there & (self.day >= since)[:, None])
         known = self.strengths_known[rows, age]
         inputs = np.where(self.inputs_known[rows] <= known[:, None], self.inputs[rows], np.nan)
-        return StrengthResults(rows, age, self.day[rows], known, self.strengths[rows, age], inputs)
+        beyond, own = self.beyond[rows].known_by(known), np.zeros(len(rows), dtype=bool)
+        value = self.strengths[rows, age] - beyond.mpa[np.arange(len(rows)), age]
+        return StrengthResults(rows, age, self.day[rows], known, value, inputs, beyond, own)
 
 
 def thin(rows: np.ndarray, most: int) -> np.ndarray:
@@ -233,22 +217,6 @@ def thin(rows: np.ndarray, most: int) -> np.ndarray:
     if len(rows) <= most:
         return rows
     return rows[np.linspace(0, len(rows) - 1, most).round().astype(int)]
-
-
-def _encode(column: pd.Series, level: str | None, layout: ColumnLayout) -> np.ndarray:
-    if level is None:
-        return column.to_numpy(float, na_value=np.nan)
-    names = _names(column)
-    seen = [n for c, n in zip(layout.inputs, layout.levels, strict=True) if c == column.name]
-    return np.where(names.isin(seen), names == level, np.nan)  # a new mill counts as unknown
-
-
-def _names(column: pd.Series) -> pd.Series:
-    """Categories as text. Another program's CSV reader may have made 2.0 of mill "02"."""
-    found = column.dropna().unique()
-    numbers = pd.to_numeric(pd.Series(found, dtype=object), errors="coerce")
-    names = [str(v) if pd.isna(n) else f"{n:.15g}" for v, n in zip(found, numbers, strict=True)]
-    return column.map(dict(zip(found, names, strict=True)))
 
 
 def day_number(day: date) -> float:

@@ -18,7 +18,7 @@ import numpy as np
 from scipy.linalg import block_diag, cho_solve, cholesky, solve_triangular
 
 from cemcast.forecast.models.arrays import SampleArrays, StrengthResults
-from cemcast.forecast.models.covariance import SLOPES, age_correlation, blocks, prior
+from cemcast.forecast.models.level.covariance import SLOPES, age_correlation, blocks, prior
 from cemcast.learning.filling import MIN_VALUES, Scaler
 from cemcast.learning.relevance import slope_sizes
 
@@ -53,9 +53,12 @@ class Backbone:
     def residual(self, scaled: StrengthResults) -> np.ndarray:
         return scaled.value - self.mean[scaled.age] - self.linear_part(scaled)
 
-    def clip_residual(self, residual: np.ndarray, age: np.ndarray) -> np.ndarray:
+    def clip_residual(
+        self, residual: np.ndarray, age: np.ndarray, doubt: np.ndarray | float = 0.0
+    ) -> np.ndarray:
         """Clip at five standard deviations, so that one wild result can't drag its neighbours."""
-        return residual.clip(-5 * self.spread[age], 5 * self.spread[age])
+        most = 5 * np.hypot(self.spread[age], doubt)
+        return residual.clip(-most, most)
 
     def leftover(self, scaled: StrengthResults) -> np.ndarray:
         """The residuals less the two slower levels, r − K_slow K⁻¹ r. The boosters learn this."""

@@ -12,18 +12,20 @@ slopes c, which are zero at every other age. With w = (0, …, 0, 1) − c, the 
 
     m[target] + Σ c[a] (s[a] − m[a]) + Σ w[a] (b[a]·x + g[a](x) + level[a] + d[a]·x)
 
-So a stage, or a missing test, only changes c.
+So a stage, or a missing test, only changes c, and any age can be the target.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from cemcast.forecast.models.arrays import ForecastRequests, StrengthResults
+from cemcast.forecast.models.arrays import ForecastRequests, SampleArrays, StrengthResults
 from cemcast.forecast.models.backbone import Backbone
-from cemcast.forecast.models.covariance import SCATTER
-from cemcast.forecast.models.level import first_neighbour, recent_level
+from cemcast.forecast.models.level.covariance import SCATTER
+from cemcast.forecast.models.level.kernel import Kernel
+from cemcast.forecast.models.level.posterior import Level, first_neighbour, recent_level
+from cemcast.forecast.models.level.sibling import Sibling
 from cemcast.forecast.models.model import Contributions, Prediction
 from cemcast.learning.filling import regress, rows_by_gaps
 from cemcast.learning.learners import Booster
@@ -56,6 +58,7 @@ class _Terms:
     slopes: np.ndarray  # Σ w (b + d): (forecasts, inputs)
     early: np.ndarray  # c (s − m): (forecasts, ages)
     level: np.ndarray  # Σ w level: (forecasts,)
+    recent: Level
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,13 @@ class Hybrid:
 
     backbone: Backbone
     boosters: tuple[WeightedBooster, ...] = ()
+    offsets: np.ndarray | None = None  # how far m may be off by now: a covariance (ages, ages)
+    sibling: Sibling | None = None
+
+    def kernel(self, ages: tuple[int, ...]) -> Kernel:
+        offsets = np.zeros((len(ages),) * 2) if self.offsets is None else self.offsets
+        own = Kernel(ages, self.backbone.covariance, offsets)
+        return self.sibling.joined(own, self.backbone) if self.sibling else own
 
     def residual(self, scaled: StrengthResults) -> np.ndarray:
         """Each result less what the backbone and the boosters expect of it, clipped."""
@@ -71,34 +81,49 @@ class Hybrid:
         for booster in self.boosters:
             own = scaled.age >= booster.age
             residual[own] -= booster.predict(scaled.inputs[own])
-        return self.backbone.clip_residual(residual, scaled.age)
+        variance = scaled.beyond.doubt[np.arange(len(residual)), scaled.age] ** 2
+        variance += 0 if self.offsets is None else self.offsets.diagonal()[scaled.age]
+        return self.backbone.clip_residual(residual, scaled.age, np.sqrt(variance))
+
+    def residuals(self, samples: SampleArrays, since: float, until: float) -> StrengthResults:
+        """The results that were known by a day, with their residuals for values."""
+        results = self.backbone.scaled(samples.results(since, until))
+        own = replace(results, value=self.residual(results))
+        if self.sibling is None or samples.sibling is None:
+            return own
+        return own + self.sibling.residuals(samples, self.backbone, since, until)
 
     def predict(self, requests: ForecastRequests) -> Prediction:
-        terms = self._terms(requests)
+        terms, backbone = self._terms(requests), self.backbone
         boosted = np.zeros_like(terms.weights)
         for booster in self.boosters:
             boosted[:, booster.age :] += booster.predict(terms.inputs)[:, None]
-        mean = self.backbone.mean[-1] + terms.level + terms.early.sum(axis=1)
+        mean = backbone.mean[requests.age] + terms.level + terms.early.sum(axis=1)
         mean += (terms.slopes * terms.inputs).sum(axis=1) + (terms.weights * boosted).sum(axis=1)
-        expected = self.backbone.mean + terms.inputs @ self.backbone.slopes.T + boosted
-        spread = self._spread(requests.inputs, terms, requests.strengths - expected)
-        return Prediction(mean, spread, partial(self._contributions, terms))
+        expected = backbone.mean + terms.inputs @ backbone.slopes.T + boosted + terms.recent.settled
+        return Prediction(
+            mean,
+            self._spread(requests, terms, requests.strengths - expected),
+            partial(self._contributions, terms),
+            np.sqrt(terms.recent.doubt),
+            requests.at_own_age(terms.recent.correction),
+        )
 
     def _terms(self, requests: ForecastRequests) -> _Terms:
         backbone, samples = self.backbone, requests.samples
         centred = requests.strengths - backbone.mean
         carry = np.zeros_like(centred)  # c
         for known, rows in rows_by_gaps(~np.isnan(centred)):
-            carry[rows] = regress(backbone.covariance[SCATTER], known)[0][:, -1]
-        weights = np.eye(carry.shape[1])[-1] - carry
+            carry[rows] = regress(backbone.covariance[SCATTER], known)[0].T[requests.age[rows]]
+        weights = np.eye(carry.shape[1])[requests.age] - carry
 
         since = first_neighbour(requests.day.min(), samples.layout.ages[-1])
-        results = backbone.scaled(samples.results(since, requests.day.max()))
-        residual = self.residual(results)
-        level, change = recent_level(results, residual, backbone.covariance, requests, weights)
+        residuals = self.residuals(samples, since, requests.today.max())
+        recent = recent_level(residuals, self.kernel(samples.layout.ages), requests, weights)
         inputs = backbone.scaler.transform(requests.inputs)
-        slopes = weights @ backbone.slopes + change
-        return _Terms(inputs, weights, slopes, carry * np.nan_to_num(centred), level)
+        slopes = weights @ backbone.slopes + recent.slopes
+        level = recent.level + (weights * recent.settled).sum(axis=1)
+        return _Terms(inputs, weights, slopes, carry * np.nan_to_num(centred), level, recent)
 
     def _contributions(self, terms: _Terms, rows: slice) -> Contributions:
         inputs, early = terms.inputs[rows], terms.early[rows]
@@ -109,14 +134,16 @@ class Hybrid:
         boosters = np.c_[boosted, np.zeros_like(early)] if self.boosters else None
         return Contributions(terms.level[rows], np.c_[terms.slopes[rows] * inputs, early], boosters)
 
-    def _spread(self, unscaled: np.ndarray, terms: _Terms, surprise: np.ndarray) -> np.ndarray:
+    def _spread(
+        self, requests: ForecastRequests, terms: _Terms, surprise: np.ndarray
+    ) -> np.ndarray:
         """Each forecast's standard deviation, up to the scale that `ranges` sets.
 
         The variance is wᵀ U w for the unresolved covariance U, plus a part for each input that was
         filled in or clipped. It grows when an early strength is over two standard deviations from
         what the inputs led to expect, which `surprise` (forecasts, ages) gives in MPa.
         """
-        scaler, spread = self.backbone.scaler, self.backbone.spread
+        scaler, spread, unscaled = self.backbone.scaler, self.backbone.spread, requests.inputs
         unresolved = np.tensordot(_UNRESOLVED, self.backbone.covariance, 1)
         variance = ((terms.weights @ unresolved) * terms.weights).sum(axis=1)
         slope_error = _SLOPE_ERROR * spread[-1]

@@ -9,8 +9,8 @@ import pandas as pd
 
 from cemcast.forecast.models.arrays import SampleArrays, StrengthResults, thin
 from cemcast.forecast.models.backbone import Backbone, fit_backbone
-from cemcast.forecast.models.covariance import blocks, estimate
 from cemcast.forecast.models.hybrid import Hybrid, WeightedBooster
+from cemcast.forecast.models.level.covariance import age_correlation, blocks, estimate
 from cemcast.forecast.models.model import TimeFold, TunedRecipe
 from cemcast.learning.cores import on_all_cores
 from cemcast.learning.learners import LEARNERS, Learner, Params, fit_booster
@@ -21,6 +21,7 @@ FOLDS = 3
 MIN_TO_BOOST = 40  # results of one age
 MIN_SHARE_TO_BOOST = 0.4  # of the samples; an occasional test is not worth the time
 HANDED_OVER = 0.5  # the share of the slopes that the boosters learn, if the folds favour it
+OFFSET = 1.0  # how far a plant may have moved for good, in standard deviations of the residuals
 MOST_TO_ESTIMATE = 200  # samples a fold, for the covariance
 
 _SEARCHES = [
@@ -92,9 +93,9 @@ def fit(training: SampleArrays, stages: Sequence[int], params: Params, seed: int
     tuned = params.get("ages") == list(training.layout.ages)
     backbone = fit_backbone(training, np.array(params["covariance"]) if tuned else None)
     if "catboost_weight" not in params:
-        return Hybrid(backbone)
+        return _with_offsets(Hybrid(backbone), training)
     targets = _BoosterTargets.of(backbone, training)
-    return _assemble(targets, _boost(targets, params, seed), params)
+    return _with_offsets(_assemble(targets, _boost(targets, params, seed), params), training)
 
 
 def tune_on(
@@ -125,7 +126,15 @@ def tune_on(
     covariance = _covariance(samples, folds, models)
     params |= {"ages": list(samples.layout.ages), "covariance": covariance.tolist()}
     tuned = [replace(m, backbone=replace(m.backbone, covariance=covariance)) for m in models]
-    return TunedRecipe(params, trials, tuple(tuned))
+    return TunedRecipe(params, trials, tuple(_with_offsets(m, samples) for m in tuned))
+
+
+def _with_offsets(model: Hybrid, samples: SampleArrays) -> Hybrid:
+    """Let the level settle wherever the plant has gone. It would else fall back to the old mean."""
+    spread = OFFSET * model.backbone.spread
+    return replace(
+        model, offsets=np.outer(spread, spread) * age_correlation(samples.layout.ages, 0.5)
+    )
 
 
 def _search(

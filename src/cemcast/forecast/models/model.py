@@ -1,13 +1,13 @@
 """What the forecaster needs from a model, whichever recipe made it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
-from cemcast.forecast.models.arrays import ForecastRequests, SampleArrays
+from cemcast.forecast.models.arrays import ForecastRequests, Rows, SampleArrays
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,10 @@ class Contributions:
 class Prediction:
     """Forecasts in MPa, and how uncertain each is relative to the others; `ranges` sets the scale.
 
+    `doubt` is a further standard deviation in MPa, which no past error can tell of. `correction` is
+    what the results so far add to the effect that is assumed beyond experience. A model that can't
+    learn that leaves both out.
+
     `explain` works out the contributions to a slice of the forecasts. It is a function because
     SHAP values are slow, and most forecasts are never explained.
     """
@@ -34,10 +38,38 @@ class Prediction:
     mean: np.ndarray
     spread: np.ndarray
     explain: Callable[[slice], Contributions]
+    doubt: np.ndarray | None = None
+    correction: np.ndarray | None = None
 
 
 class Model(Protocol):
     def predict(self, requests: ForecastRequests) -> Prediction: ...
+
+
+@dataclass(frozen=True)
+class Forecasts(Rows):
+    """A model's prediction with the assumed effects put in. `assumed` is their MPa as corrected."""
+
+    mean: np.ndarray
+    spread: np.ndarray
+    doubt: np.ndarray
+    assumed: np.ndarray
+    explain: Callable[[slice], Contributions]
+
+    @classmethod
+    def none(cls) -> "Forecasts":
+        empty = np.zeros(0)
+        return cls(empty, empty, empty, empty, lambda _: Contributions())
+
+
+def forecast_with(model: Model, requests: ForecastRequests) -> Forecasts:
+    """Let the model forecast the samples as if they were ordinary, and add what is assumed."""
+    beyond = requests.beyond
+    found = model.predict(replace(requests, strengths=requests.strengths - beyond.mpa))
+    assumed = requests.at_own_age(beyond.mpa)
+    doubt = requests.at_own_age(beyond.doubt) if found.doubt is None else found.doubt
+    corrected = assumed if found.correction is None else assumed + found.correction
+    return Forecasts(found.mean + assumed, found.spread, doubt, corrected, found.explain)
 
 
 @dataclass(frozen=True)

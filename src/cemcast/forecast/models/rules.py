@@ -26,33 +26,34 @@ class LineRule:
     covariance: np.ndarray  # (ages, ages)
 
     def predict(self, requests: ForecastRequests) -> Prediction:
-        (early, variance), level = self._line(requests.strengths), self._level(requests)
-        line = np.c_[np.zeros_like(requests.inputs), early]
-        mean = self.mean[-1] + early.sum(axis=1) + level
+        early, variance = self._line(requests.strengths, requests.age)
+        level, line = self._level(requests), np.c_[np.zeros_like(requests.inputs), early]
+        mean = self.mean[requests.age] + early.sum(axis=1) + level
         return Prediction(mean, np.sqrt(variance), lambda at: Contributions(level[at], line[at]))
 
-    def _line(self, strengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _line(self, strengths: np.ndarray, age: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The MPa that each early strength adds (rows, ages), and the variance left (rows,)."""
         early, variance = np.nan_to_num(strengths - self.mean), np.zeros(len(strengths))
         for known, rows in rows_by_gaps(~np.isnan(strengths - self.mean)):
             slopes, left = regress(self.covariance, known)
-            early[rows] *= slopes[:, -1]
-            variance[rows] = left[-1, -1]
+            early[rows] *= slopes.T[age[rows]]
+            variance[rows] = left.diagonal()[age[rows]]
         return early, variance
 
     def _level(self, requests: ForecastRequests) -> np.ndarray:
         """The decayed mean of the line's recent errors, at each request's stage and on its day."""
-        samples, days, known = requests.samples, requests.day, requests.samples.actual_known
-        rows = np.flatnonzero((known >= days.min() - HORIZON) & (known <= days.max()))
-        in_time = samples.strengths_known[rows] <= known[rows, None]
-        level = np.zeros(len(days))
-        for stage in np.unique(requests.stage):
-            usable = in_time & (np.array(samples.layout.ages) <= stage)
-            early, _ = self._line(np.where(usable, samples.strengths[rows], np.nan))
-            missed = samples.actual[rows] - self.mean[-1] - early.sum(axis=1)
-            at_stage = requests.stage == stage
-            total, weight = decayed_sums(days[at_stage], known[rows], missed, HALF_LIFE)
-            level[at_stage] = total / (weight + PSEUDO_SAMPLES)
+        samples, days, level = requests.samples, requests.day, np.zeros(len(requests.day))
+        ages, ordinary = np.array(samples.layout.ages), samples.strengths - samples.beyond.mpa
+        for stage, age in np.unique(np.c_[requests.stage, requests.age], axis=0):
+            known = samples.strengths_known[:, age]
+            rows = np.flatnonzero((known >= days.min() - HORIZON) & (known <= days.max()))
+            in_time = samples.strengths_known[rows] <= known[rows, None]
+            usable = np.where(in_time & (ages <= min(stage, ages[age] - 1)), ordinary[rows], np.nan)
+            early, _ = self._line(usable, np.full(len(rows), age))
+            missed = ordinary[rows, age] - self.mean[age] - early.sum(axis=1)
+            own = (requests.stage == stage) & (requests.age == age)
+            total, weight = decayed_sums(days[own], known[rows], missed, HALF_LIFE)
+            level[own] = total / (weight + PSEUDO_SAMPLES)
         return level
 
 

@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 
 from cemcast.events import Kind
+from cemcast.forecast.aims import under
 from cemcast.forecast.explanation import explanation
 from cemcast.forecast.forecaster import Forecaster
-from cemcast.forecast.known import known_records
-from cemcast.forecast.models.arrays import SampleArrays, thin
+from cemcast.forecast.models.arrays import thin
+from cemcast.forecast.models.model import forecast_with
 from cemcast.forecast.promotion import gate
 from cemcast.forecast.promotion.due import labelled_hash
 from cemcast.forecast.promotion.history import History
-from cemcast.forecast.training import ModelChoice, Trainer
-from cemcast.forecast.validation import MIN_TO_LEARN, by_sample, errors_of
+from cemcast.forecast.training import ModelChoice, Trainer, shared_with
+from cemcast.forecast.validation import by_sample, errors_of
 from cemcast.learning.cores import serial_algebra
 from cemcast.learning.metrics import rmse
 from cemcast.progress import step
-from cemcast.records.checks.screening import screen
 from cemcast.records.columns import KEY
 from cemcast.records.timeline import known_by
 from cemcast.settings import Settings
@@ -51,20 +51,20 @@ def train_candidate(
     as_of: date,
     settings: Settings,
 ) -> Candidate:
-    """Tune, judge and fit a candidate on what was known by a day."""
-    known = known_by(records[records["product"] == history.product], as_of, settings.delays)
+    """Tune, judge and fit a candidate on what the plant's records held by a day."""
+    plant = known_by(records, as_of, settings.delays)
+    known = plant[plant["product"] == history.product]
     with serial_algebra(), step(f"Training a model for {history.product}"):
-        own = known_records(known, history.product, None, settings.delays)
-        trainer = Trainer.of(own, history.product, settings)
+        trainer = Trainer.of(plant, history.product, settings)
         if champion and champion.target_age == settings.target_age:
             window = gate.window(known, history, champion.known_through, as_of, settings)
-            choice, verdict, detail = _challenge(trainer, champion, window, known)
+            choice, verdict, detail = _challenge(trainer, under(champion, settings), window, plant)
         else:
             choice, verdict, detail = trainer.first_choice(), Kind.PROMOTED, ""
         forecaster = trainer.finish(choice)
         latest = thin(trainer.samples.training_rows()[-2 * EXPLAINED :], EXPLAINED)
         requests = trainer.samples.request_stages(latest, trainer.stages[-1:])
-        occasion = "It replaces the lost champion." if history.loss else "The first model."
+        occasion = "It replaces the lost model." if history.loss else "The first model."
         return Candidate(
             forecaster,
             verdict,
@@ -74,12 +74,12 @@ def train_candidate(
             choice.metrics,
             choice.trials,
             choice.errors.reindex(columns=_ERROR_COLUMNS).reset_index(drop=True),
-            explanation(requests, forecaster.model.predict(requests)),
+            explanation(requests, forecast_with(forecaster.model, requests)),
         )
 
 
 def _challenge(
-    trainer: Trainer, champion: Forecaster, window: pd.DataFrame, known: pd.DataFrame
+    trainer: Trainer, champion: Forecaster, window: pd.DataFrame, plant: pd.DataFrame
 ) -> tuple[ModelChoice, Kind, str]:
     """Tune on what was known before the window, and judge both models on the window."""
     samples = trainer.samples
@@ -89,12 +89,11 @@ def _challenge(
         metrics = {"gate_samples": float(len(window))}  # it can't be promoted, so skip the tuning
         untuned = ModelChoice(trainer.settings.recipe, champion.params, metrics=metrics)
         return untuned, Kind.WAITING, reason
-    if len(samples.training(samples.day[rows[0]])) < MIN_TO_LEARN:
-        return trainer.first_choice(), Kind.PROMOTED, "The champion's own records were withdrawn."
 
-    choice = trainer.tune(champion.params, samples.day[rows[0]])
+    opens = samples.day[rows[0]]
+    choice = trainer.as_of(opens).tune(champion.params, opens)
     new = _refitted_errors(trainer, choice, rows)
-    old = _champion_forecasts(champion, known, rows, trainer.stages)
+    old = _champion_forecasts(champion, plant, rows, trainer.stages)
     scores = by_sample(new, "actual"), old, by_sample(new, "forecast")
     metrics = {**choice.metrics, "gate_samples": float(len(rows))}
     metrics |= gate.gate_metrics(*scores, trainer.settings.seed)
@@ -111,20 +110,24 @@ def _refitted_errors(trainer: Trainer, choice: ModelChoice, rows: np.ndarray) ->
     requests = trainer.samples.request_stages(rows, trainer.stages)
     opens = trainer.samples.day[rows[0]]
     refit = opens + (requests.day - opens) // gate.REFIT_EVERY * gate.REFIT_EVERY
-    return pd.concat(
-        errors_of(trainer.fit(choice, day), requests[refit == day]) for day in np.unique(refit)
-    )
+    errors, sibling = [], None
+    for day in np.unique(refit):
+        then, own = trainer.as_of(day), requests[refit == day]
+        model = then.fit(choice, day)
+        sibling = then.sibling(model, day) if day == opens else sibling
+        samples = replace(then.samples, sibling=trainer.others[sibling.product] if sibling else None)
+        errors.append(errors_of(shared_with(model, sibling), samples.request(own.rows, own.stage)))
+    return pd.concat(errors)
 
 
 def _champion_forecasts(
-    champion: Forecaster, known: pd.DataFrame, rows: np.ndarray, stages: tuple[int, ...]
+    champion: Forecaster, plant: pd.DataFrame, rows: np.ndarray, stages: tuple[int, ...]
 ) -> np.ndarray:
     """The champion's forecasts (rows, stages) at each of the candidate's stages."""
-    layout = champion.layout  # made under the settings of its day, which may differ from today's
-    own = known_records(known, champion.product, None, layout.delays, layout.numbers)
-    samples = SampleArrays.of(screen(own, layout.delays), layout)
+    samples = champion.read(plant).samples  # in the columns of its day, which may not be today's
     shown = [max((s for s in champion.stages if s <= stage), default=stage) for stage in stages]
-    return champion.model.predict(samples.request_stages(rows, shown)).mean.reshape(len(rows), -1)
+    forecasts = forecast_with(champion.model, samples.request_stages(rows, shown))
+    return forecasts.mean.reshape(len(rows), -1)
 
 
 def _flat_params(choice: ModelChoice, trainer: Trainer) -> dict[str, Any]:

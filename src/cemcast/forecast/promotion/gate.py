@@ -7,10 +7,11 @@ import pandas as pd
 
 from cemcast.events import Kind
 from cemcast.forecast.promotion.history import History
-from cemcast.forecast.readiness import labelled
+from cemcast.forecast.readiness import MIN_LABELLED, labelled
 from cemcast.learning.bootstrap import bootstrap
 from cemcast.learning.metrics import rmse
 from cemcast.records.columns import KEY, ORDER
+from cemcast.records.timeline import known_on
 from cemcast.settings import Settings
 
 MIN_SAMPLES = 20  # fewer, and test noise decides
@@ -21,9 +22,17 @@ REFIT_EVERY = 28  # days
 def window(
     records: pd.DataFrame, history: History, known_through: date, as_of: date, settings: Settings
 ) -> pd.DataFrame:
-    """The keys of the latest tested samples that were taken after the champion's last result."""
-    opens = pd.Timestamp(max(known_through, history.restarted_on or known_through))
-    unseen = labelled(records, history.product, as_of, settings) & (records["sampled_at"] > opens)
+    """The keys of the latest tested samples that were taken after the champion's last result.
+
+    It opens only once a candidate had enough results to learn from, which matters where the
+    champion is a borrowed model.
+    """
+    tested = labelled(records, history.product, as_of, settings)
+    if not tested.any():
+        return records.loc[tested, KEY]
+    enough = known_on(records[tested], settings.target, settings.delays).nsmallest(MIN_LABELLED)
+    opens = max(known_through, history.restarted_on or known_through, enough.max().date())
+    unseen = tested & (records["sampled_at"] > pd.Timestamp(opens))
     return records.loc[unseen, KEY].sort_values(ORDER).tail(MOST_SAMPLES)
 
 

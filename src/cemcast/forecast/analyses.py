@@ -1,0 +1,75 @@
+"""Samples that are only asked about, and set points that the mill would move to on purpose."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import date
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from cemcast.errors import InputError
+from cemcast.forecast.beyond.effects import Changes
+from cemcast.forecast.known import typed_dates
+from cemcast.forecast.reading import Reading
+from cemcast.records.columns import KEY, KNOWN_AT, value_columns
+from cemcast.records.labels import label
+from cemcast.records.moduli import add_moduli, oxides_of
+from cemcast.records.timeline import age_of
+
+if TYPE_CHECKING:
+    from cemcast.forecast.forecaster import Forecaster
+
+
+def among_records(
+    records: pd.DataFrame, analyses: pd.DataFrame, forecaster: "Forecaster", as_of: date
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The records with the analyses among them, and the keys of those.
+
+    Whatever an analysis gives is known, so one that is too young for its own results is dated back.
+    """
+    layout, given = forecaster.layout, typed_dates(analyses.assign(product=forecaster.product))
+    ages = {column: age_of(column, layout.delays) for column in value_columns(given.columns)}
+    unread = [c for c in given if c.endswith(KNOWN_AT) or ages.get(c, 0) >= forecaster.target_age]
+    given = given.drop(columns=unread)
+    oldest = (given.notna() * pd.Series(ages).reindex(given.columns).fillna(0)).max(axis=1)
+    latest = pd.Timestamp(as_of) - pd.to_timedelta(oldest, "D")
+    for column in given.columns.intersection(["sampled_at", "cast_at"]):
+        given[column] = given[column].mask(given[column] > latest, latest)
+    keys = pd.MultiIndex.from_frame(given[KEY])
+    stored = typed_dates(records)
+    others = stored[~pd.MultiIndex.from_frame(stored[KEY]).isin(keys)]
+    return pd.concat([others, given], ignore_index=True), given[KEY]
+
+
+def moved_on_purpose(
+    reading: Reading, rows: np.ndarray, moves: Mapping[str, float]
+) -> tuple[Reading, Changes]:
+    """What the moves with a known effect add to these rows, and the reading with the others made.
+
+    The records' own slopes judge only the second kind.
+    """
+    effects, own = reading.effects, reading.screened
+    levers = {column: value for column, value in moves.items() if effects.of(column)}
+    before = own.iloc[rows].reindex(columns=list(levers)).astype(float).fillna(dict(effects.usual))
+    for column in before.columns[before.isna().any()]:
+        raise InputError(
+            f"The records have no {label(column)} of {own['product'].iloc[0]}, so a change in it "
+            "can't be judged. Choose an input that the lab reports."
+        )
+    after = before.assign(**levers)
+    in_full = pd.DataFrame(1.0, after.index, after.columns)
+    changes = effects.between(effects.readings(before), effects.readings(after), in_full)
+    if others := {column: value for column, value in moves.items() if column not in levers}:
+        typed, screened = (_with(table, rows, others) for table in (reading.typed, own))
+        reading = replace(reading.changed_to(screened), typed=typed)
+    return reading, changes
+
+
+def _with(own: pd.DataFrame, rows: np.ndarray, values: Mapping[str, float]) -> pd.DataFrame:
+    """The records with these values in these rows, and the moduli that follow from them."""
+    moduli = {c: np.nan for c in own if not values.keys().isdisjoint(oxides_of(c))}
+    changed = own.copy()
+    for column, value in (moduli | dict(values)).items():
+        changed.loc[changed.index[rows], column] = value
+    return add_moduli(changed)
