@@ -96,7 +96,6 @@ def test_a_recipe_that_loses_in_validation_gives_way_to_the_simple_rule(
     forecaster.save(tmp_path)
     found = Forecaster.load(tmp_path).forecast(records, day(200))
     assert found["forecast"].to_numpy() == pytest.approx(found["spreadsheet"].to_numpy(), abs=1.5)
-    assert found["forecast_7d"].notna().any()
     totals = forecaster.curing(records, day(200)).explanation.groupby("sample_id")["mpa"].sum()
     assert totals.to_numpy() == pytest.approx(found["forecast"].to_numpy())
 

@@ -53,6 +53,18 @@ def assert_same_table(now, path):
     pd.testing.assert_frame_equal(now[list(shown)], shown, atol=0.011)
 
 
+def assert_same_forecasts(now, path):
+    """The main cement's loss on ignition has risen beyond experience, which now counts against it.
+
+    `test_forecasters` shows that nothing else has changed.
+    """
+    shown = pd.read_csv(path).drop(columns="spreadsheet", errors="ignore")
+    now = pd.read_csv(io.StringIO(now if isinstance(now, str) else now.to_csv(index=False)))
+    main = shown["product"] == MAIN
+    pd.testing.assert_frame_equal(now.loc[~main, list(shown)], shown[~main], atol=0.011)
+    assert (now["forecast"] - shown["forecast"])[main].between(-3, 1).all()
+
+
 def test_every_verdict_rollback_and_alert_is_there(folder, status):
     assert_holds(status, json.loads((folder / "shown/status.json").read_bytes()))
     main = status["products"][0]
@@ -72,7 +84,7 @@ def test_the_records_are_whole_and_a_correction_shows_from_its_own_day(folder):
 
 def test_the_champions_give_the_forecasts_that_they_gave(cemcast, folder):
     printed = cemcast("forecast", "--as-of", LAST_RUN, cwd=folder).stdout
-    assert_same_table(printed, folder / "shown/forecast.csv")
+    assert_same_forecasts(printed, folder / "shown/forecast.csv")
 
 
 def test_every_version_loads_through_mlflow_and_forecasts_as_it_did(folder, status, monkeypatch):
@@ -84,7 +96,7 @@ def test_every_version_loads_through_mlflow_and_forecasts_as_it_did(folder, stat
             forecasts = model.predict(records, params={"as_of": str(LAST_RUN)})
             tables.append(forecasts.assign(model=product["model"], version=version))
     assert len(tables) == 11
-    assert_same_table(pd.concat(tables), folder / "shown/versions.csv")
+    assert_same_forecasts(pd.concat(tables), folder / "shown/versions.csv")
 
 
 def test_the_next_night_adds_its_own_and_repeats_nothing(cemcast, unpack, name, receiver):
@@ -99,7 +111,7 @@ def test_the_next_night_adds_its_own_and_repeats_nothing(cemcast, unpack, name, 
         after.loc[~tonight, list(before)].reset_index(drop=True), before.reset_index(drop=True)
     )
     assert set(after.loc[tonight & (after["product"] == MAIN), "model_version"]) == {6}
-    assert tonight.sum() <= 4
+    assert (tonight & (after["product"] != MAIN)).sum() <= 1
     assert not any("alert" in told or "promoted" in told for told in receiver.messages)
     assert "Loss on ignition rose" in (folder / "plant/report.html").read_text(encoding="utf-8")
 

@@ -13,7 +13,9 @@ def drawn(count, truth):
     random = np.random.default_rng(2)
     rows, age = np.repeat(np.arange(count), 3), np.tile(np.arange(3), count)
     day, inputs = rows.astype(float), random.normal(size=(count, 4))[rows]
-    results = StrengthResults(rows, age, day, day + np.array(AGES)[age], 0 * day, inputs, None, None)
+    results = StrengthResults(
+        rows, age, day, day + np.array(AGES)[age], 0 * day, inputs, None, None
+    )
     return [
         (block, np.linalg.cholesky(block.kernel(truth)) @ random.normal(size=len(block.rows)))
         for block in covariance.blocks(results)

@@ -6,19 +6,16 @@ import pytest
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
-from cemcast.forecast.models.arrays import ColumnLayout, SampleArrays
-from cemcast.forecast.models.level import (
-    LOOKBACK,
-    PERIOD,
-    covariance,
-    first_neighbour,
-    recent_level,
-    steps,
-)
+from cemcast.forecast.models.arrays import Beyond, SampleArrays
+from cemcast.forecast.models.layout import ColumnLayout
+from cemcast.forecast.models.level import covariance, steps
+from cemcast.forecast.models.level.kernel import Kernel, Points
+from cemcast.forecast.models.level.posterior import LOOKBACK, PERIOD, first_neighbour, recent_level
 
 AGES = (2, 7, 28)
 INPUTS = ("cao", "so3", "blaine")
 PARTS = covariance.prior(AGES, np.array([1.2, 1.5, 1.8]))
+OFFSETS = covariance.age_correlation(AGES, 0.5)
 WEIGHTS = np.array([-0.1, -0.4, 1.0])
 
 
@@ -28,15 +25,23 @@ def samples_of(days, per_day):
     day = np.repeat(np.arange(days, dtype=float), per_day)
     inputs, residuals = random.normal(size=(2, len(day), 3))
     keys, known = pd.DataFrame(index=range(len(day))), day[:, None] + AGES
-    return SampleArrays(layout, keys, day, day, inputs, 0 * inputs, residuals, known)
+    nothing = Beyond.nothing(len(day), layout)
+    return SampleArrays(layout, keys, day, day, inputs, 0 * inputs, residuals, known, nothing)
+
+
+def step_shapes(day, age, starts):
+    none = np.zeros(len(day))
+    return steps.shapes(Points(day, age, none > 0, none, none, none), AGES, starts, shared=False)
 
 
 def shared(results, day, age, inputs):
     """The covariance of a sample's level and change in slopes with each result."""
     levels = zip(PARTS[1:4], covariance.MEMORIES, strict=True)
     slopes = PARTS[4][age, results.age] * (results.inputs @ inputs) / 3
-    return slopes + sum(
-        c[age, results.age] * np.exp(-abs(day - results.day) / m) for c, m in levels
+    return (
+        OFFSETS[age, results.age]
+        + slopes
+        + sum(c[age, results.age] * np.exp(-abs(day - results.day) / m) for c, m in levels)
     )
 
 
@@ -52,8 +57,8 @@ def plain_level(samples, row, today, starts):
     cross = mean @ (WEIGHTS @ [shared(results, day, age, inputs) for age in range(3)])
     kernel, y = mean @ kernel @ mean.T, mean @ results.value
 
-    shapes = steps.SIZE * mean @ steps.shapes(results.day, results.age, AGES, starts)
-    own = steps.SIZE * WEIGHTS @ steps.shapes(np.full(3, day), np.arange(3), AGES, starts)
+    shapes = steps.SIZE * mean @ step_shapes(results.day, results.age, starts)
+    own = steps.SIZE * WEIGHTS @ step_shapes(np.full(3, day), np.arange(3), starts)
     options = [(1, kernel, cross)] + [
         (steps.CHANCE * steps.EVERY, kernel + np.outer(shape, shape), cross + moved * shape)
         for shape, moved in zip(shapes.T, own, strict=True)
@@ -64,8 +69,12 @@ def plain_level(samples, row, today, starts):
 
 def level_of(samples, requests):
     results, weights = samples.results(), np.tile(WEIGHTS, (len(requests.rows), 1))
-    level, slopes = recent_level(results, results.value, PARTS, requests, weights)
-    return level + (slopes * samples.inputs[requests.rows]).sum(axis=1)
+    found = recent_level(results, Kernel(AGES, PARTS, OFFSETS), requests, weights)
+    return (
+        found.level
+        + found.settled @ WEIGHTS
+        + (found.slopes * samples.inputs[requests.rows]).sum(axis=1)
+    )
 
 
 @pytest.mark.parametrize("per_day", [1, 3])

@@ -115,7 +115,9 @@ def _refitted_errors(trainer: Trainer, choice: ModelChoice, rows: np.ndarray) ->
         then, own = trainer.as_of(day), requests[refit == day]
         model = then.fit(choice, day)
         sibling = then.sibling(model, day) if day == opens else sibling
-        samples = replace(then.samples, sibling=trainer.others[sibling.product] if sibling else None)
+        samples = replace(
+            then.samples, sibling=trainer.others[sibling.product] if sibling else None
+        )
         errors.append(errors_of(shared_with(model, sibling), samples.request(own.rows, own.stage)))
     return pd.concat(errors)
 
