@@ -19,6 +19,7 @@ from cemcast.cli import (
     forecasts,
     journal,
     records,
+    reports,
     running,
     serving,
     study,
@@ -34,6 +35,7 @@ app = typer.Typer(
 )
 for commands in demo, files, running, records, forecasts, journal, champions, evidence, serving:
     app.add_typer(commands.app)
+app.add_typer(reports.app, name="report")
 app.add_typer(study.app, name="study")
 
 

@@ -6,6 +6,7 @@ samples' results from their forecasts, with a part of the error that they all sh
 
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -66,6 +67,11 @@ class Characteristic:
     def margin(self) -> float:
         """By how much the limit is cleared: as measured if that fails, or else as expected."""
         return clearance(self.measured if self.failed else self.expected, self.limit, self.side)
+
+
+def bound(mean: Any, deviation: Any, k: float, side: Side) -> Any:
+    """Mean ∓ k·SD, of numbers or of arrays."""
+    return mean + _sign(side) * k * deviation
 
 
 def clearance(value: float, limit: float | None, side: Side) -> float:
@@ -155,10 +161,10 @@ def _characteristic(
     column: str, side: Side, limit: float | None, results: np.ndarray, draws: np.ndarray
 ) -> Characteristic:
     beyond = fractile(column, side)
-    measured = float(_bound(results, np.empty((1, 0)), side, beyond)[0])
+    measured = float(_with_draws(results, np.empty((1, 0)), side, beyond)[0])
     if not draws.size:
         return Characteristic(column, side, limit, len(results), measured)
-    possible = _bound(results, draws, side, beyond)
+    possible = _with_draws(results, draws, side, beyond)
     low, middle, high = np.quantile(possible, [0.05, 0.5, 0.95]).tolist()
     chance = np.nan if limit is None else float(np.mean(_sign(side) * (possible - limit) > 0))
     return Characteristic(
@@ -166,13 +172,13 @@ def _characteristic(
     )
 
 
-def _bound(results: np.ndarray, draws: np.ndarray, side: Side, beyond: float) -> np.ndarray:
+def _with_draws(results: np.ndarray, draws: np.ndarray, side: Side, beyond: float) -> np.ndarray:
     """Mean ∓ k·SD of the results together with each row of draws."""
     total, centre = len(results) + draws.shape[1], results.mean()
     shift = (draws - centre).sum(axis=1) / total
     squares = ((results - centre) ** 2).sum() + ((draws - centre) ** 2).sum(axis=1)
     deviation = np.sqrt((squares - total * shift**2) / (total - 1))
-    return centre + shift + _sign(side) * tolerance_factor(total, beyond) * deviation
+    return bound(centre + shift, deviation, tolerance_factor(total, beyond), side)
 
 
 def _sign(side: Side) -> int:

@@ -53,7 +53,8 @@ class Requirements:
     """A product's limits, with strengths first and the oldest age leading.
 
     `standard` is None where neither the name nor the settings give one. Characteristic values are
-    worked out only if it is `statistical`. `gaps` are sentences on what the limits leave out.
+    worked out only if it is `statistical`. `gaps` are sentences on what the limits leave out,
+    and `hints` on a limit that the plant may relax.
     """
 
     standard: str | None = None
@@ -61,6 +62,7 @@ class Requirements:
     all: tuple[Limit, ...] = ()
     cement: Designation | None = None
     gaps: tuple[str, ...] = ()
+    hints: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return bool(self.all)
@@ -108,7 +110,8 @@ def requirements(name: str, settings: Settings) -> Requirements:
         return Requirements(EN_197, True, _in_order(own), gaps=(gap,))
     limits = _of_standard(cement)
     limits |= {at: mine for at, mine in own.items() if replace(mine, own=False) != limits.get(at)}
-    return Requirements(EN_197, True, _in_order(limits), cement, tuple(_gaps(cement, limits)))
+    remarks = tuple(_gaps(cement)), tuple(_hints(cement, {limit.column for limit in own.values()}))
+    return Requirements(EN_197, True, _in_order(limits), cement, *remarks)
 
 
 def fractile(column: str, side: Side) -> float:
@@ -187,8 +190,7 @@ def _types(cement: Designation) -> set[str]:
     return {cement.kind, level, f"{level}-{''.join(cement.constituents[:1])}"}
 
 
-def _gaps(cement: Designation, limits: dict[_Place, Limit]) -> Iterator[str]:
-    own = {limit.column for limit in limits.values() if limit.own}
+def _gaps(cement: Designation) -> Iterator[str]:
     if not cement.early:
         yield "The name states no early class (N, R or L), so what depends on it is left out."
     if not _types(cement):
@@ -196,12 +198,15 @@ def _gaps(cement: Designation, limits: dict[_Place, Limit]) -> Iterator[str]:
             "The name states no type of EN 197-1, so its limits on SO3, loss on ignition and "
             "insoluble residue are left out."
         )
+    if cement.extras:
+        yield f"The further limits on {' and '.join(cement.extras)} cements are not assessed."
+
+
+def _hints(cement: Designation, own: set[str]) -> Iterator[str]:
     if cement.level == "B" and "T" in cement.constituents[1:] and "so3" not in own:
         yield "With over 20% burnt shale, SO3 may be 4.5% (5.0% in one result). Set spec.so3 if so."
     if cement.kind == "III" and "chloride" not in own:
         yield "CEM III may declare more than 0.10% chloride. Set spec.chloride if this one does."
-    if cement.extras:
-        yield f"The further limits on {' and '.join(cement.extras)} cements are not assessed."
 
 
 def _in_order(limits: dict[_Place, Limit]) -> tuple[Limit, ...]:

@@ -23,6 +23,7 @@ from cemcast.settings import FILE_NAME, load_settings
 from cemcast.workspace.files import write_atomically
 
 PAGE = "report.html"
+WORKBOOK = "report.xlsx"
 MANIFEST = ".cemcast-outputs.json"
 
 # What each command writes beside its page, so that a clash is found before the long work.

@@ -1,6 +1,7 @@
 """Tables for a spreadsheet. Text stays text: no cell that came from a user becomes a formula."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,17 @@ from cemcast.workspace.files import FileInUseError, write_atomically
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 MOST_XLSX_ROWS = 1_048_575
+WIDEST = 60  # characters; longer text wraps
+UPRIGHT_COLUMNS = 10  # more are printed across the page
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table with Excel's number format for some of its columns, or a column of prose."""
+
+    frame: pd.DataFrame
+    formats: Mapping[str, str] = field(default_factory=dict)
+    is_prose: bool = False
 
 
 def to_csv(frame: pd.DataFrame) -> str:
@@ -54,7 +66,19 @@ def table_file(
     as_csv = path.suffix.lower() == ".csv"
     if not as_csv and len(frame) > MOST_XLSX_ROWS:
         raise InputError(f"{path}: {len(frame):,} rows don't fit in a sheet. Save them as .csv.")
-    return to_csv_file(frame) if as_csv else _to_xlsx(frame, title, formats or {})
+    return to_csv_file(frame) if as_csv else to_workbook({title: Sheet(frame, formats or {})})
+
+
+def to_workbook(sheets: Mapping[str, Sheet]) -> bytes:
+    """The content of an xlsx file with these sheets, by their titles."""
+    from xlsxwriter import Workbook
+
+    out = BytesIO()
+    options = {"in_memory": True, "nan_inf_to_errors": True, "default_date_format": "yyyy-mm-dd"}
+    with Workbook(out, options) as book:
+        for title, sheet in sheets.items():
+            _fill(book, book.add_worksheet(title), sheet)
+    return out.getvalue()
 
 
 def _write(frame: pd.DataFrame, path: Path, title: str, formats: Mapping[str, str]) -> None:
@@ -75,32 +99,33 @@ def _as_plain_text(value: Any) -> Any:
     return "'" + value if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
 
 
-def _to_xlsx(frame: pd.DataFrame, title: str, formats: Mapping[str, str]) -> bytes:
-    from xlsxwriter import Workbook
-
-    out = BytesIO()
-    options = {"in_memory": True, "nan_inf_to_errors": True, "default_date_format": "yyyy-mm-dd"}
-    with Workbook(out, options) as book:
-        sheet = book.add_worksheet(title)
-        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-        header = book.add_format({"bold": True, "font_color": "white", "bg_color": "#1d2733"})
-        for place, (name, column) in enumerate(frame.items()):
-            style = book.add_format({"num_format": formats[name]}) if name in formats else None
-            sheet.write(0, place, str(name), header)
-            sheet.write_column(1, place, column.astype(object).where(column.notna(), None), style)
-            sheet.set_column(place, place, _width(str(name), column))
-        if "risk" in formats and "risk" in frame:
-            _colour_risks(book, sheet, frame)
-        sheet.freeze_panes(1, 0)
-        sheet.autofilter(0, 0, len(frame), max(frame.shape[1] - 1, 0))
-        sheet.repeat_rows(0)
-        sheet.fit_to_pages(1, 0)
-    return out.getvalue()
+def _fill(book: Any, page: Any, sheet: Sheet) -> None:
+    frame, formats = sheet.frame, sheet.formats
+    page.add_write_handler(str, lambda page, *cell: page.write_string(*cell))
+    header = book.add_format({"bold": True, "font_color": "white", "bg_color": "#1d2733"})
+    for place, (name, column) in enumerate(frame.items()):
+        width = _width(str(name), column)
+        looks: dict[str, Any] = {"num_format": formats[name]} if name in formats else {}
+        if width > WIDEST:
+            looks |= {"text_wrap": True, "valign": "top"}
+        page.write(0, place, str(name), header)
+        cells = column.astype(object).where(column.notna(), None)
+        page.write_column(1, place, cells, book.add_format(looks) if looks else None)
+        page.set_column(place, place, min(width, WIDEST * (2 if sheet.is_prose else 1)))
+    if "risk" in formats and "risk" in frame:
+        _colour_risks(book, page, frame)
+    if not sheet.is_prose:
+        page.freeze_panes(1, 0)
+        page.autofilter(0, 0, len(frame), max(frame.shape[1] - 1, 0))
+    if frame.shape[1] > UPRIGHT_COLUMNS:
+        page.set_landscape()
+    page.repeat_rows(0)
+    page.fit_to_pages(1, 0)
 
 
 def _width(name: str, column: pd.Series) -> int:
     texts = column.dropna().head(1000) if column.dtype.kind == "O" else []
-    return min(60, max(11, len(name) + 4, *(len(str(text)) + 2 for text in texts)))
+    return max(11, len(name) + 4, *(len(str(text)) + 2 for text in texts))
 
 
 def _colour_risks(book: Any, sheet: Any, frame: pd.DataFrame) -> None:

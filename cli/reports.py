@@ -1,0 +1,110 @@
+"""`report month`, `conformity` and `uniformity`. None of them changes the workspace."""
+
+from collections.abc import Callable
+from datetime import date
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cemcast.cli.console import progress_bars, say
+from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, OutDir, WorkspaceDir, parse_day
+
+if TYPE_CHECKING:
+    from cemcast.reports.periodic.report import Report
+    from cemcast.workspace.folder import Workspace
+
+app = typer.Typer(no_args_is_help=True, help="Write a page and a workbook for a period.")
+
+First = Annotated[
+    date | None,
+    typer.Option("--from", parser=parse_day, metavar="YYYY-MM-DD", help="The first day sampled."),
+]
+Last = Annotated[
+    date | None,
+    typer.Option("--to", parser=parse_day, metavar="YYYY-MM-DD", help="The last day sampled."),
+]
+Products = Annotated[
+    list[str] | None,
+    typer.Option("--product", metavar="NAME", help="Only this product. It may be repeated."),
+]
+
+
+class Unit(StrEnum):
+    MPA = "MPa"
+    PSI = "psi"
+
+
+@app.command()
+def month(
+    out: OutDir,
+    first: First = None,
+    last: Last = None,
+    products: Products = None,
+    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
+    as_of: AsOf = None,
+) -> None:
+    """Strength against target, concerns and forecasts. The last whole month by default."""
+    from cemcast.reports.periodic.books import a_month, open_books
+    from cemcast.reports.periodic.month import month_report
+
+    def report(plant: "Workspace") -> "Report":
+        return month_report(open_books(plant, a_month, first, last, products or ()))
+
+    _write("month", report, out, workspace, as_of)
+
+
+@app.command()
+def conformity(
+    out: OutDir,
+    first: First = None,
+    last: Last = None,
+    products: Products = None,
+    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
+    as_of: AsOf = None,
+) -> None:
+    """Results against EN 197-1 or the plant's own limits. The last 12 months by default."""
+    from cemcast.reports.periodic.books import a_year, open_books
+    from cemcast.reports.periodic.conformity import conformity_report
+
+    def report(plant: "Workspace") -> "Report":
+        return conformity_report(open_books(plant, a_year, first, last, products or ()))
+
+    _write("conformity", report, out, workspace, as_of)
+
+
+@app.command()
+def uniformity(
+    out: OutDir,
+    first: First = None,
+    last: Last = None,
+    products: Products = None,
+    unit: Annotated[Unit, typer.Option(case_sensitive=False, help="Of strength.")] = Unit.MPA,
+    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
+    as_of: AsOf = None,
+) -> None:
+    """Scatter and testing error after ASTM C917. The last 12 months by default."""
+    from cemcast.reports.periodic.books import a_year, open_books
+    from cemcast.reports.periodic.uniformity import uniformity_report
+
+    def report(plant: "Workspace") -> "Report":
+        books = open_books(plant, a_year, first, last, products or ())
+        return uniformity_report(books, unit.value)
+
+    _write("uniformity", report, out, workspace, as_of)
+
+
+def _write(
+    name: str, make: Callable[["Workspace"], "Report"], out: Path, root: Path, as_of: date | None
+) -> None:
+    from cemcast.reports.outputs import PAGE, WORKBOOK, Output
+    from cemcast.workspace.folder import open_workspace
+
+    plant, output = open_workspace(root, as_of), Output(f"report {name}", out, [], root)
+    output.check_folder([PAGE, WORKBOOK])
+    with progress_bars():
+        report = make(plant)
+    output.write_folder(report.files())
+    print(report.subtitle, *report.lines, sep="\n")
+    say(f"Wrote {out / PAGE} and {out / WORKBOOK}.")

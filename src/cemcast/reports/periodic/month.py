@@ -1,0 +1,201 @@
+"""The report for management: strength against target, what went wrong, and how forecasts did."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+import pandas as pd
+
+from cemcast.conformity.limits import breaches
+from cemcast.conformity.performance import Performance, performance
+from cemcast.conformity.requirements import requirements
+from cemcast.forecast.accuracy import score_issued
+from cemcast.forecast.issuing import nothing_issued
+from cemcast.records.columns import KEY
+from cemcast.reports.accuracy import KEY_TO_TERMS, accuracy
+from cemcast.reports.page import Heading, Note, Table
+from cemcast.reports.periodic.books import Books
+from cemcast.reports.periodic.happenings import happenings
+from cemcast.reports.periodic.left_out import left_out
+from cemcast.reports.periodic.report import (
+    NO_CERTIFICATE,
+    SAMPLE_HEADERS,
+    Figures,
+    Part,
+    Report,
+    awaited,
+    named,
+    stacked,
+    still_curing,
+)
+from cemcast.reports.periodic.trend import Trend
+from cemcast.reports.sheets import Sheet
+from cemcast.wording import capital, count
+from cemcast.workspace.issued import load_issued
+
+FEWEST_CHARTED = 3
+_MOVED = timedelta(days=62)  # a forecast is filed under the date that its sample then had
+_CAVEAT = f"{NO_CERTIFICATE} The conformity report holds the results to their limits."
+_NOTES = (
+    "Strengths are in MPa, of all sample types. Repeat tests and the reference cement are left "
+    "out. The target and the band are those in cemcast.toml today.",
+    "Given away is how far the mean lay above the target. Expected is the mean with each sample "
+    "that is still curing taken at its last forecast. Every other figure is measured.",
+    "Outside limits counts the results of any property past a limit on single results. No figure "
+    "here rests on memory, but the limits of EN 197-1 come from a reproduction of it.",
+    f"The forecasts are those issued at the time, for the period's samples. {KEY_TO_TERMS}",
+)
+_FORMATS = {
+    **dict.fromkeys(["Samples", "Results", "Curing", "Below band", "Above band"], ",.0f"),
+    **dict.fromkeys(["Mean", "Target", "Given away", "Expected", "Lowest", "Highest"], ".1f"),
+    **{"Mean less target": "+z.1f", "SD": ".2f", "Outside limits": ",.0f"},
+    **{"Mean before": ".1f", "SD before": ".2f"},
+}
+_LEVEL = ["Results", "Mean", "Target", "Mean less target", "Given away", "Curing", "Expected"]
+_SCATTER = ["SD", "Lowest", "Highest", "Below band", "Above band", "Outside limits"]
+
+
+def month_report(books: Books) -> Report:
+    issued = load_issued(books.workspace, since=books.period.first - _MOVED)
+    issued = books.store.under_present_keys(issued) if len(issued) else nothing_issued()
+    samples = {name: _with_forecasts(own, issued, books) for name, own in books.samples.items()}
+    summary = pd.DataFrame(_summary(name, own, books) for name, own in samples.items())
+    mills = [row for name, own in samples.items() for row in _by_mill(name, own, books)]
+    by_mill = pd.DataFrame(mills, columns=["Product", "Mill", *_LEVEL, *_SCATTER])
+    scores = {name: accuracy(_scored(name, issued, books)) for name in samples}
+    events, event_sheets = happenings(books)
+
+    age, before = books.settings.target_age, books.period.before
+    parts: list[Part] = [
+        *map(Note, still_curing(books)),
+        Heading("Strength against target"),
+        _figures(f"{age}-day strength, MPa", summary[["Product", *_LEVEL]]),
+        Heading("Scatter"),
+        _figures(
+            f"Single {age}-day results in MPa, beside those of {before}",
+            summary[["Product", *_SCATTER, "Mean before", "SD before"]],
+        ),
+        *events,
+    ]
+    for name, own in samples.items():
+        parts += _section(name, own, by_mill[by_mill["Product"] == name], scores[name], books)
+
+    excel = {name: "0.00" for name, spec in _FORMATS.items() if not spec.endswith(".0f")}
+    errors = stacked(_under(name, table.frame) for name, (_, table) in scores.items())
+    shares = dict.fromkeys(errors.select_dtypes(float), "0.00") | {"In range": "0%"}
+    sheets = {
+        "Summary": Sheet(summary, excel),
+        "By mill": Sheet(by_mill, excel),
+        **event_sheets,
+        "Forecasts": Sheet(errors, shares),
+        "Results": Sheet(_results(stacked(samples.values()), books)),
+        "Left out": Sheet(stacked(left_out(books, n, [books.settings.target]) for n in samples)),
+    }
+    lines = [f"{name}: {_sentence(name, own, books)}" for name, own in samples.items()]
+    return Report("Monthly report", books, _CAVEAT, parts, sheets, _NOTES, lines)
+
+
+def _with_forecasts(samples: pd.DataFrame, issued: pd.DataFrame, books: Books) -> pd.DataFrame:
+    """The samples, with `is_curing`, and the last `forecast` of those that are."""
+    last = issued.drop_duplicates(KEY, keep="last")[[*KEY, "forecast"]]
+    own = samples.merge(last, "left", KEY)
+    is_curing = own.index.isin(awaited(own, books).index)
+    return own.assign(is_curing=is_curing, forecast=own["forecast"].where(is_curing))
+
+
+def _performance(name: str, samples: pd.DataFrame, books: Books) -> Performance:
+    values = samples.reindex(columns=[books.settings.target, "forecast"]).astype(float)
+    aims = books.settings.product(name)
+    return performance(values[books.settings.target], values["forecast"], aims)
+
+
+def _row(name: str, samples: pd.DataFrame, books: Books) -> dict[str, object]:
+    now, asked = _performance(name, samples, books), requirements(name, books.settings)
+    return {
+        "Product": name,
+        "Samples": now.samples,
+        "Results": now.results,
+        "Mean": now.mean,
+        "Target": now.target,
+        "Mean less target": now.gap,
+        "Given away": now.given_away,
+        "Curing": int(samples["is_curing"].sum()),
+        "Expected": now.expected,
+        "SD": now.deviation,
+        "Lowest": now.lowest,
+        "Highest": now.highest,
+        "Below band": now.below_band,
+        "Above band": now.above_band,
+        "Outside limits": len(breaches(samples, asked)) if asked.of_each_result else float("nan"),
+    }
+
+
+def _summary(name: str, samples: pd.DataFrame, books: Books) -> dict[str, object]:
+    before = _performance(name, books.period.before.of(books.judged[name]), books)
+    return _row(name, samples, books) | {"Mean before": before.mean, "SD before": before.deviation}
+
+
+def _by_mill(name: str, samples: pd.DataFrame, books: Books) -> Iterator[dict[str, object]]:
+    if "mill" in samples and samples["mill"].nunique() > 1:
+        for mill, own in samples.groupby(samples["mill"].fillna("Not stated")):
+            yield _row(name, own, books) | {"Mill": mill}
+
+
+def _scored(name: str, issued: pd.DataFrame, books: Books) -> pd.DataFrame:
+    scored = score_issued(
+        books.store.withdrawn.without_misled(issued), books.records_of[name], books.settings
+    )
+    return scored.merge(books.samples[name][KEY])
+
+
+def _figures(title: str, table: pd.DataFrame) -> Figures:
+    """The columns on curing samples are left out of a period that has none."""
+    if "Curing" in table and not table["Curing"].any():
+        table = table.drop(columns=["Curing", "Expected"])
+    return Figures.of(title, table, _FORMATS)
+
+
+def _section(
+    name: str, samples: pd.DataFrame, mills: pd.DataFrame, score: tuple[str, Table], books: Books
+) -> Iterator[Part]:
+    aims, settings = books.settings.product(name), books.settings
+    yield Heading(name)
+    yield capital(_sentence(name, samples, books))
+    results = samples.assign(value=samples[settings.target]).dropna(subset="value")
+    if len(results) >= FEWEST_CHARTED:
+        levels = {} if aims.target is None else {f"Target {aims.target:g}": aims.target}
+        for end, value in zip(("from", "to"), aims.band or (), strict=False):
+            levels[f"Band {end} {value:g}"] = value
+        yield Trend(
+            f"{name}: {settings.target_age}-day strength, MPa", books.period, results, levels
+        )
+    if len(mills):
+        yield _figures(f"{name}: by mill", mills[["Mill", *_LEVEL, "SD"]].drop(columns="Target"))
+    verdict, table = score
+    if table.rows:
+        rows = [dict(zip(table.frame.columns, row, strict=True)) for row in table.rows]
+        yield Figures(f"{name}: how good the forecasts were", rows)
+    yield verdict
+
+
+def _sentence(name: str, samples: pd.DataFrame, books: Books) -> str:
+    now = _performance(name, samples, books)
+    expected = f" With the forecasts, {now.expected:.1f} MPa is expected." if now.forecast else ""
+    if not now.results:
+        return f"not assessed, as no {books.settings.target_age}-day result is in.{expected}"
+    mean = f"{count(now.results, 'result')} averaged {now.mean:.1f} MPa"
+    if pd.isna(now.target):
+        return f"{mean}. What was given away is not assessed, as no target is set.{expected}"
+    where = (
+        f"{abs(now.gap):.1f} {'above' if now.gap > 0 else 'below'}" if round(now.gap, 1) else "on"
+    )
+    return f"{mean}, {where} the target of {now.target:g}.{expected}"
+
+
+def _under(product: str, table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(Product=product)[["Product", *table]]
+
+
+def _results(samples: pd.DataFrame, books: Books) -> pd.DataFrame:
+    headers = SAMPLE_HEADERS | {"mill": "Mill", "sample_type": "Sample type"}
+    headers |= {books.settings.target: named(books.settings.target), "forecast": "Forecast, MPa"}
+    return samples.filter(headers).rename(columns=headers)
