@@ -120,6 +120,9 @@ def test_an_alias_or_the_setting_brings_the_standard():
     settings = parse_settings({"products": {"Rapid": {"aliases": ["CEM I 52,5R"]}}})
     assert requirements("rapid", settings).by_age[2].lower == 30
     assert asked("II/A-L 42.5 R", standard="TS EN 197-1:2012").limits("so3").upper == 4.0
+    assert asked("42.5 R", standard="en197:2011") and not asked(
+        "CEM VI 42.5 N", standard="EN 197-5"
+    )
     assert not asked("CEM I 42.5 R", reference=True)
 
 

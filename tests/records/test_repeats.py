@@ -1,4 +1,5 @@
 import pytest
+from labs import Plant
 
 from cemcast.records.repeats import pair_repeats
 
@@ -43,3 +44,14 @@ def test_of_numbers_that_start_anew_the_latest_before_the_repeat_counts(read):
 def test_a_repeat_with_no_sure_sample_is_still_no_sample_and_a_letter_alone_makes_none(read):
     rows = "2024-03-04,1,,,50\n2024-03-04,2,,,52\n2024-03-04,3,repeat,,51\n2024-03-04,4R,,,53\n"
     assert paired(read(HEADER + rows).records) == {51: None}
+
+
+@pytest.mark.parametrize("kind", ["", "spot"])
+def test_a_repeat_that_comes_alone_on_a_later_night_replaces_nothing(tmp_path, kind):
+    plant, header = Plant(tmp_path), "Date,Sample no,Sample type,SO3,LOI,Blaine,R2,R28\n"
+    rows = [
+        f"2024-01-{n:02},{n},{kind},3.{n},2.{n},4{n:02},2{n % 9},5{n % 7}" for n in range(1, 16)
+    ]
+    plant.pull(50, header + "\n".join(rows) + "\n")
+    plant.pull(51, header + "2024-01-09,9,repeat,3.9,2.9,409,20,49\n")
+    assert len(plant.records()) == 16 and paired(plant.records()) == {49: 52}

@@ -100,7 +100,7 @@ def requirements(name: str, settings: Settings) -> Requirements:
     if product.reference:
         return Requirements()
     stated, own = (product.standard or "").strip(), _own(product)
-    if stated and not re.search(r"(?<!\d)197(?!\d|\W*[2-9])", stated):
+    if stated and not re.search(r"(?<!\d)197(?!\d|\W+[2-9](?!\d))", stated):
         return Requirements(stated, False, _in_order(_for_each_result(own)))
     cement = _fullest([settings.product_name(name), name, *product.aliases])
     if not stated and not (cement and cement.is_cem):

@@ -454,7 +454,12 @@ def test_the_month_tells_what_was_done_in_it_and_keeps_text_as_text(report, shee
             {"as_of": date(2024, 3, 1)},
             "February 2024 (the last whole month), with the res",
         ),
-        ("month", {"as_of": date(2025, 3, 1)}, "1 Jul 2024 to 10 Jul 2024 (the latest period with"),
+        (
+            "month",
+            {"as_of": date(2025, 3, 1)},
+            "June 2024 (the latest with samples, as the last whole",
+        ),
+        ("conformity", {"as_of": date(2026, 3, 1)}, "11 Jul 2023 to 10 Jul 2024 (the latest with"),
         ("month", {"first": TODAY, "last": TODAY}, "10 Jul 2024, with"),
     ],
 )

@@ -1,7 +1,7 @@
 """What a report is made from: a workspace's records for a period. Nothing is written."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
 
@@ -91,8 +91,12 @@ def open_books(
             f"No sample was taken in {books.period}. The records run from {day(min(days))} to "
             f"{day(max(days))}: choose days within those with --from and --to."
         )
-    why = f"the latest period with samples, as {books.why} had none"
-    return Books(workspace, store, choose(None, max(days), workspace.day)[0], why, named)
+    why = f"the latest with samples, as {books.why} had none"
+    whole = choose(None, None, max(days) + timedelta(days=1))[0]
+    books = Books(workspace, store, whole, why, named)
+    if whole.last <= max(days) and books.samples:
+        return books
+    return replace(books, period=choose(None, max(days), workspace.day)[0])
 
 
 def a_month(first: date | None, last: date | None, today: date) -> tuple[Period, str]:
