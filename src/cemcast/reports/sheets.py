@@ -1,5 +1,6 @@
 """Tables for a spreadsheet. Text stays text: no cell that came from a user becomes a formula."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from io import BytesIO
@@ -48,7 +49,9 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
 
 def write_forecasts(forecasts: pd.DataFrame, path: Path, settings: Settings) -> None:
     """Save forecast rows. In a workbook, risks are percentages and the high ones are coloured."""
-    formats = dict.fromkeys(["forecast", "lower", "upper", "actual"], "0.0") | {"risk": "0%"}
+    styles = dict.fromkeys(["forecast", "lower", "upper", "actual", "unchanged"], "0.0")
+    styles |= {"change": "+0.0;-0.0;0.0", "risk": "0%"}
+    formats = {name: styles[_of_any_age(name)] for name in forecasts if _of_any_age(name) in styles}
     _write(forecasts, Path(path), f"{settings.target_age}-day forecasts, MPa", formats)
 
 
@@ -112,8 +115,8 @@ def _fill(book: Any, page: Any, sheet: Sheet) -> None:
         cells = column.astype(object).where(column.notna(), None)
         page.write_column(1, place, cells, book.add_format(looks) if looks else None)
         page.set_column(place, place, min(width, WIDEST * (2 if sheet.is_prose else 1)))
-    if "risk" in formats and "risk" in frame:
-        _colour_risks(book, page, frame)
+        if name in formats and _of_any_age(name) == "risk":
+            _colour_risks(book, page, place, len(frame))
     if not sheet.is_prose:
         page.freeze_panes(1, 0)
         page.autofilter(0, 0, len(frame), max(frame.shape[1] - 1, 0))
@@ -128,11 +131,15 @@ def _width(name: str, column: pd.Series) -> int:
     return max(11, len(name) + 4, *(len(str(text)) + 2 for text in texts))
 
 
-def _colour_risks(book: Any, sheet: Any, frame: pd.DataFrame) -> None:
+def _of_any_age(column: str) -> str:
+    """A forecast's column without the early age that it may end in."""
+    return re.sub(r"_\d+d$", "", column)
+
+
+def _colour_risks(book: Any, sheet: Any, place: int, rows: int) -> None:
     from cemcast.forecast.risk import LIKELY, WORTH_WATCHING
 
-    place = frame.columns.get_loc("risk")
     for least, colour in ((LIKELY, "#f8d3cf"), (WORTH_WATCHING, "#fdeec9")):
         rule = {"type": "cell", "criteria": ">=", "value": least, "stop_if_true": True}
         style = book.add_format({"bg_color": colour})
-        sheet.conditional_format(1, place, max(len(frame), 1), place, rule | {"format": style})
+        sheet.conditional_format(1, place, max(rows, 1), place, rule | {"format": style})
