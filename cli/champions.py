@@ -1,11 +1,10 @@
-"""`status` and `rollback`: which model reigns."""
+"""`rollback` and `approve`: which model reigns."""
 
-import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,30 +16,6 @@ if TYPE_CHECKING:
     from cemcast.plant.stored import StoredPlant
 
 app = typer.Typer()
-
-_ALERT = "Alert since {since}: {detail}"
-
-
-@app.command()
-def status(
-    as_json: Annotated[bool, typer.Option("--json", help="Print it for a program.")] = False,
-    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
-    as_of: AsOf = None,
-) -> None:
-    """Show each product's records, champion and open alerts."""
-    from cemcast.plant.status import plant_status
-    from cemcast.plant.stored import StoredPlant
-    from cemcast.plant.view import PlantView
-    from cemcast.registry.versions import Registry
-    from cemcast.workspace.folder import open_workspace
-    from cemcast.workspace.store import load_store
-
-    folder = open_workspace(workspace, as_of)
-    registry = Registry(folder)
-    state = plant_status(
-        PlantView(StoredPlant.of(folder, load_store(folder), registry)), registry.name
-    )
-    print(json.dumps(state, indent=2, default=str) if as_json else "\n".join(_status_lines(state)))
 
 
 @app.command()
@@ -101,22 +76,3 @@ def _changing_champions(root: Path, as_of: date | None) -> Iterator["StoredPlant
         for event in night.events:
             say(event.line)
         say(f"Report: {publish_page(PlantView(plant, night, notices=damage.notices))}")
-
-
-def _status_lines(state: dict[str, Any]) -> Iterator[str]:
-    yield f"As of {state['as_of']}. Last run: {state['last_run'] or 'none'}."
-    yield from map(_ALERT.format_map, state["alerts"])
-    for product in state["products"]:
-        yield "\n{product} ({state})".format_map(product)
-        yield from (f"  {line}" for line in _product_lines(product))
-
-
-def _product_lines(row: dict[str, Any]) -> Iterator[str]:
-    yield "Samples: {samples:,}, the last of {last_sample}. Results: {labelled:,}.".format_map(row)
-    if row["results_needed"]:
-        yield "A first model needs {results_needed} more.".format_map(row)
-    if row["champion"]:
-        yield "Champion: version {champion} of {versions}, models:/{model}@champion".format_map(row)
-    for last in row["decisions"][-1:]:
-        yield f"{last['date']}, {last['event'].replace('_', ' ')}: {last['detail']}"
-    yield from map(_ALERT.format_map, row["alerts"])

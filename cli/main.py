@@ -22,6 +22,7 @@ from cemcast.cli import (
     reports,
     running,
     serving,
+    status,
     study,
 )
 from cemcast.cli.console import say
@@ -33,7 +34,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in demo, files, running, records, forecasts, journal, champions, evidence, serving:
+for commands in (
+    demo,
+    files,
+    running,
+    status,
+    records,
+    forecasts,
+    journal,
+    champions,
+    evidence,
+    serving,
+):
     app.add_typer(commands.app)
 app.add_typer(reports.app, name="report")
 app.add_typer(study.app, name="study")

@@ -1,6 +1,8 @@
 """`run`, `retrain` and `fleet`: the flows, started by hand or by the computer's scheduler."""
 
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +14,7 @@ from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, Encoding, WorkspaceDir
 from cemcast.errors import InputError
 
 if TYPE_CHECKING:
+    from cemcast.reports.outputs import Output
     from cemcast.tasks.result import RunResult
     from cemcast.workspace.folder import Workspace
 
@@ -30,8 +33,9 @@ def run(
     workspace: WorkspaceDir = DEFAULT_WORKSPACE,
     as_of: AsOf = None,
 ) -> None:
-    """Pull, check for drift, forecast, retrain if due, and report."""
+    """Pull, check for changes, forecast, retrain if due, and report."""
     from cemcast.deployments.servers.prefect_client import local_prefect
+    from cemcast.tasks.failures import showing_failure
     from cemcast.tasks.notifications import notifying_of_failure
     from cemcast.workspace.folder import locked_workspace
     from cemcast.workspace.pull import collect
@@ -42,19 +46,20 @@ def run(
             set_up_workspace(file, workspace, as_of, encoding)
         elif encoding:
             _require_encoding(workspace, encoding)
-        with progress_bars(), locked_workspace(workspace, as_of) as plant:
-            pull = collect(plant, file)  # refuses a bad file before Prefect starts
-            with local_prefect(plant.root):
-                from cemcast.flows.nightly import nightly_after_reading
+        with progress_bars(), locked_workspace(workspace, as_of) as plant, ExitStack() as server:
+            with showing_failure(plant, "nightly"):
+                pull = collect(plant, file)  # refuses a bad file before Prefect starts
+                server.enter_context(local_prefect(plant.root))
+            from cemcast.flows.nightly import nightly_after_reading
 
-                result = _result_of(lambda: nightly_after_reading(plant, pull))
+            result = _result_of(lambda: nightly_after_reading(plant, pull))
     _tell(plant.root, result)
     _exit_if_failed([result])
 
 
 @app.command()
 def retrain(workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_of: AsOf = None) -> None:
-    """Train a candidate now, and promote it if it forecasts better."""
+    """Train a new model now, and use it if it forecasts better."""
     from cemcast.deployments.servers.prefect_client import local_prefect
     from cemcast.workspace.folder import locked_workspace
 
@@ -72,13 +77,28 @@ def fleet(
     dask: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")
     ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder for fleet.html; the present one by default."),
+    ] = None,
     as_of: AsOf = None,
 ) -> None:
-    """Do `run` for many plants. One plant's failure stops no other."""
+    """Do `run` for many plants, and write one page for all. One plant's failure stops no other."""
     from tempfile import TemporaryDirectory
 
     from cemcast.deployments.servers.prefect_client import local_prefect
+    from cemcast.reports.outputs import Output
+    from cemcast.reports.plant.fleet import FILE_NAME
+    from cemcast.settings import FILE_NAME as SETTINGS
 
+    output = Output("fleet", out or Path(), [], workspaces[0])
+    if out:
+        output.check_folder([FILE_NAME])
+    # A pattern such as plants/* may take in the page of the last run.
+    own = (output.path / FILE_NAME).resolve(), output.path.resolve()
+    plants = [
+        p for p in workspaces if p.resolve() not in own or (p / SETTINGS).exists()
+    ] or workspaces
     if dask:
         _require_cluster(dask)
     with (
@@ -93,15 +113,34 @@ def fleet(
 
             fleet = fleet.with_options(task_runner=DaskTaskRunner(address=dask))
         try:
-            results = fleet(workspaces, as_of)
+            results = fleet(plants, as_of)
         except FleetFailed as failure:
             results = failure.results
     for root, result in results.items():
         say(f"{root}:")
         _tell(root, result, indent="  ")
-    failed = [root.name for root, result in results.items() if result.problems]
-    say(f"Failed: {', '.join(failed)}." if failed else "Every plant has run.")
+    _tell_of_fleet(results, output, as_of or date.today())
     _exit_if_failed(results.values())
+
+
+def _tell_of_fleet(results: dict[Path, "RunResult"], output: "Output", day: date) -> None:
+    """The plants have run by now, so a page that can't be written is only remarked on."""
+    from cemcast.reports.plant.fleet import FILE_NAME, fleet_lines, render_fleet, standing
+
+    plants = {
+        root: standing(root, own.assessment, own.problems, day) for root, own in results.items()
+    }
+    try:
+        output.write_folder({FILE_NAME: render_fleet(plants, output.path)})
+        say(f"\nReport: {(output.path / FILE_NAME).resolve()}")
+    except InputError as error:
+        say(f"\nThe page for all plants was not written. {error}")
+    for line in fleet_lines(plants):
+        say(line)
+    if failed := [root.name for root, result in results.items() if result.problems]:
+        say(f"Failed: {', '.join(failed)}.")
+    elif all(plant.verdict != "act" for plant in plants.values()):
+        say("Every plant has run.")
 
 
 def run_and_tell(plant: "Workspace", flow: Callable[[], "RunResult"]) -> None:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from cemcast.errors import DamagedFileError, InputError
+from cemcast.plant.last_runs import NIGHTLY
 from cemcast.settings import FILE_NAME, Notify, Settings, load_settings
 from cemcast.tasks.result import RunResult
 from cemcast.workspace.folder import Workspace, open_workspace
@@ -24,10 +25,11 @@ from cemcast.workspace.state import read_state
 if TYPE_CHECKING:
     from apprise import NotifyBase
 
+    from cemcast.plant.concerns.concern import Assessment
     from cemcast.plant.view import PlantView
 
 STALE = timedelta(days=30)
-FLOWS = ("nightly", "retrain")
+FLOWS = (NIGHTLY, "retrain")
 
 logging.getLogger("apprise").propagate = False  # its logs repeat the addresses
 
@@ -41,24 +43,34 @@ def start_listening(workspace: Workspace) -> None:
 
 
 def notify(
-    workspace: Workspace, flow: str, problems: Sequence[str], view: "PlantView | None" = None
+    workspace: Workspace,
+    flow: str,
+    problems: Sequence[str],
+    view: "PlantView | None" = None,
+    assessment: "Assessment | None" = None,
 ) -> list[str]:
     """Send each address what it has not had, and give a sentence on each one that failed.
 
-    A problem is sent again only after a run of the same flow has gone without it.
+    A problem is sent again only after a run of the same flow, or a good nightly run, has gone
+    without it.
     """
     if not _addresses(workspace):
         return []
     from cemcast.reports.plant.news import failure_news, message, news_of
 
     failures = [failure_news(problem) for problem in problems]
-    news = list(news_of(view, _news_since(workspace))) if view else []
+    news = list(news_of(view, assessment, _news_since(workspace))) if view and assessment else []
     news_marks, failure_marks = _marks(workspace, flow)
     owed = [(item, failure_marks) for item in failures] + [(item, news_marks) for item in news]
     services, undelivered = _services(workspace)
     with FileLock(news_marks.folder.with_name(".lock")):
         failure_marks.keep_only(item.key for item in failures)
+        for other in FLOWS if flow == NIGHTLY and not problems else ():
+            _marks(workspace, other)[1].keep_only(())
         for address, (place, service) in services.items():
+            for item in news:
+                if item.former_key and news_marks.has(item.former_key, address):
+                    news_marks.add(item.key, address, list(services))
             unsent = [(item, marks) for item, marks in owed if not marks.has(item.key, address)]
             if not unsent:
                 continue

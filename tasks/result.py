@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from cemcast.errors import InputError, first_line
 from cemcast.events import Event
+from cemcast.plant.concerns.concern import Assessment
 
 FAILURE_LOG = "last-failure.log"
 
@@ -17,6 +18,7 @@ class RunResult:
     events: tuple[Event, ...] = ()
     problems: tuple[str, ...] = ()
     tracebacks: tuple[str, ...] = ()  # of the problems that the user's input did not cause
+    assessment: Assessment | None = None  # None if the plant could not be looked at
 
     @property
     def lines(self) -> tuple[str, ...]:

@@ -9,16 +9,21 @@ from pathlib import Path
 from prefect import Flow, State, get_run_logger
 from prefect.client.schemas.objects import FlowRun
 
+from cemcast.errors import InputError
+from cemcast.plant.concerns.assessing import assess_and_keep
+from cemcast.plant.concerns.concern import Assessment
+from cemcast.plant.last_runs import note_run
 from cemcast.plant.upkeep import put_right
 from cemcast.plant.view import PlantView
 from cemcast.reports.plant.morning import publish_page
 from cemcast.reports.plant.summary import run_summary
 from cemcast.tasks.attempts import Attempts
 from cemcast.tasks.deployed import deployed_run
+from cemcast.tasks.failures import show_as_stored, showing_failure
 from cemcast.tasks.notifications import notify, notify_of_failure, start_listening
 from cemcast.tasks.result import FAILURE_LOG, RunFailed, RunResult
 from cemcast.workspace.files import write_atomically
-from cemcast.workspace.folder import Workspace, locked_workspace
+from cemcast.workspace.folder import Workspace, locked_workspace, open_workspace
 from cemcast.workspace.history.changes import Changes
 from cemcast.workspace.inventory import Damage, take_inventory
 
@@ -40,10 +45,11 @@ def run_locked(flow: str, root: Path, as_of: date | None, steps: Steps) -> RunRe
     with ExitStack() as lock:
         try:
             workspace = lock.enter_context(locked_workspace(root, as_of))
-            damage = put_right(workspace)
-            start_listening(workspace)
-            attempt = Attempts()
-            work = steps(workspace, damage, attempt)
+            with showing_failure(workspace, flow):
+                damage = put_right(workspace)
+                start_listening(workspace)
+                attempt = Attempts()
+                work = steps(workspace, damage, attempt)
         except Exception as error:
             notify_of_failure(root, flow, result := RunResult().with_error(error))
             _log(root, flow, result)
@@ -62,6 +68,8 @@ def tell_of_crash(flow: Flow, flow_run: FlowRun, state: State) -> None:
     if flow_run.deployment_id:
         text = "The run was stopped from outside. The next one finishes its work."
         root, result = Path(flow_run.parameters["plant"]), RunResult(problems=(text,))
+        with suppress(InputError):
+            note_run(open_workspace(root), flow.name, result.problems)
         notify_of_failure(root, flow.name, result)
         _print(root, flow.name, result)
 
@@ -69,18 +77,33 @@ def tell_of_crash(flow: Flow, flow_run: FlowRun, state: State) -> None:
 def _report(
     workspace: Workspace, flow: str, work: Work, damage: Damage, attempt: Attempts
 ) -> RunResult:
-    view, page = work.view, None
+    view, shown = work.view, attempt.failed.problems
     if view:
         notices = damage.notices + view.stored.store.saved.notices * bool(work.changes)
-        view = replace(view, problems=attempt.failed.problems, notices=notices)
-        page = attempt("Writing the report", publish_page, view)
-        # Not without a view, which tells of the damage: the next run must then find it again.
+        view = replace(view, notices=notices)
+    view, assessment = _show(workspace, flow, view, attempt)
+    if work.view:  # which tells of the damage; without one, the next run must find it again
         attempt("Listing the files", take_inventory, workspace.root)
-    undelivered = attempt("Notifying", notify, workspace, flow, attempt.failed.problems, view)
-    attempt.fail("Notifying", undelivered or [])
-    summary = tuple(run_summary(work.changes, view, page))
+    given = workspace, flow, attempt.failed.problems, view, assessment
+    attempt.fail("Notifying", attempt("Notifying", notify, *given) or [])
+    if attempt.failed.problems != shown:  # a new view, which knows of the later failures
+        view, assessment = _show(workspace, flow, work.view and view and replace(view), attempt)
+    summary = [*run_summary(work.changes, view, assessment)]
+    summary += [f"Report: {workspace.report}"] if assessment and workspace.report.exists() else []
     events = tuple(view.night.events) if view and view.night else ()
-    return replace(attempt.failed, summary=summary, events=events)
+    return replace(attempt.failed, summary=tuple(summary), events=events, assessment=assessment)
+
+
+def _show(
+    workspace: Workspace, flow: str, view: PlantView | None, attempt: Attempts
+) -> tuple[PlantView | None, Assessment | None]:
+    """Note what has failed so far, and write the page that says so."""
+    note_run(workspace, flow, attempt.failed.problems, view.notices if view else ())
+    if view is None:
+        return show_as_stored(workspace)
+    if assessment := attempt("Assessing the plant", assess_and_keep, view):
+        attempt("Writing the report", publish_page, view, assessment)
+    return view, assessment
 
 
 def _log(root: Path, flow: str, result: RunResult) -> None:

@@ -1,6 +1,7 @@
 """Views of small made-up plants, as a pytest plugin."""
 
 from datetime import date
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -9,23 +10,39 @@ from cemcast.events import Kind
 from cemcast.forecast.promotion.history import Decision, History
 from cemcast.forecast.readiness import readiness
 from cemcast.forecast.risk import chance_outside
+from cemcast.plant.concerns.record import Record
+from cemcast.plant.last_runs import Failure, LastRuns
 from cemcast.plant.stored import StoredPlant
 from cemcast.plant.view import PlantView
 from cemcast.records.findings import gather
 from cemcast.records.timeline import known_by
 from cemcast.settings import parse_settings
+from cemcast.workspace.folder import Workspace
+from cemcast.workspace.history.changes import COLUMNS
+from cemcast.workspace.history.journal import Journal
 
 TODAY = date(2024, 6, 30)
 
 
 def made_up_view(day, settings, records, problems=(), episodes=(), scored=None, **parts):
     """A view with no workspace behind it, whose parts are given and otherwise empty."""
-    stored = StoredPlant(day, settings, records, models=None, workspace=None, store=None)
+    workspace = Workspace(Path("north"), settings, day)
+    stored = StoredPlant(day, settings, records, models=None, workspace=workspace, store=None)
     vars(stored).update(episodes=episodes, scored=pd.DataFrame() if scored is None else scored)
-    view, empty = PlantView(stored, problems=problems), pd.DataFrame()
-    blank = {"explanations": empty, "findings": gather([]), "descriptions": {}, "drift_pages": {}}
-    blank["questions"] = []
-    vars(view).update(blank | parts)
+    failures = [Failure(flow="nightly", text=text, since=day) for text in problems]
+    blank = {
+        "explanations": pd.DataFrame(),
+        "findings": gather([]),
+        "corrections": pd.DataFrame(columns=COLUMNS).astype({"date": "datetime64[ns]"}),
+        "descriptions": {},
+        "drift_pages": {},
+        "questions": [],
+        "journal": Journal(),
+        "record": Record(),
+        "last_runs": LastRuns(failures=failures),
+        "last_read": day,
+    }
+    vars(view := PlantView(stored)).update(blank | parts)
     return view
 
 

@@ -41,9 +41,11 @@ def forecast_strength(
     These are the forecasts of a first `cemcast run`. A product with too few results borrows a
     model, and records in which all have too few are refused.
     """
+    from cemcast.conformity.risks import with_risks
+
     curing = _train_and_forecast(records, as_of, settings)
     table = pd.concat([forecasts.table for forecasts in curing.values()], ignore_index=True)
-    return table.drop(columns=list(GROUNDS_TYPES))
+    return with_risks(table.drop(columns=list(GROUNDS_TYPES)), settings or Settings())
 
 
 def explain(

@@ -15,6 +15,23 @@ class Kind(StrEnum):
     ROLLED_BACK = "rolled_back"
     LOST = "lost"  # the champion was deleted, or its files are damaged
 
+    @property
+    def words(self) -> str:
+        """As the plant says it. What is stored keeps the technical word."""
+        return _WORDS[self]
+
+
+_WORDS = {
+    Kind.ALERT: "alert",
+    Kind.PROMOTED: "a new model is in use",
+    Kind.REFUSED: "a new model was no better",
+    Kind.WAITING: "a new model waits for results",
+    Kind.WON: "a new model waits for approval",
+    Kind.APPROVED: "a new model was approved",
+    Kind.ROLLED_BACK: "back to an earlier model",
+    Kind.LOST: "the model in use was lost",
+}
+
 
 @dataclass(frozen=True)
 class Event:
@@ -28,4 +45,4 @@ class Event:
     @property
     def line(self) -> str:
         """The event as a command, a log or a notification tells it."""
-        return f"{self.product or 'The feed'}, {self.event.replace('_', ' ')}: {self.detail}"
+        return f"{self.product or 'The feed'}, {self.event.words}: {self.detail}"

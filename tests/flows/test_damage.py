@@ -9,7 +9,7 @@ from prefect.settings import PREFECT_API_URL, temporary_settings
 from cemcast.errors import InputError
 from cemcast.flows.nightly import nightly
 from cemcast.flows.retrain import retrain
-from cemcast.plant.concerns import Urgency, concerns
+from cemcast.plant.concerns.assessing import assess
 from cemcast.records.simulation import Shift
 from cemcast.registry.versions import Registry
 from cemcast.tasks.result import RunFailed
@@ -20,7 +20,13 @@ LAST, NEXT = day(92), day(93)
 MODEL = "mlflow/artifacts/CEM-I-52.5-N*/*/artifacts/model"
 
 # Each kind of file, and what the run after its loss does.
-SILENTLY_REWRITTEN = ["report.html", ".inventory.json", ".lock", "notifications/news/*"]
+SILENTLY_REWRITTEN = [
+    "report.html",
+    ".inventory.json",
+    ".lock",
+    "notifications/news/*",
+    ".cache/*.parquet",
+]
 NAMED_AND_PASSED = [
     "records/ledger.parquet",
     "forecasts/2023-04.parquet",
@@ -112,8 +118,8 @@ def test_a_damaged_champion_is_a_concern_and_is_replaced_that_night(root, patter
     ]
     assert events[1].detail.startswith("It replaces the lost champion.")
     assert "Version 1 can no longer be used" in receiver.messages[0]
-    (concern,) = (c for c in concerns(view(root, LAST)) if str(path) in c.text)
-    assert concern.text.endswith("Version 2 is the champion now.")
+    (concern,) = (c for c in assess(view(root, LAST)).concerns if str(path) in c.text)
+    assert concern.text.endswith("Version 2 is in use now.")
     assert nightly(root, NEXT).events == ()
     assert_sound(root)
 
@@ -128,8 +134,8 @@ def test_a_damaged_champion_costs_no_other_products_forecasts(cemcast, root):
 def test_a_champion_that_was_deleted_in_mlflow_is_a_concern_and_is_replaced(root):
     registry = Registry(open_workspace(root))
     registry.tracking.client.delete_model_version(registry.name(PRODUCT), "1")
-    (concern,) = (c for c in concerns(view(root, LAST)) if "deleted in MLflow" in c.text)
-    assert concern.urgency is Urgency.ACT
+    (concern,) = (c for c in assess(view(root, LAST)).concerns if "deleted in MLflow" in c.text)
+    assert concern.level == "act"
     assert [event.event for event in nightly(root, NEXT).events] == ["lost", "promoted"]
     assert_sound(root)
 

@@ -26,12 +26,14 @@ from processes import environment, eventually, free_port, have_ended, started
 
 from cemcast.errors import InputError
 from cemcast.flows.nightly import nightly
+from cemcast.plant.concerns.assessing import assess
 from cemcast.registry.versions import Registry
 from cemcast.tasks.result import RunFailed
 from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.state import FORMAT
 
 LATER = day(50)
+VERDICT = {"report.html", "concerns", ".cache"}
 # What each killed run would otherwise import for itself.
 PRELOADED = [
     "cemcast.flows.nightly",
@@ -162,14 +164,17 @@ def test_a_full_disk_costs_nothing_and_is_told_once(
     assert_finishes(root, undisturbed)
 
 
-def test_a_source_that_is_down_changes_nothing(plant, undisturbed):
+def test_a_source_that_is_down_changes_nothing_but_the_verdict(plant, undisturbed):
     away = (plant / "exports").rename(plant.with_name("away"))
     before = snapshot(plant)
     with pytest.raises(RunFailed, match="exports"):
         nightly(plant, LATER)
-    assert snapshot(plant) == before
+    changed = {path for path, content in snapshot(plant).items() if before.get(path) != content}
+    assert {path.relative_to(plant).parts[0] for path in changed} <= VERDICT
+    assert assess(view(plant, LATER)).concerns[0].kind == "failure"
     away.rename(plant / "exports")
     assert_finishes(plant, undisturbed)
+    assert "failure" not in {concern.kind for concern in assess(view(plant, LATER)).concerns}
 
 
 def test_an_export_that_was_cut_at_any_place_leaves_no_trace_once_it_is_whole(plant):

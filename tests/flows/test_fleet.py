@@ -1,3 +1,4 @@
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -45,12 +46,16 @@ def test_plants_on_dask_give_the_forecasts_of_one_after_another(
             *("fleet", tmp_path / "no plant", *at_once),
             *("--dask", cluster.scheduler_address, "--as-of", day(40)),
             env=environment(PREFECT_API_URL=prefect_api),
+            cwd=tmp_path,
             code=2,
         ).stderr
         ran = cluster.get_client().run(lambda dask_worker: dask_worker.state.executed_count)
     assert sum(ran.values()) == plants + 1
     assert told.count("version 1 forecast the 3 still curing") == plants
     assert told.endswith("Failed: no plant.\n")
+    assert (
+        re.findall("<h2>(.*?)</h2>", (tmp_path / "fleet.html").read_text("utf-8"))[0] == "no plant"
+    )
     for one, other in zip(in_turn, at_once, strict=True):
         assert_same_work(one, other, day(40))
     totals = {load_issued(open_workspace(root, day(40)))["forecast"].sum() for root in at_once}

@@ -17,16 +17,15 @@ def failing(flow, *arguments):
     return str(failure.value)
 
 
-def test_a_promotion_and_each_risky_sample_are_told_once(receiver, tmp_path):
+def test_a_promotion_and_weak_cement_are_told_once(receiver, tmp_path):
     root = new_plant(tmp_path / "north", settings=f'products."{PRODUCT}".band = [60, 70]')
     for night in 40, 40, 41:
         nightly(root, day(night))
-    first, second = receiver.messages
-    assert first.startswith("cemcast, north\n")
-    assert first.count("version 1 promoted") == 1
-    assert first.count("most likely below 60") == 3
-    assert second.count("sample") == 1
-    assert str(day(41)) in second
+    first, *later = receiver.messages
+    assert first.startswith("cemcast, north\nAct [weak-")
+    assert first.count("version 1, a new model is in use") == 1
+    assert first.count("3 curing samples will probably be too weak") == 1
+    assert all(told.startswith("cemcast, north\nAct, worse") for told in later)
 
 
 def test_turning_notifications_on_replays_no_history(plant, receiver):
@@ -102,6 +101,11 @@ def test_the_labs_text_makes_no_mention_no_link_and_no_line_of_its_own():
 def test_a_long_message_is_cut_short_and_says_so():
     _, body = message("north", [News(str(n), str(date.min)) for n in range(100)], failed=False)
     assert body.split("\n\n")[15:] == ["And 85 more. See the report."]
+
+
+def test_no_call_for_action_is_cut_from_a_long_message():
+    _, body = message("north", [News(str(n), f"Act {n}", True) for n in range(40)], failed=False)
+    assert body.split("\n\n") == [f"Act {n}" for n in range(40)]
 
 
 def test_a_message_past_a_services_limit_is_split_and_loses_nothing(tmp_path, monkeypatch):

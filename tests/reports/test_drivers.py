@@ -29,16 +29,14 @@ def test_an_explanation_sums_each_input_over_the_parts_and_adds_up():
     assert [
         " ".join(line.split()) for line in describe(explanation.assign(**sample)).split("\n")
     ] == [
-        "A, sample 7 of 2024-03-04, forecast at day 2",
+        "A, sample 7 of 2024-03-04, forecast using the 2-day result",
         "",
         "Value MPa",
         "A typical sample 55.00",
         "SO3 2.5% -1.50",
-        "Recent level +0.40",
+        "Recent results, not explained by the analysis +0.40",
         "2 other inputs +0.01",
         "Forecast 53.91",
-        "",
-        "By part of the model: level +0.40, backbone -0.99, boosters -0.50",
     ]
 
 

@@ -1,4 +1,4 @@
-"""One view of a plant on a day, and the concerns that follow from it.
+"""One view of a plant on a day, and the `concerns/` and the verdict that follow from it.
 
 The page, `status`, `forecast`, `fleet` and the notifications all show a `view.PlantView`.
 """

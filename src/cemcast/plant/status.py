@@ -1,12 +1,15 @@
-"""A plant's view as plain data, for `cemcast status`. No model is loaded for it."""
+"""A plant's view as plain data, for `cemcast status`."""
 
 from collections.abc import Callable
 from typing import Any
 
+from cemcast.plant.concerns.concern import Assessment, Concern
 from cemcast.plant.view import PlantView, ProductView
 
 
-def plant_status(view: PlantView, model_name: Callable[[str], str]) -> dict[str, Any]:
+def plant_status(
+    view: PlantView, assessment: Assessment, model_name: Callable[[str], str]
+) -> dict[str, Any]:
     """What `cemcast status --json` prints. The plant's own alerts are about its sources."""
     return {
         "as_of": view.as_of,
@@ -15,6 +18,21 @@ def plant_status(view: PlantView, model_name: Callable[[str], str]) -> dict[str,
         "products": [
             _product(ProductView(name, view), model_name(name)) for name in view.readiness
         ],
+        "verdict": assessment.verdict,
+        "concerns": list(map(_concern, assessment.concerns)),
+    }
+
+
+def _concern(concern: Concern) -> dict[str, Any]:
+    return {
+        "id": concern.id,
+        "level": concern.level,
+        "kind": concern.kind,
+        "product": concern.product or None,
+        "mill": concern.mill or None,
+        "text": concern.text,
+        "since": concern.since,
+        "acknowledged": bool(concern.acknowledged_by),
     }
 
 
@@ -22,7 +40,7 @@ def _product(product: ProductView, model: str) -> dict[str, Any]:
     ready, history = product.readiness, product.history
     return {
         "product": product.name,
-        "state": ready.state,
+        "state": "reference" if product.aims.reference else ready.state,
         "samples": ready.samples,
         "labelled": ready.labelled,
         "results_needed": max(ready.needed - ready.labelled, 0),
@@ -35,6 +53,7 @@ def _product(product: ProductView, model: str) -> dict[str, Any]:
             for d in history.decisions
         ],
         "alerts": _open_alerts(product.plant, product.name),
+        "awaiting_approval": history.awaiting and history.awaiting.version,
     }
 
 

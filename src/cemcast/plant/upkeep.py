@@ -7,6 +7,7 @@ from datetime import date
 import pandas as pd
 
 from cemcast.drift.store import load_episodes, save_episodes
+from cemcast.plant.concerns.record import set_aside_if_damaged
 from cemcast.workspace.folder import Workspace
 from cemcast.workspace.inventory import Damage, set_damage_aside
 from cemcast.workspace.issued import drop_issued_after, load_issued
@@ -19,6 +20,7 @@ def put_right(workspace: Workspace) -> Damage:
     """Migrate, set damaged files aside, and take back what was done as of a day yet to come."""
     migrate(workspace)
     damage, last_run = set_damage_aside(workspace.root), workspace.state.last_run
+    damage = replace(damage, notices=damage.notices + set_aside_if_damaged(workspace))
     if last_run is None or last_run <= workspace.today:
         return damage
     backup = _take_back_the_future(workspace, last_run)
@@ -38,7 +40,7 @@ def _take_back_the_future(workspace: Workspace, last_run: date) -> str:
     workspace.require_not_before(last_real_run)
 
     backup = workspace.root / f"backup-{last_run}"
-    for name in "records", "forecasts", "alerts":
+    for name in "records", "forecasts", "alerts", "concerns":
         if (workspace.root / name).exists() and not (backup / name).exists():
             shutil.copytree(workspace.root / name, backup / name)
     take_back_arrivals(workspace)

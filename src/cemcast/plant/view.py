@@ -7,42 +7,59 @@ from functools import cached_property
 
 import pandas as pd
 
-from cemcast.conformity import limits
-from cemcast.conformity.characteristic import Characteristic, characteristics
+from cemcast.conformity.characteristic import Characteristic, characteristics, forecasts_of
+from cemcast.conformity.requirements import Requirements, requirements
+from cemcast.conformity.risks import early_ages, with_risks
+from cemcast.conformity.samples import judged
 from cemcast.drift.episodes import Episode
 from cemcast.drift.store import page_of
+from cemcast.forecast.issuing import early_columns
 from cemcast.forecast.promotion.history import History
 from cemcast.forecast.readiness import DORMANT_AFTER, Readiness, readiness
-from cemcast.forecast.risk import chance_outside
 from cemcast.night.plant_day import ProductDay
 from cemcast.night.sequence import Night
 from cemcast.night.steps import with_champion, with_forecasts
+from cemcast.plant.concerns.record import Record, read_record
+from cemcast.plant.last_runs import LastRuns, last_runs
 from cemcast.plant.questions import questions_in
+from cemcast.plant.recall import recall
+from cemcast.plant.risks import risks_of
 from cemcast.plant.stored import StoredPlant
-from cemcast.records.checks.screening import screen
 from cemcast.records.checks.suspects import find_suspects
-from cemcast.records.columns import IDENTITY, KEY, strength
+from cemcast.records.columns import KEY, strength
 from cemcast.records.findings import gather
-from cemcast.records.timeline import known_on
-from cemcast.settings import Limits, Product, Settings
+from cemcast.records.timeline import due_on, known_on
+from cemcast.settings import Product, Settings
+from cemcast.workspace.history.journal import Journal
 
 _FORECAST_NUMBERS = ["stage", "forecast", "lower", "upper", "risk"]
 _SCORED_NUMBERS = [*_FORECAST_NUMBERS, "spreadsheet", "recent_mean", "actual"]
+# What a forecast that has nothing to remark on holds.
+_UNREMARKABLE = {
+    **dict.fromkeys(["outside", "beyond", "weakened_by"], ""),
+    **dict.fromkeys(["assumed", "if_real"], 0.0),
+    "provisional": False,
+}
+TELLING_LOSS = 1.0  # MPa, from which an input counts as a cause of a weak forecast
 
 
 @dataclass(frozen=True)
 class PlantView:
     """A plant as of one day. The tables hold all products, and any of them may be empty.
 
-    Each part is worked out when it is first asked for, so `status` loads no model. After a `night`
-    the view takes over what that made. `problems` are the run's failures, and `notices` the
-    damage that it found and got past, as sentences.
+    Each part is worked out when it is first asked for. After a `night` the view takes over what
+    that made, and `notices` are sentences on the damage that it found and got past. A view that
+    `recalls` loads no model while the last page's forecasts still stand.
     """
 
     stored: StoredPlant
     night: Night | None = None
-    problems: Sequence[str] = ()
     notices: Sequence[str] = ()
+    recalls: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.stored.workspace.name
 
     @property
     def as_of(self) -> date:
@@ -59,6 +76,29 @@ class PlantView:
     @property
     def episodes(self) -> Sequence[Episode]:
         return self.night.episodes if self.night else self.stored.episodes
+
+    @cached_property
+    def journal(self) -> Journal:
+        return self.stored.journal
+
+    @cached_property
+    def last_runs(self) -> LastRuns:
+        return last_runs(self.stored.workspace)
+
+    @cached_property
+    def last_read(self) -> date:
+        """The day up to which the lab's records have been read."""
+        return self.stored.store.day
+
+    @cached_property
+    def record(self) -> Record:
+        """The concerns of earlier days, under their products' present names."""
+        former = self.stored.store.former_products
+        names = {old: name for name, own in former.items() for old in own}
+        spelt = {self.settings.product_name(name): name for name in self.readiness}
+        return read_record(self.stored.workspace).renamed(
+            lambda old: names.get(old) or spelt.get(self.settings.product_name(old), old)
+        )
 
     @cached_property
     def readiness(self) -> Mapping[str, Readiness]:
@@ -84,11 +124,23 @@ class PlantView:
     @cached_property
     def forecasts(self) -> pd.DataFrame:
         """The latest forecast of each curing sample, and the `model_version` that made it."""
-        return _stacked(
+        table = _stacked(
             product.forecasts.table.assign(model_version=product.history.champion)
             for product in self.product_days.values()
             if product.forecasts
         )
+        return with_risks(table, self.settings)
+
+    @cached_property
+    def explained(self) -> pd.DataFrame:
+        """The forecasts, with `weakened_by`: the inputs that cost much, joined by commas."""
+        if self.recalls and (recalled := recall(self.stored, self.histories)) is not None:
+            return recalled
+        if self.explanations.empty:
+            return self.forecasts
+        added = self.explanations.groupby([*KEY, "column"], as_index=False)["mpa"].sum()
+        losses = added[added["mpa"] <= -TELLING_LOSS].groupby(KEY)["column"].agg(",".join)
+        return self.forecasts.join(losses.rename("weakened_by"), on=KEY)
 
     @cached_property
     def explanations(self) -> pd.DataFrame:
@@ -111,14 +163,23 @@ class PlantView:
         return gather([self.stored.store.findings, find_suspects(self.records, self.settings)])
 
     @cached_property
+    def corrections(self) -> pd.DataFrame:
+        """Every correction, move and withdrawal, as `records --changes` lists them."""
+        return self.stored.store.changes
+
+    @cached_property
     def questions(self) -> Sequence[str]:
         return questions_in(self.stored.store)
 
     @cached_property
     def products(self) -> list["ProductView"]:
-        """Active products first, then those still collecting, then those no longer made."""
+        """Active cements first, then those still collecting, then those no longer made.
+
+        The lab's reference cement is none of them.
+        """
         views = [ProductView(name, self) for name, ready in self.readiness.items() if ready.samples]
-        return sorted(views, key=lambda view: (view.idle, view.readiness.state, view.name))
+        made = (view for view in views if not view.aims.reference)
+        return sorted(made, key=lambda view: (view.idle, view.readiness.state, view.name))
 
 
 @dataclass(frozen=True)
@@ -149,25 +210,43 @@ class ProductView:
     def aims(self) -> Product:
         return self.plant.settings.product(self.name)
 
-    @property
-    def spec(self) -> Limits:
-        """The specification at the target age."""
-        return self.aims.spec.get(self.plant.settings.target_age, Limits())
+    @cached_property
+    def requirements(self) -> Requirements:
+        return requirements(self.name, self.plant.settings)
 
     @cached_property
     def records(self) -> pd.DataFrame:
-        """Its dates and strengths, without the typing slips that would pass for results."""
-        records = self.plant.stored.records_of[self.name]
-        needed = [
-            c for c in records if c in (*IDENTITY, "sample_type") or c.startswith("strength_")
-        ]
-        return screen(records[needed], {})
+        """Its samples, each with a `mill`, without the slips that would pass for strengths."""
+        records = judged(self.plant.stored.records_of[self.name])
+        return records.assign(mill=records["mill"].fillna("") if "mill" in records else "")
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
-        """With `spec_risk`, the chance of missing the specification."""
-        mine = self._mine(self.plant.forecasts, _FORECAST_NUMBERS)
-        return mine.assign(spec_risk=chance_outside(mine, limits.sample_bounds(self.spec)))
+        """Each with its sample's `mill`."""
+        every = self.plant.explained
+        early = [c for age in early_ages(every) for c in (*early_columns(age), f"risk_{age}d")]
+        mine = self._mine(every, [*_FORECAST_NUMBERS, *early], *_UNREMARKABLE)
+        remarks = {
+            name: mine[name].astype(object).fillna(usual).astype(type(usual))
+            for name, usual in _UNREMARKABLE.items()
+        }
+        return mine.assign(**remarks).merge(self.records[[*KEY, "mill"]], on=KEY)
+
+    @property
+    def is_provisional(self) -> bool:
+        """Whether its forecasts come from a model that it has borrowed."""
+        return bool(self.forecasts["provisional"].any())
+
+    @cached_property
+    def risks(self) -> pd.DataFrame:
+        """A row for each limit or edge of the band that a forecast could miss, the worst first."""
+        settings, table = self.plant.settings, self.forecasts
+        ages = settings.target_age, *early_ages(table)
+        ahead = {
+            age: forecasts_of(strength(age), table, settings).assign(mill=table["mill"])
+            for age in ages
+        }
+        return risks_of(ahead, self.requirements, self.aims.band, settings.target_age)
 
     @cached_property
     def scored(self) -> pd.DataFrame:
@@ -184,16 +263,15 @@ class ProductView:
         return characteristics(*tables, self.name, self.plant.as_of, self.plant.settings)
 
     def results(self, age: int) -> pd.DataFrame:
-        """The strengths measured at an age, as `value`, with the day each was `known_on`."""
+        """The strengths measured at an age, as `value`, and when each was tested and known."""
         column = strength(age)
         records = self.records if column in self.records else self.records.assign(**{column: None})
-        known = known_on(records, column, {})
-        return records[KEY].assign(value=records[column].astype(float), known_on=known).dropna()
+        days = {"tested_on": due_on(records, age), "known_on": known_on(records, column, {})}
+        return records[[*KEY, "mill"]].assign(value=records[column].astype(float), **days).dropna()
 
-    def _mine(self, table: pd.DataFrame, numbers: list[str]) -> pd.DataFrame:
-        if table.empty:
-            return self.records[KEY][:0].assign(**dict.fromkeys(numbers, 0.0))
-        mine = table[table["product"] == self.name].reindex(columns=[*KEY, *numbers])
+    def _mine(self, table: pd.DataFrame, numbers: list[str], *others: str) -> pd.DataFrame:
+        mine = self.records[KEY][:0] if table.empty else table[table["product"] == self.name]
+        mine = mine.reindex(columns=[*KEY, *numbers, *others])
         return mine.astype(dict.fromkeys(numbers, float)).reset_index(drop=True)
 
 

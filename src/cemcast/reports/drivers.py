@@ -6,6 +6,7 @@ import pandas as pd
 
 from cemcast.records.columns import KEY
 from cemcast.records.labels import with_unit
+from cemcast.reports.accuracy import using
 from cemcast.wording import capital, signed
 
 SMALLEST = 0.005  # MPa; less would print as zero
@@ -18,6 +19,11 @@ def drivers(explanation: pd.DataFrame) -> pd.DataFrame:
         column=("column", "first"), value=("value", "first"), mpa=("mpa", "sum")
     )
     return totals.sort_values("mpa", key=abs, ascending=False, kind="stable")
+
+
+def in_words(label: str) -> str:
+    """A driver's label as the plant says it."""
+    return "recent results, not explained by the analysis" if label == "recent level" else label
 
 
 def measured_value(driver: Any) -> str:
@@ -33,7 +39,7 @@ def describe(explanation: pd.DataFrame) -> str:
     rows = [
         ("A typical sample", "", f"{base:.2f}"),
         *(
-            (capital(d.label), measured_value(d), signed(d.mpa, 2))
+            (capital(in_words(d.label)), measured_value(d), signed(d.mpa, 2))
             for d in moves[~small].itertuples()
         ),
     ]
@@ -41,13 +47,10 @@ def describe(explanation: pd.DataFrame) -> str:
         rows.append((f"{small.sum()} other inputs", "", signed(rest, 2)))
     rows = [("", "Value", "MPa"), *rows, ("Forecast", "", f"{explanation['mpa'].sum():.2f}")]
     left, middle = (max(len(row[place]) for row in rows) for place in (0, 1))
-    parts = explanation[explanation["part"] != "base"].groupby("part", sort=False)["mpa"].sum()
     lines = [
         f"{sample['product']}, sample {sample['sample_id']} of {sample['sampled_at']:%Y-%m-%d}, "
-        f"forecast at day {sample['stage']}",
+        f"forecast using {using(sample['stage'])}",
         "",
         *(f"  {name:<{left}}  {value:>{middle}}  {mpa:>6}" for name, value, mpa in rows),
-        "",
-        "By part of the model: " + ", ".join(f"{k} {signed(v, 2)}" for k, v in parts.items()),
     ]
     return "\n".join(lines).replace("−", "-")  # which scripts can read as numbers

@@ -52,7 +52,7 @@ _RELEASED_TITLES = {
     "Virtual samples for ": "study augment",
 }
 _WORKSPACE_PARTS = {
-    *("records", "forecasts", "alerts", "notifications", "mlflow", "prefect", ".cache"),
+    *("records", "forecasts", "alerts", "concerns", "notifications", "mlflow", "prefect", ".cache"),
     *(PAGE, FILE_NAME, "workspace.json", "journal.jsonl", "last-failure.log"),
 }
 

@@ -11,6 +11,8 @@ from cemcast.forecast.promotion.history import Decision, History
 from cemcast.records.columns import FINDING_COLUMNS, KEY
 from cemcast.reports.plant.morning import render_plant
 from cemcast.settings import Settings
+from cemcast.workspace.history.journal import Journal
+from cemcast.workspace.kept.journal import PlantEvent
 
 HOSTILE = ['<script>alert("x")</script><img src=x>', "=1+1", "../x", "{{ 7*7 }}" + "W" * 70]
 SPEC = {28: {"lower": 42.5, "upper": 62.5, "single_lower": 40}, 2: {"lower": 20}}
@@ -40,6 +42,7 @@ def hostile(steady, view_of):
     attack = HOSTILE[0]
     records = pd.concat([steady(name) for name in HOSTILE], ignore_index=True)
     records["sample_id"] = records["sample_id"].replace("S3", attack)
+    records["mill"] = attack
     view = view_of(records, AIMS, {attack: 49.0})
     day = view.as_of
     episode = Episode(attack, Check.INPUT, (attack,), 1, day, day, attack)
@@ -49,6 +52,7 @@ def hostile(steady, view_of):
         view.settings.model_copy(update={"plant": attack}),
         records,
         problems=[attack],
+        journal=Journal((PlantEvent(day=day, date=day, text=attack, who=attack, mill=attack),)),
         scored=scored_for(records),
         forecasts=view.forecasts,
         explanations=view.forecasts.assign(**reasons),
@@ -65,13 +69,15 @@ def test_the_page_opens_offline_and_fits_the_screen(hostile, open_page, width):
     page = open_page(render_plant(hostile), width)
     assert page.evaluate("document.documentElement.scrollWidth") == width
     assert page.locator("h2").all_inner_texts() == [
-        "Needs attention today",
+        "Today, by cement and mill",
+        "Concerns",
         "Measured and forecast strength",
-        "Still curing, riskiest first",
+        "Still curing",
+        "Changes in the process or the lab",
+        "Journal",
         "How good the forecasts have been",
-        "Drift",
         "Models",
-        "Cells to fix",
+        "Suspect lab values",
     ]
     assert page.locator("path.forecast.outside").count() == len(HOSTILE)
 
@@ -81,12 +87,12 @@ def test_hostile_names_stay_text(hostile, open_page):
     assert page.locator("script, img").count() == 0
     assert page.locator("h3").all_inner_texts() == sorted(HOSTILE)
     assert page.title().startswith(HOSTILE[0])
-    assert page.get_by_text("Charts").get_attribute("href") == "./drift/a%20b.html"
+    assert page.get_by_text("Charts", exact=True).get_attribute("href") == "./drift/a%20b.html"
 
 
-def test_one_product_prints_on_two_sheets(steady, view_of, open_page):
+def test_one_product_prints_whole_on_a_few_sheets(steady, view_of, open_page):
     page = open_page(render_plant(view_of(steady(), AIMS, scored=scored_for(steady()))))
-    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 2
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 4
 
 
 def test_dots_and_limits_sit_at_their_values_on_the_axis(steady, view_of, open_page):
@@ -102,16 +108,16 @@ def test_dots_and_limits_sit_at_their_values_on_the_axis(steady, view_of, open_p
     assert [height("line.target"), height("rect.band")] == pytest.approx([grid[55]] * 2, abs=1)
 
 
-def test_the_riskiest_sample_comes_first_whatever_its_product(steady, view_of):
+def test_weak_samples_come_first_whatever_their_product_and_risk(steady, view_of):
     other = steady("B").assign(sample_id=lambda table: "B" + table["sample_id"])
     view = view_of(pd.concat([steady(), other]), forecast={"S3": 51.0, "BS9": 48.0, "S7": 59.5})
-    assert re.findall(r"<td><b>(B?S\d+)</b>", render_plant(view))[:3] == ["BS9", "S7", "S3"]
+    assert re.findall(r"<td><b>(B?S\d+)</b>", render_plant(view))[:3] == ["BS9", "S3", "S7"]
 
 
-def test_without_a_band_the_weakest_sample_comes_first(steady, view_of):
-    html = render_plant(view_of(steady(), {}, {"S3": 60.0, "S7": 50.0}))
-    assert re.findall(r"<td><b>(S\d+)</b>", html)[0] == "S7"
-    assert "nan" not in text_of(html).lower().split()
+def test_without_limits_the_page_says_that_and_why_it_is_not_assessed(steady, view_of):
+    text = text_of(render_plant(view_of(steady(), {})))
+    assert "Not assessed No limits are set." in text
+    assert "nan" not in text.lower().split()
 
 
 def test_the_specification_shows_margins_and_says_that_it_is_advice(steady, view_of):
@@ -156,7 +162,7 @@ def test_one_sample_with_no_result_makes_a_page(steady, view_of):
 def test_no_records_make_a_page():
     view = made_up_view(date(2024, 1, 1), Settings(), pd.DataFrame(columns=KEY), ["It was down."])
     text = text_of(render_plant(view))
-    assert "Act It was down." in text and "No records have been read yet." in text
+    assert "Act A run failed It was down." in text and "No records have been read yet." in text
 
 
 def test_the_page_stays_small_however_long_and_busy_the_history(steady, view_of):
@@ -170,5 +176,5 @@ def test_the_page_stays_small_however_long_and_busy_the_history(steady, view_of)
     findings = records.reindex(columns=FINDING_COLUMNS).assign(problem="odd")
     html = render_plant(view_of(records, AIMS, scored=scored_for(records), findings=findings))
     assert len(html) < 200_000
-    assert "560 samples in all" in html
-    assert "the newest 200 of 40,000 findings" in html
+    assert "lists all 560 samples" in html
+    assert "the newest 200 of 40,000 suspect values" in html

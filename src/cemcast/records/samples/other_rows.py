@@ -92,7 +92,9 @@ def _names_another_cement(line: str, table: SheetTable) -> bool:
     return line not in map(text_of, above.to_numpy().ravel())
 
 
-def undated_samples(table: SheetTable, dated: pd.Series, dates: DateColumn) -> RowProblems:
+def undated_samples(
+    table: SheetTable, dated: pd.Series, dates: DateColumn, numbers: pd.Series | None
+) -> RowProblems:
     """The log of rows that have results but no date. If most rows are so, the file is refused."""
     others = _filled(table.cells[~dated], 2).itertuples(name=None)
     lost = [row for row, *cells in others if may_be_sample(cells)]
@@ -104,8 +106,10 @@ def undated_samples(table: SheetTable, dated: pd.Series, dates: DateColumn) -> R
             "neither is most of the column. Give every sample a date; if they have one, set its "
             'pattern, such as date_format = "%d%m%Y", under [[source]] in cemcast.toml.'
         )
-    problem = "no date that can be read, so the row is left out"
-    return RowProblems(lost, problem, "sampled_at", dates.cells)
+    given = pd.Series(index=lost, dtype=object) if numbers is None else numbers.reindex(lost)
+    names = (f"sample {text_of(n)}" if pd.notna(n) and text_of(n) else "the row" for n in given)
+    problems = [f"no date that can be read, so {name} is left out" for name in names]
+    return RowProblems(lost, pd.Series(problems, lost, dtype="str"), "sampled_at", dates.cells)
 
 
 def _filled(cells: pd.DataFrame, at_least: int) -> pd.DataFrame:

@@ -131,7 +131,8 @@ class TableReader:
         dated = rows["sampled_at"].notna() & ~are_summaries(rows)
         dated &= ~are_footers(self._table, self.dates["sampled_at"])
         refuse_second_table(self._table, dated, self._mapper, "product" in rows)
-        self.log.append(undated_samples(self._table, dated, self.dates["sampled_at"]))
+        numbers = rows.get("sample_id")
+        self.log.append(undated_samples(self._table, dated, self.dates["sampled_at"], numbers))
         return dated
 
     def _casting_days(self, rows: pd.DataFrame) -> pd.Series:

@@ -1,4 +1,4 @@
-"""The plant's morning page and its notifications, both made from one view.
+"""The plant's morning page, its notifications and what commands print, all made from one view.
 
-Neighbours call `morning.render_plant` and `news`.
+Neighbours call `morning`, `fleet`, `news` and `summary`.
 """

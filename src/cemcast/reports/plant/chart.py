@@ -14,8 +14,11 @@ from cemcast.conformity import limits
 from cemcast.forecast.risk import LIKELY, Bounds
 from cemcast.plant.view import ProductView
 from cemcast.records.columns import KEY
+from cemcast.wording import day
+from cemcast.workspace.kept.journal import PlantEvent, Withdrawal
 
 DAYS = 112
+CLOSEST_MARKS = 80  # events that are nearer share a mark
 CROWDED = 350  # samples, past which the dots shrink
 _DAY = pd.Timedelta(days=1)
 
@@ -31,7 +34,10 @@ class Mark:
 
 @dataclass(frozen=True)
 class Chart:
-    """`paths` maps a style to SVG path data, in drawing order."""
+    """`paths` maps a style to SVG path data, in drawing order.
+
+    Lines are named in the legend, and events by a number, so that no two labels can collide.
+    """
 
     paths: dict[str, str]
     days: list[Mark]
@@ -41,6 +47,8 @@ class Chart:
     curing_from: float | None
     off_chart: list[str]
     crowded: bool
+    events: list[Mark]
+    event_notes: list[tuple[str, str]]  # each with its mark's label
 
 
 @dataclass(frozen=True)
@@ -80,9 +88,13 @@ def strength_chart(product: ProductView) -> Chart | None:
     pad = max(0.1 * np.ptp(values), 0.5)
     first = min(pd.concat([results, curing])["sampled_at"].min(), last - 14 * _DAY)
     frame = _Frame(first, last, values.min() - pad, values.max() + pad)
-    lines = [Mark(frame.y(value), f"{name} {value:g}", "limit") for name, value in shown.items()]
+    lines = [
+        Mark(frame.y(value), f"{name} {value:g}", "limit single" if "Single" in name else "limit")
+        for name, value in shown.items()
+    ]
     if aims.target is not None:
-        lines.append(Mark(frame.y(aims.target), "", "target"))
+        lines.insert(0, Mark(frame.y(aims.target), f"Target {aims.target:g}", "target"))
+    events, event_notes = _events(frame, product)
     return Chart(
         paths=_paths(frame, results, issued[issued["sampled_at"] >= first], curing, aims.band),
         days=_day_ticks(frame),
@@ -92,12 +104,34 @@ def strength_chart(product: ProductView) -> Chart | None:
         curing_from=_curing_from(frame, product),
         off_chart=off_chart,
         crowded=len(results) + len(curing) > CROWDED,
+        events=events,
+        event_notes=event_notes,
     )
+
+
+def _events(frame: _Frame, product: ProductView) -> tuple[list[Mark], list[tuple[str, str]]]:
+    """The journal's events. One in the lab stands at the first sample that was tested after it."""
+    plant, placed = product.plant, []
+    entries: list[PlantEvent | Withdrawal] = [*plant.journal.events, *plant.journal.withdrawals]
+    for entry in entries:
+        is_of_tests = not isinstance(entry, PlantEvent) or entry.kind.is_of_the_lab
+        sampled = pd.Timestamp(entry.date) - is_of_tests * plant.settings.target_age * _DAY
+        if entry.covers(product.name) and sampled >= frame.first and entry.date <= plant.as_of:
+            when = f"{'tests from ' * is_of_tests}{day(entry.date, plant.as_of)}"
+            text = f"{entry.text} ({when}{', withdrawn' * (not isinstance(entry, PlantEvent))})"
+            placed.append((frame.x(pd.Series([min(sampled, frame.last)]))[0], text))
+    marks: list[Mark] = []
+    notes = []
+    for x, text in sorted(placed):
+        if not marks or x - marks[-1].place >= CLOSEST_MARKS:
+            marks.append(Mark(x, str(len(marks) + 1)))
+        notes.append((marks[-1].label, text))
+    return marks, notes
 
 
 def _spec_lines(product: ProductView, values: np.ndarray) -> tuple[dict[str, float], list[str]]:
     """The limits near enough to draw, and words for those that would flatten the chart."""
-    spec = product.spec
+    spec = product.requirements.limits(product.plant.settings.target)
     named = {
         "Lower limit": spec.lower,
         "Upper limit": spec.upper,
@@ -167,8 +201,8 @@ def _day_ticks(frame: _Frame) -> list[Mark]:
     step = "W-MON" if (frame.last - frame.first).days < 50 else "SMS"
     days = pd.Series(pd.date_range(frame.first + 2 * _DAY, frame.last - 2 * _DAY, freq=step))
     return [
-        Mark(x, f"{day.day} {day:%b}", "minor" if (day.day > 1 if step == "SMS" else n % 2) else "")
-        for n, (x, day) in enumerate(zip(frame.x(days), days, strict=True))
+        Mark(x, f"{at.day} {at:%b}", "minor" if (at.day > 1 if step == "SMS" else n % 2) else "")
+        for n, (x, at) in enumerate(zip(frame.x(days), days, strict=True))
     ]
 
 

@@ -1,72 +1,89 @@
-"""The samples still curing, riskiest first, each with what drove its forecast."""
+"""The samples still curing: those at risk, weak ones first, and then the rest, newest first."""
 
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from cemcast.conformity import limits
-from cemcast.forecast.risk import LIKELY, WORTH_WATCHING
+from cemcast.conformity.risks import early_ages
+from cemcast.plant.concerns.forecasts import outside_samples
+from cemcast.plant.risks import worst_first
 from cemcast.plant.view import PlantView, ProductView
 from cemcast.records.columns import KEY
 from cemcast.records.timeline import due_on
 from cemcast.reports.drivers import drivers, measured_value
 
-FEWEST_OPEN, MOST_OPEN, MOST_LISTED = 8, 15, 250
+MOST_AT_RISK, MOST_LISTED = 500, 200
 MOST_DRIVERS = 3
 SMALLEST_DRIVER = 0.05  # MPa
+
+Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Curing:
-    """The rows in plain view, those behind a click, and how many samples there are in all."""
+    """The rows at risk, the other rows that the page has room for, and the number in all."""
 
-    open: list[dict[str, Any]]
-    folded: list[dict[str, Any]]
+    at_risk: list[Row]
+    others: list[Row]
     total: int
 
 
 def curing_samples(plant: PlantView) -> Curing:
-    """A risk to the specification outranks one to the band. With neither, the weakest is first."""
-    tables = [_judged(product) for product in plant.products if len(product.forecasts)]
-    if not tables:
+    forecast = [product for product in plant.products if len(product.forecasts)]
+    if not forecast:
         return Curing([], [], 0)
-    ranked = pd.concat(tables).sort_values(
-        ["spec_risk", "risk", "weakness", "sampled_at"], ascending=False
-    )
-    listed = ranked.head(MOST_LISTED)
-    reasons = _reasons(plant.explanations, listed)
+    every = pd.concat(map(_with_due_days, forecast))
+    threats = worst_first(pd.concat(map(_threats, forecast)))
+    at_risk = threats[[*KEY, "level"]].drop_duplicates(KEY).merge(every)
+    others = every.merge(at_risk[[*KEY, "level"]], "left").fillna({"level": ""})
+    others = others[others["level"] == ""].sort_values(["sampled_at", "lower"], ascending=[0, 1])
+    at_risk, others = at_risk[:MOST_AT_RISK], others[: max(MOST_LISTED - len(at_risk), 0)]
+    listed = pd.concat([at_risk, others])
+    reasons, risks = _reasons(plant.explanations, listed), _by_sample(threats.dropna(subset="age"))
     rows = [
-        row | {"drivers": reasons.get(tuple(row[name] for name in KEY), [])}
+        row | {"drivers": reasons.get(key, []), "risks": risks.get(key, []), "early": early(row)}
         for row in listed.to_dict("records")
+        for key in [_key(row)]
     ]
-    shown = min(max(int((ranked["urgency"] != "").sum()), FEWEST_OPEN), MOST_OPEN)
-    return Curing(rows[:shown], rows[shown:], len(ranked))
+    return Curing(rows[: len(at_risk)], rows[len(at_risk) :], len(every))
 
 
-def _judged(product: ProductView) -> pd.DataFrame:
-    forecasts, band = product.forecasts, product.aims.band
-    records = product.records
-    due = records[KEY].assign(due=due_on(records, product.plant.settings.target_age))
-    threatened = forecasts["spec_risk"] >= limits.WORTH_WATCHING_IN_SPEC
-    act, watch = threatened | (forecasts["risk"] >= LIKELY), forecasts["risk"] >= WORTH_WATCHING
-    judged = forecasts.assign(
-        spec_risk=forecasts["spec_risk"].where(threatened, 0.0),
-        urgency=np.select([act, watch], ["act", "watch"], ""),
-        weakness=forecasts["forecast"].median() - forecasts["lower"],
-        side=[limits.nearer_bound(mpa, band)[0] if band else "" for mpa in forecasts["forecast"]],
-    )
-    return judged.merge(due[due["sampled_at"] >= forecasts["sampled_at"].min()], "left", KEY)
+def early(row: Row) -> list[Row]:
+    """Each early strength of a sample that is still to come, with its range and its risk."""
+    return [
+        {"age": age} | {n: row[f"{n}_{age}d"] for n in ("forecast", "lower", "upper", "risk")}
+        for age in early_ages(row)
+        if pd.notna(row[f"forecast_{age}d"])
+    ]
 
 
-def _reasons(explanations: pd.DataFrame, listed: pd.DataFrame) -> dict[tuple, list[tuple]]:
+def _with_due_days(product: ProductView) -> pd.DataFrame:
+    due = due_on(product.records, product.plant.settings.target_age)
+    return product.forecasts.merge(product.records[KEY].assign(due=due), on=KEY)
+
+
+def _threats(product: ProductView) -> pd.DataFrame:
+    """Its risks, and as weak cement of no `age` the samples that an odd input may have weakened."""
+    odd = outside_samples(product)
+    odd = odd.loc[odd["level"] != "note", [*KEY, "level"]]
+    return pd.concat([product.risks, odd.assign(is_weak=True, is_limit=False, risk=0.0)])
+
+
+def _key(row: Row) -> tuple:
+    return tuple(row[name] for name in KEY)
+
+
+def _by_sample(table: pd.DataFrame) -> dict[tuple, list[Row]]:
+    rows: dict[tuple, list[Row]] = {}
+    for row in table.to_dict("records"):
+        rows.setdefault(_key(row), []).append(row)
+    return rows
+
+
+def _reasons(explanations: pd.DataFrame, listed: pd.DataFrame) -> dict[tuple, list[Row]]:
     if explanations.empty:
         return {}
     moves = drivers(explanations.merge(listed[KEY]))
     moves = moves[moves["mpa"].abs() >= SMALLEST_DRIVER].groupby(KEY).head(MOST_DRIVERS)
-    reasons: dict[tuple, list[tuple]] = {}
-    for move in moves.itertuples():
-        sample = tuple(getattr(move, name) for name in KEY)
-        reasons.setdefault(sample, []).append((move.mpa, move.label, measured_value(move)))
-    return reasons
+    return _by_sample(moves.assign(measured=list(map(measured_value, moves.itertuples()))))

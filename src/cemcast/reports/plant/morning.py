@@ -5,52 +5,68 @@ from pathlib import Path
 import pandas as pd
 
 from cemcast import wording
-from cemcast.plant.concerns import Urgency, concerns
+from cemcast.plant.concerns.assessing import assess, assess_and_keep
+from cemcast.plant.concerns.concern import Assessment
+from cemcast.plant.concerns.samples import mill_name
 from cemcast.plant.view import PlantView, ProductView
 from cemcast.records.labels import label
 from cemcast.reports import accuracy
+from cemcast.reports.drivers import in_words
+from cemcast.reports.journal import entry_in_words
 from cemcast.reports.page import Tiles, render_template
-from cemcast.reports.plant import specification
+from cemcast.reports.plant import specification, verdict
 from cemcast.reports.plant.chart import strength_chart
 from cemcast.reports.plant.curing import curing_samples
+from cemcast.reports.plant.today import mills_today
 from cemcast.wording import count
 from cemcast.workspace.files import write_atomically
 
 RECENT_DAYS = 28
 MOST_FINDINGS = 200
 MOST_EPISODES = 40
+MOST_ENTRIES = 20
 
 
-def publish_page(view: PlantView) -> Path:
-    """Write the workspace's `report.html`, and give its path."""
+def publish_page(view: PlantView, assessment: Assessment | None = None) -> Path:
+    """Write the workspace's `report.html`, and give its path.
+
+    The concerns are assessed and kept first, unless that has been done.
+    """
     path = view.stored.workspace.report
-    write_atomically(path, render_plant(view))
+    write_atomically(path, render_plant(view, assessment or assess_and_keep(view)))
     return path
 
 
-def render_plant(view: PlantView) -> str:
+def render_plant(view: PlantView, assessment: Assessment | None = None) -> str:
     """One self-contained HTML file, whose size does not grow with the plant's history."""
-    found = concerns(view)
+    assessment = assessment or assess(view)
     title = f"{view.settings.target_age}-day strength"
+    current = [product for product in view.products if not product.idle]
     return render_template(
         "plant.html",
         title=f"{view.settings.plant}: {title}" if view.settings.plant else title,
         subtitle=f"{view.as_of:%A}, {view.as_of.day} {view.as_of:%B %Y}",
         plant=view,
-        concerns=found,
-        calm=all(concern.urgency is Urgency.NOTE for concern in found),
+        assessment=assessment,
+        today=[(product, list(mills_today(product, assessment))) for product in current],
+        journal=view.journal.entries[: -MOST_ENTRIES - 1 : -1],
         freshness=_freshness(view),
         curing=curing_samples(view),
         episodes=sorted(view.episodes, key=lambda e: (not e.closed_on, e.opened_on))[::-1],
         findings=_newest_findings(view.findings),
+        bad_dates=int((view.findings["column"] == "sampled_at").sum()),
         most_episodes=MOST_EPISODES,
         tiles=_tiles,
         state=_state,
         chart_of=strength_chart,
         accuracy=accuracy,
         specification=specification,
+        verdict=verdict,
         wording=wording,
+        mill_name=mill_name,
         label=label,
+        entry_in_words=entry_in_words,
+        in_words=in_words,
         day=lambda when: wording.day(when, view.as_of),
     )
 
@@ -61,7 +77,7 @@ def _freshness(view: PlantView) -> str:
     age = view.settings.target_age
     newest = {
         "sample": max(product.last_sampled for product in view.products),
-        f"{age}-day result": pd.concat(p.results(age)["known_on"] for p in view.products).max(),
+        f"{age}-day result": pd.concat(p.results(age)["tested_on"] for p in view.products).max(),
     }
     return " ".join(
         f"No {name} yet."
@@ -72,12 +88,14 @@ def _freshness(view: PlantView) -> str:
 
 
 def _state(product: ProductView) -> str:
-    """Why a product has no forecasts, if it is dormant or collecting."""
+    """Why a product has no forecasts, or only provisional ones."""
     ready = product.readiness
     if product.idle:
         return f"Dormant: no sample since {wording.day(product.last_sampled)}."
+    results = count(ready.labelled, "result")
+    if product.is_provisional:
+        return f"Provisional: with {results} of its own, it is forecast by a borrowed model."
     if ready.state == "collecting":
-        results = count(ready.labelled, "result")
         return f"Collecting: {results} so far, and forecasts start at {ready.needed}."
     return ""
 
@@ -99,5 +117,9 @@ def _tiles(product: ProductView) -> Tiles:
 
 
 def _newest_findings(findings: pd.DataFrame) -> list[dict]:
-    newest = findings.sort_values("sampled_at", ascending=False, kind="stable").head(MOST_FINDINGS)
+    """Those without a date come first, since their rows are missing altogether."""
+    ordered = findings.sort_values(
+        "sampled_at", ascending=False, kind="stable", na_position="first"
+    )
+    newest = ordered.head(MOST_FINDINGS)
     return newest.astype(object).where(newest.notna(), "").to_dict("records")

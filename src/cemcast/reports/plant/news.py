@@ -4,52 +4,61 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from cemcast.conformity.limits import nearer_bound
 from cemcast.events import Kind
-from cemcast.forecast.risk import likely_to_miss
+from cemcast.plant.concerns.concern import Assessment, Concern, Level, Topic
+from cemcast.plant.concerns.running import failure
 from cemcast.plant.view import PlantView
 
-MOST_LINES = 15
+MOST_LINES = 15  # besides those that call for action, which are never left out
+LONGEST_LINE = 1500
 # Chat services read <…> as a link or a mention, and @ as a mention.
 _INERT = str.maketrans("<>@", "‹›＠")
 
 
 @dataclass(frozen=True)
 class News:
-    """One line of a message. `key` is the same on every night on which the line could be sent."""
+    """One line of a message. `key` is the same on every night on which the line could be sent.
+
+    It is left out of a message in which a call for action has its `gist`. `former_key` is the one
+    under which a workspace's earlier releases told of the same thing.
+    """
 
     key: str
     text: str
+    is_act: bool = False
+    gist: str = ""
+    former_key: str = ""
 
 
-def news_of(view: PlantView, since: date) -> Iterator[News]:
-    """Damage, questions, the alerts and changes of champion from a day on, and risky samples."""
+def news_of(view: PlantView, assessment: Assessment, since: date) -> Iterator[News]:
+    """Calls for action, damage, questions, and from a day on the alerts and changes of model."""
+    for concern in assessment.at(Level.ACT):
+        if concern.kind is not Topic.FAILURE:  # which is told even when there is no view
+            yield News(concern.occasion, concern.line, True, former_key=_former_key(concern))
     for notice in view.notices:
         yield News(f"{view.as_of} {notice}", notice)
     for question in view.questions:
         yield News(question, question)
     for episode in view.episodes:
         if episode.opened_on >= since:
-            yield News(episode.id, episode.event.line)
+            yield News(episode.id, episode.event.line, gist=episode.detail)
     for product, history in view.histories.items():
-        for change in history.of_kind(Kind.PROMOTED, Kind.LOST):
+        for change in history.of_kind(Kind.PROMOTED, Kind.WON, Kind.APPROVED, Kind.LOST):
             if change.day >= since:
-                name = f"{product} lost" if change.outcome is Kind.LOST else product
-                text = f"{product}, version {change.version} {change.outcome}: {change.detail}"
-                yield News(f"{name} {change.version} {change.day}", text)
-    for row in likely_to_miss(view.forecasts).itertuples() if len(view.forecasts) else ():
-        sample = f"{row.product}, sample {row.sample_id} of {row.sampled_at:%Y-%m-%d}"
-        side, bound = nearer_bound(row.forecast, view.settings.product(row.product).band or (0, 0))
-        text = (
-            f"{sample}: forecast {row.forecast:.1f} MPa, with a {row.risk:.0%} chance of missing "
-            f"the action band, most likely {side} {bound:g}."
-        )
-        yield News(f"{row.product} {row.sample_id} {row.sampled_at}", text)
+                key = product if change.outcome is Kind.PROMOTED else f"{product} {change.outcome}"
+                line = change.event(f"{product}, version {change.version}").line
+                yield News(f"{key} {change.version} {change.day}", line, gist=change.detail)
+
+
+def _former_key(concern: Concern) -> str:
+    if concern.sample is None or concern.has_worsened:
+        return ""
+    return "{} {} {} 00:00:00".format(concern.product, *concern.sample)
 
 
 def failure_news(problem: str) -> News:
-    """A library's own words may differ from hour to hour, so they are no part of the key."""
-    return News(problem.partition(" failed: ")[0], problem)
+    concern = failure(problem)
+    return News(concern.cause, concern.line, is_act=True)
 
 
 def message(plant: str, news: Sequence[News], failed: bool) -> tuple[str, str]:
@@ -57,8 +66,14 @@ def message(plant: str, news: Sequence[News], failed: bool) -> tuple[str, str]:
 
     Each item is a paragraph, since Teams runs lines together that no blank line parts.
     """
-    lines = [" ".join(item.text.split())[:600] for item in news[:MOST_LINES]]
-    if len(news) > MOST_LINES:
-        lines.append(f"And {len(news) - MOST_LINES} more. See the report.")
+    acts = [item.text for item in news if item.is_act]
+    rest = [
+        item.text
+        for item in news
+        if not item.is_act and not (item.gist and any(item.gist in act for act in acts))
+    ]
+    lines = [" ".join(text.split())[:LONGEST_LINE] for text in acts + rest[:MOST_LINES]]
+    if len(rest) > MOST_LINES:
+        lines.append(f"And {len(rest) - MOST_LINES} more. See the report.")
     title = " ".join(f"cemcast, {plant}{': a run failed' if failed else ''}".split())
     return title.translate(_INERT), "\n\n".join(lines).translate(_INERT)

@@ -1,26 +1,28 @@
 """What a command tells of its work, in the lab's words."""
 
 from collections.abc import Iterator
-from pathlib import Path
+from typing import Any
 
 from cemcast.forecast.promotion.due import obstacle
-from cemcast.forecast.risk import likely_to_miss
+from cemcast.plant.concerns.concern import Assessment, Level, Topic
 from cemcast.plant.view import PlantView, ProductView
+from cemcast.reports.plant.verdict import tally
 from cemcast.wording import count
 from cemcast.workspace.history.changes import Changes
 
 
 def run_summary(
-    changes: Changes | None, view: PlantView | None, page: Path | None
+    changes: Changes | None, view: PlantView | None, assessment: Assessment | None
 ) -> Iterator[str]:
-    """What was stored, what was decided, and where each product stands."""
+    """What was stored, what was decided, where each product stands, and the verdict."""
     if changes:
         yield from filter(None, [view and view.stored.store.saved.remade])
         yield from stored_lines(changes)
     if view and view.night:
-        yield from (*view.stored.store.join_lines, *view.questions) if changes else ()
-        yield from view.notices
-        yield from (event.line for event in view.night.events)
+        yield from view.stored.store.join_lines if changes else ()
+        yield from () if assessment else view.notices
+        told = " ".join(concern.text for concern in assessment.concerns) if assessment else ""
+        yield from (event.line for event in view.night.events if event.detail not in told)
         yield from view.night.notes
         for product in view.products:
             if product.readiness.state == "active" or changes:
@@ -28,8 +30,36 @@ def run_summary(
         if {product.readiness.state for product in view.products} == {"dormant"}:
             last = view.records["sampled_at"].max().date()
             yield f"To try an old export, run it in a new --workspace with --as-of {last}."
-    if page:
-        yield f"Report: {page}"
+    if assessment:
+        yield verdict_line(assessment)
+        pressing = assessment.at(Level.ACT, Level.WATCH)
+        # The command ends with the failures, in their own words.
+        yield from (f"  {each.line}" for each in pressing if each.kind is not Topic.FAILURE)
+
+
+def verdict_line(assessment: Assessment) -> str:
+    return f"Verdict: {assessment.verdict}. {tally(assessment)}"
+
+
+def status_lines(state: dict[str, Any], assessment: Assessment) -> Iterator[str]:
+    """What `status` prints, from what `status --json` does."""
+    yield f"As of {state['as_of']}. Last run: {state['last_run'] or 'none'}."
+    yield verdict_line(assessment)
+    yield from (f"  {concern.line} Since {concern.since}." for concern in assessment.concerns)
+    for product in state["products"]:
+        yield "\n{product} ({state})".format_map(product)
+        yield from (f"  {line}" for line in _product_lines(product))
+
+
+def _product_lines(row: dict[str, Any]) -> Iterator[str]:
+    yield "Samples: {samples:,}, the last of {last_sample}. Results: {labelled:,}.".format_map(row)
+    if row["results_needed"] and row["state"] != "reference":
+        yield "A model of its own needs {results_needed} more.".format_map(row)
+    if row["champion"]:
+        address = "models:/{model}@champion".format_map(row)
+        yield f"Model in use: version {row['champion']} of {row['versions']}, {address}"
+    for last in row["decisions"][-1:]:
+        yield f"{last['date']}, {last['event'].words}: {last['detail']}"
 
 
 def stored_lines(changes: Changes) -> Iterator[str]:
@@ -52,12 +82,12 @@ def stored_lines(changes: Changes) -> Iterator[str]:
 
 def _standing(product: ProductView) -> str:
     plant, samples = product.plant, count(product.readiness.samples, "sample")
+    version, curing = product.history.champion, len(product.forecasts)
+    if product.is_provisional:
+        return f"{samples}; the {curing} still curing have provisional forecasts"
     if product.readiness.state != "active":
         records = plant.stored.records_of[product.name]
         return f"{samples}; {obstacle(records, product.history, plant.as_of, plant.settings)}"
-    if product.history.champion is None:
+    if version is None:
         return f"{samples}; no model yet"
-    version, curing = product.history.champion, len(product.forecasts)
-    standing = f"{samples}; version {version} forecast the {curing} still curing"
-    risky = len(likely_to_miss(product.forecasts))
-    return f"{standing}, of which {risky} will probably miss the action band" if risky else standing
+    return f"{samples}; version {version} forecast the {curing} still curing"

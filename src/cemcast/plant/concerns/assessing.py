@@ -1,0 +1,85 @@
+"""The one list of concerns behind the page, `status`, `run`, `fleet` and the notifications."""
+
+from cemcast.errors import InputError
+from cemcast.plant.concerns import basis, causes, changes, forecasts, results, running, sheets
+from cemcast.plant.concerns.concern import Assessment, Concern, Topic
+from cemcast.plant.concerns.record import Record, write_record
+from cemcast.plant.recall import remember
+from cemcast.plant.view import PlantView
+from cemcast.wording import listing
+from cemcast.workspace.kept.journal import Acknowledgement, add_to_journal
+from cemcast.workspace.logbook import plain_text
+
+_PLANT_RULES = (
+    running.failures,
+    running.damage,
+    basis.fresh_records,
+    basis.forecasts,
+    basis.limits,
+    changes.alerts,
+    sheets.questions,
+    sheets.undated_rows,
+    sheets.suspect_values,
+)
+_PRODUCT_RULES = (
+    running.lost_model,
+    running.awaited_approval,
+    results.strengths,
+    results.other_results,
+    results.characteristics,
+    forecasts.beyond_experience,
+    forecasts.at_risk,
+    sheets.overdue,
+    sheets.corrections,
+)
+
+
+def assess(plant: PlantView) -> Assessment:
+    """The plant's concerns and its verdict. Nothing is stored."""
+    return _followed(plant)[1]
+
+
+def assess_and_keep(plant: PlantView) -> Assessment:
+    """The same, noted for the days to come. The caller holds the workspace's lock."""
+    record, assessment = _followed(plant)
+    write_record(plant.stored.workspace, record.read_on(plant.last_read))
+    remember(plant.stored, plant.histories, plant.explained)
+    return assessment
+
+
+def acknowledge(plant: PlantView, id_: str, note: str = "") -> Acknowledgement:
+    """Write to the journal that a person has seen a concern. The caller holds the lock."""
+    record, assessment = _followed(plant)
+    concerns = {concern.id: concern for concern in assessment.concerns}
+    if (concern := concerns.get(id_.strip(" []").lower())) is None:
+        has_ended = any(spell.id == id_ for spell in record.spells)
+        cause = f"{id_} has ended" if has_ended else f'No concern has the id "{id_}"'
+        others = (
+            f"Open on {plant.as_of}: {listing(list(concerns), 8)}" if concerns else "None is open"
+        )
+        raise InputError(f"{cause}. {others}. `cemcast status` describes each open concern.")
+    entry = Acknowledgement(
+        day=plant.as_of,
+        text=concern.text,
+        product=concern.product or None,
+        concern=concern.id,
+        level=concern.level,
+        severity=concern.extent.severity,
+        note=plain_text(note),
+    )
+    write_record(
+        plant.stored.workspace, record
+    )  # it may have opened or worsened since the last run
+    return add_to_journal(plant.stored.workspace.root, entry)
+
+
+def _followed(plant: PlantView) -> tuple[Record, Assessment]:
+    found = [concern for rule in _PLANT_RULES for concern in rule(plant)]
+    found += [c for product in plant.products for rule in _PRODUCT_RULES for c in rule(product)]
+    found = sorted(causes.with_alerts_folded(sorted(found, key=_place), plant), key=_place)
+    record, concerns = plant.record.follow(found, plant.as_of, plant.journal.acknowledgements)
+    return record, Assessment(plant.name, plant.as_of, tuple(concerns))
+
+
+def _place(concern: Concern) -> tuple[int, int]:
+    return concern.level.rank, list(Topic).index(concern.kind)

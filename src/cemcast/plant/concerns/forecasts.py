@@ -1,0 +1,145 @@
+"""Concerns about the samples still curing: too weak, too strong, or beyond experience."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cemcast.forecast.risk import LIKELY
+from cemcast.plant.concerns.concern import Concern, Extent, Level, Topic
+from cemcast.plant.concerns.samples import mill_of, odds, sample_name
+from cemcast.plant.view import ProductView
+from cemcast.records.columns import KEY
+from cemcast.records.labels import label
+from cemcast.wording import capital, count
+
+GRAVE_LOSS = 2.0  # MPa: calls for action, and each such further loss is told again
+SMALLEST_LOSS = 0.05  # MPa; less would print as zero
+
+
+def at_risk(product: ProductView) -> Iterator[Concern]:
+    """One concern for weak cement at all ages, and one for strong.
+
+    A sample that calls for action by being beyond experience is told there, with its cause.
+    """
+    risks, outside = product.risks, outside_samples(product)
+    told = risks[KEY].merge(outside.loc[outside["level"] == Level.ACT, [*KEY, "loss"]], "left")
+    risks = risks[told["loss"].isna().to_numpy() | ~risks["is_weak"]]
+    for is_weak, own in risks.groupby("is_weak"):
+        worst = own.iloc[0]
+        urgent = own[own["level"] == worst["level"]]
+        gap = (urgent["bound"] - urgent["forecast"]) * (1 if is_weak else -1)
+        yield Concern(
+            Level(worst["level"]),
+            Topic.WEAK if is_weak else Topic.STRONG,
+            f"Forecast too {'weak' if is_weak else 'strong'}",
+            " ".join(_sentences(product, own)),
+            product.name,
+            mill_of(own),
+            section="curing",
+            extent=Extent(gap.max() / GRAVE_LOSS, newest=urgent["sampled_at"].max().date()),
+            sample=(worst["sample_id"], worst["sampled_at"].date()),
+        )
+
+
+def _sentences(product: ProductView, risks: pd.DataFrame) -> Iterator[str]:
+    """A sentence or two for each bound, unless worse has been said of all its samples."""
+    said: set[tuple] = set()
+    for (age, is_limit), own in risks.groupby(["age", "is_limit"], sort=False):
+        samples = set(own[["age", *KEY]].itertuples(index=False, name=None))
+        if samples <= said:
+            continue
+        said |= samples
+        worst, likely = own.iloc[0], int((own["risk"] >= LIKELY).sum())
+        what = f"the {age}-day limit" if is_limit else "the action band"
+        fate = f"be too {'weak' if worst['is_weak'] else 'strong'} for {what}"
+        if likely in (0, len(own)):
+            head = f"{count(len(own), 'curing sample')} {'will probably' if likely else 'could'}"
+            head = f"{head} {fate}"
+        else:
+            head = f"{count(likely, 'curing sample')} will probably {fate}"
+            head += f", and {len(own) - likely} more could be"
+        yield (
+            f"{head}. {'It' if len(own) == 1 else 'The riskiest'} is "
+            f"{sample_name(worst, product.plant.as_of)}: forecast {worst['forecast']:.1f} MPa, "
+            f"{_risk(worst)}."
+        )
+    if product.is_provisional:
+        yield "These forecasts are provisional."
+
+
+def _risk(row: Any) -> str:
+    side = "below" if row["is_weak"] else "above"
+    return f"{odds(row['risk'])} risk of ending {side} {row['bound']:g}"
+
+
+def outside_samples(product: ProductView) -> pd.DataFrame:
+    """The forecasts beyond experience, with the input in the `lead`, `cause`, `loss`, `level`."""
+    rows = product.forecasts[product.forecasts["outside"] != ""]
+    loss = -rows[["assumed", "if_real"]].min(axis=1)
+    levels = np.select([loss >= GRAVE_LOSS, loss >= SMALLEST_LOSS], ["act", "watch"], "note")
+    leads = [_leading_input(row) for _, row in rows.iterrows()]
+    return rows.assign(lead=leads, cause=list(map(_family, leads)), loss=loss, level=levels)
+
+
+def _leading_input(row: Any) -> str:
+    """The first that `outside` names, unless one that was set aside would cost more."""
+    columns = row["beyond"].split(",")
+    slips = _set_aside(row) if row["if_real"] < min(row["assumed"], 0) else []
+    return str((slips or columns)[0])
+
+
+def _set_aside(row: Any) -> list[str]:
+    parts = zip(row["beyond"].split(","), row["outside"].split("; "), strict=False)
+    return [column for column, text in parts if "set aside" in text]
+
+
+def _family(column: str) -> str:
+    """Blaine and the residues tell of one cause, and so do loss on ignition and limestone."""
+    if column == "blaine" or column.startswith("residue_"):
+        return "fineness"
+    return "dilution" if column in ("loi", "limestone", "clinker") else column
+
+
+def beyond_experience(product: ProductView) -> Iterator[Concern]:
+    for (mill, cause), own in outside_samples(product).groupby(["mill", "cause"]):
+        worst = own.sort_values(["loss", "sampled_at"]).iloc[-1]
+        urgent = own[own["level"] == worst["level"]]
+        subject = cause if cause == "fineness" else label(worst["lead"])
+        state = "set aside as a slip" if worst["lead"] in _set_aside(worst) else "beyond experience"
+        yield Concern(
+            Level(worst["level"]),
+            Topic.OUTSIDE,
+            f"{capital(subject)} {state}",
+            " ".join(_beyond(product, worst, len(own))),
+            product.name,
+            mill,
+            cause=f"{mill}: {cause}",
+            section="curing",
+            extent=Extent(worst["loss"] / GRAVE_LOSS, newest=urgent["sampled_at"].max().date()),
+            sample=(worst["sample_id"], worst["sampled_at"].date()),
+        )
+
+
+def _beyond(product: ProductView, worst: Any, samples: int) -> Iterator[str]:
+    yield f"{capital(sample_name(worst, product.plant.as_of))}: {worst['outside'].rstrip('.')}."
+    forecast, assumed, if_real = worst["forecast"], worst["assumed"], worst["if_real"]
+    if abs(assumed) >= SMALLEST_LOSS:
+        yield (
+            f"The forecast of {forecast:.1f} MPa is {abs(assumed):.1f} "
+            f"{'lower' if assumed < 0 else 'higher'} for it. That effect is assumed, since the "
+            "records have no such cement."
+        )
+    if abs(if_real) >= SMALLEST_LOSS:
+        yield (
+            f"If the value that was set aside is real, expect {forecast + if_real:.1f} MPa and not "
+            f"{forecast:.1f}, by an assumed effect. Have the lab check it."
+        )
+    if max(abs(assumed), abs(if_real)) < SMALLEST_LOSS:
+        yield f"No effect is assumed for it, so the forecast of {forecast:.1f} MPa is less sure."
+    risks = product.risks.merge(pd.DataFrame([worst[KEY]]).astype(product.risks[KEY].dtypes))
+    for _, risk in risks[risks["is_weak"]][:1].iterrows():
+        yield f"At {count(risk['age'], 'day')}: {_risk(risk)}."
+    if samples > 1:
+        yield f"It is the worst of {samples} such samples."

@@ -1,0 +1,49 @@
+"""Concerns about cemcast's own work: failed runs, damaged files, and the models."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from cemcast.events import Kind
+from cemcast.plant.concerns.concern import NEWS_DAYS, Concern, Level, Topic
+from cemcast.plant.concerns.record import concern_id
+from cemcast.plant.last_runs import cause_of
+from cemcast.plant.view import PlantView, ProductView
+
+
+def failure(problem: str) -> Concern:
+    """It has its id at once, since it may have to be told when no record can be read."""
+    concern = Concern(Level.ACT, Topic.FAILURE, "A run failed", problem, cause=cause_of(problem))
+    return replace(concern, id=concern_id(concern))
+
+
+def failures(plant: PlantView) -> Iterator[Concern]:
+    """What both flows have failed on is one concern."""
+    found = (replace(failure(each.text), since=each.since) for each in plant.last_runs.failures)
+    yield from {concern.cause: concern for concern in found}.values()
+
+
+def damage(plant: PlantView) -> Iterator[Concern]:
+    for notice in dict.fromkeys([*plant.notices, *plant.last_runs.notices]):
+        yield Concern(
+            Level.WATCH, Topic.DAMAGE, "The workspace was put right", notice, cause=notice
+        )
+
+
+def awaited_approval(product: ProductView) -> Iterator[Concern]:
+    if won := product.history.awaiting:
+        text = f"Version {won.version} forecast better than the model in use, and takes over once "
+        about = "A new model waits for approval", f"{text}you run `cemcast approve`.", product.name
+        yield Concern(Level.WATCH, Topic.APPROVAL, *about, section="models", since=won.day)
+
+
+def lost_model(product: ProductView) -> Iterator[Concern]:
+    history = product.history
+    for loss in history.of_kind(Kind.LOST)[-1:]:
+        if history.loss and not product.idle:
+            level, now = Level.ACT, "There is no forecast until a run has trained a new model."
+        elif history.champion and (product.plant.as_of - loss.day).days < NEWS_DAYS:
+            level, now = Level.WATCH, f"Version {history.champion} is in use now."
+        else:
+            continue
+        about = Topic.MODEL, "The model in use was lost", f"{loss.detail} {now}", product.name
+        yield Concern(level, *about, cause=str(loss.version), section="models", since=loss.day)
