@@ -66,3 +66,10 @@ def test_a_single_column_is_enough(plant):
 def test_a_file_without_analyses_is_refused(plant, text, message):
     with pytest.raises(InputError, match=message):
         read(plant, text)
+
+
+def test_a_result_that_is_not_due_is_used_only_in_a_file_without_dates(plant):
+    dated = read(plant, f"date,blaine,R2,R7\n{as_day(36)},390,28,44\n")
+    assert dated.rows[["strength_2d", "strength_7d"]].count().tolist() == [1, 0]
+    assert dated.flagged == ["asked.csv: 1 result not due by 2024-02-09, so not used"]
+    assert read(plant, "blaine,R7\n390,44\n").rows["strength_7d"].tolist() == [44]

@@ -1,6 +1,6 @@
 """A file of analyses, read as the plant's own exports are, though it needs no strength or date."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -17,6 +17,8 @@ from cemcast.records.joining import Measurements, join
 from cemcast.records.moduli import add_moduli
 from cemcast.records.sources.contents import read_sheets
 from cemcast.records.sources.files import list_files
+from cemcast.records.timeline import age_of, known_on
+from cemcast.wording import count
 from cemcast.workspace.exports import source_for
 from cemcast.workspace.ledger.notes import DAY
 from cemcast.workspace.store import Store
@@ -27,22 +29,32 @@ class Analyses:
     """Rows in the records' columns, the headers that were not read, and the cells set aside."""
 
     rows: pd.DataFrame
+    names_products: bool  # or else its rows were given one
     ignored: list[str]
     flagged: list[str]
 
 
-def read_analyses(path: str | Path, store: Store, day: date, product: str | None) -> Analyses:
+def read_analyses(
+    path: str | Path, store: Store, day: date, product: str | None, encoding: str | None = None
+) -> Analyses:
     """Read a file, folder or glob. Rows without dates are of `day`, and unnamed ones of `product`.
 
     The plant's stored measurements are joined to the rows, as they would be to a sample.
     """
-    exports = dict(_exports(Path(path).expanduser().absolute(), store, day))
+    exports = dict(_exports(Path(path).expanduser().absolute(), store, day, encoding))
     if not exports:
         raise InputError(f"{path}: it is set to be ignored under `files`.")
-    tables, measurements = [], []
+    tables, measurements, early = [], [], []
     for file, export in exports.items():
         if export.samples is not None:
             rows = _table(export.samples)
+            if "sampled_at" in export.mapping.values():
+                rows, hidden = _without_results_to_come(rows, day, store.settings.delays)
+                early += (
+                    [f"{file.name}: {count(hidden, 'result')} not due by {day}, so not used"]
+                    if hidden
+                    else []
+                )
             is_unnamed = product is not None and not export.names_products
             tables.append(rows.assign(product=product) if is_unnamed else rows)
         measurements += [Measurements(file.name, _table(m)) for m in export.measurements.values()]
@@ -55,11 +67,14 @@ def read_analyses(path: str | Path, store: Store, day: date, product: str | None
     joined = join(rows, [*measurements, *store.measurements], store.settings).records
     ignored = dict.fromkeys(header for export in exports.values() for header in export.ignored)
     flagged = [line for export in exports.values() for line in _flagged(export)]
-    return Analyses(add_moduli(joined), list(ignored), flagged)
+    are_named = all(export.names_products for export in exports.values())
+    return Analyses(add_moduli(joined), are_named, list(ignored), flagged + early)
 
 
-def _exports(pattern: Path, store: Store, day: date) -> Iterator[tuple[Path, Export]]:
-    settings, habits = store.settings, store.saved.ledger.notes.habits
+def _exports(
+    pattern: Path, store: Store, day: date, encoding: str | None
+) -> Iterator[tuple[Path, Export]]:
+    settings, habits = store.settings.with_encoding(encoding), store.saved.ledger.notes.habits
     for file in list_files(pattern):
         if source := source_for(file, settings).for_file(file.name):
             stack = Stack({0: RawExport(file.name, read_sheets(file, source.encoding), source)})
@@ -75,6 +90,16 @@ def _table(rows: SampleRows) -> pd.DataFrame:
         elif table[column].dtype.kind != "f":
             table[column] = table[column].astype("str").replace("", np.nan)
     return table
+
+
+def _without_results_to_come(
+    rows: pd.DataFrame, day: date, delays: Mapping[str, int]
+) -> tuple[pd.DataFrame, int]:
+    """The rows without the tests that fall due after a day, and how many those are."""
+    timed = [column for column in rows if age_of(column, delays)]
+    later = {c: known_on(rows, c, delays) > pd.Timestamp(day) for c in timed}
+    hidden = sum(int(marks.sum()) for marks in later.values())
+    return rows.assign(**{c: rows[c].mask(marks) for c, marks in later.items()}), hidden
 
 
 def _numbered(rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,199 @@
+"""The forecasts that a person or a program asks for. Nothing here is stored."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cemcast.conformity.risks import early_ages, with_risks
+from cemcast.errors import InputError, suggest
+from cemcast.forecast.accuracy import actuals
+from cemcast.forecast.aims import band_of, under
+from cemcast.forecast.issuing import DECIMALS, early_columns, nothing_issued
+from cemcast.forecast.readiness import DORMANT_AFTER
+from cemcast.night.steps import with_champion
+from cemcast.plant.stored import StoredPlant
+from cemcast.plant.view import PlantView
+from cemcast.records.columns import KEY, ORDER
+from cemcast.records.labels import label, with_unit
+from cemcast.records.repeats import pair_repeats
+from cemcast.wording import listing
+from cemcast.workspace.analyses import read_analyses
+from cemcast.workspace.issued import load_issued
+
+# The columns of the first release, with which every table of forecasts still starts.
+FIRST_COLUMNS = ["sampled_at", "sample_id", "product", "stage", "forecast", "lower", "upper"]
+FIRST_COLUMNS += ["risk", "model_version"]
+REMARKS = ["mill", "outside", "provisional"]
+OF_MOVES = ["moves", "unchanged", "change"]
+OF_ISSUED = ["issued_on", "actual"]
+RUNNING_WITHIN = timedelta(days=28)  # of a product's last sample, for a mill to count as making it
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Forecast rows, oldest sample first, and sentences on what they leave out."""
+
+    rows: pd.DataFrame
+    notes: tuple[str, ...] = ()
+
+    def of(self, product: str | None) -> "Answer":
+        """The rows of one product, if one is named."""
+        rows = self.rows[self.rows["product"] == product] if product else self.rows
+        return Answer(rows.reset_index(drop=True), self.notes)
+
+
+def are_forecast_columns(header: list[str]) -> bool:
+    """Whether a table has the columns that this or an earlier cemcast gives, and no others."""
+    header, first = list(map(str, header)), len(FIRST_COLUMNS)
+    return header[:first] == FIRST_COLUMNS and set(header) <= {
+        *_columns(header),
+        *OF_MOVES,
+        *OF_ISSUED,
+    }
+
+
+def curing_forecasts(view: PlantView) -> Answer:
+    """The latest forecast of each sample that is still curing."""
+    rows = _in_order(view.forecasts)
+    notes = [
+        f"{name} has no forecasts. {loss.detail} `cemcast run` trains a new model."
+        for name, product in view.product_days.items()
+        if (loss := product.history.loss)
+    ]
+    if not (notes or view.descriptions):
+        notes = [f"No product had a model on {view.as_of}. `cemcast status` says why."]
+    elif rows.empty and not notes:
+        last = view.records["sampled_at"].max().date()
+        notes = [f"No sample is curing on {view.as_of}. For the last ones, add --as-of {last}."]
+    return Answer(rows, tuple(notes))
+
+
+def issued_forecasts(plant: StoredPlant) -> Answer:
+    """Every forecast as it was issued, with its day and its sample's measured result."""
+    issued = load_issued(plant.workspace, since=date.min)
+    issued = plant.store.under_present_keys(issued if len(issued) else nothing_issued())
+    mills = plant.records.reindex(columns=[*KEY, "mill"])  # older forecasts were kept without
+    samples = actuals(plant.records, plant.settings).assign(mill=mills["mill"])
+    issued = issued.drop(columns="mill", errors="ignore").merge(samples, on=KEY, how="left")
+    return Answer(_in_order(with_risks(issued, plant.settings), *OF_ISSUED))
+
+
+def forecasts_of_file(
+    plant: StoredPlant,
+    path: str | Path,
+    moves: Mapping[str, float],
+    product: str | None = None,
+    encoding: str | None = None,
+) -> Answer:
+    """The forecasts of a file's analyses. `product` is theirs if the file names none."""
+    made = [name for name in plant.records_of if not plant.settings.product(name).reference]
+    only = made[0] if len(made) == 1 else None
+    given = read_analyses(path, plant.store, plant.day, product or only, encoding)
+    rows = given.rows[given.rows["product"] == product] if product else given.rows
+    if rows.empty:
+        raise InputError(f"{path}: it has no row of {product}. Leave out --product.")
+    if not (given.names_products or product or only) and made:
+        raise InputError(
+            f"{path}: it names no product. Add a column for that, or say which with --product: "
+            f"{', '.join(made)}."
+        )
+    answer = forecasts_of(plant, rows, moves)
+    notes = [f"Ignored: {', '.join(given.ignored)}"] if given.ignored else []
+    notes += [f"Flagged: {line}" for line in given.flagged]
+    return Answer(answer.rows, (*notes, *answer.notes))
+
+
+def forecasts_if_set(
+    plant: StoredPlant, moves: Mapping[str, float], product: str | None = None
+) -> Answer:
+    """Each running mill's latest sample so changed, beside its forecast as it is."""
+    latest = [
+        _latest_of_each_mill(own)
+        for name, own in plant.records_of.items()
+        if name == product or (product is None and _is_made(plant, name))
+    ]
+    if not latest:
+        raise InputError(
+            f"No sample is recent enough on {plant.day} to be changed. Give a file of analyses, or "
+            "an earlier day with --as-of."
+        )
+    return forecasts_of(plant, pd.concat(latest), moves)
+
+
+def forecasts_of(plant: StoredPlant, analyses: pd.DataFrame, moves: Mapping[str, float]) -> Answer:
+    """The champions' forecasts of rows in the records' columns, with any `moves` made in them.
+
+    A product that can't be forecast is left out with a note, unless that leaves nothing.
+    """
+    tables, notes = [], []
+    for name, own in analyses.groupby("product"):
+        try:
+            tables.append(table := _of_product(plant, str(name), own, moves))
+        except InputError as error:
+            notes.append(str(error))
+            continue
+        if moves and not table["change"].any():
+            inputs = listing([label(column) for column in moves])
+            notes.append(f"The model of {name} expects no change from that {inputs}.")
+    if not sum(map(len, tables)):
+        raise InputError("\n".join(notes) or "No row is far enough along for its first forecast.")
+    rows = with_risks(pd.concat(tables), plant.settings)
+    return Answer(_in_order(rows, *(OF_MOVES if moves else ())), tuple(notes))
+
+
+def _of_product(
+    plant: StoredPlant, name: str, analyses: pd.DataFrame, moves: Mapping[str, float]
+) -> pd.DataFrame:
+    if name not in plant.records_of:
+        raise InputError(f'The plant has no product "{name}". {suggest(name, plant.records_of)}')
+    product, settings = with_champion(plant, name), plant.settings
+    if product.champion is None:
+        raise InputError(f"{name} has no model on {plant.day}. `cemcast status` says why.")
+    champion, band = under(product.champion, settings), band_of(plant.records, name, settings)
+    table = champion.analyses(plant.records, analyses, plant.day, band).table
+    if moves:
+        unchanged = table["forecast"]
+        table = champion.analyses(plant.records, analyses, plant.day, band, moves).table
+        samples = table[KEY].merge(analyses, on=KEY, how="left").to_dict("records")
+        table = table.assign(
+            moves=[_in_words(sample, moves) for sample in samples],
+            unchanged=unchanged,
+            change=(table["forecast"] - unchanged).round(DECIMALS),
+        )
+    return table.assign(model_version=product.history.champion)
+
+
+def _is_made(plant: StoredPlant, name: str) -> bool:
+    pause = plant.day - plant.records_of[name]["sampled_at"].max().date()
+    return pause <= DORMANT_AFTER and not plant.settings.product(name).reference
+
+
+def _latest_of_each_mill(records: pd.DataFrame) -> pd.DataFrame:
+    """Samples with no mill, such as those from a silo, count only where no recent one has one."""
+    samples = records.drop(pair_repeats(records).dropna().index)
+    recent = samples[samples["sampled_at"] >= samples["sampled_at"].max() - RUNNING_WITHIN]
+    if "mill" in recent and recent["mill"].notna().any():
+        return recent.groupby("mill").tail(1)
+    return recent.tail(1)
+
+
+def _in_words(sample: Mapping[str, Any], moves: Mapping[str, float]) -> str:
+    return "; ".join(
+        f"{label(column)} {'' if pd.isna(now := sample.get(column)) else f'{now:g} '}"
+        f"to {with_unit(f'{value:g}', column)}"
+        for column, value in moves.items()
+    )
+
+
+def _columns(given: list[str]) -> list[str]:
+    early = [[*early_columns(age), f"risk_{age}d"] for age in early_ages(given)]
+    return [*FIRST_COLUMNS, *REMARKS, *(column for own in early for column in own)]
+
+
+def _in_order(table: pd.DataFrame, *last: str) -> pd.DataFrame:
+    rows = table.reindex(columns=[*_columns(list(table)), *last])
+    return rows.sort_values(ORDER, kind="stable", ignore_index=True)

@@ -1,0 +1,88 @@
+"""`forecast` in all its forms."""
+
+import openpyxl
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from trained_plant import DAY, FIRST_RUN, ONE, OTHER
+
+from cemcast.errors import InputError
+from cemcast.records.columns import KEY
+
+RELEASED = "sampled_at,sample_id,product,stage,forecast,lower,upper,risk,model_version"
+
+
+def test_the_new_columns_follow_the_released_ones(trained):
+    assert ",".join(trained.table("forecast")) == (
+        f"{RELEASED},mill,outside,provisional,forecast_2d,lower_2d,upper_2d,risk_2d,"
+        "forecast_7d,lower_7d,upper_7d,risk_7d"
+    )
+
+
+def test_a_file_of_the_curing_samples_gives_their_usual_forecasts(trained):
+    usual = trained.table("forecast")
+    file = trained.lab.save(trained.table("records").merge(usual[KEY]), "asked.csv")
+    before, asked = trained.lab.files(), trained.table("forecast", file)
+    assert_frame_equal(usual[KEY].merge(asked)[usual.columns], usual)
+    assert trained.lab.files() == before
+
+
+def test_bare_analyses_are_forecast_and_a_coarse_one_is_far_weaker(trained):
+    file = trained.lab.save("Blaine;SO3;LOI\n400;3,0;2,5\n250;3,0;2,5\n", "asked.csv")
+    ordinary, coarse = trained.table("forecast", file, "--product", ONE).itertuples()
+    assert coarse.forecast < ordinary.forecast - 4
+    assert "Blaine" in coarse.outside
+    with pytest.raises(InputError, match="names no product"):
+        trained.run("forecast", file)
+
+
+def test_rows_that_cannot_be_forecast_are_named_and_stop_no_others(trained):
+    rows = f"product,blaine\n{OTHER},400\nCEM I 52.5 M,400\n"
+    done = trained.run("forecast", trained.lab.save(f"{rows}cem i 52.5n,400\n", "asked.csv"))
+    assert len(done.stdout.splitlines()) == 2
+    assert f"{OTHER} has no model" in done.stderr
+    assert f'Did you mean "{ONE}"' in done.stderr
+    with pytest.raises(InputError, match="has no model"):
+        trained.run("forecast", trained.lab.save(rows, "asked.csv"))
+
+
+def test_a_move_changes_each_mills_latest_sample_by_the_plants_own_figure(trained):
+    trained.lab.configure(f'[products."{ONE}".levers.blaine]\neffect = 0.05\nrange = [300, 500]')
+    latest = trained.on().records_of[ONE].groupby("mill").tail(1)
+    moved = trained.table("forecast", "--set", "blaine=360")
+    usual = trained.table("forecast").set_index("sample_id").loc[latest["sample_id"]]
+    assert moved["sample_id"].tolist() == latest["sample_id"].tolist()
+    assert moved["mill"].nunique() == 2
+    assert moved["unchanged"].tolist() == usual["forecast"].tolist()
+    assert moved["change"].tolist() == pytest.approx(list(0.05 * (360 - latest["blaine"])), abs=0.1)
+    assert moved.at[0, "moves"] == f"Blaine fineness {latest['blaine'].iloc[0]:g} to 360 m²/kg"
+
+
+def test_all_issued_forecasts_come_with_their_day_and_result_even_from_an_older_version(trained):
+    for path in (trained.root / "forecasts").iterdir():
+        pd.read_parquet(path)[[*RELEASED.split(","), "issued_on"]].to_parquet(path)
+    every = trained.table("forecast", "--all")
+    assert set(every["issued_on"]) == {str(FIRST_RUN), str(DAY)}
+    samples = trained.on().records.set_index("sample_id").loc[every["sample_id"]]
+    assert every["actual"].fillna(0).tolist() == samples["strength_28d"].fillna(0).tolist()
+    assert every["actual"].any()
+    assert every["mill"].notna().all()
+    assert trained.table("forecast", "--all", day=FIRST_RUN)["actual"].isna().all()
+
+
+def test_out_replaces_a_table_of_any_version_and_form_but_not_one_with_a_users_column(trained):
+    out = trained.root / "saved.csv"
+    out.write_text(f"{RELEASED}\n")
+    for form in ["--set", "blaine=380"], ["--all"], []:
+        trained.run("forecast", *form, "--out", out)
+    pd.read_csv(out).assign(remark="mine").to_csv(out, index=False)
+    with pytest.raises(InputError, match="did not write"):
+        trained.run("forecast", "--out", out)
+
+
+def test_a_workbook_shows_the_early_forecasts_like_the_final_ones(trained):
+    for _ in range(2):
+        trained.run("forecast", "--out", out := trained.root / "saved.xlsx")
+    sheet = openpyxl.load_workbook(out).active
+    formats = {column[0].value: column[-1].number_format for column in sheet.columns}
+    assert (formats["forecast_2d"], formats["risk_2d"]) == (formats["forecast"], formats["risk"])
