@@ -24,6 +24,7 @@ from cemcast.cli import (
     serving,
     status,
     study,
+    tables,
 )
 from cemcast.cli.console import say
 from cemcast.errors import InputError, first_line
@@ -44,6 +45,7 @@ for commands in (
     journal,
     champions,
     evidence,
+    tables,
     serving,
 ):
     app.add_typer(commands.app)

@@ -12,13 +12,11 @@ from datetime import date
 from mlflow.entities.model_registry import ModelVersion
 
 from cemcast.events import Kind
-from cemcast.forecast.promotion.history import Decision, History
+from cemcast.forecast.promotion.history import WITHDRAWN, Decision, History
 
 ALIAS = "champion"
 ALIAS_PENDING = "alias_pending"  # tells a run that was cut short from an alias moved by hand
-WITHDRAWN = "withdrawn"  # the verdict shown for a version that was promoted and then taken back
-LAPSED = "lapsed"  # for one that won, and was overtaken before anyone approved it
-VOID = "void"  # and for one that was trained as of a day that had not come
+VOID = "void"  # the verdict shown for a version that was trained as of a day that had not come
 _NEEDS_APPROVAL = "needs_approval"  # keeps the verdict "won", whatever is shown later
 _CHANGE = "rollback."
 
@@ -86,20 +84,6 @@ def tags_of(decision: Decision) -> dict[str, str]:
         _NEEDS_APPROVAL: "true" if decision.outcome is Kind.WON else "",
     }
     return {name: text for name, text in tags.items() if text}
-
-
-def standing(version: ModelVersion, history: History) -> str:
-    """The verdict to show beside a version, after all that has happened since."""
-    number = int(version.version)
-    verdict = decision_of(number, version.tags).outcome
-    if verdict not in (Kind.PROMOTED, Kind.WON):
-        return verdict.value
-    if number in history.champions:
-        return (Kind.APPROVED if verdict is Kind.WON else verdict).value
-    if history.awaiting and history.awaiting.version == number:
-        return verdict.value
-    has_reigned = any(d.version == number and d.outcome is not Kind.WON for d in history.decisions)
-    return WITHDRAWN if verdict is Kind.PROMOTED or has_reigned else LAPSED
 
 
 def decision_of(version: int, tags: Mapping[str, str]) -> Decision:

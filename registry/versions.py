@@ -20,7 +20,7 @@ from mlflow.utils.file_utils import local_file_uri_to_path
 from cemcast.errors import DamagedFileError
 from cemcast.events import Kind
 from cemcast.forecast.promotion.history import Decision, History
-from cemcast.registry.decisions import ALIAS, ALIAS_PENDING, VOID, Registration, standing, tags_of
+from cemcast.registry.decisions import ALIAS, ALIAS_PENDING, VOID, Registration, tags_of
 from cemcast.registry.names import model_name
 from cemcast.registry.runs import MODEL_FOLDER, log_candidate, show_verdict
 from cemcast.registry.shared import claim_name, connect_shared
@@ -162,7 +162,7 @@ class Registry:
         elif shown in (None, VOID):
             return
         else:
-            wanted = standing(version, history)
+            wanted = history.standing(int(version.version)) or shown
         if wanted != shown:
             show_verdict(self.tracking, version, wanted)
 

@@ -115,6 +115,12 @@ class Store:
         """By product, the names that it had before it was renamed, the latest first."""
         return former_keys.former_products(self._former_keys, self.views[SAMPLES].table)
 
+    def tested_on(self, column: str) -> pd.Series:
+        """For each row of the records, the day of the test that gave its value in a column."""
+        samples = self.views[SAMPLES]
+        days = samples.table[KEY].assign(day=samples.tested_on(column))
+        return self.records[KEY].merge(days, on=KEY, how="left")["day"]
+
     def with_journal_of(self, workspace: Workspace) -> "Store":
         """The store with the entries that have been written since it was loaded."""
         return replace(self, written=load_journal(workspace))

@@ -5,6 +5,9 @@ from datetime import date
 
 from cemcast.events import Event, Kind
 
+WITHDRAWN = "withdrawn"  # the standing of a champion that was taken back
+LAPSED = "lapsed"  # and of a winner that was overtaken before anyone approved it
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -98,6 +101,17 @@ class History:
         """The day of the rollback that restored the champion. Its window opens no earlier."""
         rollback = self._last_change(Kind.ROLLED_BACK)
         return rollback.day if rollback else None
+
+    def standing(self, version: int) -> str | None:
+        """A candidate's verdict, as all that has happened since leaves it."""
+        verdict = next((d for d in self.candidates if d.version == version), None)
+        if verdict is None or verdict.outcome not in (Kind.PROMOTED, Kind.WON):
+            return verdict.outcome.value if verdict else None
+        if version in self.champions:
+            return (Kind.APPROVED if verdict.outcome is Kind.WON else Kind.PROMOTED).value
+        if verdict is self.awaiting:
+            return Kind.WON.value
+        return WITHDRAWN if any(d.version == version for d in self._changes) else LAPSED
 
     @property
     def _changes(self) -> list[Decision]:
