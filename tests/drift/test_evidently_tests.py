@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import numpy as np
@@ -7,6 +8,7 @@ from playwright.sync_api import sync_playwright
 from cemcast.drift.evidently_tests import alert_page, judge_with_evidently
 from cemcast.drift.signals import judge_directly
 from cemcast.drift.statistics import STATISTICS
+from cemcast.records.moduli import add_moduli
 from cemcast.records.simulation import START, Shift, Stop, simulate
 from cemcast.records.timeline import known_by
 from cemcast.settings import Input, Settings
@@ -19,7 +21,7 @@ def test_evidently_and_the_plain_functions_agree_on_every_statistic(nights):
     records = simulate(480, drifts=drifts, missing=0.1).assign(density=3.15)
     records.loc[400:, "blaine"] *= 10
     actual = records["strength_28d"]
-    scored = records.assign(actual=actual, forecast=60.0, lower=55.0, upper=65.0)
+    scored = records.assign(actual=actual, stage=7, forecast=60.0, lower=55.0, upper=65.0)
     seen = set()
 
     def both(signals):
@@ -51,6 +53,14 @@ def test_an_alerts_page_draws_offline_and_a_users_text_stays_text(nights, chromi
         text, title = page.inner_text("body"), page.title()
     assert "cemcast step" in text and title != "markup"
     assert not [url for url in requests if url.startswith("http")]
+
+
+def test_an_alerts_page_has_one_drifted_test_for_each_column_that_it_names(nights):
+    records = simulate(450, truth="linear", drifts=[Shift("loi", DAY_400, 1.2)])
+    (episode,) = nights(records, range(400, 420))
+    page = alert_page(episode, add_moduli(records), pd.DataFrame(), Settings(), {})
+    assert len(episode.columns) > 1 and f"<p>{episode.detail}</p>" in page
+    assert re.findall(r"Data drift (not )?detected\. Drift", page) == [""] * len(episode.columns)
 
 
 def test_a_silence_has_no_page(nights):

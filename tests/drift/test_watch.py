@@ -9,13 +9,12 @@ from pydantic import TypeAdapter
 from cemcast.api import read_records
 from cemcast.drift.episodes import Check, Episode
 from cemcast.drift.watch import watch
-from cemcast.drift.wording import LAB_NOTE
 from cemcast.events import Kind
-from cemcast.records.simulation import PRODUCTS, SPREAD, START, Shift, simulate
+from cemcast.records.simulation import PRODUCTS, REFERENCE, SPREAD, START, Shift, simulate
 from cemcast.records.timeline import known_by
-from cemcast.settings import Input, Settings
+from cemcast.settings import Input, Product, Settings
 
-FIRST, SECOND, THIRD, _ = PRODUCTS
+FIRST, SECOND, *_ = PRODUCTS
 
 
 def day(number):
@@ -31,7 +30,8 @@ def forecasts(records, bias=0.0, scatter=1.0):
     errors = np.random.default_rng(0).normal(size=len(records))
     errors = np.where(records.index >= 400, bias + scatter * errors, errors)
     forecast = records["strength_28d"] - errors
-    return records[["sampled_at", "product"]].assign(
+    return records[["sampled_at", "sample_id", "product"]].assign(
+        stage=7,
         actual=records["strength_28d"],
         forecast=forecast,
         lower=forecast - 1.645,
@@ -61,16 +61,18 @@ def test_a_3_mpa_drop_is_reported_before_its_first_28_day_result(nights):
     assert sum(any(e.check == Check.STRENGTH for e in own) for own in alerts) >= 9
 
 
-def test_the_real_plant_raises_few_alerts_and_its_rise_in_loss_on_ignition(reference_data):
+def test_the_real_plant_raises_few_alerts_and_both_rises_in_loss_on_ignition(reference_data):
     records, episodes, last = read_records(reference_data / "plant_cpn50.csv"), (), None
     for today in pd.date_range("2019-01-01", "2020-06-30", freq="2D").date:
         known, trained = known_by(records, today, {}), {"cement": today - timedelta(days=60)}
         episodes = watch(known, pd.DataFrame(), episodes, today, Settings(), trained, last)
         last = today
-    assert len(episodes) <= 10
+    assert len(episodes) <= 12
     rise = next(e for e in episodes if "loi" in e.columns)
     assert rise.opened_on <= date(2019, 5, 15)
     assert re.search(r"[Ll]oss on ignition (rose )?from 2\.0 to 3\.\d%", rise.detail)
+    second = [e for e in episodes if "loi" in e.columns and e.since > date(2020, 3, 1)]
+    assert second and second[0].direction == 1
 
 
 def test_a_step_raises_one_alert_in_the_labs_words_and_closes_once_learned(nights):
@@ -122,7 +124,8 @@ def test_a_drop_is_not_reported_again_when_its_28_day_results_arrive(nights):
 @pytest.mark.parametrize(
     ("errors", "words"),
     [
-        ({"bias": -3}, r"The 28-day strength is [23]\.\d MPa below its forecasts"),
+        ({"bias": -3}, r"The 28-day strength has averaged [23]\.\d MPa below its forecasts"),
+        ({"bias": 3}, r"The 28-day strength has averaged [23]\.\d MPa above its forecasts"),
         ({"scatter": 3}, r"\d\d% of the 28-day strength results .* outside their forecast ranges"),
     ],
 )
@@ -143,16 +146,34 @@ def test_typos_are_no_drift(nights):
     assert not nights(records, range(400, 420))
 
 
-def test_a_change_of_the_press_points_at_the_lab(nights):
-    episodes = nights(plant(Shift("press", day(400), -4), products=3), range(400, 430, 2))
-    assert sorted(e.product for e in episodes) == sorted([FIRST, SECOND, THIRD])
-    assert all(LAB_NOTE in e.detail for e in episodes)
+def test_a_change_of_the_press_alerts_each_product_but_not_the_reference_cement(nights):
+    records = plant(Shift("press", day(600), -4), products=2, reference=True)
+    settings = Settings(products={REFERENCE: Product(reference=True)})
+    episodes = nights(records, range(600, 699, 5), settings=settings)
+    assert sorted(e.product for e in episodes) == [FIRST, SECOND]
 
 
-def test_a_drop_in_one_product_does_not_point_at_the_lab(nights):
+def test_a_drop_in_one_product_alerts_that_one_alone(nights):
     records = plant(Shift("strength", day(400), -4, product=SECOND), products=3)
-    (episode,) = nights(records, range(400, 430, 2))
-    assert episode.product == SECOND and LAB_NOTE not in episode.detail
+    assert [e.product for e in nights(records, range(400, 430, 2))] == [SECOND]
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        [Shift("loi", day(250), 3)],
+        [Shift("loi", day(200), 2.5, over=15), Shift("loi", day(290), -2.5, over=25)],
+        [Shift("loi", day(start), 2 * (-1) ** n) for n, start in enumerate(range(70, 400, 90))],
+    ],
+)
+def test_earlier_changes_do_not_blunt_a_later_one(nights, earlier):
+    episodes = nights(plant(*earlier, Shift("loi", day(500), 1.0)), range(500, 522, 3))
+    assert any("loi" in e.columns and abs(e.since - day(500)).days <= 5 for e in episodes)
+
+
+def test_a_move_within_the_analysers_repeatability_is_no_change(nights):
+    records = plant().assign(na2o=np.where(np.arange(700) < 400, 0.131, 0.111))
+    assert not nights(records, range(400, 460, 5))
 
 
 def test_a_second_check_on_the_same_day_changes_nothing(nights):

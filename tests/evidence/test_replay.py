@@ -36,6 +36,13 @@ def test_candidates_come_weekly_and_wait_for_their_evidence(replayed):
     assert verdicts["event"].iloc[7] in ("promoted", "refused")
 
 
+def test_the_end_of_the_file_is_no_silence_but_a_gap_inside_it_is():
+    records = simulate(105, seed=1)[["sampled_at", "sample_id", "product", "loi", "strength_28d"]]
+    events = replay(records.drop(range(90, 100)), START + timedelta(days=88), Settings()).events
+    (silence,) = events.loc[events["detail"].str.startswith("No new sample"), "detail"]
+    assert f"since {START + timedelta(days=89)}" in silence
+
+
 def test_changing_a_later_result_changes_no_earlier_forecast(replayed):
     changed = RECORDS.assign(strength_28d=RECORDS["strength_28d"] + 5 * (RECORDS.index >= 85))
     other = replay(changed, FROM, Settings(), stages=(0, 7)).forecasts.drop(columns="actual")

@@ -7,10 +7,10 @@ from cemcast.drift.episodes import Check, Episode
 from cemcast.drift.series.chemistry import related
 from cemcast.drift.series.daily import RecentSamples
 from cemcast.drift.signals import Detection
-from cemcast.drift.statistics import local_step, range_misses, step
+from cemcast.drift.statistics import range_misses
 from cemcast.records.moduli import oxides_of
 
-_STEPS = {step, local_step}
+_OXIDES = {"cao", "sio2", "al2o3", "fe2o3", "mgo", "na2o", "k2o"}  # SO3 is dosed by itself
 _SAME_TIME = timedelta(days=7)  # how closely a step can be dated
 _AFTERMATH = timedelta(days=60)  # how long after an episode its change can surface in slower checks
 _ACCEPTED = timedelta(days=90)  # a fault of the feed that lasts this long is the lab's new way
@@ -36,24 +36,17 @@ def lasts(episode: Episode, detections: Sequence[Detection], as_of: date) -> boo
     return any(not _opposes(episode, detection) for detection in alike)
 
 
+def agrees(episode: Episode, detection: Detection) -> bool:
+    """Whether a detection says of one of an episode's columns what the episode does."""
+    is_of_ranges = detection.statistic is range_misses
+    if episode.columns[0] == detection.column and is_of_ranges != (episode.direction == 0):
+        return False
+    return detection.column in episode.columns and not _opposes(episode, detection)
+
+
 def is_news(detection: Detection, last_checked: date) -> bool:
     """Whether it may open an episode. A feed's fault may not if it was old at the last check."""
     return detection.check.retrains or _tested_on(detection) + _ACCEPTED >= last_checked
-
-
-def in_every_product(lead: Detection, detections: Sequence[Sequence[Detection]]) -> bool:
-    """Whether several products are being made, and all show this step on the same test dates."""
-
-    def alike(detection: Detection) -> bool:
-        return (
-            detection.check == lead.check
-            and (lead.check == Check.STRENGTH or detection.column == lead.column)
-            and detection.direction == lead.direction
-            and {detection.statistic, lead.statistic} <= _STEPS
-            and abs(_tested_on(detection) - _tested_on(lead)) <= _SAME_TIME
-        )
-
-    return len(detections) > 1 and all(any(map(alike, own)) for own in detections)
 
 
 def _precedence(detection: Detection) -> tuple[bool, ...]:
@@ -75,10 +68,17 @@ def _explains(episode: Episode, detection: Detection, samples: RecentSamples, as
         return False
     if _concerns(episode, detection):
         return detection.move.gradual or since <= episode.opened_on + _SAME_TIME
+    if episode.since <= since <= episode.opened_on and _of_one_analysis(column, episode.columns):
+        return True
     return together or (
         (detection.move.gradual or since <= episode.opened_on)
         and any(related(samples, column, other) for other in episode.columns)
     )
+
+
+def _of_one_analysis(column: str, others: Sequence[str]) -> bool:
+    """Oxides add up to 100%, so a new mix moves them all, and the minor ones show it last."""
+    return column in _OXIDES and not _OXIDES.isdisjoint(others)
 
 
 def _companions(lead: Detection, detections: Sequence[Detection]) -> list[Detection]:

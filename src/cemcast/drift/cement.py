@@ -1,4 +1,4 @@
-"""Signals about the cement: its inputs, its early strengths, and the errors of its forecasts."""
+"""Signals about the cement: its inputs, and what they leave unexplained of its early strengths."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,15 +6,15 @@ from datetime import date, timedelta
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from cemcast.drift import statistics
 from cemcast.drift.episodes import Check
 from cemcast.drift.series.chemistry import design, unexplained
-from cemcast.drift.series.daily import DailySeries, RecentSamples, by_day, sampling_days
+from cemcast.drift.series.daily import DailySeries, RecentSamples, by_day
 from cemcast.drift.series.gaps import spread
+from cemcast.drift.series.levels import levelled
 from cemcast.drift.signals import Move, Signal
-from cemcast.drift.statistics import CURRENT, NOMINAL_MISSES, WINDOWS, days_since_change, threshold
+from cemcast.drift.statistics import CURRENT, WINDOWS, days_since_change, threshold
 from cemcast.records.columns import strength_age
 from cemcast.records.timeline import age_of
 from cemcast.settings import Settings
@@ -25,10 +25,17 @@ STALE = timedelta(days=45)  # a series with no newer result is not judged
 # The chance a night of a false detection, from which each threshold follows.
 _INPUT_CHANCE = 0.0025
 _STRENGTH_CHANCE = 0.0016
-_ERROR_CHANCE = 0.0002
 _SLIDE_CHANCE = {Check.INPUT: 0.001, Check.STRENGTH: 0.0001}  # strength has slow swings of its own
 _QUANTILES = np.array([0.05, 0.1, 0.5, 0.9, 0.95])  # a slide opens past the outer, ends inside
-_LEAST_MPA = 1.0  # about the repeatability of one strength test
+LEAST_MPA = 1.0  # about the repeatability of one strength test
+# By how many percentage points two analyses of one cement may differ. These are assumed, after
+# ASTM C114 from memory. A very steady plant would otherwise be told of moves that mean nothing.
+_REPEATABILITY = {
+    **dict.fromkeys(["cao", "al2o3"], 0.2),
+    **dict.fromkeys(["sio2", "mgo"], 0.16),
+    **dict.fromkeys(["fe2o3", "so3", "loi", "insoluble"], 0.1),
+    **dict.fromkeys(["na2o", "k2o"], 0.03),
+}
 
 
 def cement_signals(
@@ -37,54 +44,36 @@ def cement_signals(
     """Steps and slides in the inputs, and in what they leave unexplained of the early strengths."""
     series = {column: samples.daily(column) for column in samples.results}
     known = [c for c, daily in series.items() if len(daily) >= MIN_DAYS and c != settings.target]
-    live = [c for c in known if _is_live(series[c], age_of(c, settings.delays), as_of)]
+    live = [c for c in known if is_live(series[c], age_of(c, settings.delays), as_of)]
     inputs = [column for column in live if not strength_age(column)]
     early = [column for column in live if strength_age(column)]
     for column in inputs:
         daily = series[column]
-        least = 1.5 * max(_last_digit(samples.results[column]), spread(daily.values[:-CURRENT]))
+        slight = 1.5 * max(_last_digit(samples.results[column]), _REPEATABILITY.get(column, 0))
         limit = threshold(_INPUT_CHANCE, len(inputs))
-        measure = partial(_measure_step, daily, least)
-        step = Signal(Check.INPUT, column, statistics.step, *_split(daily), limit, measure)
+        measure = partial(_measure_step, daily, slight)
+        step = Signal(Check.INPUT, column, statistics.step, *split(daily), limit, measure, daily)
         yield step
-        yield from _slide(step, daily, least, len(inputs), trained_through)
+        least = max(slight, 1.5 * spread(daily.values[:-CURRENT]))  # earlier levels were learned
+        yield from _slide(step, least, len(inputs), trained_through)
     table = design(samples, [column for column in known if not strength_age(column)])
     for column in early:
         daily = by_day(samples.days, unexplained(samples.days, table, samples.results[column]))
         limit = threshold(_STRENGTH_CHANCE, len(early))
         measure = partial(_measure_unexplained, daily, series[column])
         statistic, age = statistics.local_step, age_of(column, settings.delays)
-        step = Signal(Check.STRENGTH, column, statistic, *_split(daily), limit, measure, age)
+        step = Signal(Check.STRENGTH, column, statistic, *split(daily), limit, measure, daily, age)
         yield step
         if _strength_moved(series[column], daily, trained_through):
-            yield from _slide(step, daily, _LEAST_MPA, len(early), trained_through)
+            yield from _slide(step, LEAST_MPA, len(early), trained_through)
 
 
-def error_signals(scored: pd.DataFrame, as_of: date, settings: Settings) -> Iterator[Signal]:
-    """A bias in one product's issued forecasts, and too many results outside their ranges."""
-    days = sampling_days(scored)
-    order = np.argsort(days, kind="stable")
-    actual, forecast, lower, upper = (
-        scored[name].to_numpy(float)[order] for name in ("actual", "forecast", "lower", "upper")
-    )
-    errors = by_day(days[order], actual - forecast)
-    if len(errors) <= CURRENT or not _is_live(errors, settings.target_age, as_of):
-        return
-    outside = np.where(np.isnan(actual), np.nan, (actual < lower) | (actual > upper))
-    missed = by_day(days[order], outside)
-    signal = partial(Signal, Check.STRENGTH, settings.target, age=settings.target_age)
-    limit, measure = threshold(_ERROR_CHANCE, 1), partial(_measure_misses, missed)
-    yield signal(statistics.range_misses, *_split(missed), limit, measure)
-    if len(errors) >= MIN_DAYS:
-        yield signal(statistics.step, *_split(errors), limit, partial(_measure_bias, errors))
-
-
-def _split(daily: DailySeries) -> tuple[np.ndarray, np.ndarray]:
+def split(daily: DailySeries) -> tuple[np.ndarray, np.ndarray]:
     """A signal's reference and its current days."""
     return daily.values[:-CURRENT], daily.values[-CURRENT:]
 
 
-def _is_live(daily: DailySeries, age: int, as_of: date) -> bool:
+def is_live(daily: DailySeries, age: int, as_of: date) -> bool:
     """Whether a series has a result recent enough to be judged."""
     return daily.day(-1) + timedelta(days=age) + STALE >= as_of
 
@@ -96,9 +85,10 @@ def _last_digit(values: np.ndarray) -> float:
 
 
 def _slide(
-    step: Signal, daily: DailySeries, least: float, columns: int, trained_through: date | None
+    step: Signal, least: float, columns: int, trained_through: date | None
 ) -> Iterator[Signal]:
     """The test for a slide, if the series is leaving the range that the champion learned from."""
+    daily = step.series
     trained, current = _split_at_training(daily, trained_through)
     if not len(trained):
         return
@@ -110,7 +100,7 @@ def _slide(
     def measure(direction: int) -> Move | None:
         after = float(np.median(current[-WINDOWS[1] :]))
         since = daily.day(-days_since_change(daily.values, direction))
-        move = Move(since, float(before), after, gradual=True)
+        move = Move(since, float(before), after, gradual=True, learned=(float(low), float(high)))
         if not _holds(daily, move, direction, least / 2):
             return None
         outside = not low <= level <= high
@@ -118,7 +108,7 @@ def _slide(
 
     limit = threshold(_SLIDE_CHANCE[step.check], columns)
     series = statistics.slide, trained, current
-    yield Signal(step.check, step.column, *series, limit, measure, step.age)
+    yield Signal(step.check, step.column, *series, limit, measure, daily, step.age)
 
 
 def _split_at_training(
@@ -154,8 +144,9 @@ def _move(daily: DailySeries, count: int, clear: float = 0.0) -> Move:
     return Move(daily.day(-count), float(before), float(after), gradual)
 
 
-def _measure_step(daily: DailySeries, least: float, direction: int) -> Move | None:
-    """An input's step. One barely above `least` may be an earlier step's noise, so is gradual."""
+def _measure_step(daily: DailySeries, slight: float, direction: int) -> Move | None:
+    """An input's step. One that barely counts may be an earlier step's noise, so is gradual."""
+    least = max(slight, 1.5 * spread(levelled(daily.values[:-CURRENT])[0]))
     move = _move(daily, days_since_change(daily.values, direction), clear=1.4 * least)
     return move if _holds(daily, move, direction, least) else None
 
@@ -168,16 +159,4 @@ def _measure_unexplained(left: DailySeries, strength: DailySeries, direction: in
     count = days_since_change(left.values, direction)
     move, seen = _move(left, count), _move(strength, count)
     moved = direction * (seen.after - seen.before) >= abs(move.after - move.before) / 2
-    return move if moved and _holds(left, move, direction, _LEAST_MPA) else None
-
-
-def _measure_bias(errors: DailySeries, direction: int) -> Move | None:
-    """A bias in the forecasts. It is measured from zero, so that its end raises no alert."""
-    count = days_since_change(errors.values, direction)
-    move = replace(_move(errors, count, clear=1.5 * _LEAST_MPA), before=0.0)
-    return move if _holds(errors, move, direction, _LEAST_MPA) else None
-
-
-def _measure_misses(missed: DailySeries, _: int) -> Move:
-    share = float(missed.values[-CURRENT:].mean())
-    return Move(missed.day(-CURRENT), NOMINAL_MISSES, share, gradual=True)
+    return move if moved and _holds(left, move, direction, LEAST_MPA) else None

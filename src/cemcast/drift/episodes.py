@@ -1,7 +1,7 @@
 """An alert, from the night on which it is raised to the night on which its cause is over."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum
 
@@ -23,6 +23,36 @@ class Check(StrEnum):
         return self in (Check.INPUT, Check.STRENGTH)
 
 
+class Shown(StrEnum):
+    """What a trace's values are."""
+
+    RESULT = "result"
+    UNEXPLAINED = "unexplained"  # the strength less what the inputs predict
+    ERROR = "error"  # the result less its forecast
+    MISSED = "missed"  # the share of results outside their range
+    TESTED = "tested"  # the share of samples with a result
+    SAMPLES = "samples"  # their number
+
+
+@dataclass(frozen=True)
+class Trace:
+    """The daily values behind one claim of an alert, as they were known when it opened.
+
+    `days` count from `since`, the day on which the level went from `before` to `after`. If that
+    was `gradual`, the day is a rough guess. `learned` is the range that a slide has left.
+    """
+
+    column: str
+    shown: Shown
+    since: date
+    before: float
+    after: float
+    days: tuple[int, ...]
+    values: tuple[float, ...]
+    gradual: bool = False
+    learned: tuple[float, float] | None = None
+
+
 @dataclass(frozen=True)
 class Episode:
     """One cause of alarm. Only `closed_on` changes once it is open.
@@ -30,7 +60,8 @@ class Episode:
     `columns` are those that `detail` names, the clearest first; for a silence, whose `product` is
     "", it holds the source's name. `since` is the sampling date on which the change seems to have
     begun, and `direction` is 1 for a rise of the first column and -1 for a fall; the columns in
-    `opposite` went the other way. Ranges that miss on either side have direction 0.
+    `opposite` went the other way. Ranges that miss on either side have direction 0. `traces` keep
+    what `detail` tells of, since the records may later be corrected.
     """
 
     product: str
@@ -43,6 +74,7 @@ class Episode:
     closed_on: date | None = None
     opposite: tuple[str, ...] = ()
     first_product: str = ""  # the product's name when it opened, if that has changed since
+    traces: tuple[Trace, ...] = field(default=(), compare=False, repr=False)
 
     @property
     def id(self) -> str:

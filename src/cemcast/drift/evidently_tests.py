@@ -1,8 +1,10 @@
 """The drift statistics as Evidently tests. No other module imports Evidently."""
 
+import html
 import re
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 
 import pandas as pd
@@ -12,12 +14,15 @@ from evidently.legacy.calculations.stattests.registry import StatTest, register_
 from evidently.legacy.core import ColumnType
 from evidently.metrics import ValueDrift
 
+from cemcast.drift.causes import agrees
 from cemcast.drift.episodes import Check, Episode
-from cemcast.drift.signals import Outcome, Signal
-from cemcast.drift.statistics import STATISTICS, Statistic, range_misses, step
+from cemcast.drift.signals import ON_THE_WAY, Outcome, Signal, detect, judge_directly
+from cemcast.drift.statistics import STATISTICS, Statistic, range_misses, shortfall, surplus
 from cemcast.drift.survey import survey
-from cemcast.records.labels import label
+from cemcast.records.labels import label, unit
+from cemcast.records.timeline import known_by
 from cemcast.settings import Settings
+from cemcast.workspace.history.journal import Journal
 
 
 def judge_with_evidently(signals: Sequence[Signal]) -> list[Outcome]:
@@ -37,22 +42,42 @@ def alert_page(
     scored: pd.DataFrame,
     settings: Settings,
     trained_through: Mapping[str, date],
+    journal: Journal | None = None,
 ) -> str | None:
-    """Evidently's page on the series behind an episode, from what `watch` had when it opened.
+    """Evidently's page on the tests that an episode rests on, as they stood when it opened.
 
-    The page needs no network. A silence has no series, and so no page.
+    The page needs no network. A silence has no test, and so no page.
     """
-    own = records[records["product"] == episode.product]
+    day, name = episode.opened_on, episode.product
+    own = known_by(records[records["product"] == name], day, settings.delays)
     signals = [
         signal
-        for surveyed in survey(own, scored, episode.opened_on, settings, trained_through)
+        for surveyed in survey(own, scored, day, settings, trained_through, journal or Journal())
         for signal in surveyed.signals
-        if signal.check == episode.check and signal.column in episode.columns
+        if signal.check == episode.check
     ]
-    if not signals:
+    found = [d for d in detect(signals, judge_directly) if agrees(episode, d)]
+    clearest = [next((d for d in found if d.column == c), None) for c in episode.columns]
+    shown = [
+        d if d.outcome.drifted else replace(d, threshold=ON_THE_WAY * d.threshold)
+        for d in clearest
+        if d
+    ]
+    if not shown:
         return None
-    signals.sort(key=lambda signal: episode.columns.index(signal.column))
-    return _run(signals).get_html_str(as_iframe=False)
+    page = _run(shown).get_html_str(as_iframe=False)
+    return page.replace("<body>", "<body>" + _heading(episode), 1)
+
+
+def _heading(episode: Episode) -> str:
+    title = html.escape(f"{episode.product}: the tests behind the alert of {episode.opened_on}")
+    return (
+        f'<header style="font-family: sans-serif; margin: 1rem"><title>{title}</title>'
+        f"<h2>{title}</h2><p>{html.escape(episode.detail)}</p>"
+        "<p>Evidently counts the days with a result, and calls the latest of them current. A "
+        "series that moved with the first one is judged at half its threshold. The plant's page "
+        "has the dated charts.</p></header>"
+    )
 
 
 def _run(signals: Sequence[Signal]) -> Snapshot:
@@ -77,9 +102,13 @@ def _title(number: int, signal: Signal) -> str:
         name = f"days with a test of {name}"
     elif signal.statistic is range_misses:
         name = f"share of {name} outside its range"
+    elif signal.statistic in (shortfall, surplus):
+        name += " against its forecast, daily evidence"
     elif signal.check == Check.STRENGTH:
-        name += " less its forecast" if signal.statistic is step else " left unexplained"
-    return re.sub(r"[^\w ,.-]", " ", f"{number}. {name}, {_name(signal.statistic)}")
+        name += " left unexplained in MPa"
+    elif unit(signal.column):
+        name += f" in {unit(signal.column)}"
+    return re.sub(r"[^\w ,.%/-]", " ", f"{number}. {name}, {_name(signal.statistic)}")
 
 
 def _name(statistic: Statistic) -> str:

@@ -10,7 +10,7 @@ from cemcast.drift.episodes import Check
 from cemcast.drift.series.daily import DailySeries, RecentSamples, by_day
 from cemcast.drift.signals import Move, Signal
 from cemcast.drift.statistics import PERSISTENCE, absence, rescaling
-from cemcast.records.columns import KNOWN_AT
+from cemcast.records.columns import KNOWN_AT, strength_age
 from cemcast.records.timeline import age_of, due_on
 from cemcast.settings import Settings
 
@@ -42,7 +42,7 @@ def unit_signals(samples: RecentSamples, settings: Settings) -> Iterator[Signal]
         move = Move(daily.day(start), before, float(np.median(current)))
         if unit_factor(move):
             series, age = (rescaling, reference, current), age_of(column, settings.delays)
-            yield Signal(Check.UNIT, column, *series, _UNIT_THRESHOLD, _always(move), age)
+            yield Signal(Check.UNIT, column, *series, _UNIT_THRESHOLD, _always(move), daily, age)
 
 
 def unit_factor(move: Move) -> int | None:
@@ -52,9 +52,16 @@ def unit_factor(move: Move) -> int | None:
 
 
 def stopped_signals(
-    records: pd.DataFrame, samples: RecentSamples, as_of: date, settings: Settings
+    records: pd.DataFrame,
+    samples: RecentSamples,
+    as_of: date,
+    settings: Settings,
+    withdrawn: Callable[[pd.Series], pd.Series],
 ) -> Iterator[Signal]:
-    """A signal for each result that the latest samples lack, of all mills or else of one."""
+    """A signal for each result that the latest samples lack, of all mills or else of one.
+
+    `withdrawn` marks the days whose strength tests don't count.
+    """
     as_of = _last_heard(samples, as_of, settings)
     groups = {None: np.ones(len(records), dtype=bool)} | _mills(records, samples)
     for column, values in samples.results.items():
@@ -63,7 +70,10 @@ def stopped_signals(
         for mill, rows in groups.items():
             if present[rows & old_enough][-_MIN_RUN:].any():
                 continue
-            judged = rows & (present | _overdue(records, column, age, as_of))
+            missed = _overdue(records, column, age, as_of)
+            if strength_age(column):
+                missed = missed & ~withdrawn(due_on(records, age)).to_numpy()
+            judged = rows & (present | missed)
             made = by_day(samples.days[judged], present[judged].astype(float))
             if signal := _stopped(column, made, age, mill):
                 yield signal
@@ -109,7 +119,7 @@ def _stopped(column: str, made: DailySeries, age: int, mill: str | None) -> Sign
     reference = np.ceil(made.values[tested[0] : start][-_HABIT_DAYS:])
     move = Move(made.day(start), float(reference.mean()), 0.0)
     series = absence, reference, made.values[start:]
-    return Signal(Check.STOPPED, column, *series, 1.0, _always(move), age, mill)
+    return Signal(Check.STOPPED, column, *series, 1.0, _always(move), made, age, mill)
 
 
 def _always(move: Move) -> Callable[[int], Move]:

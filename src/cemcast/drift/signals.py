@@ -7,6 +7,7 @@ from datetime import date
 import numpy as np
 
 from cemcast.drift.episodes import Check
+from cemcast.drift.series.daily import DailySeries
 from cemcast.drift.statistics import Statistic
 
 
@@ -19,6 +20,7 @@ class Move:
     after: float
     gradual: bool = False  # it began on no clear day, so `since` is only a rough guess
     alarming: bool = True  # if not, it can keep an episode open but not open one
+    learned: tuple[float, float] | None = None  # the range that a slide has left
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,8 @@ class Signal:
     """A series split in two for a statistic, with the score from which it counts as drifted.
 
     `measure` takes the direction of the score and gives the move, or None if that is too small
-    or too long past to matter to anyone. `age` is the days from sampling to test.
+    or too long past to matter to anyone. `series` is what moved, in the units of that move, and
+    `age` is the days from sampling to test.
     """
 
     check: Check
@@ -36,6 +39,7 @@ class Signal:
     current: np.ndarray
     threshold: float
     measure: Callable[[int], Move | None]
+    series: DailySeries
     age: int = 0
     mill: str | None = None
 
@@ -47,6 +51,8 @@ class Outcome:
     score: float
     drifted: bool
 
+
+ON_THE_WAY = 0.5  # of its threshold: a signal then joins an episode, or keeps one open
 
 Judge = Callable[[Sequence[Signal]], list[Outcome]]
 
@@ -71,6 +77,8 @@ def detect(signals: Sequence[Signal], judge: Judge) -> list[Detection]:
     found = []
     for signal, outcome in zip(signals, judge(signals), strict=True):
         direction = 1 if outcome.score > 0 else -1
-        if abs(outcome.score) >= signal.threshold / 2 and (move := signal.measure(direction)):
+        if abs(outcome.score) >= ON_THE_WAY * signal.threshold and (
+            move := signal.measure(direction)
+        ):
             found.append(Detection(**vars(signal), outcome=outcome, direction=direction, move=move))
     return sorted(found, key=lambda each: -abs(each.outcome.score) / each.threshold)

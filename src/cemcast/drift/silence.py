@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cemcast.drift.episodes import Check, Episode
+from cemcast.drift.traces import trace_of_silence
 from cemcast.wording import count
 
 _MIN_DAYS = 10  # with samples, to know a source's pace
@@ -28,8 +29,9 @@ def watch_source(
     `source` is "" for the records as a whole. A silence that was already old at the last check,
     or at the first, opens nothing: that is an archive, not a feed that broke.
     """
-    days = np.unique(sampled_at.dropna().to_numpy().astype("datetime64[D]"))
-    days = days[days <= np.datetime64(as_of)]
+    sampled = sampled_at.dropna().to_numpy().astype("datetime64[D]")
+    sampled = sampled[sampled <= np.datetime64(as_of)]
+    days = np.unique(sampled)
     if not len(days):
         return tuple(episodes)
     latest, days = days[-1].item(), days[days >= days[-1] - _LOOK_BACK]
@@ -47,7 +49,8 @@ def watch_source(
         f"No new sample has come{origin} since {latest}, {(as_of - latest).days} days ago; the "
         f"usual wait is at most {count(usual, 'day')}. Check that the export still runs."
     )
-    return (*updated, Episode("", Check.SILENCE, (source,), -1, latest, as_of, detail))
+    silence = Episode("", Check.SILENCE, (source,), -1, latest, as_of, detail)
+    return (*updated, replace(silence, traces=(trace_of_silence(sampled, as_of),)))
 
 
 def _usual_and_longest_wait(days: np.ndarray) -> tuple[int, float]:

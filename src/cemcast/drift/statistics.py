@@ -6,16 +6,22 @@ same quantity has moved over the product's own history.
 """
 
 from collections.abc import Callable
+from itertools import accumulate
 
 import numpy as np
 from scipy.special import ndtri
 
 from cemcast.drift.series.gaps import MIN_BASELINE, Scatter, despike, gaps, lasting, means
+from cemcast.drift.series.levels import levelled
 
 WINDOWS = (8, 16, 32)  # the short one is quick; the long ones see a small step, or an old one
 PERSISTENCE = 3  # days running
 CURRENT = max(WINDOWS) + PERSISTENCE - 1
 NOMINAL_MISSES = 0.1  # of a 90% range
+
+SUSTAINED = 2.75  # the threshold of `shortfall`, set on simulated plants
+EXCESSIVE = 2 * SUSTAINED  # and of `surplus`: cement that is too strong costs only money
+CEILING = 1.5  # times its threshold, at which a CUSUM is held
 
 _BASELINE = 90
 
@@ -26,16 +32,22 @@ Statistic = Callable[[np.ndarray, np.ndarray], float]  # Evidently's page shows 
 def step(reference: np.ndarray, current: np.ndarray) -> float:
     """How far the latest days lie from the 90 before them, as a normal deviate.
 
+    Earlier changes are taken out first, and no day before the last of them is in the baseline.
+
     >>> quiet = np.random.default_rng(0).normal(size=300)
     >>> abs(step(quiet[:-20], quiet[-20:])) < 3 < step(quiet[:-20], quiet[-20:] + 3)
     True
     """
-    return _step(reference, current, _BASELINE, wanders=False)
+    series, count = despike(np.concatenate([reference, current])), len(current)
+    past, start = levelled(series[:-count])
+    baseline = min(_BASELINE, len(past) - start) if start else _BASELINE
+    return _step(np.concatenate([past, series[-count:]]), count, baseline, wanders=False)
 
 
 def local_step(reference: np.ndarray, current: np.ndarray) -> float:
     """`step` against the 16 days before, for a level that wanders, as clinker quality does."""
-    return _step(reference, current, MIN_BASELINE, wanders=True)
+    series = despike(np.concatenate([reference, current]))
+    return _step(series, len(current), MIN_BASELINE, wanders=True)
 
 
 def slide(reference: np.ndarray, current: np.ndarray) -> float:
@@ -63,6 +75,26 @@ def range_misses(reference: np.ndarray, current: np.ndarray) -> float:
     return lasting(excess(current)) / usual
 
 
+def shortfall(reference: np.ndarray, current: np.ndarray) -> float:
+    """A one-sided CUSUM of each day's evidence, where a negative value speaks for a shortfall.
+
+    >>> shortfall(np.array([-2.0, 3.0]), np.array([-1.0, 0.5, -1.5]))
+    -2.0
+    """
+    return -float(cusum(-np.concatenate([reference, current]), CEILING * SUSTAINED)[-1])
+
+
+def surplus(reference: np.ndarray, current: np.ndarray) -> float:
+    """`shortfall` for the other side, where a positive value speaks for it."""
+    return float(cusum(np.concatenate([reference, current]), CEILING * EXCESSIVE)[-1])
+
+
+def cusum(evidence: np.ndarray, most: float) -> np.ndarray:
+    """The running sum, held between 0 and `most` so that it soon falls once a run has ended."""
+    sums = accumulate(evidence.tolist(), lambda sum_, x: min(max(sum_ + x, 0), most), initial=0.0)
+    return np.array(list(sums)[1:])
+
+
 def absence(reference: np.ndarray, current: np.ndarray) -> float:
     """The days without a test, divided by the longest run that the lab's habits explain.
 
@@ -82,7 +114,7 @@ def rescaling(reference: np.ndarray, current: np.ndarray) -> float:
     return float(level - np.clip(level, low, high))
 
 
-STATISTICS = (step, local_step, slide, range_misses, absence, rescaling)
+STATISTICS = (step, local_step, slide, shortfall, surplus, range_misses, absence, rescaling)
 
 
 def threshold(chance: float, columns: int) -> float:
@@ -99,11 +131,10 @@ def days_since_change(series: np.ndarray, direction: int) -> int:
     return int(after[np.argmax(excess / np.sqrt(after * (total - after)))])
 
 
-def _step(reference: np.ndarray, current: np.ndarray, baseline: int, wanders: bool) -> float:
-    series = despike(np.concatenate([reference, current]))
-    scatter = Scatter.of(series[: len(reference)], wanders)
-    scores = []
+def _step(series: np.ndarray, count: int, baseline: int, wanders: bool) -> float:
+    """The clearest of the windows' gaps, where the last `count` values are the current ones."""
+    scatter, scores = Scatter.of(series[:-count], wanders), []
     for window in WINDOWS:
         moved, days = gaps(series, window, baseline), min(baseline, len(series) - window)
-        scores.append(scatter.score(moved[-PERSISTENCE:], moved[: -len(current)], window, days))
+        scores.append(scatter.score(moved[-PERSISTENCE:], moved[:-count], window, days))
     return max(scores, key=abs)

@@ -3,19 +3,22 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
 import pandas as pd
 
-from cemcast.drift.cement import STALE, cement_signals, error_signals
+from cemcast.drift.cement import STALE, cement_signals
+from cemcast.drift.errors import error_signals
 from cemcast.drift.feed import stopped_signals, unit_signals
 from cemcast.drift.series.daily import RecentSamples
-from cemcast.drift.signals import Detection, Signal
+from cemcast.drift.signals import Signal
 from cemcast.records.checks.screening import screen
 from cemcast.records.columns import value_columns
 from cemcast.records.moduli import oxides_of
 from cemcast.records.prefixes import is_amount
 from cemcast.records.timeline import age_of
 from cemcast.settings import Settings
+from cemcast.workspace.history.journal import Journal
 
 LOOK_BACK = pd.Timedelta(days=730)
 
@@ -28,14 +31,6 @@ class Survey:
     samples: RecentSamples
     signals: list[Signal]
 
-    def can_show(self, detection: Detection) -> bool:
-        """Whether this product has enough results since a change to show that change too."""
-        since, column = detection.move.since, detection.column
-        if column not in self.samples.results or all(s.column != column for s in self.signals):
-            return False
-        daily = self.samples.daily(column)
-        return len(daily) - daily.count_through(since) >= 2
-
 
 def survey(
     records: pd.DataFrame,
@@ -43,8 +38,9 @@ def survey(
     as_of: date,
     settings: Settings,
     trained_through: Mapping[str, date],
+    journal: Journal,
 ) -> Iterator[Survey]:
-    """A survey of each product that is still being sampled or tested."""
+    """A survey of each product that is still being sampled or tested, but the lab's reference."""
     if records.empty:
         return
     today = pd.Timestamp(as_of)
@@ -54,7 +50,8 @@ def survey(
         if age_of(column, settings.delays) <= settings.target_age and not is_amount(column)
     ]
     for product, own in _recent(records, today).groupby("product"):
-        if own["sampled_at"].iloc[-1] + STALE + pd.Timedelta(days=settings.target_age) < today:
+        last_heard = own["sampled_at"].iloc[-1] + pd.Timedelta(days=settings.target_age)
+        if last_heard + STALE < today or settings.product(product).reference:
             continue
         raw = RecentSamples.of(own, [c for c in columns if not oxides_of(c)])
         rescaled = list(unit_signals(raw, settings))
@@ -63,7 +60,7 @@ def survey(
         samples = RecentSamples.of(screen(own, settings.delays), usable)
         signals = [
             *rescaled,
-            *stopped_signals(own, raw, as_of, settings),
+            *stopped_signals(own, raw, as_of, settings, partial(journal.withdraws, product)),
             *cement_signals(samples, as_of, settings, trained_through.get(product)),
         ]
         if len(scored) and settings.target not in unfit:

@@ -8,12 +8,15 @@ import pandas as pd
 
 from cemcast.drift import causes
 from cemcast.drift.episodes import Check, Episode
+from cemcast.drift.intended import unintended
 from cemcast.drift.signals import Detection, Judge, detect, judge_directly
 from cemcast.drift.silence import watch_source
 from cemcast.drift.statistics import range_misses
 from cemcast.drift.survey import survey
-from cemcast.drift.wording import LAB_NOTE, describe
+from cemcast.drift.traces import MOST_TRACES, trace_of
+from cemcast.drift.wording import describe
 from cemcast.settings import Settings
+from cemcast.workspace.history.journal import Journal
 
 
 def watch(
@@ -27,16 +30,24 @@ def watch(
     *,
     feeds: Mapping[str, pd.Series] | None = None,
     judge: Judge = judge_directly,
+    journal: Journal | None = None,
 ) -> tuple[Episode, ...]:
     """All episodes as they stand after a night: the given ones in order, then the new ones.
 
     `records` and `scored` hold what was known by `as_of`, and `trained_through` each champion's
     last training day. `feeds` has each source's sampling dates; without it the records count as
-    one source. Only what is amiss tonight is reported, so a first import or a long break raises
-    no stale alerts, and a second call on the same records changes nothing.
+    one source. What the `journal` explains raises nothing. Only what is amiss tonight is reported,
+    so a first import or a long break raises no stale alerts, and a second call on the same records
+    changes nothing.
     """
-    surveys = list(survey(records, scored, as_of, settings, trained_through))
-    detections = {own.product: detect(own.signals, judge) for own in surveys}
+    journal = journal or Journal()
+    surveys = list(survey(records, scored, as_of, settings, trained_through, journal))
+    detections = {
+        own.product: unintended(
+            detect(own.signals, judge), journal.events_of(own.product), own.samples, as_of
+        )
+        for own in surveys
+    }
     if feeds is None:
         feeds = {} if records.empty else {"": records["sampled_at"]}
     updated = [
@@ -47,10 +58,7 @@ def watch(
         known = [episode for episode in updated if episode.product == own.product]
         fresh = [d for d in detections[own.product] if causes.is_news(d, last_checked or as_of)]
         while named := causes.next_cause(fresh, known, own.samples, as_of):
-            witnesses = [detections[s.product] for s in surveys if s.can_show(named[0])]
-            in_the_lab = causes.in_every_product(named[0], witnesses)
-            detail = describe(named, settings.target) + (f" {LAB_NOTE}" if in_the_lab else "")
-            known.append(_open(own.product, named, detail, as_of))
+            known.append(_open(own.product, named, describe(named, settings.target), as_of))
             updated.append(known[-1])
             fresh.remove(named[0])
     result = tuple(updated)
@@ -79,4 +87,5 @@ def _open(product: str, named: Sequence[Detection], detail: str, as_of: date) ->
         opened_on=as_of,
         detail=detail,
         opposite=tuple(d.column for d in named if d.direction != lead.direction),
+        traces=tuple(map(trace_of, named[:MOST_TRACES])),
     )

@@ -9,11 +9,6 @@ from cemcast.drift.statistics import range_misses, slide
 from cemcast.records.labels import label, with_unit
 from cemcast.wording import capital, listing
 
-LAB_NOTE = (
-    "Every product moved on the same test dates, so the lab, not the cement, may have changed. "
-    "A reference sample will tell that from a change in the clinker that they share."
-)
-
 
 def describe(detections: Sequence[Detection], target: str) -> str:
     """One alert's text: the first detection in full, then what moved with it."""
@@ -49,7 +44,7 @@ def _strength(detection: Detection, target: str) -> str:
     side = "above" if detection.direction > 0 else "below"
     gap = f"{abs(move.after - move.before):.1f} MPa {side}"
     if detection.column == target:
-        return f"The {name} is {gap} its forecasts for samples since {move.since}."
+        return f"The {name} has averaged {gap} its forecasts for samples since {move.since}."
     when = f"for samples since {move.since}"
     if detection.statistic is slide:
         when = "and outside the range that the model learned from"

@@ -67,6 +67,7 @@ class _Memory:
 @dataclass(frozen=True)
 class _ReplayedDay(PlantDay):
     models: _Memory
+    last_sampled: date  # after it the file has ended, and the plant has not gone silent
 
     @property
     def issued(self) -> pd.DataFrame:
@@ -81,7 +82,8 @@ class _ReplayedDay(PlantDay):
 
     def check_drift(self, trained_through: Mapping[str, date]) -> tuple[Episode, ...]:
         given = self.records, self.scored, self.episodes, self.day, self.settings, trained_through
-        self.models.episodes = watch(*given, self.models.last_drift_check)
+        feeds: dict[str, pd.Series] | None = {} if self.day > self.last_sampled else None
+        self.models.episodes = watch(*given, self.models.last_drift_check, feeds=feeds)
         self.models.last_drift_check = self.day
         return self.episodes
 
@@ -95,7 +97,8 @@ def replay(
     last = _last_night(records, start, settings)
     days = pd.date_range(max(start, records["sampled_at"].min().date()), last).date
     for day in track(days, "Replaying the nights"):
-        plant = _ReplayedDay(day, settings, known_by(records, day, settings.delays), memory)
+        known = known_by(records, day, settings.delays)
+        plant = _ReplayedDay(day, settings, known, memory, records["sampled_at"].max().date())
         events += run_night(plant, directly).events
     issued = memory.issued[memory.issued["sampled_at"] >= pd.Timestamp(start)]
     forecasts = _on_stage_days(issued, records).merge(actuals(records, settings), on=KEY)

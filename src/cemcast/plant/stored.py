@@ -66,7 +66,7 @@ class StoredPlant(PlantDay):
 
         given = self.records, self.scored, self.episodes, self.day, self.settings, trained_through
         last_check, feeds = self.workspace.state.last_drift_check, self.store.feeds()
-        episodes = watch(*given, last_check, feeds=feeds, judge=judge)
+        episodes = watch(*given, last_check, feeds=feeds, judge=judge, journal=self.journal)
         save_episodes(self.workspace, episodes)
         self.workspace.update(last_drift_check=self.day)
         return episodes
