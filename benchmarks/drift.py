@@ -4,7 +4,7 @@ Each plant gets a real forecaster, trained once when the watch begins. Its forec
 of its own day, feed the checks on errors and coverage. Slides are judged against a training range
 that ends 60 days back, as a champion's does under weekly retraining.
 
-    python benchmarks/drift.py [--quick] [--only false|detection] [--seed N]
+    python benchmarks/drift.py [--quick] [--only false|shortfall|detection] [--seed N] [--plants N]
 """
 
 import argparse
@@ -15,6 +15,7 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 
+from cemcast.drift.episodes import Shown
 from cemcast.drift.watch import watch
 from cemcast.forecast.promotion.candidate import train_candidate
 from cemcast.forecast.promotion.history import History
@@ -74,6 +75,43 @@ def false_alerts(plants, seed):
         )
 
 
+def shortfalls(plants, seed):
+    """2 MPa that only the 28-day results show, and the false alerts of the year before it."""
+    print("| plant | day-7 error | told in 35 days | median days | false alerts a year |")
+    print("|---|---|---|---|---|")
+    kinds = {  # with the day of training, and the days watched before the first low result
+        "a sample a day": ({}, 300, 365),
+        "the same, with more scatter": ({"noise": 1.35}, 300, 365),
+        "three samples a day": ({"per_day": 3}, 300, 365),
+        "a sample a week": ({"per_day": 1 / 7}, 730, 365),
+        "a new workspace": ({}, 300, 28),
+    }
+    for name, (options, trained, before) in kinds.items():
+        first, waits, errors, false = trained + before, [], [], 0
+        drifts = [Shift("late_gain", day(first - 28), -2)]
+        for plant in range(plants):
+            records = add_moduli(simulate(first + 36, seed=seed + plant, drifts=drifts, **options))
+            issued = forecasts(records, trained)
+            steady = issued[issued["sampled_at"] < pd.Timestamp(drifts[0].start)].query(
+                "stage == 7"
+            )
+            errors += list(steady["actual"] - steady["forecast"])
+            *_, episodes = nights(
+                records, issued, [*range(trained, first, 7), *range(first, first + 36)]
+            )
+            false += sum(episode.opened_on < day(first) for episode in episodes)
+            told = [(e.opened_on - day(first)).days for e in episodes if tells_of_shortfall(e)]
+            waits.append(min((wait for wait in told if wait >= 0), default=np.inf))
+        error = f"{np.sqrt(np.mean(np.square(errors))):.2f}" if errors else ""
+        rate = f"{false / plants:.2f}" if errors else ""
+        share = f"{np.isfinite(waits).sum()} of {plants}"
+        print(f"| {name} | {error} | {share} | {np.median(waits):.0f} | {rate} |", flush=True)
+
+
+def tells_of_shortfall(episode):
+    return episode.direction < 0 and any(trace.shown is Shown.ERROR for trace in episode.traces)
+
+
 def scenarios(plant, start):
     """Each drift, the check that should report it, and the days that it has to do so."""
     column, sign = list(SPREAD)[plant % len(SPREAD)], (-1) ** plant
@@ -120,14 +158,20 @@ def detection(plants, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
-    parser.add_argument("--only", choices=["false", "detection"])
+    parser.add_argument("--only", choices=["false", "shortfall", "detection"])
     parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--plants", type=int)
     given = parser.parse_args()
-    if given.only != "detection":
-        false_alerts({0.8: 1} if given.quick else {0.8: 50, 0.5: 10, 0.0: 10}, given.seed)
+    plants = given.plants or (2 if given.quick else 50)
+    if given.only in (None, "false"):
+        others = {} if given.quick else dict.fromkeys([0.5, 0.0], max(plants // 5, 1))
+        false_alerts({0.8: plants} | others, given.seed)
         print()
-    if given.only != "false":
-        detection(3 if given.quick else 60, given.seed)
+    if given.only in (None, "shortfall"):
+        shortfalls(plants, given.seed)
+        print()
+    if given.only in (None, "detection"):
+        detection(plants, given.seed)
     print(f"\nCPU time: {time.process_time():.0f} s")
 
 
