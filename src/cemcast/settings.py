@@ -232,7 +232,7 @@ class Product(Section):
     target: float | None = None
     band: tuple[float, float] | None = None
     sample_type: str | None = None  # the samples that count toward the characteristic strength
-    spec: dict[Any, Limits] = {}  # by a strength's age in days, or by another column
+    spec: dict[int | str, Limits] = {}  # by a strength's age in days, or by another column
     standard: str | None = None  # EN 197-1 for a CEM with a class in its name
     like: str | None = None  # the product that it borrows from while it is new
     levers: dict[str, Lever] = {}  # by column

@@ -3,7 +3,7 @@
 import io
 import random
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cache
 from html import unescape
@@ -19,14 +19,18 @@ from python_calamine import CalamineWorkbook
 from scipy.stats import nct
 
 from cemcast import InputError
+from cemcast.conformity.period import Period
+from cemcast.plant.concerns.concern import Concern, Level, Topic
+from cemcast.plant.concerns.record import Record, write_record
 from cemcast.reports.outputs import PAGE, WORKBOOK, Output
 from cemcast.reports.periodic.books import a_month, a_year, open_books
 from cemcast.reports.periodic.conformity import conformity_report
 from cemcast.reports.periodic.month import month_report
+from cemcast.reports.periodic.trend import Trend
 from cemcast.reports.periodic.uniformity import uniformity_report
 from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.issued import append_issued
-from cemcast.workspace.kept.journal import PlantEvent, Withdrawal, add_to_journal
+from cemcast.workspace.kept.journal import Acknowledgement, PlantEvent, Withdrawal, add_to_journal
 
 TODAY = date(2024, 7, 10)
 MAIN, SLAG, OPC, OWN = "CEM I 42,5 R", "CEM III/B 32.5 N-LH/SR (na)", "OPC 43", "CPN50"
@@ -97,6 +101,25 @@ def results(draw, day, columns=TESTS):
     return {c: round(draw.gauss(mean, sd), digits) for c, (_, mean, sd, digits) in tests.items()}
 
 
+def keep_concerns(workspace):
+    """A weakness that opens in May, closes in June and comes back, and others around it."""
+    weak = Concern(Level.ACT, Topic.WEAK, "Weak", "3 curing samples could be too weak. " * 3, MAIN)
+    strong = Concern(Level.WATCH, Topic.STRONG, "Strong", HOSTILE, LONG[1])
+    note = Concern(Level.NOTE, Topic.SUSPECT, "Suspect", "2 suspect lab values.")
+    record = Record()
+    for day, found, answer in (
+        (date(2024, 5, 28), [weak], "finer grinding"),
+        (date(2024, 6, 4), [strong, note], None),
+        (date(2024, 6, 25), [weak, strong, note], None),
+        (date(2024, 7, 2), [replace(strong, level=Level.ACT, text="Worse."), note], None),
+    ):
+        record, followed = record.follow(found, day, {})
+        if answer:
+            about = {"concern": followed[0].id, "level": "act", "text": weak.text, "note": answer}
+            add_to_journal(workspace.root, Acknowledgement(day=day, who="lab", **about))
+    write_record(workspace, record)
+
+
 @pytest.fixture(scope="session")
 def works(tmp_path_factory):
     draw, samples = random.Random(1), []
@@ -129,6 +152,7 @@ def works(tmp_path_factory):
             )
     append_issued(open_workspace(plant.root, TODAY), pd.DataFrame(forecasts))
 
+    keep_concerns(open_workspace(plant.root, TODAY))
     first, last = WITHDRAWN
     for entry in (
         Withdrawal(day=TODAY, who="lab", text="press leaked", date=first, until=last),
@@ -433,10 +457,20 @@ def test_the_months_forecasts_are_scored_as_they_were_issued(works, report, shee
         assert_shows(cells, expected | {"In range": f"{held:.0%}"})
 
 
+def test_the_months_concerns_stand_as_at_its_end_each_with_its_own_answer(report):
+    rows = figures_of(report("month"), "The period's concerns, as they stood at its end")
+    assert [[cell for name, cell in row.items() if name != "Concern"] for row in rows] == [
+        [MAIN, "Act", "28 May 2024", "4 Jun 2024", "By lab on 28 May 2024: finer grinding."],
+        [MAIN, "Act", "25 Jun 2024", "–", "No"],
+        [LONG[1], "Watch", "4 Jun 2024", "–", "No"],
+    ]
+    assert "No concern is on record" in report("month", date(2024, 4, 1), products=(OPC,)).html
+
+
 def test_the_month_tells_what_was_done_in_it_and_keeps_text_as_text(report, sheets_of):
     made = report("month")
     sheets = sheets_of(made)
-    assert [row["Entry"] for row in sheets["Journal"]] == [1, 2]
+    assert [row["Entry"] for row in sheets["Journal"]] == [2, 3]
     assert "press leaked (lab)" in made.html and "new sand" not in made.html
     assert HOSTILE in {row["Product"] for row in sheets["Summary"]} and "<script" not in made.html
     assert "alert" not in report("month", products=("rapid",)).html
@@ -509,6 +543,15 @@ def test_the_first_rows_of_a_plant_make_all_three_reports(tmp_path, rows):
         assert "not assessed" in html.lower() and not re.search(r"\b(nan|NaT|inf)\b", html)
 
 
+def test_a_chart_puts_each_result_where_its_axes_say():
+    days = pd.to_datetime(["2024-06-01", "2024-06-30"])
+    results = pd.DataFrame({"sampled_at": days, "value": [46.0, 52.0]})
+    chart = Trend("A", Period(*JUNE), results, {"Target": 48})
+    assert chart.ticks == {"44": 100, "46": 80, "48": 60, "50": 40, "52": 20, "54": 0}
+    assert chart.dots == "M1.7,80h0M98.3,20h0"
+    assert chart.days == ["1 Jun 2024", "15 Jun 2024", "30 Jun 2024"]
+
+
 FLAWS = """() => {
   const flaws = [], boxes = [], width = document.documentElement.clientWidth;
   const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
@@ -550,4 +593,6 @@ def test_nothing_is_cut_off_hidden_or_overlapping_on_a_phone_a_desk_or_paper(
         page.set_viewport_size({"width": width, "height": 900})
         page.emulate_media(media=media)
         assert page.evaluate(FLAWS) == [], (width, media)
+    page.evaluate("document.querySelector('h1').style.cssText = 'margin: 0 0 -25px -50px'")
+    assert {flaw.partition(":")[0] for flaw in page.evaluate(FLAWS)} == {"cut", "overlap"}
     assert page.locator("h2", has_text="CEM").count() == 7

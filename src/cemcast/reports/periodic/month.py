@@ -174,7 +174,7 @@ def _section(
     if table.rows:
         rows = [dict(zip(table.frame.columns, row, strict=True)) for row in table.rows]
         yield Figures(f"{name}: how good the forecasts were", rows)
-    yield verdict
+    yield verdict if table.rows else "No forecast of these samples has a result to be judged by."
 
 
 def _sentence(name: str, samples: pd.DataFrame, books: Books) -> str:

@@ -6,8 +6,7 @@ import pandas as pd
 
 from cemcast.conformity import limits
 from cemcast.conformity.characteristic import MIN_RESULTS, Characteristic, forecasts_of
-from cemcast.conformity.requirements import Limit, Requirements
-from cemcast.conformity.requirements import requirements as requirements_of
+from cemcast.conformity.requirements import Limit
 from cemcast.conformity.samples import counted
 from cemcast.plant.view import ProductView
 from cemcast.records.columns import strength_age
@@ -32,7 +31,7 @@ def requirements(product: ProductView) -> list[Requirement]:
     """Characteristic values, then single results, over the last 12 months."""
     year = counted(product.records, None, product.plant.as_of)
     tested = year.columns[year.notna().any()]
-    singles = [limit for limit in _asked(product).of_each_result if limit.column in tested]
+    singles = [limit for limit in product.requirements.of_each_result if limit.column in tested]
     return [
         *map(_characteristic, product.characteristics),
         *(_single_result(limit, year[limit.column].dropna(), product) for limit in singles),
@@ -41,7 +40,7 @@ def requirements(product: ProductView) -> list[Requirement]:
 
 def basis(product: ProductView) -> str:
     """Which limits and samples the table rests on, or why it has no characteristic values."""
-    asked, kind = _asked(product), product.aims.sample_type
+    asked, kind = product.requirements, product.aims.sample_type
     samples = f'"{kind}" samples' if kind else "samples"
     if product.aims.reference:
         return "The lab's reference cement has no specification."
@@ -63,10 +62,6 @@ def basis(product: ProductView) -> str:
         f"Strengths in MPa, from all {samples} of the last 12 months. {origin} "
         "The outlook is advice: conformity rests on measured results."
     )
-
-
-def _asked(product: ProductView) -> Requirements:
-    return requirements_of(product.name, product.plant.settings)
 
 
 def _characteristic(value: Characteristic) -> Requirement:
