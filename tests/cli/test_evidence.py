@@ -31,6 +31,9 @@ def test_backtest_writes_its_three_files_and_leaves_the_workspace_alone(cemcast,
     assert ",".join(forecasts.columns[:10]) == (
         "sampled_at,sample_id,product,stage,forecast,lower,upper,risk,model_version,actual"
     )
+    assert ",".join(forecasts.columns[10:]) == (
+        "spreadsheet,recent_mean,mill,outside,provisional,forecast_7d,lower_7d,upper_7d,risk_7d"
+    )
     assert forecasts.groupby("stage").size().to_dict() == {0: 41, 7: 34}
     assert forecasts.groupby("stage")["actual"].count().to_dict() == {0: 13, 7: 13}
     assert forecasts["risk"].between(0, 1).all()

@@ -3,9 +3,10 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
+from cemcast.conformity.risks import early_ages, with_risks
 from cemcast.events import Kind
 from cemcast.evidence.replay import Replay
-from cemcast.forecast.issuing import RULES
+from cemcast.forecast.issuing import RULES, early_columns
 from cemcast.reports import plots
 from cemcast.reports.accuracy import KEY_TO_TERMS, accuracy, using
 from cemcast.reports.page import Block, Folded, Heading, Note, Table, Tiles, render_page
@@ -19,7 +20,7 @@ FEWEST_IN_WINDOW = 20
 
 _COLUMNS = [
     *("sampled_at", "sample_id", "product", "stage", "forecast", "lower", "upper", "risk"),
-    *("model_version", "actual", *RULES),
+    *("model_version", "actual", *RULES, "mill", "outside", "provisional"),
 ]
 _FORECASTERS = {
     "forecast": "cemcast",
@@ -32,10 +33,15 @@ _LINES = [(plots.BLUE, "-"), (plots.ORANGE, "-"), (plots.GREY, "--")]
 def backtest_files(replay: Replay, settings: Settings) -> dict[str, str | bytes]:
     """The contents of `forecasts.csv`, `events.csv` and `report.html`, by name."""
     return {
-        "forecasts.csv": to_csv_file(replay.forecasts[_COLUMNS]),
+        "forecasts.csv": to_csv_file(_forecast_rows(replay.forecasts, settings)),
         "events.csv": to_csv_file(replay.events),
         "report.html": render_backtest(replay, settings),
     }
+
+
+def _forecast_rows(forecasts: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    early = [column for age in early_ages(forecasts) for column in early_columns(age)]
+    return with_risks(forecasts[[*_COLUMNS, *early]], settings)
 
 
 def summarise_backtest(replay: Replay) -> str:
