@@ -167,6 +167,11 @@ def test_a_sample_entered_again_with_another_date_or_product_is_pointed_out():
     assert "sample 5 (CEM I, 2024-01-06) with a corrected date" in found["problem"][1]
 
 
+def test_a_repeat_is_neither_a_copy_nor_a_doubled_sample():
+    records = plant()
+    assert listed(pd.concat([records, records.loc[[5]].assign(sample_id="5 repeat")])) == set()
+
+
 def test_the_real_plants_typos_are_found_among_few_others(reference_data):
     records = read_files(reference_data / "plant_cpn50.csv", Settings()).records
     gone = {(records[column][row], column) for row, column in blanked(records)}

@@ -10,6 +10,7 @@ from cemcast.records.checks.screening import SPREADS, Slips, find_slips, first_s
 from cemcast.records.columns import ORDER, strength_age, value_columns
 from cemcast.records.findings import findings, gather
 from cemcast.records.moduli import oxides_of
+from cemcast.records.repeats import pair_repeats
 from cemcast.settings import Settings
 
 MAIN_OXIDES = ["cao", "sio2", "al2o3", "fe2o3"]
@@ -22,7 +23,8 @@ def find_suspects(records: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     """Slips, odd oxide totals, strengths that don't fit, copies and doubled samples."""
     records = records.sort_values(ORDER, ignore_index=True)
     slips = list(find_slips(records, settings.delays))
-    log = [*_slips(records, slips, ", so not used"), *_copies(records)]
+    samples = records.drop(pair_repeats(records).index).reset_index(drop=True)
+    log = [*_slips(records, slips, ", so not used"), *_copies(samples)]
     for _, own in without_slips(records, slips, settings.delays).groupby("product"):
         log += [*_odd_totals(own), *_misfit_strengths(own), *_slips(own, [*first_slips(own)])]
     return gather(log)
