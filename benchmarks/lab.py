@@ -2,6 +2,7 @@
 
 python benchmarks/lab.py steps [--seeds 40]
 python benchmarks/lab.py steady [--seeds 20] [--real DATA/plant_cpn50.csv]
+python benchmarks/lab.py periods [--seeds 40]
 """
 
 import argparse
@@ -14,8 +15,10 @@ import pandas as pd
 from cemcast.api import read_records
 from cemcast.causes.cement import cement_changes
 from cemcast.causes.lab import lab_offset
+from cemcast.causes.period import break_down
 from cemcast.records.columns import strength_ages
-from cemcast.records.simulation import PRODUCTS, REFERENCE, START, Shift, simulate
+from cemcast.records.simulation import PRODUCTS, REFERENCE, SPREAD, START, Shift, simulate
+from cemcast.records.simulation.cements import INPUTS, chemistry_effect
 from cemcast.records.timeline import due_on
 from cemcast.settings import parse_settings
 
@@ -23,6 +26,7 @@ SETTINGS = parse_settings({"products": {REFERENCE: {"reference": True}}})
 FIRST_SEED = 2000  # the method's settings were chosen on seeds below 100
 PRODUCT = next(iter(PRODUCTS))
 STEP = START + timedelta(240)
+DAY = timedelta(1)
 NIGHTS = (3, 7, 14, 21)  # after the step
 
 
@@ -76,6 +80,17 @@ STEADY = {
     | {"products": 4, "repeats": 0.1, "repeat_after": 7},
     "3 samples a week": SPARSE,
     "4 products, and test days that scatter by 2%": WEEKLY | {"products": 4, "daily": 0.02},
+}
+
+PERIODS = {
+    "none": [],
+    "Blaine −30": [Shift("blaine", STEP, -30)],
+    "loss on ignition +0.8": [Shift("loi", STEP, 0.8)],
+    "Blaine −30, press −3 MPa and cement −2 MPa": [
+        Shift("blaine", STEP, -30),
+        Shift("press", STEP + 28 * DAY, -3),
+        Shift("strength", STEP, -2),
+    ],
 }
 
 
@@ -136,9 +151,47 @@ def steady(seeds, real):
     print(f"\nOne night on {len(records):,} samples: {process_time() - start:.2f} CPU seconds")
 
 
+def true_parts(records, first, last, truth, lab):
+    """What the simulated plant's own law gives for the change from the days before."""
+    own = records[records["product"] == PRODUCT]
+    before = own["sampled_at"].between(
+        *map(pd.Timestamp, (first - (last - first) - DAY, first - DAY))
+    )
+    now = own["sampled_at"].between(pd.Timestamp(first), pd.Timestamp(last))
+    contrast = (now / now.sum() - before / before.sum()).to_numpy()
+    scores = {c: (own[c].to_numpy() - INPUTS[c][2][0]) / SPREAD[c] for c in INPUTS}
+    ground_alike = scores | {c: 0 * scores[c] for c in ("blaine", "residue_45")}
+    both, chemistry = (contrast @ chemistry_effect(s, 1, truth) for s in (scores, ground_alike))
+    return {
+        "fineness": both - chemistry,
+        "chemistry": chemistry,
+        "mill": 0.5 * contrast @ (own["mill"] == "Mill 2"),
+        "lab": lab * contrast @ (due_on(own, 28) >= pd.Timestamp(STEP + 28 * DAY)),
+    }
+
+
+def periods(seeds):
+    """Each cell has the share of ranges that hold the true part, and the parts' RMSE in MPa."""
+    row("change", "truth", "fineness", "chemistry", "mill", "lab")
+    row(*["---"] * 6)
+    for name, drifts in PERIODS.items():
+        for truth in "linear", "nonlinear":
+            held, missed, last = [], [], STEP + 29 * DAY
+            for seed in seeds:
+                records = simulate(300, seed=seed, truth=truth, drifts=drifts, reference=True)
+                (found,) = break_down(records, [PRODUCT], STEP, last, last + 28 * DAY, SETTINGS)
+                lab = sum(drift.size for drift in drifts if drift.column == "press")
+                true = true_parts(records, STEP, last, truth, lab)
+                pairs = [(found.parts[cause], value) for cause, value in true.items()]
+                held.append([part.lower <= value <= part.upper for part, value in pairs])
+                missed.append([part.value - value for part, value in pairs])
+            errors = np.sqrt(np.mean(np.square(missed), axis=0))
+            row(name, truth, *map("{:.0%}, {:.2f}".format, np.mean(held, axis=0), errors))
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("study", choices=["steps", "steady"])
+    parser.add_argument("study", choices=["steps", "steady", "periods"])
     parser.add_argument("--seeds", type=int, default=40)
     parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
     parser.add_argument("--real")
@@ -146,5 +199,7 @@ if __name__ == "__main__":
     chosen = range(given.first_seed, given.first_seed + given.seeds)
     if given.study == "steps":
         steps(chosen)
+    elif given.study == "periods":
+        periods(chosen)
     else:
         steady(chosen, given.real)

@@ -1,7 +1,5 @@
-"""`forecast` and `explain`: what the champions say. Neither changes the workspace."""
+"""`forecast`: what the champions say. It does not change the workspace."""
 
-from dataclasses import replace
-from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -72,44 +70,3 @@ def forecast(
         print(to_csv(answer.rows), end="")
     for note in answer.notes:
         say(note)
-
-
-@app.command()
-def explain(
-    sample: Annotated[str, typer.Argument(metavar="SAMPLE", help="The sample's number.")],
-    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
-    as_of: AsOf = None,
-) -> None:
-    """Show what pushed a sample's latest forecast up or down."""
-    from cemcast.night.steps import with_champion, with_forecasts
-    from cemcast.plant.stored import StoredPlant
-    from cemcast.records.timeline import due_on
-    from cemcast.registry.versions import Registry
-    from cemcast.reports.drivers import describe
-    from cemcast.workspace.folder import open_workspace
-    from cemcast.workspace.store import require_store
-
-    plant = open_workspace(workspace, as_of)
-    store = require_store(plant)
-    records = store.records
-    named = records[records["sample_id"].str.casefold() == sample.strip().casefold()]
-    if named.empty:
-        raise InputError(f'No sample is numbered "{sample}". `cemcast forecast` lists the numbers.')
-
-    # Labs reuse numbers: take the latest, on the last night that it was awaited.
-    due = due_on(named, plant.settings.target_age).max().date()
-    curing = plant.day <= due and named[plant.settings.target].tail(1).isna().all()
-    last_night = min(due - timedelta(days=1), plant.state.last_run or due)
-    then = plant if curing else replace(plant, day=last_night)
-    known, texts = StoredPlant.of(then, replace(store, day=then.day), Registry(then)), []
-    for name in sorted(set(named["product"]) & set(known.records_of)):
-        if forecasts := with_forecasts(known, with_champion(known, name)).forecasts:
-            parts = forecasts.explanation
-            parts = parts[parts["sample_id"].isin(named["sample_id"])]
-            texts += [describe(own) for _, own in parts.groupby("sampled_at")]
-    if not texts:
-        raise InputError(
-            f'Sample "{sample}" has no forecast: its product had no model while it was curing. '
-            "`cemcast forecast` lists the samples that have one."
-        )
-    print("\n\n".join(texts))

@@ -23,6 +23,12 @@ class Estimate:
     def excludes_zero(self) -> bool:
         return self.lower > 0 or self.upper < 0
 
+    def about(self, value: float) -> "Estimate":
+        """Another figure with the same doubt."""
+        return Estimate(
+            float(value), self.lower - self.value + value, self.upper - self.value + value
+        )
+
     def times(self, factor: float) -> "Estimate":
         """The same in another unit, by a positive factor."""
         return Estimate(self.value * factor, self.lower * factor, self.upper * factor)
