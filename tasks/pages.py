@@ -17,6 +17,6 @@ def save_alert_pages(plant: StoredPlant, night: Night, registry: Registry) -> No
         if episode.closed_on or episode.check == Check.SILENCE or path.exists():
             continue
         given = plant.records, plant.scored, plant.settings, night.baselines
-        if page := alert_page(episode, *given):
+        if page := alert_page(episode, *given, plant.journal):
             log_alert(registry.tracking, plant.workspace, episode, page)
             write_atomically(path, page)  # last, so that a run which is cut short tries again

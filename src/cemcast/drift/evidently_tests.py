@@ -74,8 +74,8 @@ def _heading(episode: Episode) -> str:
     return (
         f'<header style="font-family: sans-serif; margin: 1rem"><title>{title}</title>'
         f"<h2>{title}</h2><p>{html.escape(episode.detail)}</p>"
-        "<p>Evidently counts the days with a result, and calls the latest of them current. A "
-        "series that moved with the first one is judged at half its threshold. The plant's page "
+        "<p>Evidently draws the latest days, without their dates, against the earlier ones. A "
+        "series that only moved with the first is judged at half its threshold. The plant's page "
         "has the dated charts.</p></header>"
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cemcast.drift.episodes import Check
 from cemcast.drift.feed import unit_factor
-from cemcast.drift.signals import Detection, Move
+from cemcast.drift.signals import Detection
 from cemcast.drift.statistics import range_misses, slide
 from cemcast.records.labels import label, with_unit
 from cemcast.wording import capital, listing
@@ -74,10 +74,11 @@ def _rescaled(detection: Detection) -> str:
 
 
 def _levels(detection: Detection) -> str:
-    move, column, digits = detection.move, detection.column, _decimals(detection.move)
+    move, column = detection.move, detection.column
+    digits = decimals(move.before, move.after)
     return f"from {move.before:.{digits}f} to {with_unit(f'{move.after:.{digits}f}', column)}"
 
 
-def _decimals(move: Move) -> int:
+def decimals(before: float, after: float) -> int:
     """The decimals needed to show two digits of the change."""
-    return next((n for n in range(4) if abs(move.after - move.before) * 10**n >= 10), 4)
+    return next((n for n in range(4) if abs(after - before) * 10**n >= 10), 4)

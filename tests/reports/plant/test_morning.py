@@ -87,7 +87,9 @@ def test_hostile_names_stay_text(hostile, open_page):
     assert page.locator("script, img").count() == 0
     assert page.locator("h3").all_inner_texts() == sorted(HOSTILE)
     assert page.title().startswith(HOSTILE[0])
-    assert page.get_by_text("Charts", exact=True).get_attribute("href") == "./drift/a%20b.html"
+    assert (
+        page.get_by_text("Test details", exact=True).get_attribute("href") == "./drift/a%20b.html"
+    )
 
 
 def test_one_product_prints_whole_on_a_few_sheets(steady, view_of, open_page):

@@ -1,10 +1,5 @@
-"""The geometry of a product's strength chart.
+"""The geometry of a product's strength chart."""
 
-The page draws it as SVG that stretches to any width while its text and dots keep their size.
-Places are in thousandths of the plot, from its top left corner.
-"""
-
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,22 +9,13 @@ from cemcast.conformity import limits
 from cemcast.forecast.risk import LIKELY, Bounds
 from cemcast.plant.view import ProductView
 from cemcast.records.columns import KEY
+from cemcast.reports.plant.frame import DAY, Frame, Mark, day_ticks, dots, once, value_ticks
 from cemcast.wording import day
 from cemcast.workspace.kept.journal import PlantEvent, Withdrawal
 
 DAYS = 112
 CLOSEST_MARKS = 80  # events that are nearer share a mark
 CROWDED = 350  # samples, past which the dots shrink
-_DAY = pd.Timedelta(days=1)
-
-
-@dataclass(frozen=True)
-class Mark:
-    """A line across the chart, or a tick."""
-
-    place: float
-    label: str
-    style: str = ""
 
 
 @dataclass(frozen=True)
@@ -51,29 +37,13 @@ class Chart:
     event_notes: list[tuple[str, str]]  # each with its mark's label
 
 
-@dataclass(frozen=True)
-class _Frame:
-    first: pd.Timestamp
-    last: pd.Timestamp
-    low: float
-    high: float
-
-    def x(self, days: pd.Series) -> pd.Series:
-        """Samples of one day stand side by side, in up to three places."""
-        shift = np.array([0, 0.33, -0.33])[days.groupby(days).cumcount() % 3]
-        return 1000 * ((days - self.first) / _DAY + shift + 1) / ((self.last - self.first).days + 2)
-
-    def y(self, mpa: pd.Series) -> pd.Series:
-        return 1000 * (self.high - mpa) / (self.high - self.low)
-
-
 def strength_chart(product: ProductView) -> Chart | None:
     """The last weeks of results, running into the forecasts; None with nothing to show."""
     results = product.results(product.plant.settings.target_age)
     last = product.records["sampled_at"].max()
     issued = product.scored.sort_values("stage").drop_duplicates(KEY, keep="last")
     results, issued, curing = (
-        table[table["sampled_at"] > last - DAYS * _DAY]
+        table[table["sampled_at"] > last - DAYS * DAY]
         for table in (results, issued, product.forecasts)
     )
     if results.empty and curing.empty:
@@ -86,8 +56,8 @@ def strength_chart(product: ProductView) -> Chart | None:
     shown, off_chart = _spec_lines(product, values)
     values = np.r_[values, list(shown.values())]
     pad = max(0.1 * np.ptp(values), 0.5)
-    first = min(pd.concat([results, curing])["sampled_at"].min(), last - 14 * _DAY)
-    frame = _Frame(first, last, values.min() - pad, values.max() + pad)
+    first = min(pd.concat([results, curing])["sampled_at"].min(), last - 14 * DAY)
+    frame = Frame(first, last, values.min() - pad, values.max() + pad)
     lines = [
         Mark(frame.y(value), f"{name} {value:g}", "limit single" if "Single" in name else "limit")
         for name, value in shown.items()
@@ -97,8 +67,8 @@ def strength_chart(product: ProductView) -> Chart | None:
     events, event_notes = _events(frame, product)
     return Chart(
         paths=_paths(frame, results, issued[issued["sampled_at"] >= first], curing, aims.band),
-        days=_day_ticks(frame),
-        strengths=_strength_ticks(frame),
+        days=day_ticks(frame),
+        strengths=value_ticks(frame),
         lines=lines,
         band=(frame.y(aims.band[1]), frame.y(aims.band[0])) if aims.band else None,
         curing_from=_curing_from(frame, product),
@@ -109,13 +79,13 @@ def strength_chart(product: ProductView) -> Chart | None:
     )
 
 
-def _events(frame: _Frame, product: ProductView) -> tuple[list[Mark], list[tuple[str, str]]]:
+def _events(frame: Frame, product: ProductView) -> tuple[list[Mark], list[tuple[str, str]]]:
     """The journal's events. One in the lab stands at the first sample that was tested after it."""
     plant, placed = product.plant, []
     entries: list[PlantEvent | Withdrawal] = [*plant.journal.events, *plant.journal.withdrawals]
     for entry in entries:
         is_of_tests = not isinstance(entry, PlantEvent) or entry.kind.is_of_the_lab
-        sampled = pd.Timestamp(entry.date) - is_of_tests * plant.settings.target_age * _DAY
+        sampled = pd.Timestamp(entry.date) - is_of_tests * plant.settings.target_age * DAY
         if entry.covers(product.name) and sampled >= frame.first and entry.date <= plant.as_of:
             when = f"{'tests from ' * is_of_tests}{day(entry.date, plant.as_of)}"
             text = f"{entry.text} ({when}{', withdrawn' * (not isinstance(entry, PlantEvent))})"
@@ -150,7 +120,7 @@ def _spec_lines(product: ProductView, values: np.ndarray) -> tuple[dict[str, flo
 
 
 def _paths(
-    frame: _Frame,
+    frame: Frame,
     results: pd.DataFrame,
     issued: pd.DataFrame,
     curing: pd.DataFrame,
@@ -163,52 +133,26 @@ def _paths(
     ranges = zip(ahead, frame.y(curing["lower"]), frame.y(curing["upper"]), strict=True)
     paths = {
         "issued": _ribbon(frame, issued),
-        "range": _once(f"M{at:.0f} {low:.0f}V{high:.0f}" for at, low, high in ranges),
-        "measured": _dots(x[~outside], y[~outside]),
-        "measured outside": _dots(x[outside], y[outside]),
-        "forecast": _dots(ahead[~risky], forecast[~risky]),
-        "forecast outside": _dots(ahead[risky], forecast[risky]),
+        "range": once(f"M{at:.0f} {low:.0f}V{high:.0f}" for at, low, high in ranges),
+        "measured": dots(x[~outside], y[~outside]),
+        "measured outside": dots(x[outside], y[outside]),
+        "forecast": dots(ahead[~risky], forecast[~risky]),
+        "forecast outside": dots(ahead[risky], forecast[risky]),
     }
     return {style: path for style, path in paths.items() if path}
 
 
-def _ribbon(frame: _Frame, issued: pd.DataFrame) -> str:
+def _ribbon(frame: Frame, issued: pd.DataFrame) -> str:
     """The daily mean range of the forecasts that were issued, broken where sampling paused."""
     daily = issued.groupby("sampled_at", as_index=False)[["lower", "upper"]].mean()
     path = ""
-    for _, run in daily.groupby((daily["sampled_at"].diff() > 7 * _DAY).cumsum()):
+    for _, run in daily.groupby((daily["sampled_at"].diff() > 7 * DAY).cumsum()):
         x = frame.x(run["sampled_at"])
         outline = zip([*x, *x[::-1]], frame.y(np.r_[run["upper"], run["lower"][::-1]]), strict=True)
         path += "M" + " ".join(f"{at:.0f} {y:.0f}" for at, y in outline) + "Z"
     return path
 
 
-def _dots(x: pd.Series, y: pd.Series) -> str:
-    return _once(f"M{at:.0f} {height:.0f}h.1" for at, height in zip(x, y // 4 * 4 + 2, strict=True))
-
-
-def _once(strokes: Iterable[str]) -> str:
-    return "".join(dict.fromkeys(strokes))
-
-
-def _curing_from(frame: _Frame, product: ProductView) -> float | None:
-    start = pd.Timestamp(product.plant.as_of) - (product.plant.settings.target_age - 0.5) * _DAY
+def _curing_from(frame: Frame, product: ProductView) -> float | None:
+    start = pd.Timestamp(product.plant.as_of) - (product.plant.settings.target_age - 0.5) * DAY
     return max(frame.x(pd.Series([start]))[0], 0) if start < frame.last else None
-
-
-def _day_ticks(frame: _Frame) -> list[Mark]:
-    """Every other tick is `minor`, which a phone leaves out."""
-    step = "W-MON" if (frame.last - frame.first).days < 50 else "SMS"
-    days = pd.Series(pd.date_range(frame.first + 2 * _DAY, frame.last - 2 * _DAY, freq=step))
-    return [
-        Mark(x, f"{at.day} {at:%b}", "minor" if (at.day > 1 if step == "SMS" else n % 2) else "")
-        for n, (x, at) in enumerate(zip(frame.x(days), days, strict=True))
-    ]
-
-
-def _strength_ticks(frame: _Frame) -> list[Mark]:
-    rough = (frame.high - frame.low) / 7
-    unit = 10 ** np.floor(np.log10(rough))
-    step = next(unit * size for size in (1, 2, 5, 10) if unit * size >= rough)
-    ticks = np.arange(np.ceil(frame.low / step), frame.high / step) * step
-    return [Mark(frame.y(tick), f"{tick:g}") for tick in ticks]

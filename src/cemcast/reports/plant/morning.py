@@ -17,6 +17,7 @@ from cemcast.reports.page import Tiles, render_template
 from cemcast.reports.plant import specification, verdict
 from cemcast.reports.plant.chart import strength_chart
 from cemcast.reports.plant.curing import curing_samples
+from cemcast.reports.plant.drift_charts import drift_charts
 from cemcast.reports.plant.today import mills_today
 from cemcast.wording import count
 from cemcast.workspace.files import write_atomically
@@ -42,6 +43,7 @@ def render_plant(view: PlantView, assessment: Assessment | None = None) -> str:
     assessment = assessment or assess(view)
     title = f"{view.settings.target_age}-day strength"
     current = [product for product in view.products if not product.idle]
+    episodes = sorted(view.episodes, key=lambda e: (not e.closed_on, e.opened_on))[::-1]
     return render_template(
         "plant.html",
         title=f"{view.settings.plant}: {title}" if view.settings.plant else title,
@@ -52,7 +54,8 @@ def render_plant(view: PlantView, assessment: Assessment | None = None) -> str:
         journal=view.journal.entries[: -MOST_ENTRIES - 1 : -1],
         freshness=_freshness(view),
         curing=curing_samples(view),
-        episodes=sorted(view.episodes, key=lambda e: (not e.closed_on, e.opened_on))[::-1],
+        episodes=episodes,
+        drift_charts=drift_charts(episodes[:MOST_EPISODES]),
         findings=_newest_findings(view.findings),
         bad_dates=int((view.findings["column"] == "sampled_at").sum()),
         most_episodes=MOST_EPISODES,
