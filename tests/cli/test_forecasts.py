@@ -8,6 +8,7 @@ from trained_plant import DAY, FIRST_RUN, ONE, OTHER
 
 from cemcast.errors import InputError
 from cemcast.records.columns import KEY
+from cemcast.workspace.kept.journal import PlantEvent, add_to_journal
 
 RELEASED = "sampled_at,sample_id,product,stage,forecast,lower,upper,risk,model_version"
 
@@ -56,6 +57,16 @@ def test_a_move_changes_each_mills_latest_sample_by_the_plants_own_figure(traine
     assert moved["unchanged"].tolist() == usual["forecast"].tolist()
     assert moved["change"].tolist() == pytest.approx(list(0.05 * (360 - latest["blaine"])), abs=0.1)
     assert moved.at[0, "moves"] == f"Blaine fineness {latest['blaine'].iloc[0]:g} to 360 m²/kg"
+
+
+def test_an_input_that_the_lab_does_not_report_moves_from_its_logged_set_point(trained):
+    with pytest.raises(InputError, match="no clinker"):
+        trained.run("forecast", "--set", "clinker=90")
+    logged = PlantEvent(day=DAY, date=DAY, text="Recipe", set_points={"clinker": 95})
+    add_to_journal(trained.root, logged)
+    moved = trained.table("forecast", "--set", "clinker=90")
+    assert set(moved["moves"]) == {"clinker 95 to 90%"}
+    assert (moved["change"] / moved["unchanged"]).between(-0.07, -0.04).all()  # 1.1% a point
 
 
 def test_all_issued_forecasts_come_with_their_day_and_result_even_from_an_older_version(trained):

@@ -6,7 +6,9 @@ from dataclasses import replace
 import pytest
 from labs import Plant
 from plants import PRODUCT, SETTINGS, day, history, new_plant
+from typer.testing import CliRunner
 
+from cemcast.cli.main import app
 from cemcast.errors import InputError
 from cemcast.events import Kind
 from cemcast.evidence.replay import replay
@@ -91,6 +93,14 @@ def test_an_approval_is_journalled_counts_from_its_day_and_can_be_rolled_back(ro
     assert (settled(root).history.champion, shown(root)) == (1, (1, ["promoted", "withdrawn"]))
     with pytest.raises(InputError, match="No new model waits"):
         approve(opened(root))
+
+
+def test_the_command_forecasts_with_the_approved_model_at_once(root):
+    Plant(root, SETTINGS + ASKING).pull(day(50))
+    done = CliRunner().invoke(app, ["approve", "--workspace", str(root), "--as-of", str(day(50))])
+    assert "Version 2 takes over" in done.stderr
+    assert set(opened(root).issued["model_version"]) == {2}
+    assert "Version 2 takes over" in (root / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -90,6 +90,10 @@ def forecasts_of_file(
     encoding: str | None = None,
 ) -> Answer:
     """The forecasts of a file's analyses. `product` is theirs if the file names none."""
+    if not str(path).strip():
+        raise InputError("FILE is empty. Name a file of analyses, or leave it out.")
+    if not plant.records_of:
+        raise InputError(f"The plant has no records by {plant.day}. Give a later day with --as-of.")
     made = [name for name in plant.records_of if not plant.settings.product(name).reference]
     only = made[0] if len(made) == 1 else None
     given = read_analyses(path, plant.store, plant.day, product or only, encoding)
@@ -138,7 +142,7 @@ def forecasts_of(plant: StoredPlant, analyses: pd.DataFrame, moves: Mapping[str,
             continue
         if moves and not table["change"].any():
             inputs = listing([label(column) for column in moves])
-            notes.append(f"The model of {name} expects no change from that {inputs}.")
+            notes.append(f"For {name}, no effect of such a move in {inputs} is known.")
     if not sum(map(len, tables)):
         raise InputError("\n".join(notes) or "No row is far enough along for its first forecast.")
     rows = with_risks(pd.concat(tables), plant.settings)
@@ -154,6 +158,7 @@ def _of_product(
     if product.champion is None:
         raise InputError(f"{name} has no model on {plant.day}. `cemcast status` says why.")
     champion, band = under(product.champion, settings), band_of(plant.records, name, settings)
+    analyses = _with_logged(plant, name, analyses, moves)
     table = champion.analyses(plant.records, analyses, plant.day, band).table
     if moves:
         unchanged = table["forecast"]
@@ -165,6 +170,22 @@ def _of_product(
             change=(table["forecast"] - unchanged).round(DECIMALS),
         )
     return table.assign(model_version=product.history.champion)
+
+
+def _with_logged(
+    plant: StoredPlant, name: str, analyses: pd.DataFrame, moves: Mapping[str, float]
+) -> pd.DataFrame:
+    """The rows with the last logged set point of each input that the lab never reports."""
+    reported = plant.records_of[name].dropna(axis=1, how="all").columns
+    rows = analyses.reindex(columns=list(dict.fromkeys([*analyses, "mill", *moves])))
+    for column in [column for column in moves if column not in reported]:
+        logged = [
+            plant.journal.set_points(name, None if pd.isna(mill) else mill, plant.day).get(column)
+            for mill in rows["mill"]
+        ]
+        given = rows[column].fillna(pd.Series(logged, rows.index, dtype=float))
+        analyses = analyses.assign(**{column: given})
+    return analyses
 
 
 def _is_made(plant: StoredPlant, name: str) -> bool:
