@@ -41,9 +41,22 @@ def made_up_view(day, settings, records, problems=(), episodes=(), scored=None, 
         "record": Record(),
         "last_runs": LastRuns(failures=failures),
         "last_read": day,
+        "lab": None,
     }
     vars(view := PlantView(stored)).update(blank | parts)
     return view
+
+
+def scored_for(records):
+    done = records.dropna(subset="strength_28d").rename(columns={"strength_28d": "actual"})
+    return done.assign(
+        stage=2,
+        forecast=55.0,
+        lower=52.5,
+        upper=57.5,
+        spreadsheet=done["actual"] + 2,
+        recent_mean=58,
+    )
 
 
 @pytest.fixture(scope="session")

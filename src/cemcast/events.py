@@ -23,7 +23,7 @@ class Kind(StrEnum):
 
 _WORDS = {
     Kind.ALERT: "alert",
-    Kind.PROMOTED: "a new model is in use",
+    Kind.PROMOTED: "a new model took over",
     Kind.REFUSED: "a new model was no better",
     Kind.WAITING: "a new model waits for results",
     Kind.WON: "a new model waits for approval",

@@ -23,7 +23,7 @@ def test_a_promotion_and_weak_cement_are_told_once(receiver, tmp_path):
         nightly(root, day(night))
     first, *later = receiver.messages
     assert first.startswith("cemcast, north\nAct [weak-")
-    assert first.count("version 1, a new model is in use") == 1
+    assert first.count("version 1, a new model took over") == 1
     assert first.count("3 curing samples will probably be too weak") == 1
     assert all(told.startswith("cemcast, north\nAct, worse") for told in later)
 

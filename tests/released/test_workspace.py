@@ -112,7 +112,7 @@ def test_the_next_night_adds_its_own_and_repeats_nothing(cemcast, unpack, name, 
     )
     assert set(after.loc[tonight & (after["product"] == MAIN), "model_version"]) == {6}
     assert (tonight & (after["product"] != MAIN)).sum() <= 1
-    assert not any("alert" in told or "in use" in told for told in receiver.messages)
+    assert not any("alert" in told or "took over" in told for told in receiver.messages)
     assert "Loss on ignition rose" in (folder / "plant/report.html").read_text(encoding="utf-8")
 
 

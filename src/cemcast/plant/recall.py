@@ -21,18 +21,26 @@ _BASIS, _DAY = b"cemcast.basis", b"cemcast.day"
 FRESH_FOR = timedelta(days=1)  # until the next night's run is overdue
 
 
-def remember(plant: StoredPlant, histories: Mapping[str, History], forecasts: pd.DataFrame) -> None:
+def remember(
+    plant: StoredPlant,
+    histories: Mapping[str, History],
+    forecasts: pd.DataFrame,
+    is_lab_corrected: bool,
+) -> None:
     notes = {_BASIS: _basis(plant, histories), _DAY: plant.day.isoformat()}
-    write_parquet(_path(plant), forecasts, notes)
+    write_parquet(_path(plant, is_lab_corrected), forecasts, notes)
 
 
-def recall(plant: StoredPlant, histories: Mapping[str, History]) -> pd.DataFrame | None:
+def recall(
+    plant: StoredPlant, histories: Mapping[str, History], is_lab_corrected: bool
+) -> pd.DataFrame | None:
     """None if the records, the settings or a model in use have changed since, or on another day."""
+    path = _path(plant, is_lab_corrected)
     days = {day.isoformat().encode() for day in (plant.day, plant.day - FRESH_FOR)}
     with suppress(OSError, ValueError, KeyError):  # the models can always say it again
-        notes = pq.read_schema(_path(plant)).metadata
+        notes = pq.read_schema(path).metadata
         if notes[_DAY] in days and notes[_BASIS].decode() == _basis(plant, histories):
-            return pd.read_parquet(_path(plant))
+            return pd.read_parquet(path)
     return None
 
 
@@ -43,5 +51,6 @@ def _basis(plant: StoredPlant, histories: Mapping[str, History]) -> str:
     return sha256(repr(given).encode() + rows.tobytes()).hexdigest()
 
 
-def _path(plant: StoredPlant) -> Path:
-    return plant.workspace.root / ".cache" / "forecasts.parquet"
+def _path(plant: StoredPlant, is_lab_corrected: bool) -> Path:
+    name = "forecasts-without-lab" if is_lab_corrected else "forecasts"
+    return plant.workspace.root / ".cache" / f"{name}.parquet"

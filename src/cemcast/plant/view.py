@@ -1,12 +1,13 @@
 """One view of a plant on a day, and the same cut by product."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
 import pandas as pd
 
+from cemcast.causes.lab import LabOffset, lab_offset
 from cemcast.conformity.characteristic import Characteristic, characteristics, forecasts_of
 from cemcast.conformity.requirements import Requirements, requirements
 from cemcast.conformity.risks import early_ages, with_risks
@@ -56,6 +57,7 @@ class PlantView:
     night: Night | None = None
     notices: Sequence[str] = ()
     recalls: bool = False
+    is_lab_corrected: bool = False
 
     @property
     def name(self) -> str:
@@ -134,13 +136,29 @@ class PlantView:
     @cached_property
     def explained(self) -> pd.DataFrame:
         """The forecasts, with `weakened_by`: the inputs that cost much, joined by commas."""
-        if self.recalls and (recalled := recall(self.stored, self.histories)) is not None:
+        given = self.stored, self.histories, self.is_lab_corrected
+        if self.recalls and (recalled := recall(*given)) is not None:
             return recalled
         if self.explanations.empty:
             return self.forecasts
         added = self.explanations.groupby([*KEY, "column"], as_index=False)["mpa"].sum()
         losses = added[added["mpa"] <= -TELLING_LOSS].groupby(KEY)["column"].agg(",".join)
         return self.forecasts.join(losses.rename("weakened_by"), on=KEY)
+
+    @cached_property
+    def lab(self) -> LabOffset | None:
+        """What the lab is suspected of adding to the strengths."""
+        if self.is_lab_corrected or self.records.empty:
+            return None
+        return lab_offset(self.records, self.as_of, self.settings)
+
+    @cached_property
+    def without_lab(self) -> "PlantView | None":
+        """The plant as a sound lab would have shown it, if the lab is suspected."""
+        if self.lab is None:
+            return None
+        stored = replace(self.stored, records=self.lab.taken_out(self.records))
+        return PlantView(stored, recalls=self.recalls, is_lab_corrected=True)
 
     @cached_property
     def explanations(self) -> pd.DataFrame:
@@ -222,7 +240,7 @@ class ProductView:
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
-        """Each with its sample's `mill`."""
+        """Each with its sample's `mill`, and with the forecast `without_lab`'s offset, if any."""
         every = self.plant.explained
         early = [c for age in early_ages(every) for c in (*early_columns(age), f"risk_{age}d")]
         mine = self._mine(every, [*_FORECAST_NUMBERS, *early], *_UNREMARKABLE)
@@ -230,7 +248,9 @@ class ProductView:
             name: mine[name].astype(object).fillna(usual).astype(type(usual))
             for name, usual in _UNREMARKABLE.items()
         }
-        return mine.assign(**remarks).merge(self.records[[*KEY, "mill"]], on=KEY)
+        sound = self.plant.without_lab.explained if self.plant.without_lab else pd.DataFrame()
+        without = self._mine(sound, ["forecast"]).rename(columns={"forecast": "without_lab"})
+        return mine.assign(**remarks).merge(self.records[[*KEY, "mill"]]).merge(without, "left")
 
     @property
     def is_provisional(self) -> bool:

@@ -3,12 +3,13 @@ from datetime import date
 
 import pandas as pd
 import pytest
-from plant_views import made_up_view
+from plant_views import TODAY, made_up_view, scored_for
 
 from cemcast.drift.episodes import Check, Episode
 from cemcast.events import Kind
 from cemcast.forecast.promotion.history import Decision, History
 from cemcast.records.columns import FINDING_COLUMNS, KEY
+from cemcast.reports.plant.chart import strength_chart
 from cemcast.reports.plant.morning import render_plant
 from cemcast.settings import Settings
 from cemcast.workspace.history.journal import Journal
@@ -22,18 +23,6 @@ AIMS = {"target": 55, "band": [51, 59], "spec": SPEC}
 def text_of(html):
     body = html[html.index("<body>") :]
     return " ".join(re.sub(r"<[^>]+>", " ", body).split())
-
-
-def scored_for(records):
-    done = records.dropna().rename(columns={"strength_28d": "actual"})
-    return done.assign(
-        stage=2,
-        forecast=55.0,
-        lower=52.5,
-        upper=57.5,
-        spreadsheet=done["actual"] + 2,
-        recent_mean=58,
-    )
 
 
 @pytest.fixture(scope="module")
@@ -144,6 +133,25 @@ def test_accuracy_stands_beside_a_plain_regression(steady, view_of):
     text = text_of(render_plant(view_of(steady(), scored=scored_for(steady()))))
     assert "the error was 50% smaller than a plain regression" in text
     assert "The 2-day result 172 1.00 2.00 3.16 +0.00 100%" in text
+
+
+def test_today_gives_each_mills_latest_sample_against_the_target_and_its_trend(steady, view_of):
+    records = steady().assign(mill=lambda table: (table.index % 2 + 1).astype(str))
+    view = view_of(records, AIMS, dict.fromkeys(["S0", "S2", "S4", "S6"], 53.0))
+    today = text_of(render_plant(view)).partition("Today, by cement and mill")[2]
+    assert "Mill 1 S1, 29 Jun (yesterday) 55.0 52.5–57.5 using the 2-day result +0.0" in today
+    assert "−2.0 MPa under target Falling −1.8 in the last 4 samples" in today
+
+
+def test_an_event_of_the_lab_stands_at_the_first_sample_that_was_tested_after_it(steady, view_of):
+    made = PlantEvent(day=TODAY, date=date(2024, 5, 1), text="New quarry")
+    tested = PlantEvent(day=TODAY, date=date(2024, 5, 29), text="New press", kind="press")
+    other = PlantEvent(day=TODAY, date=date(2024, 6, 9), text="Not ours", product="B")
+    chart = strength_chart(view_of(steady(), journal=Journal((made, tested, other))).products[0])
+    assert chart.event_notes == [
+        ("1", "New press (tests from 29 May)"),
+        ("1", "New quarry (1 May)"),
+    ]
 
 
 def test_a_first_run_says_what_is_not_there_yet(steady, view_of):

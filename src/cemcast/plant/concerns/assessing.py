@@ -1,7 +1,7 @@
 """The one list of concerns behind the page, `status`, `run`, `fleet` and the notifications."""
 
 from cemcast.errors import InputError
-from cemcast.plant.concerns import basis, causes, changes, forecasts, results, running, sheets
+from cemcast.plant.concerns import basis, causes, changes, forecasts, lab, results, running, sheets
 from cemcast.plant.concerns.concern import Assessment, Concern, Topic
 from cemcast.plant.concerns.record import Record, write_record
 from cemcast.plant.recall import remember
@@ -43,7 +43,8 @@ def assess_and_keep(plant: PlantView) -> Assessment:
     """The same, noted for the days to come. The caller holds the workspace's lock."""
     record, assessment = _followed(plant)
     write_record(plant.stored.workspace, record.read_on(plant.last_read))
-    remember(plant.stored, plant.histories, plant.explained)
+    for view in filter(None, (plant, plant.without_lab)):
+        remember(view.stored, view.histories, view.explained, view.is_lab_corrected)
     return assessment
 
 
@@ -75,10 +76,16 @@ def acknowledge(plant: PlantView, id_: str, note: str = "") -> Acknowledgement:
 
 def _followed(plant: PlantView) -> tuple[Record, Assessment]:
     found = [concern for rule in _PLANT_RULES for concern in rule(plant)]
-    found += [c for product in plant.products for rule in _PRODUCT_RULES for c in rule(product)]
+    found += _of_products(plant)
+    if plant.lab and plant.without_lab:
+        found = lab.with_the_lab_first(found, _of_products(plant.without_lab), plant, plant.lab)
     found = sorted(causes.with_alerts_folded(sorted(found, key=_place), plant), key=_place)
     record, concerns = plant.record.follow(found, plant.as_of, plant.journal.acknowledgements)
     return record, Assessment(plant.name, plant.as_of, tuple(concerns))
+
+
+def _of_products(plant: PlantView) -> list[Concern]:
+    return [c for product in plant.products for rule in _PRODUCT_RULES for c in rule(product)]
 
 
 def _place(concern: Concern) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from cemcast.causes.cement import cement_changes
 from cemcast.drift.episodes import Check, Episode
 from cemcast.plant.concerns.concern import Concern, Level, Topic
 from cemcast.plant.view import PlantView
@@ -19,13 +20,18 @@ def open_alerts(plant: PlantView) -> list[Episode]:
 
 def alerts(plant: PlantView) -> Iterator[Concern]:
     """After a month an alert is no longer news, but is still named."""
-    for episode in open_alerts(plant):
+    episodes = open_alerts(plant)
+    moved = any(episode.check == Check.STRENGTH for episode in episodes)
+    shown = cement_changes(plant.records, plant.as_of, plant.settings, plant.lab) if moved else {}
+    for episode in episodes:
+        cement = shown.get(episode.product) if episode.check == Check.STRENGTH else None
+        is_cement = cement and cement.direction == episode.direction
         is_familiar = episode.product and (plant.as_of - episode.opened_on).days > FAMILIAR_DAYS
         yield Concern(
             Level.NOTE if is_familiar else Level.WATCH,
             Topic.CHANGE,
             _title(episode),
-            episode.detail,
+            f"{episode.detail} {cement.evidence}" if cement and is_cement else episode.detail,
             episode.product,
             cause=episode.id,
             section="drift",

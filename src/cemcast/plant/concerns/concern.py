@@ -78,7 +78,7 @@ class Extent:
 class Concern:
     """One thing that needs attention. A rule finds it, and the record adds the last four fields.
 
-    It stays the same concern while its `kind`, `product` and `cause` do. `product` is empty for
+    It stays the same concern while its `key` does. `product` is empty for
     the whole plant. `title` says it in a few words, and `section` is where the page says more.
     """
 
@@ -97,6 +97,10 @@ class Concern:
     occasion: str = ""  # changes each time that it opens, comes back or worsens
     has_worsened: bool = False
     acknowledged_by: str = ""
+
+    @property
+    def key(self) -> tuple[Topic, str, str]:
+        return self.kind, self.product, self.cause
 
     @property
     def line(self) -> str:

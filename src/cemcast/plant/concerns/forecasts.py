@@ -139,7 +139,7 @@ def _beyond(product: ProductView, worst: Any, samples: int) -> Iterator[str]:
     if max(abs(assumed), abs(if_real)) < SMALLEST_LOSS:
         yield f"No effect is assumed for it, so the forecast of {forecast:.1f} MPa is less sure."
     risks = product.risks.merge(pd.DataFrame([worst[KEY]]).astype(product.risks[KEY].dtypes))
-    for _, risk in risks[risks["is_weak"]][:1].iterrows():
+    for _, risk in risks[risks["is_weak"] & (worst["level"] == Level.ACT)][:1].iterrows():
         yield f"At {count(risk['age'], 'day')}: {_risk(risk)}."
     if samples > 1:
         yield f"It is the worst of {samples} such samples."

@@ -98,7 +98,7 @@ class Record:
         spells, followed = list(self.spells), []
         latest = {(s.kind, s.product, s.cause): place for place, s in enumerate(spells)}
         for concern in found:
-            place = latest.get((concern.kind, concern.product, concern.cause))
+            place = latest.get(concern.key)
             if place is None or spells[place].closed_on:
                 id_ = concern_id(concern) if place is None else spells[place].id
                 place = len(spells)

@@ -17,6 +17,7 @@ from cemcast.records.labels import label, with_unit
 from cemcast.wording import capital, count
 
 CHARACTERISTIC_STEP = 0.01  # of its limit: a year's figure moves slowly
+_BAND = "the action band"
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,7 @@ def _lines(product: ProductView) -> Iterator[_Line]:
         if upper is not None:
             yield _Line(age, False, upper, "the limit for a single result", Level.ACT)
     for is_weak, edge in zip((True, False), product.aims.band or (), strict=False):
-        yield _Line(
-            product.plant.settings.target_age, is_weak, edge, "the action band", Level.WATCH
-        )
+        yield _Line(product.plant.settings.target_age, is_weak, edge, _BAND, Level.WATCH)
 
 
 def _news(product: ProductView, age: int) -> pd.DataFrame:
@@ -91,7 +90,7 @@ def _missed(product: ProductView, missed: list[tuple[_Line, pd.DataFrame]]) -> C
     return Concern(
         lead.level,
         Topic.RESULT if lead.is_weak else Topic.STRONG,
-        f"Result {side} {'the action band' if lead.name == 'the action band' else 'the limit'}",
+        f"Result {side} {_BAND if lead.name == _BAND else 'the limit'}",
         " ".join(_sentence(product, line, past) for line, past in missed),
         product.name,
         mill_of(pd.concat(past for _, past in missed)),
