@@ -7,6 +7,7 @@ from pandas.testing import assert_frame_equal
 
 from cemcast.errors import InputError
 from cemcast.workspace.analyses import read_analyses
+from cemcast.workspace.kept.journal import Withdrawal, add_to_journal
 
 DAY = as_day(39)
 SOURCES = FOLDER.replace("[source]", "[[source]]") + (
@@ -19,6 +20,8 @@ SOURCES = FOLDER.replace("[source]", "[[source]]") + (
 def plant(tmp_path_factory):
     plant = Plant(tmp_path_factory.mktemp("analyses"), SOURCES)
     plant.save(f"date,free lime\n{DAY},1.4\n", "kiln/clinker.csv")
+    period = {"date": as_day(29), "until": as_day(31)}
+    add_to_journal(plant.root, Withdrawal(day=DAY, text="Press", product="CEM I", **period))
     sheet = Lab(1).sheet()
     plant.pull(39, sheet.assign(sampled_at=[f"{day:%d/%m/%Y}" for day in sheet["sampled_at"]]))
     return plant
@@ -28,7 +31,7 @@ def read(plant, text, product="CEM II"):
     return read_analyses(plant.save(text, "asked.csv"), plant.store(39), DAY, product)
 
 
-def test_the_plants_own_export_gives_the_stored_records(plant):
+def test_the_plants_own_export_gives_the_stored_records_without_withdrawn_tests(plant):
     store = plant.store(39)
     rows = read_analyses(plant.root / "exports", store, DAY, None).rows
     assert_frame_equal(rows[store.records.columns], store.records)
@@ -71,5 +74,5 @@ def test_a_file_without_analyses_is_refused(plant, text, message):
 def test_a_result_that_is_not_due_is_used_only_in_a_file_without_dates(plant):
     dated = read(plant, f"date,blaine,R2,R7\n{as_day(36)},390,28,44\n")
     assert dated.rows[["strength_2d", "strength_7d"]].count().tolist() == [1, 0]
-    assert dated.flagged == ["asked.csv: 1 result not due by 2024-02-09, so not used"]
+    assert dated.flagged == ["asked.csv: 1 result withdrawn or not due by 2024-02-09, so not used"]
     assert read(plant, "blaine,R7\n390,44\n").rows["strength_7d"].tolist() == [44]

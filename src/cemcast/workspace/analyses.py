@@ -1,6 +1,6 @@
 """A file of analyses, read as the plant's own exports are, though it needs no strength or date."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError
-from cemcast.records.columns import KEY, ORDER
+from cemcast.records.columns import KEY, ORDER, strength_age
 from cemcast.records.exports.cleaning import exports_of, read_stack
 from cemcast.records.exports.export import Export, RawExport, SampleRows
 from cemcast.records.exports.stacks import Stack
@@ -44,31 +44,28 @@ def read_analyses(
     exports = dict(_exports(Path(path).expanduser().absolute(), store, day, encoding))
     if not exports:
         raise InputError(f"{path}: it is set to be ignored under `files`.")
-    tables, measurements, early = [], [], []
+    tables, measurements, flagged = [], [], list[str]()
     for file, export in exports.items():
-        if export.samples is not None:
-            rows = _table(export.samples)
-            if "sampled_at" in export.mapping.values():
-                rows, hidden = _without_results_to_come(rows, day, store.settings.delays)
-                early += (
-                    [f"{file.name}: {count(hidden, 'result')} not due by {day}, so not used"]
-                    if hidden
-                    else []
-                )
-            is_unnamed = product is not None and not export.names_products
-            tables.append(rows.assign(product=product) if is_unnamed else rows)
+        flagged += _flagged(export)
         measurements += [Measurements(file.name, _table(m)) for m in export.measurements.values()]
+        if export.samples is None:
+            continue
+        rows = _named(_table(export.samples), None if export.names_products else product, store)
+        if "sampled_at" in export.mapping.values():
+            unused = _unusable(rows, store, day)
+            rows = rows.assign(**rows[unused.columns].mask(unused))
+            if number := int(unused.to_numpy().sum()):
+                results = count(number, "result")
+                flagged.append(f"{file.name}: {results} withdrawn or not due by {day}, so not used")
+        tables.append(rows)
     if not sum(map(len, tables)):
         raise InputError(f"{path}: it has no row to forecast. Put each analysis below the headers.")
     rows = _numbered(pd.concat(tables, ignore_index=True))
-    names = {name: store.present_name(name) or name for name in rows["product"].unique()}
-    rows = rows.assign(product=rows["product"].map(names).astype("str"))
     rows = rows.groupby(KEY, as_index=False).last().sort_values(ORDER, ignore_index=True)
     joined = join(rows, [*measurements, *store.measurements], store.settings).records
     ignored = dict.fromkeys(header for export in exports.values() for header in export.ignored)
-    flagged = [line for export in exports.values() for line in _flagged(export)]
     are_named = all(export.names_products for export in exports.values())
-    return Analyses(add_moduli(joined), are_named, list(ignored), flagged + early)
+    return Analyses(add_moduli(joined), are_named, list(ignored), flagged)
 
 
 def _exports(
@@ -92,14 +89,21 @@ def _table(rows: SampleRows) -> pd.DataFrame:
     return table
 
 
-def _without_results_to_come(
-    rows: pd.DataFrame, day: date, delays: Mapping[str, int]
-) -> tuple[pd.DataFrame, int]:
-    """The rows without the tests that fall due after a day, and how many those are."""
-    timed = [column for column in rows if age_of(column, delays)]
-    later = {c: known_on(rows, c, delays) > pd.Timestamp(day) for c in timed}
-    hidden = sum(int(marks.sum()) for marks in later.values())
-    return rows.assign(**{c: rows[c].mask(marks) for c, marks in later.items()}), hidden
+def _named(rows: pd.DataFrame, product: str | None, store: Store) -> pd.DataFrame:
+    """The rows under `product`, or else under their products' names in the records."""
+    names = {name: product or store.present_name(name) for name in rows["product"].unique()}
+    return rows.assign(product=rows["product"].map(names).astype("str"))
+
+
+def _unusable(rows: pd.DataFrame, store: Store, day: date) -> pd.DataFrame:
+    """Mark the results that fall due after a day, and those that the journal withdraws."""
+    marks, delays = pd.DataFrame(index=rows.index), store.settings.delays
+    for column in [column for column in rows if age_of(column, delays)]:
+        tested_on = known_on(rows, column, delays)
+        marks[column] = tested_on > pd.Timestamp(day)
+        for name, own in tested_on.groupby(rows["product"]) if strength_age(column) else ():
+            marks.loc[own.index, column] |= store.journal.withdraws(str(name), own)
+    return marks
 
 
 def _numbered(rows: pd.DataFrame) -> pd.DataFrame:
