@@ -60,6 +60,18 @@ def test_errors_that_are_only_correlated_are_seldom_in_alarm(per_day):
     assert sum(bool(alarm(scored, last)) for last in range(30, 3000, 60)) <= 2
 
 
+def test_a_history_of_wide_swings_halves_the_false_alarms_that_they_would_raise(monkeypatch):
+    swings = 1.3 * wander(np.random.default_rng(0).normal(size=3000), 0.8)
+    scored = issued(3000).assign(actual=60 + swings)
+
+    def alarms():
+        return sum(bool(alarm(scored, last)) for last in range(200, 3000, 20))
+
+    cautious = alarms()
+    monkeypatch.setattr("cemcast.drift.errors._MOST_CAUTION", 1)
+    assert cautious <= alarms() / 2
+
+
 def test_a_young_workspace_tells_of_a_shortfall_with_its_size_and_first_day():
     move = alarm(issued(20, shortfall_from=0), 19)
     assert move.since <= day(2) and move.after == pytest.approx(-2, abs=0.8)

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
 from cemcast.drift import statistics
 from cemcast.drift.cement import LEAST_MPA, is_live, split
@@ -24,6 +25,11 @@ _SOUGHT = 1.0  # the lasting error that the evidence is weighed for, in standard
 # that falls to 1/e. Both are about those of the one real plant that was measured.
 _SHARED, _MEMORY = 0.4, 5
 _LONGEST_GAP = 7  # days; the first sample after a pause counts for no more than a weekly one
+_HALVES = np.repeat([1.0, -1.0], 6)  # days with a result, against as many that follow
+_DENSE = 24  # calendar days that those may span
+_SETTLED = 35  # days, after which an error counts toward the product's habit
+_FIRST_GUESS, _GUESS_DAYS = 1.1, 60
+_POWER, _MOST_CAUTION = 3, 3.0  # set on simulated plants
 
 
 def error_signals(scored: pd.DataFrame, as_of: date, settings: Settings) -> Iterator[Signal]:
@@ -41,7 +47,7 @@ def error_signals(scored: pd.DataFrame, as_of: date, settings: Settings) -> Iter
     days, error = sampling_days(last), (last["actual"] - last["forecast"]).to_numpy(float)
     deviation = (last["upper"] - last["lower"]).to_numpy(float).clip(0.1) / _RANGE_SDS
     errors, scores = by_day(days, error), by_day(days, (error / deviation).clip(-_WILD, _WILD))
-    weight = _SOUGHT / _variances(days)
+    weight = _SOUGHT / _variances(days) / _caution(days, scores.values)
     sides = (statistics.shortfall, -1, SUSTAINED), (statistics.surplus, 1, statistics.EXCESSIVE)
     for statistic, side, limit in sides:
         evidence = weight * (scores.values - side * _SOUGHT / 2)
@@ -61,6 +67,30 @@ def _variances(days: np.ndarray) -> np.ndarray:
     gaps = np.diff(distinct).astype(int)
     gaps = np.concatenate([gaps[:1], gaps]).clip(max=_LONGEST_GAP)
     return (1 - _SHARED) / samples + _SHARED / np.tanh(gaps / (2 * _MEMORY))
+
+
+def _caution(days: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """By how much each day's evidence is discounted, if earlier errors swung more than assumed.
+
+    That happens where inputs are sluggish and the model fits them poorly. A swing is the change
+    from six days to the next six, which an earlier shortfall barely touches. Its size understates
+    the doubt about a sum over weeks, and so is raised to a power.
+    """
+    distinct, samples = np.unique(days.astype(int), return_counts=True)
+    count, caution = len(_HALVES), np.ones(len(distinct))
+    if len(distinct) < count:
+        return caution
+    windows = sliding_window_view(distinct, count)
+    shared = np.exp(-np.abs(windows[:, :, None] - windows[:, None]) / _MEMORY) @ _HALVES @ _HALVES
+    own = sliding_window_view(1 / samples, count).sum(axis=1)
+    swings = (sliding_window_view(scores, count) @ _HALVES) ** 2
+    dense = np.flatnonzero(np.ptp(windows, axis=1) <= _DENSE)
+    ratios = (swings / (_SHARED * shared + (1 - _SHARED) * own))[dense].clip(max=6)
+    ends = windows[dense, -1]
+    seen = np.searchsorted(ends, ends - _SETTLED)
+    total = np.concatenate([[0.0], np.cumsum(ratios)])[seen] + _FIRST_GUESS * _GUESS_DAYS
+    caution[dense + count - 1] = (total / (seen + _GUESS_DAYS)) ** _POWER
+    return caution.clip(1, _MOST_CAUTION)
 
 
 def _run_length(evidence: np.ndarray, limit: float) -> int:
