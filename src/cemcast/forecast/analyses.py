@@ -49,7 +49,7 @@ def moved_on_purpose(
 
     The records' own slopes judge only the second kind.
     """
-    effects, own = reading.effects, reading.screened
+    effects, own = reading.assumptions.effects, reading.screened
     levers = {column: value for column, value in moves.items() if effects.of(column)}
     before = own.iloc[rows].reindex(columns=list(levers)).astype(float).fillna(dict(effects.usual))
     for column in before.columns[before.isna().any()]:

@@ -83,7 +83,7 @@ def answer(
         mpa["spreadsheet"] = plain_regression(requests)
         mpa["recent_mean"] = recent_mean.predict(requests).mean if recent_mean else np.nan * rows
 
-    changes = reading.experience.changes(reading.screened.iloc[rows], reading.effects)
+    changes = reading.assumptions.changes(reading.screened.iloc[rows])
     table = pd.concat([_described(reading, rows, changes, moved), pd.DataFrame(mpa)], axis=1)
     table = table.round(dict.fromkeys(mpa, DECIMALS))
     table = table.assign(stage=requests.stage, provisional=forecaster.is_provisional)
@@ -161,6 +161,6 @@ def _described(
     """Each sample's key and mill, and what lies outside the model's experience."""
     values = dict(zip(moved.columns, moved.values.T, strict=True)) if moved else {}
     typed, screened = (own.iloc[rows].assign(**values) for own in (reading.typed, reading.screened))
-    named = outside(typed, screened, reading.experience, changes, reading.effects.levers)
+    named = outside(typed, screened, reading.assumptions, changes)
     own = typed.reindex(columns=[*reading.samples.keys, "mill"]).reset_index(drop=True)
     return pd.concat([own, named], axis=1)

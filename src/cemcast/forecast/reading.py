@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from cemcast.forecast.beyond.effects import Effects
+from cemcast.forecast.beyond.assumptions import Assumptions
 from cemcast.forecast.beyond.experience import Experience
 from cemcast.forecast.known import known_records
 from cemcast.forecast.models.arrays import ForecastRequests, SampleArrays, day_number
@@ -30,8 +30,7 @@ class Reading:
     typed: pd.DataFrame
     screened: pd.DataFrame
     samples: SampleArrays
-    experience: Experience
-    effects: Effects
+    assumptions: Assumptions
 
     @classmethod
     def of(
@@ -53,15 +52,13 @@ class Reading:
         if isinstance(model, Hybrid) and (sibling := model.sibling):
             beside = SampleArrays.of(read(sibling.product, sibling.layout)[1], sibling.layout)
         experience = forecaster.experience or _told_by(own, forecaster)
-        effects = experience.effects(layout, forecaster.levers)
-        return cls(
-            typed, own, _arrays(own, layout, experience, effects, beside), experience, effects
-        )
+        assumptions = Assumptions(experience, layout, forecaster.levers, model)
+        return cls(typed, own, _arrays(own, assumptions, beside), assumptions)
 
     def changed_to(self, screened: pd.DataFrame) -> "Reading":
         """The same rows with other values."""
-        given = self.samples.layout, self.experience, self.effects, self.samples.sibling
-        return replace(self, screened=screened, samples=_arrays(screened, *given))
+        samples = _arrays(screened, self.assumptions, self.samples.sibling)
+        return replace(self, screened=screened, samples=samples)
 
     def rows_of(self, keys: pd.DataFrame) -> np.ndarray:
         own = pd.MultiIndex.from_frame(self.samples.keys)
@@ -78,15 +75,10 @@ class Reading:
         return self.samples.request(rows[reached > 0], stage[reached > 0], today)
 
 
-def _arrays(
-    own: pd.DataFrame,
-    layout: ColumnLayout,
-    experience: Experience,
-    effects: Effects,
-    sibling: SampleArrays | None,
-) -> SampleArrays:
-    beyond = experience.beyond(own, layout, effects.levers)
-    return replace(SampleArrays.of(own, layout), beyond=beyond, sibling=sibling)
+def _arrays(own: pd.DataFrame, assumed: Assumptions, sibling: SampleArrays | None) -> SampleArrays:
+    return replace(
+        SampleArrays.of(own, assumed.layout), beyond=assumed.beyond(own), sibling=sibling
+    )
 
 
 def _told_by(own: pd.DataFrame, forecaster: "Forecaster") -> Experience:

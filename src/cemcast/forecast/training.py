@@ -10,6 +10,7 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.forecast.aims import levers_of
+from cemcast.forecast.beyond.assumptions import Assumptions
 from cemcast.forecast.beyond.experience import Experience
 from cemcast.forecast.forecaster import Forecaster
 from cemcast.forecast.known import known_records, typed_dates
@@ -83,11 +84,11 @@ class Trainer:
         samples = SampleArrays.of(own, ColumnLayout.of(own, settings))
         return cls(product, stages_of(own, product, settings), samples, settings, own, {}).as_of()
 
-    def as_of(self, day: float = np.inf) -> "Trainer":
+    def as_of(self, day: float = np.inf, model: Model | None = None) -> "Trainer":
         """The same, with what lies beyond experience judged by the results known on a day."""
         levers = levers_of(self.product, self.settings)
-        beyond = self.experience(day).beyond(self.own, self.samples.layout, levers)
-        return replace(self, samples=replace(self.samples, beyond=beyond))
+        assumptions = Assumptions(self.experience(day), self.samples.layout, levers, model)
+        return replace(self, samples=replace(self.samples, beyond=assumptions.beyond(self.own)))
 
     def experience(self, day: float = np.inf) -> Experience:
         tested = ~np.isnan(self.samples.actual) & (self.samples.actual_known <= day)

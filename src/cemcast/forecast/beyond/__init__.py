@@ -1,4 +1,4 @@
 """Cement beyond a model's experience: which inputs lie there, and what they are assumed to do.
 
-Neighbours call `experience.Experience`, and `effects.Effects` for a move made on purpose.
+Neighbours call `assumptions.Assumptions`, which rest on an `experience.Experience`, and `outside`.
 """

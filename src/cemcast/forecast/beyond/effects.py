@@ -63,6 +63,10 @@ class Effects:
             return Effect(base.family, late, late * base.early / base.late)
         return Effect(base.family, late, early / self._strength(EARLY_AGE))
 
+    def family(self, column: str) -> str:
+        """The family of an input. One without an effect is alone in its own."""
+        return effect.family if (effect := self.of(column)) else column
+
     def between(self, before: pd.DataFrame, after: pd.DataFrame, weight: pd.DataFrame) -> "Changes":
         """What each column adds by going from one table's values to the other's, times `weight`."""
         ages, usual = list(self.strengths), np.array(list(self.strengths.values()))
@@ -78,7 +82,8 @@ class Effects:
         families = np.array([effect.family for effect in effects.values()])
         for family in set(families):
             mpa[:, families == family] = _only_the_largest(mpa[:, families == family])
-        return Changes(tuple(effects), after[list(effects)].to_numpy(float), mpa)
+        doubt = DOUBT * np.linalg.norm(mpa, axis=1)
+        return Changes(tuple(effects), after[list(effects)].to_numpy(float), mpa, doubt)
 
     def readings(self, inputs: pd.DataFrame) -> pd.DataFrame:
         """The inputs as the effects read them, so that no change counts twice.
@@ -111,15 +116,11 @@ class Changes:
     columns: tuple[str, ...]
     values: np.ndarray  # (samples, columns)
     mpa: np.ndarray  # (samples, columns, ages)
+    doubt: np.ndarray  # (samples, ages), the standard deviation of the total
 
     @property
     def total(self) -> np.ndarray:
         return self.mpa.sum(axis=1)
-
-    @property
-    def doubt(self) -> np.ndarray:
-        """The standard deviation of the total."""
-        return DOUBT * np.linalg.norm(self.mpa, axis=1)
 
 
 def _assumed(column: str) -> Effect | None:

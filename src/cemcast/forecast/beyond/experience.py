@@ -1,8 +1,7 @@
-"""The inputs that a model has seen, and what is assumed of a sample that lies beyond them.
+"""The inputs that a model has seen.
 
 An input's *span* runs from its 1st to its 99th percentile, and experience reaches a *margin* past
-each end. Inside that nothing is assumed. Over the next margin the assumed effect is faded in,
-counted from the end of the span, and from there on it applies in full.
+each end.
 """
 
 from dataclasses import dataclass
@@ -11,15 +10,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cemcast.forecast.beyond.effects import Changes, Effects, Levers
-from cemcast.forecast.models.arrays import Beyond
 from cemcast.forecast.models.layout import ColumnLayout, category_names
 from cemcast.learning.filling import MARGIN, MIN_VALUES
-from cemcast.learning.folds import day_numbers
 from cemcast.records.columns import strength_age, value_columns
 from cemcast.records.prefixes import is_amount, split_prefix
 from cemcast.records.quantities import quantity_of
-from cemcast.records.timeline import known_days
 
 LATEST = 3000  # samples, or a year's if those are more
 FEW_DAYS = 10  # a history of n days has its margin widened by this over n, in spans
@@ -49,39 +44,22 @@ class Experience:
         mills = category_names(own["mill"]).dropna().unique() if "mill" in own else ()
         return cls(spans, usual.to_numpy(), tuple(sorted(mills)))
 
-    def effects(self, layout: ColumnLayout, levers: Levers) -> Effects:
-        usual = {column: span[0] for column, span in self.spans.items()}
-        return Effects(usual, dict(zip(layout.ages, self.strengths, strict=True)), levers)
-
-    def margins_past(self, inputs: pd.DataFrame) -> pd.DataFrame:
-        """How many margins each value lies beyond experience. It is zero for one within it."""
-        values, (_, low, high, margin) = self.values_in(inputs).to_numpy(), self._table
-        past = np.nan_to_num(np.abs(values - values.clip(low, high)) / margin - 1).clip(0)
-        return pd.DataFrame(past, inputs.index, list(self.spans))
+    @cached_property
+    def usual(self) -> dict[str, float]:
+        return {column: span[0] for column, span in self.spans.items()}
 
     def values_in(self, records: pd.DataFrame) -> pd.DataFrame:
         return records.reindex(columns=list(self.spans)).astype(float)
 
-    def changes(self, records: pd.DataFrame, effects: Effects) -> Changes:
-        """What each input beyond experience is assumed to add to each sample."""
-        read, (_, low, high, _) = effects.readings(self.values_in(records)), self._table
-        fade = self.margins_past(read).clip(upper=1)
-        ends = pd.DataFrame(read.to_numpy().clip(low, high), read.index, read.columns)
-        return effects.between(ends, read, fade**2 * (3 - 2 * fade))
+    def within(self, records: pd.DataFrame) -> pd.DataFrame:
+        """The inputs, with each that lies beyond experience brought back to its limit."""
+        values, (_, low, high, margin) = self.values_in(records), self._table
+        limited = values.to_numpy().clip(low - margin, high + margin)
+        return pd.DataFrame(limited, values.index, values.columns)
 
-    def beyond(self, records: pd.DataFrame, layout: ColumnLayout, levers: Levers) -> Beyond:
-        """The same in total, as the models read it."""
-        effects, found = self.effects(layout, levers), Beyond.nothing(len(records), layout)
-        rows = np.flatnonzero(self.margins_past(records).to_numpy().any(axis=1))
-        if not len(rows) or not (changes := self.changes(records.iloc[rows], effects)).columns:
-            return found
-        size = np.abs(changes.mpa).sum(axis=2)
-        known = [known_days(records.iloc[rows], c, layout.delays) for c in changes.columns]
-        families = [effect.family for c in changes.columns if (effect := effects.of(c))]
-        found.mpa[rows], found.doubt[rows] = changes.total, changes.doubt
-        found.cause[rows] = pd.factorize(np.array(families))[0][size.argmax(axis=1)]
-        found.known[rows] = np.where(size > 0, day_numbers(np.array(known).T), -np.inf).max(axis=1)
-        return found
+    def margins_past(self, records: pd.DataFrame) -> pd.DataFrame:
+        """How many margins each value lies beyond experience. It is zero for one within it."""
+        return ((self.values_in(records) - self.within(records)).abs() / self._table[3]).fillna(0)
 
     @cached_property
     def _table(self) -> np.ndarray:

@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from cemcast.forecast.beyond.effects import Changes, Levers
-from cemcast.forecast.beyond.experience import Experience
+from cemcast.forecast.beyond.assumptions import Assumptions
+from cemcast.forecast.beyond.effects import Changes
 from cemcast.forecast.models.layout import category_names
 from cemcast.records.columns import value_columns
 from cemcast.records.labels import label, with_unit
@@ -14,17 +14,14 @@ from cemcast.records.moduli import oxides_of
 
 
 def outside(
-    typed: pd.DataFrame,
-    screened: pd.DataFrame,
-    experience: Experience,
-    changes: Changes,
-    levers: Levers,
+    typed: pd.DataFrame, screened: pd.DataFrame, assumptions: Assumptions, changes: Changes
 ) -> pd.DataFrame:
     """For each sample, `outside` in the lab's words, and the names of those columns in `beyond`.
 
     The input that is assumed to cost the most comes first, and then the farthest. A lever within
     its range is left out, since the plant has put it there.
     """
+    experience, levers = assumptions.experience, assumptions.levers
     found: dict[int, list[tuple[float, float, str, str]]] = defaultdict(list)
     costs = dict(zip(changes.columns, changes.mpa[..., -1].T, strict=True))
     past = experience.margins_past(screened)

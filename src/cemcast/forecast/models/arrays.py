@@ -140,7 +140,7 @@ class SampleArrays(Rows):
             records[KEY],
             day_numbers(records["sampled_at"]),
             day_numbers(due_on(records, 1)) - 1,
-            table(layout.encode(records)),
+            layout.encode(records),
             table([known[name] for name in layout.inputs]),
             strengths,
             np.where(np.isnan(strengths), np.inf, table([known[c] for c in layout.strengths])),

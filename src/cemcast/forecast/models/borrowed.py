@@ -50,6 +50,11 @@ class Borrowed:
             parts.append((rows, own))
         return Prediction(mean, spread, lambda at: _gathered(parts, at), doubt, correction)
 
+    def difference(self, inputs: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """`Hybrid.difference`, with the others taken to be the lender's usual."""
+        usual = np.broadcast_to(self.hybrid.backbone.scaler.centre, inputs.shape)
+        return self.hybrid.difference(usual + np.nan_to_num(inputs - others), usual)
+
     def _centred_on(self, own: SampleArrays) -> Hybrid:
         backbone, scaler, ages = self.hybrid.backbone, self.hybrid.backbone.scaler, own.layout.ages
         shift = np.nan_to_num(_medians(own.inputs) - scaler.centre) * ~own.layout.is_category

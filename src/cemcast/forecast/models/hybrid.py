@@ -95,9 +95,7 @@ class Hybrid:
 
     def predict(self, requests: ForecastRequests) -> Prediction:
         terms, backbone = self._terms(requests), self.backbone
-        boosted = np.zeros_like(terms.weights)
-        for booster in self.boosters:
-            boosted[:, booster.age :] += booster.predict(terms.inputs)[:, None]
+        boosted = self._boosted(terms.inputs)
         mean = backbone.mean[requests.age] + terms.level + terms.early.sum(axis=1)
         mean += (terms.slopes * terms.inputs).sum(axis=1) + (terms.weights * boosted).sum(axis=1)
         expected = backbone.mean + terms.inputs @ backbone.slopes.T + boosted + terms.recent.settled
@@ -108,6 +106,17 @@ class Hybrid:
             np.sqrt(terms.recent.doubt),
             requests.at_own_age(terms.recent.correction),
         )
+
+    def difference(self, inputs: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """How much stronger (samples, ages) each row of inputs is than the same row of others."""
+        one, other = map(self.backbone.scaler.transform, (inputs, others))
+        return (one - other) @ self.backbone.slopes.T + self._boosted(one) - self._boosted(other)
+
+    def _boosted(self, scaled: np.ndarray) -> np.ndarray:
+        boosted = np.zeros((len(scaled), len(self.backbone.mean)))
+        for booster in self.boosters:
+            boosted[:, booster.age :] += booster.predict(scaled)[:, None]
+        return boosted
 
     def _terms(self, requests: ForecastRequests) -> _Terms:
         backbone, samples = self.backbone, requests.samples

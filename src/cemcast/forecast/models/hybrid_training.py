@@ -21,7 +21,7 @@ FOLDS = 3
 MIN_TO_BOOST = 40  # results of one age
 MIN_SHARE_TO_BOOST = 0.4  # of the samples; an occasional test is not worth the time
 HANDED_OVER = 0.5  # the share of the slopes that the boosters learn, if the folds favour it
-OFFSET = 1.0  # how far a plant may have moved for good, in standard deviations of the residuals
+OFFSET = 1.5  # how far a plant may have moved for good, in standard deviations of the residuals
 MOST_TO_ESTIMATE = 200  # samples a fold, for the covariance
 
 _SEARCHES = [

@@ -84,8 +84,8 @@ class ColumnLayout:
     def is_category(self) -> np.ndarray:
         return np.array([level is not None for level in self.levels], dtype=bool)
 
-    def encode(self, records: pd.DataFrame) -> list[np.ndarray]:
-        """Each input's values. A category that the layout lacks, as a new mill, is unknown."""
+    def encode(self, records: pd.DataFrame) -> np.ndarray:
+        """The table (samples, inputs). A category that it lacks, as a new mill, is unknown."""
         entries, encoded = list(zip(self.inputs, self.levels, strict=True)), []
         for column, level in entries:
             if level is None:
@@ -96,7 +96,7 @@ class ColumnLayout:
                     [n for c, n in entries if c == column],
                 )
                 encoded.append(np.where(names.isin(seen), names == level, np.nan))
-        return encoded
+        return np.array(encoded, dtype=float).reshape(len(encoded), len(records)).T
 
 
 def category_names(column: pd.Series) -> pd.Series:

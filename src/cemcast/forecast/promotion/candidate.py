@@ -112,8 +112,8 @@ def _refitted_errors(trainer: Trainer, choice: ModelChoice, rows: np.ndarray) ->
     refit = opens + (requests.day - opens) // gate.REFIT_EVERY * gate.REFIT_EVERY
     errors, sibling = [], None
     for day in np.unique(refit):
-        then, own = trainer.as_of(day), requests[refit == day]
-        model = then.fit(choice, day)
+        model, own = trainer.as_of(day).fit(choice, day), requests[refit == day]
+        then = trainer.as_of(day, model)
         sibling = then.sibling(model, day) if day == opens else sibling
         samples = replace(
             then.samples, sibling=trainer.others[sibling.product] if sibling else None

@@ -114,7 +114,7 @@ class Kernel:
         """U, between each of some points and each of some others."""
         found = self.offsets[one.age].take(other.age, axis=1)
         if one.of_sibling.any() or other.of_sibling.any():
-            found *= one.of_sibling[:, None] == other.of_sibling
+            found *= np.where(one.of_sibling[:, None] == other.of_sibling, 1, self.coupling)
         rows, columns = np.flatnonzero(one.doubt), np.flatnonzero(other.doubt)
         one, other = one[rows], other[columns]
         apart = np.abs(one.day[:, None] - other.day)

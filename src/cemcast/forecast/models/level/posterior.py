@@ -133,7 +133,7 @@ class _Period:
     def settled(self, requests: ForecastRequests, weights: np.ndarray) -> tuple[np.ndarray, ...]:
         """`Level.settled`, `Level.correction`, and the variance under U that the means explain."""
         on, own = np.searchsorted(self.days, requests.day), self.means.points
-        offsets = self.kernel.offsets[:, own.age] * ~own.of_sibling  # (ages, n)
+        offsets = self.kernel.offsets[:, own.age] * np.where(own.of_sibling, self.kernel.coupling, 1)
         white = _whiten(self.root, offsets.T)
         per_day = np.einsum("dn,na,nb->dab", self.seen, white, white, optimize=True)
         explained = np.einsum("ia,iab,ib->i", weights, per_day[on], weights)
