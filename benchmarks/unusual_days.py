@@ -16,7 +16,7 @@ from cemcast.forecast.beyond.experience import Experience
 from cemcast.forecast.sharing.lending import borrow
 from cemcast.forecast.training import train
 from cemcast.learning.metrics import rmse
-from cemcast.records.simulation import PRODUCTS, Cement, OffGrade, Shift, simulate
+from cemcast.records.simulation import PRODUCTS, SPREAD, Cement, OffGrade, Shift, simulate
 
 MAIN, *OTHERS = PRODUCTS
 YEAR = 365
@@ -101,19 +101,31 @@ def new(seeds):
     )
 
 
+def unrelated(records, seed):
+    """The records with the first cement's inputs under each other's names, so no slope is alike."""
+    own, inputs = records["product"] == MAIN, list(SPREAD)
+    scores = (records.loc[own, inputs] - records.loc[own, inputs].mean()) / pd.Series(SPREAD)
+    swapped = scores[np.random.default_rng(seed).permutation(inputs)].set_axis(inputs, axis=1)
+    changed = records.copy()
+    changed.loc[own, inputs] += (swapped - scores) * pd.Series(SPREAD)
+    return changed
+
+
 def weekly(seeds):
     """A cement sampled weekly beside a daily one, scored on its second year."""
     rows = []
     for truth in TRUTHS:
-        for kiln, shares in enumerate(["one kiln", "nothing"]):
+        for shares, kiln in {"one kiln": 0, "slopes only": 1, "nothing": 1}.items():
             beside, alone, coupled = [], [], 0
             for seed in seeds:
                 products = [Cement(MAIN), Cement(OTHERS[0], per_day=1 / 7, kiln=kiln)]
                 records = simulate(2 * YEAR, products=products, seed=seed, truth=truth)
+                records = unrelated(records, seed) if shares == "nothing" else records
                 model = train(records, OTHERS[0], day(YEAR), SETTINGS)
                 coupled += model.model.sibling is not None
                 beside.append(taken(model.at_stages(records), YEAR))
-                alone.append(taken(model.at_stages(records[records["product"] != MAIN]), YEAR))
+                own = records[records["product"] != MAIN]
+                alone.append(taken(train(own, OTHERS[0], day(YEAR), SETTINGS).at_stages(own), YEAR))
             gains = [1 - error(pd.concat(beside), s) / error(pd.concat(alone), s) for s in STAGES]
             rows.append(
                 [truth, shares, f"{coupled} of {len(seeds)}", *(f"{g:+.1%}" for g in gains)]

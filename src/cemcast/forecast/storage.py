@@ -48,7 +48,7 @@ def _stored_names(forecaster: type) -> dict[str, tuple[type, str]]:
         ),
         "Layout": (ColumnLayout, "inputs levels ages delays usual"),
         "Hybrid": (Hybrid, "backbone members offsets sibling"),
-        "Sibling": (Sibling, "product layout backbone scale spread coupling"),
+        "Sibling": (Sibling, "product layout backbone scale spread lookback coupling"),
         "Borrowed": (Borrowed, "lender hybrid ratio"),
         "Experience": (Experience, "spans strengths mills"),
         "Member": (WeightedBooster, "age weight booster"),

@@ -23,7 +23,8 @@ from cemcast.forecast.models.model import Model, TimeFold
 from cemcast.forecast.models.rules import fit_rules
 from cemcast.forecast.ranges import Ranges, error_sizes
 from cemcast.forecast.readiness import MIN_LABELLED
-from cemcast.forecast.sharing.coupling import find_sibling, other_products
+from cemcast.forecast.sharing.coupling import find_sibling
+from cemcast.forecast.sharing.others import lent_slopes, other_products
 from cemcast.forecast.validation import errors_of, fold_errors, folds_of
 from cemcast.learning.cores import serial_algebra
 from cemcast.learning.metrics import rmse
@@ -98,8 +99,10 @@ class Trainer:
         """The product that moves with this one, going by what was known on a day."""
         if not isinstance(model, Hybrid):
             return None
-        others = {name: samples.known_by(day) for name, samples in self.others.items()}
-        return find_sibling(model, self.samples.known_by(day), others)
+        return find_sibling(model, self.samples.known_by(day), self._others_by(day))
+
+    def _others_by(self, day: float) -> dict[str, SampleArrays]:
+        return {name: samples.known_by(day) for name, samples in self.others.items()}
 
     def tune(self, start: Mapping[str, Any], day: float = np.inf) -> ModelChoice:
         """Tune the recipe, from the parameters of `start`, on what was known by a day."""
@@ -131,8 +134,11 @@ class Trainer:
     def fit(self, choice: ModelChoice, day: float = np.inf) -> Model:
         """Fit on the results known by a day."""
         training = self.samples.training(day)
-        if recipe := _RECIPES.get(choice.name):
-            return recipe.fit(training, self.stages, choice.params, self.settings.seed)
+        given = training, self.stages, choice.params, self.settings.seed
+        if _RECIPES.get(choice.name) is hybrid_training:
+            return hybrid_training.fit(*given, lent_slopes(training, self._others_by(day)))
+        if _RECIPES.get(choice.name) is published_training:
+            return published_training.fit(*given)
         return fit_rules(training)[choice.name]
 
     def _folds(self, samples: SampleArrays) -> list[TimeFold]:

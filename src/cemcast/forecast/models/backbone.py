@@ -8,6 +8,8 @@ The design X (results, ages × (1 + p)) has (1, x) in the columns of each result
 coefficients θ have a normal prior with precision P, so that generalised least squares gives
 
     θ = (Xᵀ K⁻¹ X + P)⁻¹ Xᵀ K⁻¹ y
+
+The prior is centred on zero or, where the results bear that out, on another product's slopes.
 """
 
 from collections.abc import Sequence
@@ -25,6 +27,7 @@ from cemcast.learning.relevance import slope_sizes
 MIN_SPREAD = 0.05  # MPa; results are reported to a tenth
 _SLOPE_SIZES = (0.02, 0.04, 0.07, 0.11, 0.17, 0.26, 0.4)  # in standard deviations
 _SLOPE_CORRELATIONS = (0.3, 0.6, 0.85)
+_LENT_SHARES = (0.5, 1.0)
 
 
 @dataclass(frozen=True)
@@ -70,8 +73,13 @@ class Backbone:
         return left
 
 
-def fit_backbone(training: SampleArrays, covariance: np.ndarray | None = None) -> Backbone:
-    """Fit the lines. Without a tuned `covariance`, use the prior one, scaled to the residuals."""
+def fit_backbone(
+    training: SampleArrays, covariance: np.ndarray | None = None, lent: Sequence[np.ndarray] = ()
+) -> Backbone:
+    """Fit the lines. Without a tuned `covariance`, use the prior one, scaled to the residuals.
+
+    `lent` has other products' slopes (ages, p), as shares of the strength for one unit of input.
+    """
     ages, width = training.layout.ages, training.inputs.shape[1]
     scaler = Scaler.fit(training.inputs, training.layout.is_category)
     enough = (~np.isnan(training.strengths)).sum(axis=0) >= MIN_VALUES
@@ -94,7 +102,13 @@ def fit_backbone(training: SampleArrays, covariance: np.ndarray | None = None) -
     design[np.arange(len(value)), results.age] = np.c_[np.ones(len(value)), inputs]
     table = np.c_[design.reshape(len(value), -1), value]
     gram = _whitened_gram(table, replace(results, inputs=inputs), covariance)
-    lines = _best_ridge(gram, ages, total, width, training.layout.is_crowded)
+    per_score = np.outer(np.nan_to_num(mean), np.where(scaler.used, scaler.scale, 0))
+    centres = [share * slopes * per_score for slopes in lent for share in _LENT_SHARES]
+    fits = [
+        _best_ridge(gram, ages, total, centre, training.layout.is_crowded)
+        for centre in (np.zeros_like(per_score), *centres)
+    ]
+    _, lines = max(fits, key=lambda fit: fit[0])
     return Backbone(scaler, mean + lines[:, 0], lines[:, 1:], covariance)
 
 
@@ -123,18 +137,22 @@ def _whitened_gram(table: np.ndarray, results: StrengthResults, parts: np.ndarra
 
 
 def _best_ridge(
-    gram: np.ndarray, ages: Sequence[int], total: np.ndarray, width: int, crowded: bool
-) -> np.ndarray:
-    """θ as (ages, 1 + p), under the prior of a small grid that has the highest marginal likelihood.
+    gram: np.ndarray, ages: Sequence[int], total: np.ndarray, centre: np.ndarray, crowded: bool
+) -> tuple[float, np.ndarray]:
+    """The highest marginal likelihood among a small grid of priors, and its θ as (ages, 1 + p).
 
     `gram` is [X y]ᵀ K⁻¹ [X y], and `total` is each age's standard deviation. An input's slopes are
-    correlated across the ages, so that a rare test borrows from the others. Up to a constant,
+    correlated across the ages, so that a rare test borrows from the others. Once the slopes at the
+    prior's `centre` (ages, p) are taken out of y and θ, and up to a constant,
 
-        2 log likelihood = θᵀ Xᵀ K⁻¹ y + log |P| − log |Xᵀ K⁻¹ X + P|
+        2 log likelihood = θᵀ Xᵀ K⁻¹ y − yᵀ K⁻¹ y + log |P| − log |Xᵀ K⁻¹ X + P|
 
     Among `crowded` inputs, most of which may be idle, each then gets a prior size of its own.
     """
-    fits = []
+    width, start = centre.shape[1], np.c_[np.zeros(len(ages)), centre]
+    take_out = np.eye(len(gram))
+    take_out[:-1, -1] = -start.ravel()
+    gram, fits = take_out.T @ gram @ take_out, []
     for size, correlation in product(_SLOPE_SIZES, _SLOPE_CORRELATIONS):
         across = np.linalg.inv(age_correlation(ages, correlation) * np.outer(total, total))
         precision = np.kron(across, block_diag(0.01, np.eye(width) / size**2))
@@ -143,9 +161,9 @@ def _best_ridge(
         log_det = (width + 1) * np.linalg.slogdet(across)[1] - 2 * len(ages) * width * np.log(size)
         likelihood = lines @ gram[:-1, -1] + log_det - 2 * np.log(root.diagonal()).sum()
         fits.append((likelihood, lines, across, size))
-    _, lines, across, size = max(fits, key=lambda fit: fit[0])
+    likelihood, lines, across, size = max(fits, key=lambda fit: fit[0])
     if crowded:
         sizes = slope_sizes(gram, across, np.r_[10, np.full(width, size)])
         precision = np.kron(across, np.diag(sizes**-2.0))
         lines = np.linalg.solve(gram[:-1, :-1] + precision, gram[:-1, -1])
-    return lines.reshape(len(ages), width + 1)
+    return likelihood - gram[-1, -1], start + lines.reshape(start.shape)

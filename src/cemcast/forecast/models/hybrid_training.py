@@ -88,10 +88,16 @@ class _BoosterTargets:
         return results.inputs[own], targets[own]
 
 
-def fit(training: SampleArrays, stages: Sequence[int], params: Params, seed: int) -> Hybrid:
+def fit(
+    training: SampleArrays,
+    stages: Sequence[int],
+    params: Params,
+    seed: int,
+    lent: Sequence[np.ndarray] = (),
+) -> Hybrid:
     """Fit with tuned parameters. With none, fit only the backbone, under the prior covariance."""
     tuned = params.get("ages") == list(training.layout.ages)
-    backbone = fit_backbone(training, np.array(params["covariance"]) if tuned else None)
+    backbone = fit_backbone(training, np.array(params["covariance"]) if tuned else None, lent)
     if "catboost_weight" not in params:
         return _with_offsets(Hybrid(backbone), training)
     targets = _BoosterTargets.of(backbone, training)

@@ -1,4 +1,4 @@
-"""What products learn from each other: a level that they share, and a model for a new cement.
+"""What products learn from each other: slopes, a shared level, and a model for a new cement.
 
-Training calls `coupling`, and a night calls `lending`.
+Training calls `others` and `coupling`, and a night calls `lending`.
 """

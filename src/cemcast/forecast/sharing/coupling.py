@@ -9,55 +9,21 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from scipy.linalg import cholesky, solve_triangular
 from scipy.special import softmax
 
-from cemcast.forecast.known import known_records
-from cemcast.forecast.models.arrays import SampleArrays, thin
-from cemcast.forecast.models.backbone import fit_backbone
+from cemcast.forecast.models.arrays import SampleArrays
 from cemcast.forecast.models.hybrid import Hybrid
-from cemcast.forecast.models.layout import ColumnLayout
 from cemcast.forecast.models.level.kernel import DailyMeans
 from cemcast.forecast.models.level.sibling import Sibling
 from cemcast.forecast.readiness import MIN_LABELLED
-from cemcast.records.checks.screening import screen
-from cemcast.settings import Settings
+from cemcast.forecast.sharing.others import HISTORY, backbone_of
 
 COUPLINGS = np.array([0.0, 0.4, 0.6, 0.8, 0.95])
 PRIOR = np.array([0.5, 0.125, 0.125, 0.125, 0.125])
 LEAST_COUPLING = 0.25
-MOST_TRIED = 3  # other products: those sampled on the most days lately
-HISTORY, BLOCK = 730, 84  # days
+BLOCK = 84  # days
 MOST_DAYS = 250  # of the product's own sampling days; more would not change the answer
-MOST_TO_FIT = 400  # samples for the other product's backbone
-
-
-def other_products(
-    known: pd.DataFrame, product: str, settings: Settings
-) -> dict[str, SampleArrays]:
-    """The recent samples of the products that could tell this one the most."""
-    last = known.loc[known["product"] == product, "sampled_at"].max()
-    recent = known[known["sampled_at"] > last - pd.Timedelta(days=HISTORY)]
-    results = recent.groupby("product")[settings.target].count()
-    lately = recent[recent["sampled_at"] > last - pd.Timedelta(days=2 * BLOCK)]
-    days = (
-        lately.groupby("product")["sampled_at"]
-        .nunique()
-        .sort_values(ascending=False, kind="stable")
-    )
-    names = [
-        name
-        for name in days.index
-        if name != product
-        and results[name] >= MIN_LABELLED
-        and not settings.product(name).reference
-    ]
-    tables = {
-        name: screen(known_records(recent, name, None, settings.delays), settings.delays)
-        for name in names[:MOST_TRIED]
-    }
-    return {n: SampleArrays.of(own, ColumnLayout.of(own, settings)) for n, own in tables.items()}
 
 
 def find_sibling(
@@ -66,13 +32,12 @@ def find_sibling(
     """Of the other products, the one that most evidently moves with the model's own."""
     found = []
     for name, theirs in others.items():
-        if len(rows := theirs.training_rows()) < MIN_LABELLED:
+        if len(theirs.training_rows()) < MIN_LABELLED:
             continue
-        backbone = fit_backbone(theirs[thin(rows, MOST_TO_FIT)])
-        sibling = Sibling.of(name, theirs.layout, backbone, samples.layout, model.backbone)
-        evidence = _log_likelihoods(
-            replace(model, sibling=sibling), replace(samples, sibling=theirs)
-        )
+        backbone = backbone_of(theirs)
+        sibling = Sibling.of(name, theirs.layout, backbone, samples, model.backbone)
+        both = replace(model, offsets=None, sibling=sibling)  # its own results have no offset
+        evidence = _log_likelihoods(both, replace(samples, sibling=theirs))
         coupling = round(float(softmax(evidence + np.log(PRIOR)) @ COUPLINGS), 2)
         if coupling >= LEAST_COUPLING:
             found.append((evidence.max() - evidence[0], replace(sibling, coupling=coupling)))

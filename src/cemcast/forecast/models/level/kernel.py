@@ -89,6 +89,7 @@ class Kernel:
     offsets: np.ndarray  # the covariance (ages, ages) of the lasting offset
     coupling: float = 0.0
     sibling_scatter: np.ndarray | None = None  # (ages,): its variance beyond the product's own
+    sibling_lookback: int = 0  # days
 
     def of(self, means: DailyMeans) -> np.ndarray:
         """K, of shape (n, n)."""

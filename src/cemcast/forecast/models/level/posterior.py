@@ -26,7 +26,6 @@ from cemcast.forecast.models.level.kernel import DailyMeans, Kernel, Points
 
 PERIOD = 28  # days that share a factor, counted on the calendar so that any batch agrees
 LOOKBACK = 120  # days of samples with a final result that a period starts with
-SIBLING_LOOKBACK = 56  # days of a sibling's samples; the product's own tell of the slower level
 
 
 @dataclass(frozen=True)
@@ -88,9 +87,8 @@ class _Period:
     def of(cls, residuals: StrengthResults, kernel: Kernel, days: np.ndarray) -> "_Period | None":
         """Solve for these days, or give None if they knew of no neighbour."""
         first = first_neighbour(days[-1], kernel.ages[-1])
-        since = np.where(
-            residuals.of_sibling, days[-1] // PERIOD * PERIOD - SIBLING_LOOKBACK, first
-        )
+        theirs = max(first, days[-1] // PERIOD * PERIOD - kernel.sibling_lookback)
+        since = np.where(residuals.of_sibling, theirs, first)
         if not (near := (residuals.day >= since) & (residuals.known <= days[-1])).any():
             return None
         means = DailyMeans.of(residuals[near])
@@ -133,7 +131,9 @@ class _Period:
     def settled(self, requests: ForecastRequests, weights: np.ndarray) -> tuple[np.ndarray, ...]:
         """`Level.settled`, `Level.correction`, and the variance under U that the means explain."""
         on, own = np.searchsorted(self.days, requests.day), self.means.points
-        offsets = self.kernel.offsets[:, own.age] * np.where(own.of_sibling, self.kernel.coupling, 1)
+        offsets = self.kernel.offsets[:, own.age] * np.where(
+            own.of_sibling, self.kernel.coupling, 1
+        )
         white = _whiten(self.root, offsets.T)
         per_day = np.einsum("dn,na,nb->dab", self.seen, white, white, optimize=True)
         explained = np.einsum("ia,iab,ib->i", weights, per_day[on], weights)

@@ -14,6 +14,8 @@ from cemcast.forecast.models.layout import ColumnLayout
 from cemcast.forecast.models.level.kernel import Kernel
 
 FAR = 1.0  # standard deviations past the clipping; such a sample tells of its mill, not the clinker
+# Days of its samples to read. A product that is sampled on most days knows its slower level itself.
+SHORT, LONG = 56, 148
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Sibling:
     backbone: Backbone
     scale: np.ndarray  # at each of our ages, our mean strength over its; NaN where one lacks it
     spread: np.ndarray  # of its residuals at our ages, once scaled
+    lookback: int
     coupling: float
 
     @classmethod
@@ -33,10 +36,11 @@ class Sibling:
         product: str,
         theirs: ColumnLayout,
         backbone: Backbone,
-        ours: ColumnLayout,
+        samples: SampleArrays,
         own: Backbone,
     ) -> "Sibling":
-        """One that is not coupled yet."""
+        """One that is not coupled yet to our `samples` and their `own` backbone."""
+        ours, latest = samples.layout, np.unique(samples.day[samples.day > samples.day[-1] - LONG])
         mean, spread = (
             np.array(
                 [dict(zip(theirs.ages, by_age, strict=True)).get(a, np.nan) for a in ours.ages]
@@ -44,12 +48,22 @@ class Sibling:
             for by_age in (backbone.mean, backbone.spread)
         )
         scale = own.mean / mean
-        return cls(product, theirs, backbone, scale, np.nan_to_num(spread * scale), 0.0)
+        return cls(
+            product,
+            theirs,
+            backbone,
+            scale,
+            np.nan_to_num(spread * scale),
+            LONG if len(latest) < LONG / 2 else SHORT,
+            0.0,
+        )
 
     def joined(self, kernel: Kernel, own: Backbone) -> Kernel:
         """Our kernel with the sibling in it. Whatever more it varies is taken for scatter."""
         more = (self.spread**2 - own.spread**2).clip(0)
-        return replace(kernel, coupling=self.coupling, sibling_scatter=more)
+        return replace(
+            kernel, coupling=self.coupling, sibling_scatter=more, sibling_lookback=self.lookback
+        )
 
     def residuals(
         self, samples: SampleArrays, own: Backbone, since: float, until: float
