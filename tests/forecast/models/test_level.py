@@ -31,7 +31,9 @@ def samples_of(days, per_day):
 
 def step_shapes(day, age, starts):
     none = np.zeros(len(day))
-    return steps.shapes(Points(day, age, none > 0, none, none, none), AGES, starts, shared=False)
+    return steps.shapes(
+        Points(day, age, none > 0, none, none, none), Kernel(AGES, PARTS, OFFSETS), starts
+    )
 
 
 def shared(results, day, age, inputs):

@@ -93,7 +93,7 @@ class _Period:
             return None
         means = DailyMeans.of(residuals[near])
         starts = first + np.arange(0, LOOKBACK + kernel.ages[-1] + PERIOD, steps.EVERY)
-        shapes = steps.shapes(means.points, kernel.ages, starts, kernel.coupling > 0)
+        shapes = steps.shapes(means.points, kernel, starts)
         root = cholesky(kernel.of(means), lower=True, overwrite_a=True, check_finite=False)
         white = _whiten(root, np.c_[means.residual, shapes])
         seen = (means.known <= days[:, None]).astype(float)
@@ -116,16 +116,24 @@ class _Period:
 
     def step(self, requests: ForecastRequests, weights: np.ndarray) -> np.ndarray:
         expected = self.steps.expected[np.searchsorted(self.days, requests.day)]
-        return (self._moved(requests, weights) * expected).sum(axis=1)
+        return (self._moved(requests, weights, self.starts) * expected).sum(axis=1)
 
     def step_doubt(
         self, requests: ForecastRequests, weights: np.ndarray, allowed: np.ndarray
     ) -> np.ndarray:
-        """The expected square of what a step adds beyond the MPa already `allowed` for it."""
+        """The expected square of what a step adds beyond the MPa already `allowed` for it.
+
+        Once a step is likely, each day is tried for its start. Only that tells a step in the press,
+        which also hits the older samples, from one in the cement.
+        """
         on, doubt = np.searchsorted(self.days, requests.today), np.zeros(len(weights))
         if len(rows := np.flatnonzero(self.steps.is_likely[on])):
-            moved = self._moved(requests[rows], weights[rows])
-            doubt[rows] = self.steps[on[rows]].squared_error(moved, allowed[rows])
+            starts = np.arange(self.starts[0], self.starts[-1] + steps.EVERY)
+            shapes = steps.shapes(self.means.points, self.kernel, starts)
+            white = _whiten(self.root, np.c_[self.means.residual, shapes])
+            daily = steps.weigh(white[:, 1:], white[:, 0], self.seen, every=1)
+            moved = self._moved(requests[rows], weights[rows], starts)
+            doubt[rows] = daily[on[rows]].squared_error(moved, allowed[rows])
         return doubt
 
     def settled(self, requests: ForecastRequests, weights: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -149,14 +157,16 @@ class _Period:
             explained[rows] = (_whiten(self.root, cross.T).T ** 2 * self.seen[on[rows]]).sum(axis=1)
         return settled, settled - offset, explained
 
-    def _moved(self, requests: ForecastRequests, weights: np.ndarray) -> np.ndarray:
+    def _moved(
+        self, requests: ForecastRequests, weights: np.ndarray, starts: np.ndarray
+    ) -> np.ndarray:
         """How far each possible step of 1 MPa moves each forecast, as (requests, steps)."""
         days, day = np.unique(requests.sampled, return_inverse=True)
         ages, count = self.kernel.ages, len(days) * len(self.kernel.ages)
         none = np.zeros(count)
         each = np.repeat(days, len(ages)), np.tile(np.arange(len(ages)), len(days))
         points = Points(*each, none > 0, none, none, none)
-        shapes = steps.shapes(points, ages, self.starts, self.kernel.coupling > 0)
+        shapes = steps.shapes(points, self.kernel, starts)
         return np.einsum("ia,ias->is", weights, shapes.reshape(len(days), len(ages), -1)[day])
 
 

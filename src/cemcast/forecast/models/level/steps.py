@@ -4,13 +4,12 @@ Each possible step, by kind and starting day, is weighted by its probability giv
 far. While the plant is steady those stay near zero, and so does the correction.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from cemcast.forecast.models.arrays import Rows
-from cemcast.forecast.models.level.kernel import Points
+from cemcast.forecast.models.level.kernel import Kernel, Points
 
 EVERY = 4  # days between possible starts
 CHANCE = 1 / 6000  # of a step of one kind on one day
@@ -42,11 +41,12 @@ class Steps(Rows):
         return np.where(error < MATERIAL, 0, error)
 
 
-def shapes(points: Points, ages: Sequence[int], starts: np.ndarray, shared: bool) -> np.ndarray:
+def shapes(points: Points, kernel: Kernel, starts: np.ndarray) -> np.ndarray:
     """How far each possible step of 1 MPa moves each point, as (points, kinds × starts).
 
-    Where the level is `shared` with a sibling, a step may also be in that one alone, or in both.
+    Where the level is shared with a sibling, a step may also be in that one alone, or in both.
     """
+    ages, shared = kernel.ages, kernel.coupling > 0
     days, own = np.array(ages)[points.age], ~points.of_sibling[:, None]
     since = points.day[:, None] >= starts
     kinds = [
@@ -58,7 +58,7 @@ def shapes(points: Points, ages: Sequence[int], starts: np.ndarray, shared: bool
     return np.hstack([*kinds, since * ~own, since] if shared else kinds, dtype=float)
 
 
-def weigh(shapes: np.ndarray, residual: np.ndarray, seen: np.ndarray) -> Steps:
+def weigh(shapes: np.ndarray, residual: np.ndarray, seen: np.ndarray, every: int = EVERY) -> Steps:
     """Each step's probability and size on each day, if there is at most one step.
 
     `shapes` (results, steps) and `residual` (results,) are whitened, so that without a step the
@@ -71,6 +71,6 @@ def weigh(shapes: np.ndarray, residual: np.ndarray, seen: np.ndarray) -> Steps:
     """
     precision = seen @ shapes**2 + SIZE**-2
     size = (seen * residual) @ shapes / precision
-    odds = size**2 * precision / 2 - np.log(precision * SIZE**2) / 2 + np.log(CHANCE * EVERY)
+    odds = size**2 * precision / 2 - np.log(precision * SIZE**2) / 2 + np.log(CHANCE * every)
     total = np.logaddexp.reduce(odds, axis=1, keepdims=True, initial=0)  # 0: no step at all
     return Steps(np.exp(odds - total), size, 1 / precision)
