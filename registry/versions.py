@@ -48,12 +48,14 @@ class Registry:
     def __init__(self, workspace: Workspace, damaged: Sequence[Path] = ()) -> None:
         self.workspace, self.damaged = workspace, damaged
         self._stored_as: dict[str, str] = {}
+        self._present: dict[str, str] = {}
 
     def following(self, former_names: Mapping[str, Sequence[str]]) -> "Registry":
         """Let a renamed product go on with the model of its former name, unless it has its own."""
         for product, former in former_names.items():
             names = (name for name in (product, *former) if self._registration(name).versions)
             self._stored_as[product] = next(names, product)
+            self._present |= dict.fromkeys(former, product)
         return self
 
     @cached_property
@@ -98,13 +100,13 @@ class Registry:
             for path in self.damaged:
                 if path.is_relative_to(folder):
                     raise DamagedFileError(path, _REMEDY)
-            return replace(Forecaster.load(folder / _FORECASTER), product=product)
+            return Forecaster.load(folder / _FORECASTER).renamed(product, self._present)
         with TemporaryDirectory() as scratch:
             files = self.tracking.client.download_artifacts(
                 str(stored.run_id), MODEL_FOLDER, scratch
             )
             try:
-                return replace(Forecaster.load(Path(files, _FORECASTER)), product=product)
+                return Forecaster.load(Path(files, _FORECASTER)).renamed(product, self._present)
             except DamagedFileError as error:
                 on_server = Path(str(stored.source), error.path.relative_to(files))
                 raise DamagedFileError(on_server, _REMEDY) from error

@@ -8,7 +8,7 @@ from cemcast.api import read_records
 from cemcast.errors import InputError
 from cemcast.evidence.replay import replay
 from cemcast.forecast.accuracy import summarise
-from cemcast.records.simulation import START, simulate
+from cemcast.records.simulation import PRODUCTS, START, Cement, simulate
 from cemcast.records.timeline import known_by
 from cemcast.settings import Settings
 
@@ -34,6 +34,18 @@ def test_candidates_come_weekly_and_wait_for_their_evidence(replayed):
     assert verdicts["date"].tolist() == [FROM + timedelta(weeks=n) for n in range(10)]
     assert verdicts["event"].tolist()[:7] == ["promoted"] + ["waiting"] * 6
     assert verdicts["event"].iloc[7] in ("promoted", "refused")
+
+
+def test_a_new_cement_gets_one_provisional_model_on_the_day_of_its_first_early_result():
+    main, other, new, _ = PRODUCTS
+    products = [Cement(main), Cement(other), Cement(new, start=START + timedelta(days=62))]
+    records = known_by(simulate(66, products=products), START + timedelta(days=66), {})
+    records.loc[records["sampled_at"] == str(FROM), "strength_28d"] = 60.0  # something to score
+    found = replay(records, FROM, Settings(products={new: {"like": main}}))
+    (lent,) = found.events.query("product == @new and event != 'alert'").itertuples()
+    assert (lent.date, lent.event) == (START + timedelta(days=64), "promoted")
+    assert f"borrowed from {main}" in lent.detail
+    assert set(found.forecasts.query("provisional")["product"]) == {new}
 
 
 def test_the_end_of_the_file_is_no_silence_but_a_gap_inside_it_is():

@@ -2,6 +2,7 @@
 
     python tests/released/pin.py workspace /srv/pinned
     python tests/released/pin.py study /srv/pinned
+    python tests/released/pin.py forecaster /srv/pinned
 
 Run it with the release installed, whenever a format has a new number. The work is done in the given
 folder, whose path MLflow stores. Each archive holds what was stored, and in `shown/` what that
@@ -25,7 +26,7 @@ sys.path.append(str(HERE.parent))
 
 from plants import receiving  # noqa: E402
 
-from cemcast.records.simulation import START, Shift, as_export, simulate  # noqa: E402
+from cemcast.records.simulation import START, Cement, OffGrade, Shift, as_export, simulate  # noqa: E402
 
 MAIN, RARE = "CEM I 52.5 N", "CEM II/A-L 42.5 R"
 COLUMNS = ["sampled_at", "sample_id", "product", "mill", "loi", "so3", "blaine", "residue_45"]
@@ -96,6 +97,22 @@ def show_workspace(as_of):
     pd.concat(tables).to_csv("shown/versions.csv", index=False)
 
 
+def forecaster():
+    """A model with boosters, one that reads a sibling, and a borrowed one, with off-grade cement."""
+    new = Cement("CEM II/B-L 32.5 R", start=day(165))
+    products, coarse = [Cement(MAIN), Cement(RARE, per_day=1 / 3), new], OffGrade("coarse", day(175), 2, 140)
+    records = simulate(180, products=products, drifts=[coarse])[COLUMNS]
+    Path("plant").mkdir()
+    Path("plant/cemcast.toml").write_text(SETTINGS, encoding="utf-8")
+    as_export(records).to_csv("plant/lab.csv", index=False)
+    cemcast("run", "--as-of", day(179))
+    show_workspace(day(179))
+    for number, saved in enumerate(sorted(Path("plant").rglob("manifest.json"))):
+        shutil.copytree(saved.parent, f"models/{number}")
+    shutil.rmtree("plant")
+    return json.loads(Path("models/0/manifest.json").read_bytes())["format"]
+
+
 def study():
     """Two targets, an age, a text input and a blank."""
     random = np.random.default_rng(0)
@@ -133,4 +150,4 @@ def pin(make, folder):
 
 
 if __name__ == "__main__":
-    pin({"workspace": workspace, "study": study}[sys.argv[1]], Path(sys.argv[2], sys.argv[1]))
+    pin({"workspace": workspace, "study": study, "forecaster": forecaster}[sys.argv[1]], Path(sys.argv[2], sys.argv[1]))

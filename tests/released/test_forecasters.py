@@ -1,5 +1,6 @@
 """A saved forecaster of each released format gives the forecasts that it gave."""
 
+import re
 from dataclasses import replace
 from datetime import date
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cemcast.forecast import storage
 from cemcast.forecast.beyond.experience import Experience
 from cemcast.forecast.forecaster import Forecaster
 
@@ -37,3 +39,20 @@ def test_a_forecaster_of_format_1_knows_its_experience_and_the_early_ages(format
         now = forecaster.forecast(records, LAST_RUN)
         assert now["outside"].str.contains("loss on ignition").any()
         assert now["forecast_7d"].tail(7).between(40, 50).all()
+
+
+@pytest.mark.parametrize("number", range(2, storage.FORMAT + 1))
+def test_a_later_format_forecasts_as_it_did_and_is_saved_under_the_same_names(unpack, number):
+    folder = unpack(f"forecaster-{number}")
+    records, shown = (pd.read_csv(folder / f"shown/{n}.csv") for n in ("read", "versions"))
+    kinds = set()
+    for path in (folder / "models").iterdir():
+        forecaster = Forecaster.load(path)
+        now = forecaster.forecast(records, date(2023, 6, 29)).filter(regex="forecast|lower|upper")
+        then = shown.loc[shown["product"] == forecaster.product, list(now)]
+        assert now.to_numpy() == pytest.approx(then.to_numpy(), abs=0.011, nan_ok=True)
+        kinds |= set(re.findall(r'"\$": "(\w+)"', (path / storage.CONTENTS).read_text("utf-8")))
+        if number == storage.FORMAT:
+            forecaster.save(again := folder / "again" / path.name)
+            assert (again / storage.CONTENTS).read_bytes() == (path / storage.CONTENTS).read_bytes()
+    assert {"Booster", "Sibling", "Borrowed", "Experience"} <= kinds

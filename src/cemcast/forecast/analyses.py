@@ -12,7 +12,7 @@ from cemcast.errors import InputError
 from cemcast.forecast.beyond.effects import Changes
 from cemcast.forecast.known import typed_dates
 from cemcast.forecast.reading import Reading
-from cemcast.records.columns import KEY, KNOWN_AT, value_columns
+from cemcast.records.columns import KEY, KNOWN_AT
 from cemcast.records.labels import label
 from cemcast.records.moduli import add_moduli, oxides_of
 from cemcast.records.timeline import age_of
@@ -27,19 +27,20 @@ def among_records(
     """The records with the analyses among them, and the keys of those.
 
     Whatever an analysis gives is known, so one that is too young for its own results is dated back.
+    One that replaces a stored sample keeps that one's final result, which its neighbours read.
     """
     layout, given = forecaster.layout, typed_dates(analyses.assign(product=forecaster.product))
-    ages = {column: age_of(column, layout.delays) for column in value_columns(given.columns)}
-    unread = [c for c in given if c.endswith(KNOWN_AT) or ages.get(c, 0) >= forecaster.target_age]
-    given = given.drop(columns=unread)
-    oldest = (given.notna() * pd.Series(ages).reindex(given.columns).fillna(0)).max(axis=1)
+    given = given.drop(columns=[column for column in given if column.endswith(KNOWN_AT)])
+    ages = pd.Series({column: age_of(column, layout.delays) for column in given})
+    oldest = (given.notna() * ages.where(ages < forecaster.target_age, 0)).max(axis=1)
     latest = pd.Timestamp(as_of) - pd.to_timedelta(oldest, "D")
     for column in given.columns.intersection(["sampled_at", "cast_at"]):
         given[column] = given[column].mask(given[column] > latest, latest)
-    keys = pd.MultiIndex.from_frame(given[KEY])
-    stored = typed_dates(records)
-    others = stored[~pd.MultiIndex.from_frame(stored[KEY]).isin(keys)]
-    return pd.concat([others, given], ignore_index=True), given[KEY]
+    stored, asked = typed_dates(records).set_index(KEY), given.set_index(KEY)
+    is_replaced = stored.index.isin(asked.index)
+    kept = [c for c in stored if c == layout.strengths[-1] or c.endswith(KNOWN_AT)]
+    asked = stored.loc[is_replaced, kept].combine_first(asked)
+    return pd.concat([stored[~is_replaced], asked]).reset_index(), given[KEY]
 
 
 def moved_on_purpose(

@@ -1,7 +1,7 @@
 """One product's forecaster: the object that is registered, loaded and used each night."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from cemcast.forecast.beyond.experience import Experience
 from cemcast.forecast.issuing import GROUNDS_TYPES
 from cemcast.forecast.models.arrays import day_number
 from cemcast.forecast.models.borrowed import Borrowed
+from cemcast.forecast.models.hybrid import Hybrid
 from cemcast.forecast.models.layout import ColumnLayout
 from cemcast.forecast.models.level.posterior import LOOKBACK, PERIOD
 from cemcast.forecast.models.model import Model
@@ -65,6 +66,14 @@ class Forecaster:
     def is_provisional(self) -> bool:
         """Whether its model is borrowed from another product."""
         return isinstance(self.model, Borrowed)
+
+    def renamed(self, product: str, present: Mapping[str, str]) -> "Forecaster":
+        """The same for this product, with its sibling under that one's `present` name."""
+        model = self.model
+        if isinstance(model, Hybrid) and (sibling := model.sibling):
+            name = present.get(sibling.product, sibling.product)
+            model = replace(model, sibling=replace(sibling, product=name))
+        return replace(self, product=product, model=model)
 
     def save(self, folder: Path) -> None:
         storage.save(self, Path(folder))

@@ -96,7 +96,7 @@ def _challenge(
     old = _champion_forecasts(champion, plant, rows, trainer.stages)
     scores = by_sample(new, "actual"), old, by_sample(new, "forecast")
     metrics = {**choice.metrics, "gate_samples": float(len(rows))}
-    metrics |= gate.gate_metrics(*scores, trainer.settings.seed)
+    metrics |= gate.gate_metrics(*scores, trainer.settings.seed, samples.day[rows])
     for position, stage in enumerate(trainer.stages):
         actual, before, after = (table[:, position] for table in scores)
         metrics[f"window_champion_rmse_day_{stage}"] = rmse(actual, before)

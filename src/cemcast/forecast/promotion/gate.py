@@ -41,8 +41,8 @@ def why_wait(samples: int) -> str | None:
     if samples >= MIN_SAMPLES:
         return None
     return (
-        f"Only {samples} of the {MIN_SAMPLES} results needed to compare it with the champion are "
-        "in, so the champion stays for now."
+        f"Only {samples} of the {MIN_SAMPLES} results needed to compare it with the model in use "
+        "are in, so that one stays for now."
     )
 
 
@@ -54,15 +54,15 @@ def judge(actual: np.ndarray, champion: np.ndarray, candidate: np.ndarray) -> tu
     scores = f"On {len(actual)} samples that neither had seen, its error was {_beside(new, old)}"
     if new < old:
         return Kind.PROMOTED, f"{scores}, so it takes over."
-    return Kind.REFUSED, f"{scores}, so the champion stays."
+    return Kind.REFUSED, f"{scores}, so it is no better."
 
 
 def _beside(new: float, old: float) -> str:
     """Both errors in words, which show the better one even if they round alike."""
     if f"{new:.2f}" != f"{old:.2f}":
-        return f"{new:.2f} MPa and the champion's {old:.2f}"
+        return f"{new:.2f} MPa against {old:.2f} for the model in use"
     side = "the same as" if new == old else "a hair below" if new < old else "a hair above"
-    return f"{side} the champion's {old:.2f} MPa"
+    return f"{side} the {old:.2f} MPa of the model in use"
 
 
 def gate_metrics(
@@ -70,14 +70,10 @@ def gate_metrics(
     champion: np.ndarray,
     candidate: np.ndarray,
     seed: int,
-    days: np.ndarray | None = None,
+    days: np.ndarray,
 ) -> dict[str, float]:
-    """Both scores, and a 90% range of the candidate's less the champion's.
-
-    Without the samples' `days`, they count as one a day.
-    """
+    """Both scores, and a 90% range of the candidate's less the champion's."""
     squares = [((forecast - actual) ** 2).mean(axis=1) for forecast in (champion, candidate)]
-    days = np.arange(len(actual)) if days is None else days
     difference = bootstrap(lambda old, new: np.sqrt(new) - np.sqrt(old), squares, days, seed)
     return {
         "gate_champion_rmse": rmse(actual, champion),
