@@ -116,7 +116,7 @@ def test_a_damaged_champion_is_a_concern_and_is_replaced_that_night(root, patter
         (PRODUCT, "lost"),
         (PRODUCT, "promoted"),
     ]
-    assert events[1].detail.startswith("It replaces the lost champion.")
+    assert events[1].detail.startswith("It replaces the lost model.")
     assert "Version 1 can no longer be used" in receiver.messages[0]
     (concern,) = (c for c in assess(view(root, LAST)).concerns if str(path) in c.text)
     assert concern.text.endswith("Version 2 is in use now.")

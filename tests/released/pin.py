@@ -98,9 +98,12 @@ def show_workspace(as_of):
 
 
 def forecaster():
-    """A model with boosters, one that reads a sibling, and a borrowed one, with off-grade cement."""
+    """Models with boosters, with a sibling and borrowed, and some off-grade cement."""
     new = Cement("CEM II/B-L 32.5 R", start=day(165))
-    products, coarse = [Cement(MAIN), Cement(RARE, per_day=1 / 3), new], OffGrade("coarse", day(175), 2, 140)
+    products, coarse = (
+        [Cement(MAIN), Cement(RARE, per_day=1 / 3), new],
+        OffGrade("coarse", day(175), 2, 140),
+    )
     records = simulate(180, products=products, drifts=[coarse])[COLUMNS]
     Path("plant").mkdir()
     Path("plant/cemcast.toml").write_text(SETTINGS, encoding="utf-8")
@@ -150,4 +153,7 @@ def pin(make, folder):
 
 
 if __name__ == "__main__":
-    pin({"workspace": workspace, "study": study, "forecaster": forecaster}[sys.argv[1]], Path(sys.argv[2], sys.argv[1]))
+    pin(
+        {"workspace": workspace, "study": study, "forecaster": forecaster}[sys.argv[1]],
+        Path(sys.argv[2], sys.argv[1]),
+    )

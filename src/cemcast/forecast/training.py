@@ -36,13 +36,8 @@ from cemcast.settings import Settings
 MIN_TO_TUNE = 100  # results; with fewer, the folds are too small to choose anything
 IN_SAMPLE = 1.15  # how much larger errors are on new samples than on the few that were fitted
 
-# The cautious line is the hybrid with no tuned parameters.
-_RECIPES = {"cemcast": hybrid_training, "line": hybrid_training, "eyd-aibe": published_training}
-_RULES = {
-    "line": "a cautious straight line on inputs and early strengths, plus recent results",
-    "spreadsheet": "a straight line on the early strengths, plus recent results",
-    "recent_mean": "the mean of the recent results",
-}
+_RECIPES = {"cemcast": hybrid_training, "eyd-aibe": published_training}
+LINE = "line"  # the simple rule: the hybrid with no tuned parameters, and so with no boosters
 
 
 @dataclass(frozen=True)
@@ -108,21 +103,20 @@ class Trainer:
         """Tune the recipe, from the parameters of `start`, on what was known by a day."""
         name, samples = self.settings.recipe, self.samples.known_by(day)
         if not (folds := self._folds(samples)):
-            return ModelChoice("line", why="there is too little history to tune a model")
+            return ModelChoice(LINE, why="there is too little history to tune a model")
         tuning = _RECIPES[name].tune_on(samples, folds, self.stages, start, self.settings.seed)
         errors = fold_errors(tuning.models, samples, folds, self.stages)
         return ModelChoice(name, tuning.params, tuning.trials, errors, _fold_scores(errors))
 
     def first_choice(self) -> ModelChoice:
-        """The recipe or a simple rule, whichever is better in time-ordered validation."""
+        """The recipe or the simple rule, whichever is better in time-ordered validation."""
         choices, folds = [self.tune({})], self._folds(self.samples)
         if not folds:
             return choices[0]
-        rules = [fit_rules(fold.training) for fold in folds]
-        trials, why = choices[0].trials, "it did better than the full model on past samples"
-        for name in rules[0]:
-            errors = fold_errors([r[name] for r in rules], self.samples, folds, self.stages)
-            choices.append(ModelChoice(name, {}, trials, errors, _fold_scores(errors), why))
+        lines = [hybrid_training.fit(f.training, self.stages, {}, self.settings.seed) for f in folds]
+        errors = fold_errors(lines, self.samples, folds, self.stages)
+        why = "it did better than the full model on past samples"
+        choices.append(ModelChoice(LINE, {}, choices[0].trials, errors, _fold_scores(errors), why))
         best = min(choices, key=lambda choice: choice.metrics["validation_rmse"])
         rivals = {f"validation_rmse_{c.name}": c.metrics["validation_rmse"] for c in choices}
         return replace(best, metrics=best.metrics | rivals)
@@ -135,11 +129,9 @@ class Trainer:
         """Fit on the results known by a day."""
         training = self.samples.training(day)
         given = training, self.stages, choice.params, self.settings.seed
-        if _RECIPES.get(choice.name) is hybrid_training:
-            return hybrid_training.fit(*given, lent_slopes(training, self._others_by(day)))
         if _RECIPES.get(choice.name) is published_training:
             return published_training.fit(*given)
-        return fit_rules(training)[choice.name]
+        return hybrid_training.fit(*given, lent_slopes(training, self._others_by(day)))
 
     def _folds(self, samples: SampleArrays) -> list[TimeFold]:
         enough = len(samples.training_rows()) >= MIN_TO_TUNE
@@ -189,8 +181,9 @@ def _fold_scores(errors: pd.DataFrame) -> dict[str, float]:
 
 
 def _describe(choice: ModelChoice, model: Model, results: int) -> str:
-    if choice.name in _RULES:
-        return f"A simple rule from {results} results ({_RULES[choice.name]}), since {choice.why}."
+    if choice.name == LINE:
+        rule = "a cautious straight line on inputs and early strengths, plus recent results"
+        return f"A simple rule from {results} results ({rule}), since {choice.why}."
     if not isinstance(model, Hybrid):
         return f"The published recipe (0.8 CatBoost + 0.2 XGBoost), from {results} results."
     bends = ", with CatBoost and XGBoost for what is not a straight line" if model.boosters else ""

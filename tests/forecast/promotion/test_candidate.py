@@ -35,7 +35,7 @@ def better(challenge, novice):
 def test_the_first_candidate_is_promoted_with_its_evidence(challenge):
     first = challenge(None, 200)
     assert first.verdict is Kind.PROMOTED
-    assert first.metrics["validation_rmse"] < first.metrics["validation_rmse_spreadsheet"]
+    assert first.metrics["validation_rmse"] < first.metrics["validation_rmse_line"]
     assert set(first.trials["learner"]) == {"catboost", "xgboost"}
     assert (
         rmse(first.errors["actual"], first.errors["forecast"]) == first.metrics["validation_rmse"]

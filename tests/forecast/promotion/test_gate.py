@@ -24,7 +24,8 @@ def test_only_a_lower_error_on_enough_samples_promotes(samples, error, verdict):
 def test_two_errors_that_print_alike_are_told_apart_in_words():
     actual = np.full((20, 1), 50.0)
     assert (
-        "a hair below the champion's 1.00 MPa" in gate.judge(actual, actual + 1, actual + 0.999)[1]
+        "a hair below the 1.00 MPa of the model in use"
+        in gate.judge(actual, actual + 1, actual + 0.999)[1]
     )
 
 
@@ -43,6 +44,8 @@ def test_the_window_is_the_latest_results_of_samples_after_all_that_the_champion
 
 def test_the_bootstrap_range_tells_a_real_gain_from_luck():
     one, other = np.random.default_rng(0).normal(size=(2, 100, 3))
-    luck, gain = (gate.gate_metrics(one * 0, one, size * other, 0) for size in (1, 0.6))
+    luck, gain = (
+        gate.gate_metrics(one * 0, one, size * other, 0, np.arange(len(one))) for size in (1, 0.6)
+    )
     assert luck["gate_difference_lower"] < 0 < luck["gate_difference_upper"]
     assert gain["gate_difference_upper"] < 0

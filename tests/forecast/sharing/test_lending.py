@@ -51,7 +51,9 @@ def test_the_lender_is_the_most_similar_product_unless_the_settings_name_one(
 
     assert lender() == NEW
     assert lender(like="cem iii/a 42,5n") == SLAG
-    with pytest.raises(InputError, match=r'is like "CEM I 52.5", which is no other product.*52.5 N'):
+    with pytest.raises(
+        InputError, match=r'is like "CEM I 52.5", which is no other product.*52.5 N'
+    ):
         lender(like="CEM I 52.5")
 
 

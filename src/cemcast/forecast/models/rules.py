@@ -1,4 +1,8 @@
-"""The simple rules that a model has to beat, and that stand in while history is short."""
+"""A line on the early strengths, and the recent mean.
+
+The first forecasts the early ages beside a model that knows only the target age, and the second is
+a rival. A saved model of format 1 may be either of them.
+"""
 
 from dataclasses import dataclass
 
@@ -58,7 +62,7 @@ class LineRule:
 
 
 def fit_rules(training: SampleArrays) -> dict[str, LineRule]:
-    """Fit the spreadsheet rule and the recent mean."""
+    """Fit the line, under its stored name, and the recent mean."""
     strengths = training.strengths.copy()
     counts = (~np.isnan(strengths)).sum(axis=0)
     common = counts >= max(MIN_VALUES, MIN_SHARE * len(training))

@@ -13,7 +13,7 @@ from cemcast.forecast.forecaster import Forecaster
 from cemcast.forecast.known import known_records
 from cemcast.forecast.models.borrowed import Borrowed
 from cemcast.forecast.models.hybrid import Hybrid
-from cemcast.forecast.training import ModelChoice, Trainer
+from cemcast.forecast.training import LINE, ModelChoice, Trainer
 from cemcast.learning.cores import serial_algebra
 from cemcast.records.products import strength_class
 from cemcast.records.timeline import known_by
@@ -75,7 +75,7 @@ def borrow(
     if not isinstance(lender.model, Hybrid):  # it has no slopes to lend, so fit the cautious line
         trainer = Trainer.of(known_by(records, as_of, settings.delays), lender.product, settings)
         with serial_algebra():
-            lender = trainer.finish(ModelChoice("line"))
+            lender = trainer.finish(ModelChoice(LINE))
     assert isinstance(lender.model, Hybrid)
     hybrid = Hybrid(lender.model.backbone, lender.model.boosters)
     first = known_records(records, product, as_of, settings.delays)["sampled_at"].min().date()
