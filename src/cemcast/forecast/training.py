@@ -113,7 +113,9 @@ class Trainer:
         choices, folds = [self.tune({})], self._folds(self.samples)
         if not folds:
             return choices[0]
-        lines = [hybrid_training.fit(f.training, self.stages, {}, self.settings.seed) for f in folds]
+        lines = [
+            hybrid_training.fit(f.training, self.stages, {}, self.settings.seed) for f in folds
+        ]
         errors = fold_errors(lines, self.samples, folds, self.stages)
         why = "it did better than the full model on past samples"
         choices.append(ModelChoice(LINE, {}, choices[0].trials, errors, _fold_scores(errors), why))
