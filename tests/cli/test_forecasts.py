@@ -20,10 +20,9 @@ def test_the_new_columns_follow_the_released_ones(trained):
     )
 
 
-def test_a_file_of_the_curing_samples_gives_their_usual_forecasts(trained):
-    usual = trained.table("forecast")
-    file = trained.lab.save(trained.table("records").merge(usual[KEY]), "asked.csv")
-    before, asked = trained.lab.files(), trained.table("forecast", file)
+def test_the_whole_export_as_a_file_gives_the_curing_samples_their_usual_forecasts(trained):
+    before, usual = trained.lab.files(), trained.table("forecast")
+    asked = trained.table("forecast", trained.root / "exports/lab.csv")
     assert_frame_equal(usual[KEY].merge(asked)[usual.columns], usual)
     assert trained.lab.files() == before
 
