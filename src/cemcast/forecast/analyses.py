@@ -58,9 +58,8 @@ def moved_on_purpose(
             f"The records have no {label(column)} of {own['product'].iloc[0]}, so a change in it "
             "can't be judged. Choose an input that the lab reports."
         )
-    after = before.assign(**levers)
-    in_full = pd.DataFrame(1.0, after.index, after.columns)
-    changes = effects.between(effects.readings(before), effects.readings(after), in_full)
+    then, now = (effects.readings(t).to_numpy(float) for t in (before, before.assign(**levers)))
+    changes = effects.between(list(levers), then, now)
     if others := {column: value for column, value in moves.items() if column not in levers}:
         typed, screened = (_with(table, rows, others) for table in (reading.typed, own))
         reading = replace(reading.changed_to(screened), typed=typed)

@@ -147,10 +147,9 @@ def _if_real(
     rows, added = requests.rows, np.zeros(len(mean))
     cells = set_aside(reading.typed.iloc[rows], reading.screened.iloc[rows])
     if len(at := np.unique([row for row, _ in cells]).astype(int)):
-        believed = reading.screened.copy()
-        believed.iloc[rows[at]] = reading.typed.iloc[rows[at]]
-        samples = reading.changed_to(believed).samples
-        again = samples.request(rows[at], requests.stage[at], requests.today.max())
+        believed = reading.changed_to(reading.typed.iloc[rows[at]]).samples
+        own = believed.request(np.arange(len(at)), requests.stage[at], requests.today.max())
+        again = replace(own, samples=requests.samples, rows=rows[at])
         added[at] = forecast_with(model, again).mean - mean[at]
     return added
 

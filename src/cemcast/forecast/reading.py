@@ -56,7 +56,7 @@ class Reading:
         return cls(typed, own, _arrays(own, assumptions, beside), assumptions)
 
     def changed_to(self, screened: pd.DataFrame) -> "Reading":
-        """The same rows with other values."""
+        """The reading of other values, such as a user has typed."""
         samples = _arrays(screened, self.assumptions, self.samples.sibling)
         return replace(self, screened=screened, samples=samples)
 

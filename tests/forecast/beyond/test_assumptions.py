@@ -115,8 +115,8 @@ def test_off_grade_cement_is_forecast_far_better_than_by_the_records_alone(champ
 def test_a_failure_is_no_experience_but_a_new_way_of_grinding_is(champion, days, is_outside):
     own = simulate(600, seed=2)
     own.loc[600 - days :, "blaine"] -= 120
-    past = Experience.of(own, champion.layout).margins_past(own.tail(1))
-    assert (past["blaine"].item() > 0) == is_outside
+    _, low, _, margin = Experience.of(own, champion.layout).spans["blaine"]
+    assert (own["blaine"].iloc[-1] < low - margin) == is_outside
 
 
 def test_the_explanation_names_what_is_assumed_and_adds_up(champion, plant, day):

@@ -13,8 +13,8 @@ def added(levers=None, **values):
     effects = Effects(USUAL, {2: 25.0, 28: 50.0}, levers or {})
     after = pd.DataFrame([values], dtype=float)
     before = after.assign(**{column: USUAL.get(column, 0.0) for column in values})
-    moved = effects.between(effects.readings(before), effects.readings(after), after * 0 + 1)
-    return moved.total[0]
+    then, now = (effects.readings(table).to_numpy() for table in (before, after))
+    return effects.between(list(values), then, now).total[0]
 
 
 def test_the_assumed_effects_are_shares_of_the_usual_strength():

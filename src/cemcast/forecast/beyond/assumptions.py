@@ -43,13 +43,15 @@ class Assumptions:
         """What each input is assumed to add to each sample."""
         experience, effects = self.experience, self.effects
         read = effects.readings(experience.values_in(records))
-        fade = (experience.margins_past(read) / FADE).clip(upper=1)
+        values, columns = read.to_numpy(), list(read.columns)
+        fade = (experience.margins_past(values) / FADE).clip(max=1)
         fade = fade**2 * (3 - 2 * fade)
-        changes = effects.between(read.assign(**experience.usual), read, fade)
+        usual = np.broadcast_to(list(experience.usual.values()), values.shape)
+        changes = effects.between(columns, usual, values, fade)
         if not changes.mpa.any():
             return changes
-        least = effects.between(experience.within(read), read, LEAST_SHARE * (fade > 0)).total
-        taken_over = fade[list(changes.columns)].max(axis=1).to_numpy()[:, None]
+        least = LEAST_SHARE * effects.between(columns, experience.within(values), values).total
+        taken_over = fade[:, np.isin(columns, changes.columns)].max(axis=1, keepdims=True)
         net = changes.total - taken_over * self._shown(records, fade > 0)
         net = np.where(changes.total < 0, np.minimum(net, least), net.clip(0))
         mpa, chief = changes.mpa.copy(), np.abs(changes.mpa).sum(axis=2).argmax(axis=1)
@@ -59,9 +61,12 @@ class Assumptions:
     def beyond(self, records: pd.DataFrame) -> Beyond:
         """The same in total, as the models read it."""
         found = Beyond.nothing(len(records), self.layout)
-        rows = np.flatnonzero(self.experience.margins_past(records).to_numpy().any(axis=1))
-        if not len(rows) or not (changes := self.changes(own := records.iloc[rows])).columns:
+        past = self.experience.margins_past(self.experience.values_in(records).to_numpy())
+        acts = np.array([self.effects.of(c) is not None for c in self.experience.spans], dtype=bool)
+        rows = np.flatnonzero(past[:, acts].any(axis=1))
+        if not len(rows):
             return found
+        changes = self.changes(own := records.iloc[rows])
         size = np.abs(changes.mpa).sum(axis=2)
         known = [known_days(own, column, self.layout.delays) for column in changes.columns]
         families = [self.effects.family(column) for column in changes.columns]
@@ -70,17 +75,15 @@ class Assumptions:
         found.known[rows] = np.where(size > 0, day_numbers(np.array(known).T), -np.inf).max(axis=1)
         return found
 
-    def _shown(self, records: pd.DataFrame, is_beyond: pd.DataFrame) -> np.ndarray:
+    def _shown(self, records: pd.DataFrame, is_beyond: np.ndarray) -> np.ndarray:
         """The MPa (samples, ages) that the model puts down to these inputs and their families."""
         if not isinstance(self.model, Hybrid | Borrowed):
             return np.zeros((len(records), len(self.layout.ages)))
-        replaced = is_beyond.T.groupby(self.effects.family).transform("any").T
-        given = records.reindex(columns=self.layout.columns)
-        usual = given.assign(
-            **{
-                c: given[c].mask(replaced[c], self.experience.usual[c])
-                for c in given
-                if c in replaced
-            }
-        )
-        return self.model.difference(self.layout.encode(given), self.layout.encode(usual))
+        families = np.array([self.effects.family(column) for column in self.experience.spans])
+        given = self.layout.encode(records.reindex(columns=self.layout.columns))
+        ordinary = given.copy()
+        for position, column in enumerate(self.layout.inputs):
+            if (usual := self.experience.usual.get(column)) is not None:
+                kin = families == self.effects.family(column)
+                ordinary[is_beyond[:, kin].any(axis=1), position] = usual
+        return self.model.difference(given, ordinary)

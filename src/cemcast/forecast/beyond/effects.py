@@ -4,10 +4,12 @@ import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib.resources import files
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 _FIGURES = tomllib.loads(files(__package__).joinpath("effects.toml").read_text(encoding="utf-8"))
 DOUBT: float = _FIGURES["doubt"]
@@ -67,23 +69,24 @@ class Effects:
         """The family of an input. One without an effect is alone in its own."""
         return effect.family if (effect := self.of(column)) else column
 
-    def between(self, before: pd.DataFrame, after: pd.DataFrame, weight: pd.DataFrame) -> "Changes":
+    def between(
+        self, columns: Sequence[str], before: np.ndarray, after: np.ndarray, weight: ArrayLike = 1.0
+    ) -> "Changes":
         """What each column adds by going from one table's values to the other's, times `weight`."""
         ages, usual = list(self.strengths), np.array(list(self.strengths.values()))
-        effects = {column: effect for column in after if (effect := self.of(column))}
+        effects = {at: effect for at, column in enumerate(columns) if (effect := self.of(column))}
+        weights = np.broadcast_to(weight, after.shape)
         mpa = np.zeros((len(after), len(effects), len(ages)))
-        for position, (column, effect) in enumerate(effects.items()):
-            then, now = (
-                effect.curve(table[column].to_numpy(float), self.usual.get(column, np.nan), ages)
-                for table in (before, after)
-            )
-            share = (now - then).clip(-MOST_LOST) * weight[column].to_numpy(float)[:, None]
+        for position, (at, effect) in enumerate(effects.items()):
+            centre = self.usual.get(columns[at], np.nan)
+            then, now = (effect.curve(table[:, at], centre, ages) for table in (before, after))
+            share = (now - then).clip(-MOST_LOST) * weights[:, at, None]
             mpa[:, position] = np.nan_to_num(share * usual)
         families = np.array([effect.family for effect in effects.values()])
         for family in set(families):
             mpa[:, families == family] = _only_the_largest(mpa[:, families == family])
-        doubt = DOUBT * np.linalg.norm(mpa, axis=1)
-        return Changes(tuple(effects), after[list(effects)].to_numpy(float), mpa, doubt)
+        names, doubt = tuple(columns[at] for at in effects), DOUBT * np.linalg.norm(mpa, axis=1)
+        return Changes(names, after[:, list(effects)], mpa, doubt)
 
     def readings(self, inputs: pd.DataFrame) -> pd.DataFrame:
         """The inputs as the effects read them, so that no change counts twice.
@@ -123,6 +126,7 @@ class Changes:
         return self.mpa.sum(axis=1)
 
 
+@cache
 def _assumed(column: str) -> Effect | None:
     if sieve := re.fullmatch(r"residue_([1-9]\d*)", column):
         return replace(Effect(**_FIGURES["effects"]["residue_45"]), sieve=int(sieve[1]))

@@ -49,17 +49,18 @@ class Experience:
         return {column: span[0] for column, span in self.spans.items()}
 
     def values_in(self, records: pd.DataFrame) -> pd.DataFrame:
-        return records.reindex(columns=list(self.spans)).astype(float)
+        """The records' inputs in the order of `spans`, as the next two methods take them."""
+        values = records.reindex(columns=list(self.spans)).to_numpy(float, na_value=np.nan)
+        return pd.DataFrame(values, columns=list(self.spans))
 
-    def within(self, records: pd.DataFrame) -> pd.DataFrame:
-        """The inputs, with each that lies beyond experience brought back to its limit."""
-        values, (_, low, high, margin) = self.values_in(records), self._table
-        limited = values.to_numpy().clip(low - margin, high + margin)
-        return pd.DataFrame(limited, values.index, values.columns)
+    def within(self, values: np.ndarray) -> np.ndarray:
+        """The values, with each that lies beyond experience brought back to its limit."""
+        _, low, high, margin = self._table
+        return values.clip(low - margin, high + margin)
 
-    def margins_past(self, records: pd.DataFrame) -> pd.DataFrame:
+    def margins_past(self, values: np.ndarray) -> np.ndarray:
         """How many margins each value lies beyond experience. It is zero for one within it."""
-        return ((self.values_in(records) - self.within(records)).abs() / self._table[3]).fillna(0)
+        return np.nan_to_num(np.abs(values - self.within(values)) / self._table[3])
 
     @cached_property
     def _table(self) -> np.ndarray:

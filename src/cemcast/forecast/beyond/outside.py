@@ -24,16 +24,16 @@ def outside(
     experience, levers = assumptions.experience, assumptions.levers
     found: dict[int, list[tuple[float, float, str, str]]] = defaultdict(list)
     costs = dict(zip(changes.columns, changes.mpa[..., -1].T, strict=True))
-    past = experience.margins_past(screened)
-    for row, position in np.argwhere(past.to_numpy() > 0):
-        column = past.columns[position]
-        value, (_, low, high, _) = screened[column].iloc[row], experience.spans[column]
+    values, spans = experience.values_in(screened).to_numpy(), list(experience.spans.items())
+    past = experience.margins_past(values)
+    for row, position in np.argwhere(past > 0):
+        value, (column, (_, low, high, _)) = values[row, position], spans[position]
         least, most = levers.get(column, {}).get("range") or (np.inf, -np.inf)
         if not least <= value <= most:
             usual = f"{low:.3g}" if low == high else f"{low:.3g}–{high:.3g}"
             text = f"{_reading(column, value)} (usually {usual})"
             cost = costs[column][row] if column in costs else 0.0
-            found[row].append((cost, -past.iloc[row, position], column, text))
+            found[row].append((cost, -past[row, position], column, text))
     for row, column in set_aside(typed, screened):
         text = f"{_reading(column, typed[column].iloc[row])} (set aside as a slip)"
         found[row].append((0.0, -np.inf, column, text))

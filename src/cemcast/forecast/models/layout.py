@@ -1,6 +1,8 @@
 """The columns that a model reads."""
 
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
@@ -86,16 +88,13 @@ class ColumnLayout:
 
     def encode(self, records: pd.DataFrame) -> np.ndarray:
         """The table (samples, inputs). A category that it lacks, as a new mill, is unknown."""
-        entries, encoded = list(zip(self.inputs, self.levels, strict=True)), []
-        for column, level in entries:
-            if level is None:
+        encoded = []
+        for column, entries in groupby(zip(self.inputs, self.levels, strict=True), itemgetter(0)):
+            if (levels := [level for _, level in entries]) == [None]:
                 encoded.append(records[column].to_numpy(float, na_value=np.nan))
             else:
-                names, seen = (
-                    category_names(records[column]),
-                    [n for c, n in entries if c == column],
-                )
-                encoded.append(np.where(names.isin(seen), names == level, np.nan))
+                is_level = category_names(records[column]).to_numpy(object) == np.c_[levels]
+                encoded += list(np.where(is_level.any(axis=0), is_level, np.nan))
         return np.array(encoded, dtype=float).reshape(len(encoded), len(records)).T
 
 
