@@ -52,6 +52,14 @@ def test_a_forecast_is_the_same_alone_and_without_what_came_later(per_day):
         assert plain_regression(alone) == pytest.approx(together[at])
 
 
+def test_a_pause_in_the_results_does_not_shorten_its_window():
+    records = simulate(600, truth="linear")
+    records.loc[200:, "strength_28d"] = np.nan
+    records.iloc[599, 3:] = records.iloc[399, 3:]
+    soon, late = plain_regression(arrays(records).request(np.array([399, 599]), np.array([7, 7])))
+    assert soon == pytest.approx(late)
+
+
 def test_it_stays_sane_on_a_short_history_with_a_constant_input():
     samples = arrays(simulate(80, truth="linear").assign(so3=[3.0] * 79 + [3.2]))
     assert errors(samples, np.arange(30, 80)).max() < 2.5

@@ -107,8 +107,12 @@ class _History:
 
 
 def _window(known: np.ndarray, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each day's window starts and ends among the sorted days of the results."""
-    first, end = (np.searchsorted(known, last, side="right") for last in (days - WINDOW, days))
+    """Where each day's window starts and ends among the sorted days of the results.
+
+    It ends with the latest result, so a pause in the results leaves the last fit standing.
+    """
+    end = np.searchsorted(known, days, side="right")
+    first = np.searchsorted(known, np.r_[-np.inf, known][end] - WINDOW, side="right")
     return np.minimum(first, end - FEWEST).clip(0), end
 
 
