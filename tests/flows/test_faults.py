@@ -166,6 +166,7 @@ def test_a_full_disk_costs_nothing_and_is_told_once(
 
 def test_a_source_that_is_down_changes_nothing_but_the_verdict(plant, undisturbed):
     away = (plant / "exports").rename(plant.with_name("away"))
+    assert champions(plant)  # which points MLflow's paths at the copy
     before = snapshot(plant)
     with pytest.raises(RunFailed, match="exports"):
         nightly(plant, LATER)

@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from cemcast import __version__
 from cemcast.forecast.promotion.history import History
 from cemcast.plant.stored import StoredPlant
+from cemcast.records.timeline import due_on
 from cemcast.workspace.files import write_parquet
 
 _BASIS, _DAY = b"cemcast.basis", b"cemcast.day"
@@ -35,6 +36,8 @@ def recall(
     plant: StoredPlant, histories: Mapping[str, History], is_lab_corrected: bool
 ) -> pd.DataFrame | None:
     """None if the records, the settings or a model in use have changed since, or on another day."""
+    if not (due_on(plant.records, plant.settings.target_age) >= pd.Timestamp(plant.day)).any():
+        return pd.DataFrame()  # nothing is curing
     path = _path(plant, is_lab_corrected)
     days = {day.isoformat().encode() for day in (plant.day, plant.day - FRESH_FOR)}
     with suppress(OSError, ValueError, KeyError):  # the models can always say it again

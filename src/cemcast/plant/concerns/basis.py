@@ -43,8 +43,12 @@ def forecasts(plant: PlantView) -> Iterator[Concern]:
     made = _being_made(plant)
     lacking = [p for p in made if p.forecasts.empty and not p.history.loss]
     for product in lacking:
-        if product.readiness.state == "active" and not _has_model(product):
+        if product.readiness.state == "active" and not _needs_none(product):
             text = "There is no model yet, and so no forecast. `cemcast retrain` trains one."
+            if product.history.champion:
+                text = (
+                    "The model in use has not forecast the curing samples. `cemcast run` says why."
+                )
             yield _unassessed("No forecasts", text, "model", product.name)
     new = [product for product in lacking if product.readiness.state == "collecting"]
     if new and len(new) == len(made):
@@ -53,8 +57,8 @@ def forecasts(plant: PlantView) -> Iterator[Concern]:
         yield Concern(Level.NOTE, Topic.MODEL, "Too few results to forecast", _collecting(new))
 
 
-def _has_model(product: ProductView) -> bool:
-    """Whether it has no forecasts only because nothing is curing."""
+def _needs_none(product: ProductView) -> bool:
+    """Whether it has a model, and no forecasts only because nothing is curing."""
     age = product.plant.settings.target_age
     young = product.records["sampled_at"].dt.date > product.plant.as_of - timedelta(days=age)
     awaited = young & ~product.records.index.isin(product.results(age).index)

@@ -30,7 +30,7 @@ def alerts(plant: PlantView) -> Iterator[Concern]:
         yield Concern(
             Level.NOTE if is_familiar else Level.WATCH,
             Topic.CHANGE,
-            _title(episode),
+            _title(episode, plant.settings.target),
             f"{episode.detail} {cement.evidence}" if cement and is_cement else episode.detail,
             episode.product,
             cause=episode.id,
@@ -39,7 +39,7 @@ def alerts(plant: PlantView) -> Iterator[Concern]:
         )
 
 
-def _title(episode: Episode) -> str:
+def _title(episode: Episode, target: str) -> str:
     name = label(episode.columns[0])
     if episode.check == Check.SILENCE:
         return "A source is silent"
@@ -47,5 +47,7 @@ def _title(episode: Episode) -> str:
         return f"No more results for {name}"
     if episode.check == Check.UNIT:
         return f"{capital(name)} in another unit"
+    if episode.columns[0] == target and episode.direction:
+        return f"Results {'above' if episode.direction > 0 else 'below'} their forecasts"
     moved = {1: "has risen", -1: "has fallen", 0: "scatters more"}[episode.direction]
     return f"{capital(name)} {moved}"

@@ -36,7 +36,7 @@ def at_risk(product: ProductView) -> Iterator[Concern]:
             f"Forecast too {'weak' if is_weak else 'strong'}",
             " ".join(_sentences(product, own)),
             product.name,
-            mill_of(own),
+            mill_of(urgent),
             section="curing",
             extent=Extent(gap.max() / GRAVE_LOSS, newest=urgent["sampled_at"].max().date()),
             sample=(worst["sample_id"], worst["sampled_at"].date()),

@@ -17,7 +17,7 @@ from cemcast.records.labels import label, with_unit
 from cemcast.wording import capital, count
 
 CHARACTERISTIC_STEP = 0.01  # of its limit: a year's figure moves slowly
-_BAND = "the action band"
+_BAND = "the edge of the action band"
 
 
 @dataclass(frozen=True)
@@ -90,10 +90,10 @@ def _missed(product: ProductView, missed: list[tuple[_Line, pd.DataFrame]]) -> C
     return Concern(
         lead.level,
         Topic.RESULT if lead.is_weak else Topic.STRONG,
-        f"Result {side} {_BAND if lead.name == _BAND else 'the limit'}",
-        " ".join(_sentence(product, line, past) for line, past in missed),
+        f"Result {side} {'the action band' if lead.name == _BAND else 'the limit'}",
+        " ".join(_sentences(product, missed)),
         product.name,
-        mill_of(pd.concat(past for _, past in missed)),
+        mill_of(results),
         cause="measured",
         section="products",
         extent=Extent(gap / 2, _cases(results) if lead.level is Level.ACT else ()),
@@ -106,6 +106,18 @@ def _cases(results: pd.DataFrame) -> tuple[str, ...]:
     places = results.groupby(["sampled_at", "column"]).cumcount()
     rows = zip(results["sampled_at"], results["column"], places, strict=True)
     return tuple(f"{when:%Y-%m-%d} {column} {place}" for when, column, place in rows)
+
+
+def _sentences(product: ProductView, missed: list[tuple[_Line, pd.DataFrame]]) -> Iterator[str]:
+    """Each age's worst result is named once, under the gravest line that it has crossed."""
+    named = set()
+    for line, past in missed:
+        if line.age in named:
+            side, results = "below" if line.is_weak else "above", count(len(past), "result")
+            yield f"{results} at {count(line.age, 'day')} are {side} {line.value:g}, {line.name}."
+        else:
+            yield _sentence(product, line, past)
+        named.add(line.age)
 
 
 def _sentence(product: ProductView, line: _Line, past: pd.DataFrame) -> str:
