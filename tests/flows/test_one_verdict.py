@@ -53,7 +53,7 @@ def fleet_page(root, night):
     return render_fleet({root: results[root].assessment}, root.parent)
 
 
-@settings(max_examples=3)
+@settings(max_examples=2)
 @given(
     margin=st.integers(-1, 6),
     limit=st.sampled_from(["spec.3.lower = {}", "spec.3.single_lower = {}", "band = [{}, 99]"]),

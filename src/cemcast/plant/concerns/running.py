@@ -23,7 +23,11 @@ def failures(plant: PlantView) -> Iterator[Concern]:
 
 
 def damage(plant: PlantView) -> Iterator[Concern]:
+    """A file that cost a product its model is told there."""
+    losses = [loss.detail for own in plant.histories.values() for loss in own.of_kind(Kind.LOST)]
     for notice in dict.fromkeys([*plant.notices, *plant.last_runs.notices]):
+        if any(notice.partition(". ")[0] in loss for loss in losses):
+            continue
         yield Concern(
             Level.WATCH, Topic.DAMAGE, "The workspace was put right", notice, cause=notice
         )
