@@ -55,10 +55,21 @@ def plant_rows(size: Size, seed: int, folder: Path) -> Iterator[Row]:
     as_of = export(0)
     yield "run, a night with no retrain", EMPTY_FLOW, command("run", as_of)
     yield "forecast", IMPORTS, command("forecast", as_of, repeat=3)
+    analyses = as_export(records.tail(100)).filter(regex="^(?!strength|sampled_at|sample_id)")
+    analyses.to_csv(folder / "analyses.csv", index=False)
+    yield "forecast FILE, 100 rows", IMPORTS, command("forecast", "analyses.csv", as_of)
+    yield "forecast --set", IMPORTS, command("forecast", "--set=blaine=380", as_of)
+    yield "forecast --all", IMPORTS, command("forecast", "--all", as_of)
     yield "explain", IMPORTS, command("explain", records["sample_id"].iloc[-1], as_of)
+    cured = f"--from={size.day(59)}", f"--to={size.day(30)}", as_of
+    yield "explain --from --to", IMPORTS, command("explain", *cured)
     yield "status", IMPORTS, command("status", as_of)
     yield "records", IMPORTS, command("records", as_of)
     yield "records --changes", IMPORTS, command("records", "--changes", as_of)
+    for report in "month", "conformity", "uniformity":
+        yield f"report {report}", IMPORTS, command("report", report, f"--out={report}", as_of)
+    yield "tables", IMPORTS, command("tables", "--out=tables", as_of)
+    yield "log, with the page", IMPORTS, command("log", "New sand", "--kind=sand", as_of)
     registry = Registry(open_workspace(folder / "plant", today))
     for product in [p for p in records["product"].unique() if registry.history(p).champion > 1][:1]:
         yield "rollback", IMPORTS, command("rollback", "--product", product, as_of)
