@@ -9,6 +9,7 @@ import pytest
 from labs import Lab, Plant
 from trained_plant import DAY, ONE, Champions, TrainedPlant
 
+from cemcast.drift.episodes import Episode
 from cemcast.errors import InputError
 
 MANUAL = (Path(__file__).parents[2] / "docs/tables.md").read_text(encoding="utf-8")
@@ -62,6 +63,12 @@ def test_a_plant_with_no_model_and_no_journal_has_the_same_headers(trained, tmp_
         for n, plant in enumerate([trained, young])
     ]
     assert headers[0] == headers[1]
+
+
+def test_a_test_that_has_stopped_has_neither_risen_nor_fallen(trained, tmp_path, monkeypatch):
+    alerts = [Episode(ONE, check, ("so3",), 1, DAY, DAY, "") for check in ("input", "stopped")]
+    monkeypatch.setattr("cemcast.plant.stored.load_episodes", lambda _: alerts)
+    assert saved(trained, tmp_path / "bi")["alerts"]["direction"].tolist() == [1, 0]
 
 
 def test_a_refresh_replaces_the_tables_but_no_file_of_the_users(trained, tmp_path):

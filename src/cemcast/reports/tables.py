@@ -9,6 +9,7 @@ import pandas as pd
 from cemcast.conformity.requirements import requirements
 from cemcast.conformity.risks import early_ages
 from cemcast.conformity.samples import without_slipped_strengths
+from cemcast.drift.episodes import Check
 from cemcast.plant.asking import issued_forecasts
 from cemcast.plant.view import PlantView
 from cemcast.records.columns import CATEGORIES, KEY, strength_age, strength_ages, value_columns
@@ -197,7 +198,9 @@ def _concerns(view: PlantView) -> Rows:
 
 def _alerts(view: PlantView) -> Rows:
     for episode in view.episodes:
-        named = {"alert": episode.id, "kind": episode.check, "text": episode.detail}
+        named: dict[str, Any] = {"alert": episode.id, "kind": episode.check, "text": episode.detail}
+        if episode.check in (Check.STOPPED, Check.SILENCE):  # no value rose or fell
+            named["direction"] = 0
         yield vars(episode) | named | {"inputs": " ".join(episode.columns)}
 
 

@@ -3,6 +3,7 @@
 import io
 import random
 import re
+import shutil
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cache
@@ -26,6 +27,7 @@ from cemcast.reports.outputs import PAGE, WORKBOOK, Output
 from cemcast.reports.periodic.books import a_month, a_year, open_books
 from cemcast.reports.periodic.conformity import conformity_report
 from cemcast.reports.periodic.month import month_report
+from cemcast.reports.periodic.report import still_curing
 from cemcast.reports.periodic.trend import Trend
 from cemcast.reports.periodic.uniformity import uniformity_report
 from cemcast.workspace.folder import open_workspace
@@ -354,6 +356,36 @@ def test_what_is_left_out_is_listed_with_its_reason(report):
     assert len(rows) == 1 + 7 + 4
 
 
+def test_the_months_page_lists_the_results_that_its_mean_leaves_out(report):
+    rows = figures_of(report("month", *MAY), f"{MAIN}: results left out")
+    assert [row["Sample"] for row in rows] == ["A63", "A62", "A60", "A50"]
+
+
+def test_the_expected_mean_rests_on_no_forecast_that_read_a_withdrawn_result(works, tmp_path):
+    root, tomorrow = shutil.copytree(works.root, tmp_path / "plant"), TODAY + timedelta(1)
+    add_to_journal(root, Withdrawal(day=tomorrow, text="cold tank", date=JUNE[0], until=TODAY))
+    day = date(2024, 7, 1)
+    books = open_books(open_workspace(root, tomorrow), a_month, day, day, [MAIN])
+    first, _ = (f["forecast"] for f in works.forecasts if f["sampled_at"].date() == day)
+    assert month_report(books).sheets["Summary"].frame["Expected"].item() == first
+
+
+def test_a_sample_whose_result_came_today_and_was_withdrawn_is_not_curing(works, tmp_path):
+    root = shutil.copytree(works.root, tmp_path / "plant")
+    add_to_journal(root, Withdrawal(day=TODAY, text="press leaks", date=TODAY, until=TODAY))
+    books = open_books(open_workspace(root, TODAY), a_year, products=[MAIN])
+    assert "28 are still curing" in next(still_curing(books))
+
+
+def test_a_report_tells_of_a_named_product_with_no_sample_and_of_a_year_that_is_not_over(report):
+    assert (
+        "It has no sample of Masonry."
+        in report("month", date(2024, 6, 2), products=(MAIN, "Masonry")).subtitle
+    )
+    year = date(2024, 1, 1), date(2024, 12, 31)
+    assert "This period has 192 days so far." in report("conformity", *year, (SLAG,)).html
+
+
 @pytest.mark.parametrize(
     ("unit", "per_mpa", "products"), [("MPa", 1, (MAIN, SLAG)), ("psi", 145.0377377, ())]
 )
@@ -513,8 +545,9 @@ def test_a_report_says_which_period_it_took(report, name, given, says):
     ],
 )
 def test_a_wrong_period_or_product_is_refused_with_a_remedy(report, given, says):
-    with pytest.raises(InputError, match=says):
-        report("conformity", **given)
+    for name in "conformity", "month":
+        with pytest.raises(InputError, match=says):
+            report(name, **given)
 
 
 def test_the_command_changes_no_workspace_and_replaces_only_its_own_files(works, cemcast, tmp_path):

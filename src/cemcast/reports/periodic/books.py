@@ -10,6 +10,7 @@ import pandas as pd
 from cemcast.conformity.period import Period
 from cemcast.conformity.samples import judged
 from cemcast.errors import InputError
+from cemcast.records.columns import KEY
 from cemcast.records.repeats import pair_repeats
 from cemcast.settings import Settings
 from cemcast.wording import day, listing
@@ -61,6 +62,24 @@ class Books:
         """The period's samples of each product that has any."""
         within = {name: self.period.of(samples) for name, samples in self.judged.items()}
         return {name: samples for name, samples in within.items() if len(samples)}
+
+    @cached_property
+    def tested(self) -> pd.MultiIndex:
+        """The keys of the samples whose final result has come, whether or not it counts."""
+        reported, withdrawn = self.store.joined.records, self.store.withdrawn.results
+        target = self.settings.target
+        came = reported.reindex(columns=[*KEY, target]).dropna(subset=target)
+        keys = pd.concat([came[KEY], withdrawn.loc[withdrawn["column"] == target, KEY]])
+        return pd.MultiIndex.from_frame(keys)
+
+    def refuse_reference(self) -> None:
+        """For a report on what the plant makes."""
+        for name in self.named:
+            if self.settings.product(name).reference:
+                raise InputError(
+                    f'--product: "{name}" is the lab\'s reference cement, which has no target or '
+                    "limits. `cemcast report uniformity` shows its results."
+                )
 
 
 def open_books(

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
@@ -11,7 +11,6 @@ from cemcast.conformity import limits
 from cemcast.conformity.assessment import Check, Outcome, assess, clinker_without_gypsum, overall
 from cemcast.conformity.characteristic import MIN_RESULTS
 from cemcast.conformity.requirements import EN_197, Limit, Requirements, clinker_share, requirements
-from cemcast.errors import InputError
 from cemcast.records.columns import KEY, strength_age
 from cemcast.records.labels import label
 from cemcast.reports.page import Bullets, Heading, show
@@ -94,13 +93,8 @@ class _Product:
 
 
 def conformity_report(books: Books) -> Report:
+    books.refuse_reference()
     products = [_Product(name, books) for name in books.samples]
-    for name in books.named:
-        if books.settings.product(name).reference:
-            raise InputError(
-                f'--product: "{name}" is the lab\'s reference cement, which has no limits. '
-                "`cemcast report uniformity` shows its results."
-            )
     summary = pd.DataFrame(map(_summary, products))
     failed = summary["Result"] == capital(Outcome.FAIL)
     parts: list[Part] = [*_period(books, products), *still_curing(books)]
@@ -127,9 +121,11 @@ def conformity_report(books: Books) -> Report:
 
 
 def _period(books: Books, products: Sequence[_Product]) -> Iterator[str]:
-    if books.period.days not in (365, 366) and any(p.asked.standard == EN_197 for p in products):
+    past = replace(books.period, last=min(books.period.last, books.workspace.day))
+    if past.days not in (365, 366) and any(p.asked.standard == EN_197 for p in products):
+        so_far = "" if past == books.period else " so far"
         yield (
-            f"This period has {count(books.period.days, 'day')}. The control period of EN 197-1 "
+            f"This period has {count(past.days, 'day')}{so_far}. The control period of EN 197-1 "
             "is 12 months, which rests on memory."
         )
 

@@ -23,6 +23,7 @@ from cemcast.reports.periodic.report import (
     Part,
     Report,
     awaited,
+    listed,
     named,
     stacked,
     still_curing,
@@ -55,13 +56,16 @@ _SCATTER = ["SD", "Lowest", "Highest", "Below band", "Above band", "Outside limi
 
 
 def month_report(books: Books) -> Report:
+    books.refuse_reference()
     issued = load_issued(books.workspace, since=books.period.first - _MOVED)
     issued = books.store.under_present_keys(issued) if len(issued) else nothing_issued()
+    issued = books.store.withdrawn.without_misled(issued)
     samples = {name: _with_forecasts(own, issued, books) for name, own in books.samples.items()}
     summary = pd.DataFrame(_summary(name, own, books) for name, own in samples.items())
     mills = [row for name, own in samples.items() for row in _by_mill(name, own, books)]
     by_mill = pd.DataFrame(mills, columns=["Product", "Mill", *_LEVEL, *_SCATTER])
     scores = {name: accuracy(_scored(name, issued, books)) for name in samples}
+    gone = {name: left_out(books, name, [books.settings.target]) for name in samples}
     events, event_sheets = happenings(books)
 
     age, before = books.settings.target_age, books.period.before
@@ -78,6 +82,7 @@ def month_report(books: Books) -> Report:
     ]
     for name, own in samples.items():
         parts += _section(name, own, by_mill[by_mill["Product"] == name], scores[name], books)
+        parts += listed(f"{name}: results left out", gone[name], {"Value": "g"})
 
     excel = {name: "0.00" for name, spec in _FORMATS.items() if not spec.endswith(".0f")}
     errors = stacked(_under(name, table.frame) for name, (_, table) in scores.items())
@@ -88,7 +93,7 @@ def month_report(books: Books) -> Report:
         **event_sheets,
         "Forecasts": Sheet(errors, shares),
         "Results": Sheet(_results(stacked(samples.values()), books)),
-        "Left out": Sheet(stacked(left_out(books, n, [books.settings.target]) for n in samples)),
+        "Left out": Sheet(stacked(gone.values())),
     }
     lines = [f"{name}: {_sentence(name, own, books)}" for name, own in samples.items()]
     return Report("Monthly report", books, _CAVEAT, parts, sheets, _NOTES, lines)
@@ -141,9 +146,7 @@ def _by_mill(name: str, samples: pd.DataFrame, books: Books) -> Iterator[dict[st
 
 
 def _scored(name: str, issued: pd.DataFrame, books: Books) -> pd.DataFrame:
-    scored = score_issued(
-        books.store.withdrawn.without_misled(issued), books.records_of[name], books.settings
-    )
+    scored = score_issued(issued, books.records_of[name], books.settings)
     return scored.merge(books.samples[name][KEY])
 
 

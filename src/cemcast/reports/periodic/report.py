@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from cemcast.records.columns import KEY
 from cemcast.records.labels import label, unit
 from cemcast.records.timeline import due_on
 from cemcast.reports.outputs import PAGE, WORKBOOK
@@ -14,7 +15,7 @@ from cemcast.reports.page import Block, Bullets, Heading, Note, render_template,
 from cemcast.reports.periodic.books import Books
 from cemcast.reports.periodic.trend import Trend
 from cemcast.reports.sheets import Sheet, to_workbook
-from cemcast.wording import capital, count, day
+from cemcast.wording import capital, count, day, listing
 
 NO_CERTIFICATE = "This report is no certificate."
 MOST_LISTED = 40  # single results of one product on the page; the workbook has them all
@@ -73,7 +74,9 @@ class Report:
         books = self.books
         why = f" ({books.why})" if books.why else ""
         known = f"with the results known on {day(books.store.day)}"
-        return f"Samples of {books.period}{why}, {known}."
+        absent = [name for name in books.named if name not in books.samples]
+        none = f" It has no sample of {listing(absent, most=len(absent))}." if absent else ""
+        return f"Samples of {books.period}{why}, {known}.{none}"
 
     @cached_property
     def html(self) -> str:
@@ -96,7 +99,8 @@ def named(column: str) -> str:
 def awaited(samples: pd.DataFrame, books: Books) -> pd.Series:
     """The day on which each of the results that are still curing is due."""
     due = due_on(samples, books.settings.target_age)
-    return due[samples[books.settings.target].isna() & (due >= pd.Timestamp(books.store.day))]
+    is_tested = pd.MultiIndex.from_frame(samples[KEY]).isin(books.tested)
+    return due[(due >= pd.Timestamp(books.store.day)) & ~is_tested]
 
 
 def still_curing(books: Books) -> Iterator[str]:
