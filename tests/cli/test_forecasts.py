@@ -46,6 +46,31 @@ def test_rows_that_cannot_be_forecast_are_named_and_stop_no_others(trained):
         trained.run("forecast", trained.lab.save(rows, "asked.csv"))
 
 
+def test_a_file_is_of_the_product_asked_for_and_not_of_the_first_sources(trained):
+    trained.lab.configure(f'[source]\npath = "exports"\nproduct = "{OTHER}"')
+    file = trained.lab.save("Blaine\n400\n", "asked.csv")
+    assert trained.table("forecast", file, "--product", ONE)["product"].tolist() == [ONE]
+    with pytest.raises(InputError, match="names no product"):
+        trained.run("forecast", file)
+
+
+def test_a_blank_product_is_the_one_asked_for_and_a_mill_is_known_by_any_spelling(trained):
+    file = trained.lab.save(f"Product,Mill,Blaine\n{ONE},CM1,400\n,mill 2,400\n", "asked.csv")
+    asked = trained.table("forecast", file, "--product", ONE)
+    assert asked["mill"].tolist() == ["Mill 1", "Mill 2"]
+    assert asked["outside"].isna().all()
+
+
+def test_a_move_with_no_known_effect_is_named_even_beside_one_that_has(trained):
+    assert "move in MgO is known" in trained.run("forecast", "--set", "blaine=360,mgo=3").stderr
+    file = trained.lab.save(f"Product,Blaine\n{ONE},400\n", "asked.csv")
+    assert not trained.run("forecast", file, "--set", "blaine=400").stderr
+
+
+def test_an_empty_table_of_one_product_comes_with_a_word_on_it(trained):
+    assert f"{OTHER} has no such forecast" in trained.run("forecast", "--product", OTHER).stderr
+
+
 def test_a_move_changes_each_mills_latest_sample_by_the_plants_own_figure(trained):
     trained.lab.configure(f'[products."{ONE}".levers.blaine]\neffect = 0.05\nrange = [300, 500]')
     latest = trained.on().records_of[ONE].groupby("mill").tail(1)

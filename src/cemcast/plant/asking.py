@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from cemcast.records.columns import KEY, ORDER
 from cemcast.records.labels import label, with_unit
 from cemcast.records.repeats import pair_repeats
 from cemcast.wording import listing
-from cemcast.workspace.analyses import read_analyses
+from cemcast.workspace.analyses import UNNAMED, read_analyses
 from cemcast.workspace.issued import load_issued
 
 # The columns of the first release, with which every table of forecasts still starts.
@@ -43,7 +44,9 @@ class Answer:
     def of(self, product: str | None) -> "Answer":
         """The rows of one product, if one is named."""
         rows = self.rows[self.rows["product"] == product] if product else self.rows
-        return Answer(rows.reset_index(drop=True), self.notes)
+        none = f"{product} has no such forecast. `cemcast status` shows its samples and its model."
+        is_unexplained = product and rows.empty and not self.notes
+        return Answer(rows.reset_index(drop=True), (none,) if is_unexplained else self.notes)
 
 
 def are_forecast_columns(header: list[str]) -> bool:
@@ -100,7 +103,7 @@ def forecasts_of_file(
     rows = given.rows[given.rows["product"] == product] if product else given.rows
     if rows.empty:
         raise InputError(f"{path}: it has no row of {product}. Leave out --product.")
-    if not (given.names_products or product or only) and made:
+    if rows["product"].eq(UNNAMED).all() and made:
         raise InputError(
             f"{path}: it names no product. Add a column for that, or say which with --product: "
             f"{', '.join(made)}."
@@ -136,13 +139,12 @@ def forecasts_of(plant: StoredPlant, analyses: pd.DataFrame, moves: Mapping[str,
     tables, notes = [], []
     for name, own in analyses.groupby("product"):
         try:
-            tables.append(table := _of_product(plant, str(name), own, moves))
+            answer = _of_product(plant, str(name), own, moves)
         except InputError as error:
             notes.append(str(error))
             continue
-        if moves and not table["change"].any():
-            inputs = listing([label(column) for column in moves])
-            notes.append(f"For {name}, no effect of such a move in {inputs} is known.")
+        tables.append(answer.rows)
+        notes += answer.notes
     if not sum(map(len, tables)):
         raise InputError("\n".join(notes) or "No row is far enough along for its first forecast.")
     rows = with_risks(pd.concat(tables), plant.settings)
@@ -151,7 +153,7 @@ def forecasts_of(plant: StoredPlant, analyses: pd.DataFrame, moves: Mapping[str,
 
 def _of_product(
     plant: StoredPlant, name: str, analyses: pd.DataFrame, moves: Mapping[str, float]
-) -> pd.DataFrame:
+) -> Answer:
     if name not in plant.records_of:
         raise InputError(f'The plant has no product "{name}". {suggest(name, plant.records_of)}')
     product, settings = with_champion(plant, name), plant.settings
@@ -159,17 +161,27 @@ def _of_product(
         raise InputError(f"{name} has no model on {plant.day}. `cemcast status` says why.")
     champion, band = under(product.champion, settings), band_of(plant.records, name, settings)
     analyses = _with_logged(plant, name, analyses, moves)
-    table = champion.analyses(plant.records, analyses, plant.day, band).table
-    if moves:
-        unchanged = table["forecast"]
-        table = champion.analyses(plant.records, analyses, plant.day, band, moves).table
-        samples = table[KEY].merge(analyses, on=KEY, how="left").to_dict("records")
-        table = table.assign(
-            moves=[_in_words(sample, moves) for sample in samples],
-            unchanged=unchanged,
-            change=(table["forecast"] - unchanged).round(DECIMALS),
+
+    @cache
+    def with_moves(*columns: str) -> pd.DataFrame:
+        made = {column: moves[column] for column in columns}
+        return champion.analyses(plant.records, analyses, plant.day, band, made).table
+
+    table = with_moves(*moves).assign(model_version=product.history.champion)
+    if not moves:
+        return Answer(table)
+    samples, unchanged = table[KEY].merge(analyses, on=KEY, how="left"), with_moves()["forecast"]
+    table = table.assign(
+        moves=[_in_words(sample, moves) for sample in samples.to_dict("records")],
+        unchanged=unchanged,
+        change=(table["forecast"] - unchanged).round(DECIMALS),
+    )
+    real = (c for c, value in moves.items() if c not in samples or samples[c].ne(value).any())
+    if idle := [label(c) for c in real if with_moves(c)["forecast"].equals(unchanged)]:
+        return Answer(
+            table, (f"For {name}, no effect of such a move in {listing(idle)} is known.",)
         )
-    return table.assign(model_version=product.history.champion)
+    return Answer(table)
 
 
 def _with_logged(

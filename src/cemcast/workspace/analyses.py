@@ -13,15 +13,19 @@ from cemcast.records.columns import KEY, ORDER, strength_age
 from cemcast.records.exports.cleaning import exports_of, read_stack
 from cemcast.records.exports.export import Export, RawExport, SampleRows
 from cemcast.records.exports.stacks import Stack
-from cemcast.records.joining import Measurements, join
+from cemcast.records.joining import Measurements, join, mills_as_spelt_in
 from cemcast.records.moduli import add_moduli
 from cemcast.records.sources.contents import read_sheets
 from cemcast.records.sources.files import list_files
 from cemcast.records.timeline import age_of, known_on
+from cemcast.settings import Settings, Source
 from cemcast.wording import count
 from cemcast.workspace.exports import source_for
 from cemcast.workspace.ledger.notes import DAY
+from cemcast.workspace.owners import Owners
 from cemcast.workspace.store import Store
+
+UNNAMED = "unnamed"  # the product of a row for which neither the file nor the caller names one
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,6 @@ class Analyses:
     """Rows in the records' columns, the headers that were not read, and the cells set aside."""
 
     rows: pd.DataFrame
-    names_products: bool  # or else its rows were given one
     ignored: list[str]
     flagged: list[str]
 
@@ -41,7 +44,7 @@ def read_analyses(
 
     The plant's stored measurements are joined to the rows, as they would be to a sample.
     """
-    exports = dict(_exports(Path(path).expanduser().absolute(), store, day, encoding))
+    exports = dict(_exports(Path(path).expanduser().absolute(), store, day, product, encoding))
     if not exports:
         raise InputError(f"{path}: it is set to be ignored under `files`.")
     tables, measurements, flagged = [], [], list[str]()
@@ -50,7 +53,7 @@ def read_analyses(
         measurements += [Measurements(file.name, _table(m)) for m in export.measurements.values()]
         if export.samples is None:
             continue
-        rows = _named(_table(export.samples), None if export.names_products else product, store)
+        rows = _named(_table(export.samples), store)
         if "sampled_at" in export.mapping.values():
             unused = _unusable(rows, store, day)
             rows = rows.assign(**rows[unused.columns].mask(unused))
@@ -64,18 +67,25 @@ def read_analyses(
     rows = rows.groupby(KEY, as_index=False).last().sort_values(ORDER, ignore_index=True)
     joined = join(rows, [*measurements, *store.measurements], store.settings).records
     ignored = dict.fromkeys(header for export in exports.values() for header in export.ignored)
-    are_named = all(export.names_products for export in exports.values())
-    return Analyses(add_moduli(joined), are_named, list(ignored), flagged)
+    return Analyses(add_moduli(joined), list(ignored), flagged)
 
 
 def _exports(
-    pattern: Path, store: Store, day: date, encoding: str | None
+    pattern: Path, store: Store, day: date, product: str | None, encoding: str | None
 ) -> Iterator[tuple[Path, Export]]:
     settings, habits = store.settings.with_encoding(encoding), store.saved.ledger.notes.habits
     for file in list_files(pattern):
-        if source := source_for(file, settings).for_file(file.name):
+        if source := _source(file, settings, product or UNNAMED).for_file(file.name):
             stack = Stack({0: RawExport(file.name, read_sheets(file, source.encoding), source)})
             yield file, exports_of(read_stack(stack, settings, habits, day), settings)[0]
+
+
+def _source(file: Path, settings: Settings, product: str) -> Source:
+    """How to read a file. A source's `product` is true of its own files, and of no others."""
+    source = source_for(file, settings)
+    if source.names_product and Owners(settings, settings.folder).of(str(file)):
+        return source
+    return Source.model_construct(source.model_fields_set, **dict(source) | {"product": product})
 
 
 def _table(rows: SampleRows) -> pd.DataFrame:
@@ -89,9 +99,11 @@ def _table(rows: SampleRows) -> pd.DataFrame:
     return table
 
 
-def _named(rows: pd.DataFrame, product: str | None, store: Store) -> pd.DataFrame:
-    """The rows under `product`, or else under their products' names in the records."""
-    names = {name: product or store.present_name(name) for name in rows["product"].unique()}
+def _named(rows: pd.DataFrame, store: Store) -> pd.DataFrame:
+    """The rows with their products and mills as the records name them."""
+    if "mill" in rows:
+        rows = rows.assign(mill=mills_as_spelt_in(store.records, rows["mill"]))
+    names = {name: store.present_name(name) for name in rows["product"].unique()}
     return rows.assign(product=rows["product"].map(names).astype("str"))
 
 

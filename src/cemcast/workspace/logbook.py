@@ -7,9 +7,9 @@ from datetime import date, timedelta
 import pandas as pd
 
 from cemcast.errors import InputError, suggest
+from cemcast.records.joining import mills_as_spelt_in
 from cemcast.records.parsing.set_points import parse_set_points
 from cemcast.records.parsing.vocabulary import fold
-from cemcast.settings import product_key
 from cemcast.workspace.kept.journal import (
     Acceptance,
     Approval,
@@ -135,9 +135,8 @@ def _mill(given: str, records: pd.DataFrame) -> str:
     mills = sorted(records["mill"].dropna().unique()) if "mill" in records else []
     if not mills:
         raise InputError("--mill: the records name no mill. Leave it out.")
-    for key in str, product_key, lambda name: fold(name).removeprefix("mill"):
-        if len(named := [mill for mill in mills if key(mill) == key(given)]) == 1:
-            return named[0]
+    if (mill := mills_as_spelt_in(records, pd.Series([given])).item()) in mills:
+        return str(mill)
     raise InputError(f'--mill: there is no mill "{given}". {suggest(given, mills)}')
 
 

@@ -41,6 +41,18 @@ def mill_codes(samples: pd.DataFrame, rows: pd.DataFrame) -> Codes:
     return _codes(theirs, _texts(rows, "mill"), lambda name: _among(_mill_key(name), mills))
 
 
+def mills_as_spelt_in(samples: pd.DataFrame, given: pd.Series) -> pd.Series:
+    """Each name as the samples spell that mill. One that fits none of theirs, or several, stays.
+
+    >>> list(mills_as_spelt_in(pd.DataFrame({"mill": ["Mill 2"]}), pd.Series(["CM2", "9"])))
+    ['Mill 2', '9']
+    """
+    known = _texts(samples, "mill").dropna().drop_duplicates().to_frame("mill")
+    ours, theirs = mill_codes(known, given.to_frame("mill"))
+    spelling = known["mill"].set_axis(ours).loc[lambda own: ~own.index.duplicated(keep=False)]
+    return pd.Series(theirs, given.index).map(spelling).astype("str").fillna(given)
+
+
 def _mill_key(name: str) -> str:
     key = _MILL_WORDS.sub("", re.sub(r"\.0+$|[\s_.-]", "", name.casefold()))
     return _ROMAN.get(key, key)
