@@ -1,9 +1,11 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
 import pytest
 
-from cemcast.drift.episodes import Check
+from cemcast.drift.episodes import Check, Episode, Shown, Trace
+from cemcast.drift.withdrawn import unless_withdrawn
 from cemcast.records.simulation import PRODUCTS, START, Shift, simulate
 from cemcast.workspace.history.journal import Journal
 from cemcast.workspace.kept.journal import PlantEvent, Withdrawal
@@ -68,6 +70,20 @@ def test_a_set_point_logged_after_the_alert_closes_it(nights):
 def test_a_lever_without_a_column_explains_the_analysis_that_shows_it(nights):
     records = plant(Shift("loi", day(400), 1.5))
     assert nights(records, [420]) and not nights(records, [420], journal=logged(limestone=8))
+
+
+def test_an_alert_closes_once_most_of_the_results_behind_it_are_withdrawn():
+    trace = Trace("strength_7d", Shown.UNEXPLAINED, day(400), 0, -4, tuple(range(-45, 12)), ())
+    alert = Episode("A", Check.STRENGTH, ("strength_7d",), -1, day(400), day(418), "")
+    first = Withdrawal(day=day(420), date=day(408), until=day(412), text="Faulty press")
+    rest = Withdrawal(day=day(422), date=day(413), until=day(420), text="Still faulty")
+
+    def closed_on(*entries, traces=(trace,)):
+        return unless_withdrawn(replace(alert, traces=traces), Journal(entries)).closed_on
+
+    assert closed_on(first, rest) == day(422)
+    assert closed_on(first) is closed_on(first, rest, traces=()) is None
+    assert closed_on(first, rest.model_copy(update={"product": "B"})) is None
 
 
 def test_withdrawn_tests_have_not_stopped(nights):

@@ -10,6 +10,7 @@ import pandas as pd
 
 from cemcast.drift.episodes import Episode
 from cemcast.drift.store import load_episodes, save_episodes
+from cemcast.drift.withdrawn import unless_withdrawn
 from cemcast.forecast.accuracy import score_issued
 from cemcast.night.plant_day import Models, PlantDay
 from cemcast.workspace.folder import Workspace
@@ -53,6 +54,10 @@ class StoredPlant(PlantDay):
 
     @cached_property
     def episodes(self) -> tuple[Episode, ...]:
+        return self._unless_withdrawn(self._watched)
+
+    @cached_property
+    def _watched(self) -> tuple[Episode, ...]:
         names = {old: name for name, own in self.store.former_products.items() for old in own}
         return tuple(e.of(names.get(e.product, e.product)) for e in load_episodes(self.workspace))
 
@@ -64,9 +69,13 @@ class StoredPlant(PlantDay):
         from cemcast.drift.evidently_tests import judge_with_evidently as judge
         from cemcast.drift.watch import watch
 
-        given = self.records, self.scored, self.episodes, self.day, self.settings, trained_through
+        given = self.records, self.scored, self._watched, self.day, self.settings, trained_through
         last_check, feeds = self.workspace.state.last_drift_check, self.store.feeds()
         episodes = watch(*given, last_check, feeds=feeds, judge=judge, journal=self.journal)
         save_episodes(self.workspace, episodes)
         self.workspace.update(last_drift_check=self.day)
-        return episodes
+        return self._unless_withdrawn(episodes)
+
+    def _unless_withdrawn(self, episodes: Sequence[Episode]) -> tuple[Episode, ...]:
+        """This is never stored, so that an alert comes back if the withdrawal is undone."""
+        return tuple(unless_withdrawn(episode, self.journal) for episode in episodes)
