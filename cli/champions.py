@@ -26,7 +26,7 @@ def rollback(
     workspace: WorkspaceDir = DEFAULT_WORKSPACE,
     as_of: AsOf = None,
 ) -> None:
-    """Go back to the previous champion."""
+    """Go back to the model that was in use before."""
     from cemcast.night.rollback import roll_back
 
     with _changing_champions(workspace, as_of) as plant:

@@ -67,7 +67,7 @@ def test_a_misspelt_setting_is_named_with_the_likely_one(cemcast, tmp_path):
         (["run", "--as-of", "1/2/2023"], "YYYY-MM-DD"),
         (["init", "lab.csv"], "is set up already"),
         (["demo"], "Give the demo a new folder"),
-        (["rollback"], "no earlier champion"),
+        (["rollback"], "no earlier model"),
         (["rollback", "--product", "CEM I 52.5 M"], 'Did you mean "CEM I 52.5 N"?'),
         (["explain", "B9"], 'No sample is numbered "B9"'),
     ],

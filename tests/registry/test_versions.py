@@ -80,7 +80,7 @@ def test_rollbacks_step_down_the_champions_and_restart_the_window(root):
         assert registry.history(PRODUCT).champion == alias(registry) == champion
     assert registry.history(PRODUCT).restarted_on == DAY + timedelta(days=10)
     assert registry_at(root, 9).history(PRODUCT).champion == 4
-    with pytest.raises(InputError, match="no earlier champion"):
+    with pytest.raises(InputError, match="no earlier model"):
         step_down(registry)
 
 

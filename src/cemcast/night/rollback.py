@@ -18,7 +18,7 @@ def roll_back(plant: PlantDay, product: str) -> Decision:
         except DamagedFileError as error:
             damage += f" Version {version} was passed over, since {error.cause}."
             continue
-        detail = f"version {version} is the champion again.{damage}{history.lapse}"
+        detail = f"version {version} is in use again.{damage}{history.lapse}"
         if history.champion:
             detail = f"version {history.champion} was withdrawn, and {detail}"
         decision = Decision(
@@ -26,4 +26,4 @@ def roll_back(plant: PlantDay, product: str) -> Decision:
         )
         plant.models.settle(history.add(decision))
         return decision
-    raise InputError(f"{product} has no earlier champion to go back to.{damage}")
+    raise InputError(f"{product} has no earlier model to go back to.{damage}")
