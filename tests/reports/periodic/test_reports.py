@@ -23,6 +23,7 @@ from cemcast import InputError
 from cemcast.conformity.period import Period
 from cemcast.plant.concerns.concern import Concern, Level, Topic
 from cemcast.plant.concerns.record import Record, write_record
+from cemcast.records.simulation import Shift, as_export, simulate
 from cemcast.reports.outputs import PAGE, WORKBOOK, Output
 from cemcast.reports.periodic.books import a_month, a_year, open_books
 from cemcast.reports.periodic.conformity import conformity_report
@@ -487,6 +488,18 @@ def test_the_months_forecasts_are_scored_as_they_were_issued(works, report, shee
         held = mean(f["lower"] <= mpa <= f["upper"] for f, mpa in own)
         assert_holds(row, expected | {"In range": held})
         assert_shows(cells, expected | {"In range": f"{held:.0%}"})
+    assert f"{held:.0%} ended in range. It takes a period of 56 days" in made.html
+
+
+def test_the_month_says_first_that_the_lab_is_suspected_if_its_results_are_touched(tmp_path):
+    press = Shift("press", date(2024, 6, 20), -5)
+    records = simulate(190, start=date(2024, 1, 1), ages=(2, 28), drifts=[press])
+    (plant := Plant(tmp_path)).pull(TODAY, as_export(records))
+    workspace = open_workspace(plant.root, TODAY)
+    june, april = (month_report(open_books(workspace, a_month, date(2024, m, 1))) for m in (6, 4))
+    assert re.match("The lab is suspected.* 12 of the period's 12 results", june.lines[0])
+    assert june.html.index("lab is suspected") < june.html.index("Strength against target")
+    assert "lab is suspected" not in april.html
 
 
 def test_the_months_concerns_stand_as_at_its_end_each_with_its_own_answer(report):

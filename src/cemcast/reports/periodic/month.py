@@ -5,10 +5,12 @@ from datetime import timedelta
 
 import pandas as pd
 
+from cemcast.causes.lab import lab_offsets
+from cemcast.causes.period import AROUND
 from cemcast.conformity.limits import breaches
 from cemcast.conformity.performance import Performance, performance
 from cemcast.conformity.requirements import requirements
-from cemcast.forecast.accuracy import score_issued
+from cemcast.forecast.accuracy import FEWEST_DAYS, score_issued
 from cemcast.forecast.issuing import nothing_issued
 from cemcast.records.columns import KEY
 from cemcast.reports.accuracy import KEY_TO_TERMS, accuracy
@@ -69,8 +71,9 @@ def month_report(books: Books) -> Report:
     events, event_sheets = happenings(books)
 
     age, before = books.settings.target_age, books.period.before
+    doubts = list(_doubts_on_the_lab(books))
     parts: list[Part] = [
-        *map(Note, still_curing(books)),
+        *map(Note, [*doubts, *still_curing(books)]),
         Heading("Strength against target"),
         _figures(f"{age}-day strength, MPa", summary[["Product", *_LEVEL]]),
         Heading("Scatter"),
@@ -96,7 +99,23 @@ def month_report(books: Books) -> Report:
         "Left out": Sheet(stacked(gone.values())),
     }
     lines = [f"{name}: {_sentence(name, own, books)}" for name, own in samples.items()]
-    return Report("Monthly report", books, _CAVEAT, parts, sheets, _NOTES, lines)
+    return Report("Monthly report", books, _CAVEAT, parts, sheets, _NOTES, doubts + lines)
+
+
+def _doubts_on_the_lab(books: Books) -> Iterator[str]:
+    """A sentence on each offset of the lab that is in the period's results."""
+    settings, period = books.settings, books.period
+    last = min(books.store.day, period.last + timedelta(days=settings.target_age) + AROUND)
+    samples = stacked(books.samples.values())
+    results = samples[samples.reindex(columns=[settings.target]).notna().all(axis=1)]
+    if results.empty:
+        return
+    for offset in lab_offsets(books.store.records, period.first - AROUND, last, settings):
+        if touched := int(offset.added(results, settings.target).ne(0).sum()):
+            yield (
+                f"{offset.text} That bears on {touched:,} of the period's "
+                f"{count(len(results), 'result')}, and no figure here is corrected for it."
+            )
 
 
 def _with_forecasts(samples: pd.DataFrame, issued: pd.DataFrame, books: Books) -> pd.DataFrame:
@@ -174,10 +193,16 @@ def _section(
     if len(mills):
         yield _figures(f"{name}: by mill", mills[["Mill", *_LEVEL, "SD"]].drop(columns="Target"))
     verdict, table = score
-    if table.rows:
-        rows = [dict(zip(table.frame.columns, row, strict=True)) for row in table.rows]
-        yield Figures(f"{name}: how good the forecasts were", rows)
-    yield verdict if table.rows else "No forecast of these samples has a result to be judged by."
+    if not table.rows:
+        yield "No forecast of these samples has a result to be judged by."
+        return
+    rows = [dict(zip(table.frame.columns, row, strict=True)) for row in table.rows]
+    yield Figures(f"{name}: how good the forecasts were", rows)
+    too_short = (
+        f"Of these results, {rows[-1]['In range']} ended in range. It takes a period of "
+        f"{FEWEST_DAYS} days or more to tell a gain over the plain regression from luck."
+    )
+    yield too_short if books.period.days < FEWEST_DAYS else verdict
 
 
 def _sentence(name: str, samples: pd.DataFrame, books: Books) -> str:
