@@ -6,6 +6,7 @@ python benchmarks/accuracy.py simulated [--seeds 3] [--trials 50] [--cache FOLDE
 
 import argparse
 import json
+from dataclasses import astuple
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from published_recipe import tune_stages
 
 from cemcast import api
 from cemcast.evidence.replay import replay
-from cemcast.forecast.accuracy import summarise
+from cemcast.forecast.accuracy import gain_over_rival, summarise
 from cemcast.forecast.known import known_records
 from cemcast.forecast.models import hybrid_training, published_training
 from cemcast.forecast.models.arrays import day_number
@@ -23,6 +24,7 @@ from cemcast.forecast.promotion.due import labelled_hash
 from cemcast.forecast.training import Trainer
 from cemcast.learning.metrics import rmse
 from cemcast.learning.published import TRIALS
+from cemcast.plant.concerns.forecasts import GRAVE_LOSS
 from cemcast.records.columns import KEY
 from cemcast.records.simulation import PRODUCTS, START, Shift, simulate
 from cemcast.records.timeline import known_by
@@ -58,11 +60,20 @@ def table(header, rows):
 
 def real(path):
     result = replay(api.read_records(path), date(2019, 1, 1), SETTINGS)
-    rows = []
-    for s in summarise(result.forecasts).itertuples():
-        rules = s.spreadsheet_rmse, s.recent_mean_rmse
-        rows.append([s.stage, s.samples, f"{s.rmse:.3f}", s.bias, f"{s.coverage:.1%}", *rules])
-    table(["day", "samples", "RMSE", "bias", "in range", "spreadsheet", "recent mean"], rows)
+    forecasts, rows = result.forecasts, []
+    for s in summarise(forecasts).itertuples():
+        gain = gain_over_rival(forecasts[forecasts["stage"] == s.stage].dropna(subset="actual"))
+        rows.append([s.stage, s.samples, f"{s.rmse:.3f}", s.bias, f"{s.coverage:.1%}"])
+        rows[-1] += [s.spreadsheet_rmse, "{:.0%} ({:.0%} to {:.0%})".format(*astuple(gain))]
+        rows[-1].append(s.recent_mean_rmse)
+    header = ["day", "samples", "RMSE", "bias", "in range", "plain regression", "gain over it"]
+    table([*header, "recent mean"], rows)
+    samples = forecasts.assign(
+        named=forecasts["outside"] != "",
+        grave=forecasts[["assumed", "if_real"]].min(axis=1) <= -GRAVE_LOSS,
+    )
+    named, grave = samples.groupby(KEY)[["named", "grave"]].any().mean()
+    print(f"\n{named:.1%} of the samples are outside experience, and {grave:.1%} call for action.")
     print(
         "\n" + ", ".join(f"{n} {kind}" for kind, n in result.events["event"].value_counts().items())
     )
@@ -134,9 +145,9 @@ def simulated(names, seeds, trials, cache):
             inside = found["actual"].between(found["lower"], found["upper"]).mean()
             ratio = ours / min(once, monthly, *rules)
             rows.append([name, stage, ours, min(once, monthly), min(rules), ratio, backbone])
-            rows[-1].append(f"{inside:.0%}")
+            rows[-1] += [f"{(found['forecast'] - found['actual']).mean():+.2f}", f"{inside:.0%}"]
     header = ["simulated plant", "day", "cemcast", "published", "best simple rule"]
-    table([*header, "cemcast ÷ best of those", "no boosters", "in range"], rows)
+    table([*header, "cemcast ÷ best of those", "no boosters", "bias", "in range"], rows)
 
 
 if __name__ == "__main__":

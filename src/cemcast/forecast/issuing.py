@@ -40,8 +40,7 @@ def to_issue(
     forecasts: pd.DataFrame, issued: pd.DataFrame, version: int, as_of: date
 ) -> pd.DataFrame:
     """The rows to append to `issued`: the forecasts that differ from their sample's last one."""
-    new = forecasts.drop(columns=list(GROUNDS_TYPES), errors="ignore")
-    new = new.assign(model_version=version, issued_on=pd.Timestamp(as_of).as_unit("ns"))
+    new = forecasts.assign(model_version=version, issued_on=pd.Timestamp(as_of).as_unit("ns"))
     if new.empty or issued.empty:
         return new
     last = issued[issued["sampled_at"] >= new["sampled_at"].min()].drop_duplicates(KEY, keep="last")
