@@ -6,15 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from cemcast.errors import InputError
-from cemcast.records.columns import strength_ages
+from cemcast.errors import InputError, suggest
+from cemcast.forecast.beyond.effects import assumed_effect
+from cemcast.records.columns import strength_age, strength_ages
+from cemcast.records.prefixes import split_prefix
+from cemcast.records.quantities import RESULTS, quantity_of
 from cemcast.settings import Settings
 
 if TYPE_CHECKING:
     from cemcast.forecast.answers import CuringForecasts
     from cemcast.forecast.forecaster import Forecaster
 
-FAR = 0.15  # of the usual strength
+OFF_BAND = 0.15  # of the usual strength
 
 
 def curing_under(
@@ -31,7 +34,19 @@ def under(forecaster: "Forecaster", settings: Settings) -> "Forecaster":
 
 
 def levers_of(product: str, settings: Settings) -> dict[str, dict[str, Any]]:
-    return settings.product(product).model_dump(mode="json", exclude_none=True)["levers"]
+    """The product's levers by column. One that could have no effect as it is written is refused."""
+    own = [name for name, given in settings.inputs.items() if not given.category]
+    levers = {}
+    for name, lever in settings.product(product).levers.items():
+        column = name if name in own else name.strip().casefold()
+        place = f"cemcast.toml, {product}, levers.{name}"
+        if column not in own and (strength_age(column) or not quantity_of(split_prefix(column)[1])):
+            choices = [*own, *RESULTS, "residue_45", "residue_90"]
+            raise InputError(f"{place}: that is no numeric input. {suggest(name, choices)}")
+        if lever.early_effect is not None and lever.effect is None and not assumed_effect(column):
+            raise InputError(f"{place}: give `effect` too, since none is assumed for this input.")
+        levers[column] = lever.model_dump(mode="json", exclude_none=True)
+    return levers
 
 
 def band_of(records: pd.DataFrame, product: str, settings: Settings) -> tuple[float, float] | None:
@@ -42,7 +57,7 @@ def band_of(records: pd.DataFrame, product: str, settings: Settings) -> tuple[fl
     usual = records.loc[records["product"] == product, list(ages)].median().rename(ages).dropna()
     off = (usual - usual.clip(*band)).abs() / usual
     age = settings.target_age
-    if age in off and off[age] > FAR and off.min() < off[age] / 3:
+    if age in off and off[age] > OFF_BAND and off.min() < off[age] / 3:
         raise InputError(
             f"The band of {product}, {band[0]:g} to {band[1]:g} MPa, fits its {off.idxmin()}-day "
             f"strength, but target_age is {age}, where {usual[age]:.1f} MPa is usual. Give `band` "

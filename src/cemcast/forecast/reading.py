@@ -12,6 +12,7 @@ from cemcast.forecast.beyond.assumptions import Assumptions
 from cemcast.forecast.beyond.experience import Experience
 from cemcast.forecast.known import known_records
 from cemcast.forecast.models.arrays import ForecastRequests, SampleArrays, day_number
+from cemcast.forecast.models.borrowed import Borrowed
 from cemcast.forecast.models.hybrid import Hybrid
 from cemcast.forecast.models.layout import ColumnLayout
 from cemcast.records.checks.screening import screen
@@ -19,8 +20,6 @@ from cemcast.records.columns import KEY
 
 if TYPE_CHECKING:
     from cemcast.forecast.forecaster import Forecaster
-
-FIRST_DAYS = 30  # of sampling, which stand for the experience of a model that learned from none
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Reading:
         typed, own = read(forecaster.product, layout)
         if isinstance(model, Hybrid) and (sibling := model.sibling):
             beside = SampleArrays.of(read(sibling.product, sibling.layout)[1], sibling.layout)
-        experience = forecaster.experience or _told_by(own, forecaster)
+        experience = _experience(own, forecaster)
         assumptions = Assumptions(experience, layout, forecaster.levers, model)
         return cls(typed, own, _arrays(own, assumptions, beside), assumptions)
 
@@ -81,9 +80,11 @@ def _arrays(own: pd.DataFrame, assumed: Assumptions, sibling: SampleArrays | Non
     )
 
 
-def _told_by(own: pd.DataFrame, forecaster: "Forecaster") -> Experience:
-    """The experience of a model that has none saved: the samples up to its last, or the first."""
-    days = own["sampled_at"]
-    first = days.isin(days.drop_duplicates().head(FIRST_DAYS))
-    learned = days <= pd.Timestamp(forecaster.trained_through)
-    return Experience.of(own[first | learned], forecaster.layout)
+def _experience(own: pd.DataFrame, forecaster: "Forecaster") -> Experience:
+    """A borrowed model has its lender's, and for one of format 1 the records must tell it."""
+    layout, saved = forecaster.layout, forecaster.experience
+    if saved is None:
+        return Experience.of(own[own["sampled_at"] <= str(forecaster.trained_through)], layout)
+    if isinstance(forecaster.model, Borrowed):
+        return saved.lent_to(own, layout, forecaster.model.ratio)
+    return saved

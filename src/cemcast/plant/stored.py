@@ -50,6 +50,11 @@ class StoredPlant(PlantDay):
     def scored(self) -> pd.DataFrame:
         """A forecast that a faulty test misled says nothing of the model."""
         issued = self.store.withdrawn.without_misled(self.issued)
+        if (
+            "spreadsheet" in issued
+        ):  # the first release, which had no `outside`, kept a weaker rival
+            is_fair = issued.reindex(columns=["outside"])["outside"].notna()
+            issued = issued.assign(spreadsheet=issued["spreadsheet"].where(is_fair))
         return score_issued(issued, self.records, self.settings)
 
     @cached_property

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from cemcast.api import read_records
+from cemcast.errors import InputError
 from cemcast.forecast.aims import under
 from cemcast.forecast.beyond.experience import Experience
 from cemcast.forecast.training import train
@@ -73,7 +74,7 @@ def test_a_value_that_is_set_aside_is_named_with_what_it_would_mean(asked):
 
 
 def test_a_lever_within_its_range_is_not_outside_but_still_has_its_effect(asked, champion, product):
-    lever = {"products": {product: {"levers": {"blaine": {"range": [280, 450], "effect": 0.1}}}}}
+    lever = {"products": {product: {"levers": {"Blaine": {"range": [280, 450], "effect": 0.1}}}}}
     found = asked({"blaine": 290}, forecaster=under(champion, Settings(**lever)))
     assert found["outside"].tolist() == [""]
     assert found["forecast"].iloc[0] < asked({"blaine": 290})["forecast"].iloc[0] - 3
@@ -125,3 +126,32 @@ def test_the_explanation_names_what_is_assumed_and_adds_up(champion, plant, day)
     assert own["mpa"].sum() == pytest.approx(curing.table["forecast"].iloc[-1])
     assert own.loc[own["mpa"].idxmin(), ["part", "column"]].tolist() == ["assumed", "loi"]
     assert own["mpa"].iloc[0] == pytest.approx(curing.explanation["mpa"].iloc[0], abs=0.3)
+
+
+def test_a_gain_levels_off_and_hides_no_loss(asked):
+    found = asked({}, {"blaine": 693}, {"blaine": 900}, {"loi": 7}, {"loi": 7, "blaine": 693})
+    assert found["assumed"].iloc[1] == found["assumed"].iloc[2] <= 0.04 * 61
+    assert found["assumed"].iloc[3:].max() < -2
+
+
+def test_weaker_cement_is_no_likelier_to_be_too_strong(asked):
+    found = asked({}, {"loi": 7}, {"loi": 10}, {"loi": 14}, {"blaine": 280})
+    assert (found["upper"].iloc[1:] < found["upper"].iloc[0]).all()
+
+
+def test_one_spell_is_no_experience_in_a_short_history_either(champion, day):
+    own = simulate(120, seed=2, drifts=[OffGrade("coarse", day(60), 12, 140)])
+    assert Experience.of(own, champion.layout).spans["blaine"].low > 350
+
+
+@pytest.mark.parametrize(
+    ("lever", "message"),
+    [
+        ({"blain": {"effect": 0.1}}, 'no numeric input. Did you mean "blaine"'),
+        ({"strength_2d": {"effect": 1}}, "no numeric input"),
+        ({"so3": {"early_effect": 1}}, "give `effect` too"),
+    ],
+)
+def test_a_lever_that_could_do_nothing_is_refused(champion, product, lever, message):
+    with pytest.raises(InputError, match=message):
+        under(champion, Settings(products={product: {"levers": lever}}))

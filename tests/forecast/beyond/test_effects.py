@@ -49,3 +49,9 @@ def test_the_plants_own_figures_replace_the_assumed_ones():
     assert added({"blaine": {"effect": 0.05}}, blaine=390) == pytest.approx(in_proportion)
     assert added({"aid": {"effect": 0.01}}, aid=100) == pytest.approx([0.5, 1.0])
     assert np.all(added(aid=100) == 0)
+
+
+def test_the_plants_figure_is_for_28_days_whatever_age_is_forecast():
+    lever, move = {"blaine": {"effect": 0.05}}, (["blaine"], np.c_[400.0], np.c_[390.0])
+    early = Effects(USUAL, {2: 25.0}, lever).between(*move).total[0, 0]
+    assert early == pytest.approx(added(lever, blaine=390)[0])

@@ -91,3 +91,22 @@ def test_its_own_model_takes_over_only_through_the_gate(records, borrowed, day):
     wins = judged.metrics["gate_candidate_rmse"] < judged.metrics["gate_champion_rmse"]
     assert judged.verdict is (Kind.PROMOTED if wins else Kind.REFUSED)
     assert not judged.forecaster.is_provisional
+
+
+def test_a_new_cements_off_grade_samples_are_named_from_its_first_days_on(records, borrowed, day):
+    own = records.index[records["product"] == NEW]
+    coarse, changed = own[[4, 18, 19]], records.copy()
+    changed.loc[coarse, ["blaine", "residue_45"]] += [-150, 12]
+    for today, expected in (FIRST + 4, coarse[:1]), (FIRST + 19, coarse):
+        found = borrowed.curing(changed, day(today)).table
+        assert found.set_index("sample_id")["assumed"][records["sample_id"][expected[-1]]] < -1
+        assert found["beyond"].str.contains("blaine").sum() == len(expected)
+
+
+@pytest.mark.parametrize("typed", [0.0, 2.69, 20.0, 62.9, 230.0])
+def test_a_wrong_first_result_does_no_lasting_harm(records, borrowed, day, typed):
+    changed = records.copy()
+    changed.loc[records.index[records["product"] == NEW][0], "strength_2d"] = typed
+    assert borrowed.forecast(changed, day(FIRST + 3))["forecast"].between(35, 65).all()
+    usual, found = (borrowed.forecast(each, day(FIRST + 60)) for each in (records, changed))
+    assert (found[["forecast", "upper"]] - usual[["forecast", "upper"]]).abs().mean().max() < 0.4

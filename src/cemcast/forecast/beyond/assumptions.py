@@ -3,6 +3,7 @@
 Within experience, nothing. Over the next two margins the assumed effect, counted from the usual
 value, takes over from whatever the model's own slopes show for those inputs. Where the slopes show
 the larger loss already, a share of the assumed effect still applies, so the loss never levels off.
+A gain does, and it never makes up for a loss, since a typing error is its likelier cause.
 """
 
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cemcast.forecast.beyond.effects import Changes, Effects, Levers
+from cemcast.forecast.beyond.effects import DOUBT, Changes, Effects, Levers, family
 from cemcast.forecast.beyond.experience import Experience
 from cemcast.forecast.models.arrays import Beyond
 from cemcast.forecast.models.borrowed import Borrowed
@@ -23,6 +24,7 @@ from cemcast.records.timeline import known_days
 
 FADE = 2.0  # margins
 LEAST_SHARE = 0.25
+MOST_GAIN, MOST_DOUBT_OF_A_GAIN = 0.04, 0.08  # of the strength
 
 
 @dataclass(frozen=True)
@@ -42,21 +44,19 @@ class Assumptions:
     def changes(self, records: pd.DataFrame) -> Changes:
         """What each input is assumed to add to each sample."""
         experience, effects = self.experience, self.effects
-        read = effects.readings(experience.values_in(records))
-        values, columns = read.to_numpy(), list(read.columns)
-        fade = (experience.margins_past(values) / FADE).clip(max=1)
-        fade = fade**2 * (3 - 2 * fade)
-        usual = np.broadcast_to(list(experience.usual.values()), values.shape)
+        values = effects.readings(experience.values_in(records)).to_numpy()
+        columns, usual = list(experience.usual), np.array([list(experience.usual.values())])
+        fade = _smooth((experience.margins_past(values) / FADE).clip(max=1))
         changes = effects.between(columns, usual, values, fade)
         if not changes.mpa.any():
             return changes
-        least = LEAST_SHARE * effects.between(columns, experience.within(values), values).total
+        changes = _cautious(changes, experience.strengths)
         taken_over = fade[:, np.isin(columns, changes.columns)].max(axis=1, keepdims=True)
-        net = changes.total - taken_over * self._shown(records, fade > 0)
-        net = np.where(changes.total < 0, np.minimum(net, least), net.clip(0))
-        mpa, chief = changes.mpa.copy(), np.abs(changes.mpa).sum(axis=2).argmax(axis=1)
-        mpa[np.arange(len(mpa)), chief] += np.where(changes.total == 0, 0, net - changes.total)
-        return replace(changes, mpa=mpa)
+        beyond_the_model = changes.total - taken_over * self._shown(records, fade > 0)
+        past_the_limit = effects.between(columns, experience.within(values), values).mpa
+        least_loss = LEAST_SHARE * past_the_limit.clip(max=0).sum(axis=1)
+        loss, gain = np.minimum(beyond_the_model, least_loss), beyond_the_model.clip(0)
+        return _totalling(changes, np.select([changes.total < 0, changes.total > 0], [loss, gain]))
 
     def beyond(self, records: pd.DataFrame) -> Beyond:
         """The same in total, as the models read it."""
@@ -69,7 +69,7 @@ class Assumptions:
         changes = self.changes(own := records.iloc[rows])
         size = np.abs(changes.mpa).sum(axis=2)
         known = [known_days(own, column, self.layout.delays) for column in changes.columns]
-        families = [self.effects.family(column) for column in changes.columns]
+        families = [family(column) for column in changes.columns]
         found.mpa[rows], found.doubt[rows] = changes.total, changes.doubt
         found.cause[rows] = pd.factorize(np.array(families))[0][size.argmax(axis=1)]
         found.known[rows] = np.where(size > 0, day_numbers(np.array(known).T), -np.inf).max(axis=1)
@@ -79,11 +79,32 @@ class Assumptions:
         """The MPa (samples, ages) that the model puts down to these inputs and their families."""
         if not isinstance(self.model, Hybrid | Borrowed):
             return np.zeros((len(records), len(self.layout.ages)))
-        families = np.array([self.effects.family(column) for column in self.experience.spans])
+        families = np.array([family(column) for column in self.experience.spans])
         given = self.layout.encode(records.reindex(columns=self.layout.columns))
         ordinary = given.copy()
         for position, column in enumerate(self.layout.inputs):
             if (usual := self.experience.usual.get(column)) is not None:
-                kin = families == self.effects.family(column)
+                kin = families == family(column)
                 ordinary[is_beyond[:, kin].any(axis=1), position] = usual
         return self.model.difference(given, ordinary)
+
+
+def _smooth(share: np.ndarray) -> np.ndarray:
+    """From 0 to 1 like the share, but with no kink at either end."""
+    return share**2 * (3 - 2 * share)
+
+
+def _cautious(changes: Changes, strengths: np.ndarray) -> Changes:
+    """The changes with their gains limited, and with none beside a loss."""
+    losses, gains = changes.mpa.clip(max=0), changes.mpa.clip(0)
+    of_gains = np.minimum(DOUBT * gains.sum(axis=1), MOST_DOUBT_OF_A_GAIN * strengths)
+    doubt = np.hypot(DOUBT * np.linalg.norm(losses, axis=1), of_gains)
+    gains = gains.clip(max=MOST_GAIN * strengths) * ~losses.any(axis=1, keepdims=True)
+    return replace(changes, mpa=losses + gains, doubt=doubt)
+
+
+def _totalling(changes: Changes, total: np.ndarray) -> Changes:
+    """The changes with each sample's largest one set so that they add up to this."""
+    mpa, largest = changes.mpa.copy(), np.abs(changes.mpa).sum(axis=2).argmax(axis=1)
+    mpa[np.arange(len(mpa)), largest] += total - changes.total
+    return replace(changes, mpa=mpa)

@@ -54,7 +54,7 @@ class Effects:
 
     def of(self, column: str) -> Effect | None:
         """An input's effect, if the plant gives one or one is assumed."""
-        assumed, lever = _assumed(column), self.levers.get(column, {})
+        assumed, lever = assumed_effect(column), self.levers.get(column, {})
         late, early = lever.get("effect"), lever.get("early_effect")
         if late is None and (early is None or assumed is None):
             return assumed
@@ -64,10 +64,6 @@ class Effects:
         if early is None:
             return Effect(base.family, late, late * base.early / base.late)
         return Effect(base.family, late, early / self._strength(EARLY_AGE))
-
-    def family(self, column: str) -> str:
-        """The family of an input. One without an effect is alone in its own."""
-        return effect.family if (effect := self.of(column)) else column
 
     def between(
         self, columns: Sequence[str], before: np.ndarray, after: np.ndarray, weight: ArrayLike = 1.0
@@ -108,8 +104,12 @@ class Effects:
         return read
 
     def _strength(self, age: int) -> float:
-        known = {days: mpa for days, mpa in self.strengths.items() if mpa > 0}
-        return float(np.interp(np.log(age), np.log(list(known)), list(known.values())))
+        """The usual strength at an age, from the nearest that the lab tests."""
+        tested = [days for days, mpa in self.strengths.items() if mpa > 0]
+        nearest = min(tested, key=lambda days: abs(np.log(days / age)))
+        ages, shares = _FIGURES["growth"]["ages"], _FIGURES["growth"]["shares"]
+        wanted, there = np.interp(np.log([age, nearest]), np.log(ages), shares)
+        return float(self.strengths[nearest] * wanted / there)
 
 
 @dataclass(frozen=True)
@@ -126,8 +126,13 @@ class Changes:
         return self.mpa.sum(axis=1)
 
 
+def family(column: str) -> str:
+    """What an input measures, such as "fineness". One with no assumed effect has its own name."""
+    return effect.family if (effect := assumed_effect(column)) else column
+
+
 @cache
-def _assumed(column: str) -> Effect | None:
+def assumed_effect(column: str) -> Effect | None:
     if sieve := re.fullmatch(r"residue_([1-9]\d*)", column):
         return replace(Effect(**_FIGURES["effects"]["residue_45"]), sieve=int(sieve[1]))
     return Effect(**figures) if (figures := _FIGURES["effects"].get(column)) else None

@@ -6,6 +6,7 @@ each end.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,16 +19,28 @@ from cemcast.records.quantities import quantity_of
 
 LATEST = 3000  # samples, or a year's if those are more
 FEW_DAYS = 10  # a history of n days has its margin widened by this over n, in spans
-NEW_WAY, OF_THE_LAST = 20, 60  # days far from the rest, from which they are the plant's new way
+NEW_WAY, WITHIN = 20, 60  # sampling days far from the rest, from which they are a way of working
+HABIT = 10  # separate spells far from the rest, from which they are the input's ordinary scatter
+CENTRED_ON = (1, 3, 7, 15, 30)  # a new cement's first sampling days
+
+
+class Span(NamedTuple):
+    usual: float
+    low: float
+    high: float
+    margin: float
 
 
 @dataclass(frozen=True)
 class Experience:
     """Each input's usual value, span and margin, the usual strengths, and the mills."""
 
-    spans: dict[str, list[float]]  # by column: the usual value, the two ends, and the margin
+    spans: dict[str, Span]  # by column
     strengths: np.ndarray  # at the layout's ages
     mills: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        self.spans.update({column: Span(*span) for column, span in self.spans.items()})  # as loaded
 
     @classmethod
     def of(cls, own: pd.DataFrame, layout: ColumnLayout) -> "Experience":
@@ -44,9 +57,29 @@ class Experience:
         mills = category_names(own["mill"]).dropna().unique() if "mill" in own else ()
         return cls(spans, usual.to_numpy(), tuple(sorted(mills)))
 
+    def lent_to(self, own: pd.DataFrame, layout: ColumnLayout, ratio: float) -> "Experience":
+        """A new cement's experience: spans as wide as these, around its own first samples.
+
+        It is set anew only a few times, so that its forecasts stand. An input that the new cement
+        shows to vary more gets its own span.
+        """
+        days = own["sampled_at"].drop_duplicates()
+        count = max((n for n in CENTRED_ON if n <= len(days)), default=1)
+        first = own[own["sampled_at"].isin(days.head(count))]
+        seen, spans = Experience.of(first, layout), {}
+        for column, usual in self.values_in(first).median().dropna().items():
+            lent, wider = self.spans[column], 1 + 1.5 / count**0.5
+            scale = max(usual / lent.usual, 1) if lent.usual > 0 else 1
+            low, high = (usual + scale * (end - lent.usual) for end in (lent.low, lent.high))
+            spans[column] = Span(usual, max(low, 0), high, scale * wider * lent.margin)
+        for column, span in seen.spans.items():
+            if column not in spans or span.high - span.low > spans[column].high - spans[column].low:
+                spans[column] = span
+        return Experience(spans, self.strengths * ratio, seen.mills)
+
     @cached_property
     def usual(self) -> dict[str, float]:
-        return {column: span[0] for column, span in self.spans.items()}
+        return {column: span.usual for column, span in self.spans.items()}
 
     def values_in(self, records: pd.DataFrame) -> pd.DataFrame:
         """The records' inputs in the order of `spans`, as the next two methods take them."""
@@ -55,16 +88,17 @@ class Experience:
 
     def within(self, values: np.ndarray) -> np.ndarray:
         """The values, with each that lies beyond experience brought back to its limit."""
-        _, low, high, margin = self._table
-        return values.clip(low - margin, high + margin)
+        spans = self._columns
+        return values.clip(spans.low - spans.margin, spans.high + spans.margin)
 
     def margins_past(self, values: np.ndarray) -> np.ndarray:
         """How many margins each value lies beyond experience. It is zero for one within it."""
-        return np.nan_to_num(np.abs(values - self.within(values)) / self._table[3])
+        return np.nan_to_num(np.abs(values - self.within(values)) / self._columns.margin)
 
     @cached_property
-    def _table(self) -> np.ndarray:
-        return np.array(list(self.spans.values())).reshape(-1, 4).T
+    def _columns(self) -> Span:
+        """All spans as one, with an array for each field."""
+        return Span(*np.array(list(self.spans.values())).reshape(-1, len(Span._fields)).T)
 
 
 def _inputs(own: pd.DataFrame, layout: ColumnLayout) -> list[str]:
@@ -79,16 +113,22 @@ def _inputs(own: pd.DataFrame, layout: ColumnLayout) -> list[str]:
     ]
 
 
-def _span(values: np.ndarray, days: np.ndarray) -> list[float]:
-    """A few days of off-grade cement are no experience, so values far from the rest are dropped."""
-    lowish, usual, highish = np.quantile(values, [0.05, 0.5, 0.95])
+def _span(values: np.ndarray, days: np.ndarray) -> Span:
+    """A few off-grade spells are no experience, so values far from the rest are dropped."""
     last_digit = next((10.0**-n for n in range(4) if (values.round(n) == values).all()), 1e-4)
-    reach, distinct = max(highish - lowish, 2 * last_digit), np.unique(days)
-    far = (values < lowish - reach) | (values > highish + reach)
-    lately = far & (days >= distinct[-OF_THE_LAST:][0])
+    distinct, day = np.unique(days, return_inverse=True)
+    for tail, widths in (0.25, 3), (0.05, 1):  # for a normal input, both are about five deviations
+        lowish, highish = np.quantile(values, [tail, 1 - tail])
+        reach = max(widths * (highish - lowish), 2 * last_digit)
+        far = (values < lowish - reach) | (values > highish + reach)
+        far_days = np.bincount(day, far) > 0
+        if np.count_nonzero(np.diff(far_days, prepend=False) & far_days) < HABIT:
+            break
     low, high = np.quantile(values[~far], [0.01, 0.99])
-    if len(np.unique(days[lately])) >= NEW_WAY:
-        lower, higher = np.quantile(values[lately], [0.05, 0.95])
+    lasting = np.convolve(far_days, np.ones(WITHIN))[: len(distinct)] >= NEW_WAY
+    in_lasting = np.convolve(lasting, np.ones(WITHIN))[WITHIN - 1 :] > 0
+    if len(kept := values[far & in_lasting[day]]):
+        lower, higher = np.quantile(kept, [0.05, 0.95])
         low, high = min(low, lower), max(high, higher)
     margin = max((MARGIN + FEW_DAYS / len(distinct)) * (high - low), 1.5 * last_digit)
-    return [float(usual), float(low), float(high), float(margin)]
+    return Span(*map(float, (np.median(values), low, high, margin)))

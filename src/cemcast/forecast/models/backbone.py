@@ -57,10 +57,10 @@ class Backbone:
         return scaled.value - self.mean[scaled.age] - self.linear_part(scaled)
 
     def clip_residual(
-        self, residual: np.ndarray, age: np.ndarray, doubt: np.ndarray | float = 0.0
+        self, residual: np.ndarray, age: np.ndarray, least: np.ndarray | float = 0.0
     ) -> np.ndarray:
-        """Clip at five standard deviations, so that one wild result can't drag its neighbours."""
-        most = 5 * np.hypot(self.spread[age], doubt)
+        """Clip at five standard deviations, or `least` MPa, so that no result drags the rest."""
+        most = np.maximum(5 * self.spread[age], least)
         return residual.clip(-most, most)
 
     def leftover(self, scaled: StrengthResults) -> np.ndarray:

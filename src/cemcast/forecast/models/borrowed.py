@@ -7,7 +7,8 @@ strength, the two cements differ at age a by
     overall + speed × h(a) + ε[a]
 
 where h falls from 1 at two days to 0 at the target age. The more that the results so far differ
-from the lender's, the larger all three are expected to be.
+from the lender's, the larger all three are expected to be. Once an age has three results their
+median stands for its mean, so that no single result can mislead for long.
 """
 
 from dataclasses import dataclass, replace
@@ -16,11 +17,16 @@ import numpy as np
 
 from cemcast.forecast.models.arrays import ForecastRequests, SampleArrays
 from cemcast.forecast.models.hybrid import Hybrid
+from cemcast.forecast.models.level.covariance import age_correlation
 from cemcast.forecast.models.model import Contributions, Prediction
+from cemcast.learning.filling import regress
 
 _LEAST_DIFFERENCE = 0.07  # of the strength, for two cements that look alike
 _PER_DIFFERENCE_SEEN = 0.5
 _SPEED, _BY_AGE = 1.5, 0.25  # the standard deviations of speed and ε, over that of `overall`
+_ENOUGH = 3  # results of one age
+_SETTLED = 1.5  # standard deviations of the residuals by which their median may be off
+_WEAKEST, _STRONGEST = 1 / 6, 2.0  # times the expected strength; a result past these is a slip
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,8 @@ class Borrowed:
 
     def predict(self, requests: ForecastRequests) -> Prediction:
         """The centre is found anew each time that the cement's results have doubled in number."""
-        samples = requests.samples
+        samples = self._without_slips(requests.samples)
+        requests = replace(requests, samples=samples, strengths=self._possible(requests.strengths))
         arrivals = np.sort(samples.strengths_known[np.isfinite(samples.strengths_known)])
         first = arrivals[0] if len(arrivals) else -np.inf  # earlier samples are forecast from it
         day = requests.day.clip(first)
@@ -61,13 +68,29 @@ class Borrowed:
         scaler = replace(
             scaler, centre=scaler.centre + shift, low=scaler.low + shift, high=scaler.high + shift
         )
-        mean = backbone.mean * self.ratio
-        seen = np.nan_to_num(np.abs(np.log(_medians(own.strengths) / mean))).max()
+        mean, measured = backbone.mean * self.ratio, _medians(own.strengths - own.beyond.mpa)
+        seen = np.nan_to_num(np.abs(np.log(measured.clip(1) / mean))).max()
         early = (np.log(ages[-1] / np.array(ages)) / np.log(max(ages[-1], 4) / 2)) ** 1.5
         shape = 1 + _SPEED**2 * np.outer(early, early) + _BY_AGE**2 * np.eye(len(ages))
         size = (_LEAST_DIFFERENCE + _PER_DIFFERENCE_SEEN * seen) * np.nan_to_num(mean)
-        backbone = replace(backbone, scaler=scaler, mean=mean)
-        return Hybrid(backbone, self.hybrid.boosters, np.outer(size, size) * shape)
+        is_settled = ((~np.isnan(own.strengths)).sum(axis=0) >= _ENOUGH) & ~np.isnan(mean)
+        slopes, unsettled = regress(np.outer(size, size) * shape, is_settled)
+        mean = mean + np.nan_to_num(measured - mean) @ slopes
+        spread = _SETTLED * backbone.spread
+        offsets = unsettled + np.outer(spread, spread) * age_correlation(ages, 0.5)
+        return Hybrid(replace(backbone, scaler=scaler, mean=mean), self.hybrid.boosters, offsets)
+
+    def _without_slips(self, samples: SampleArrays) -> SampleArrays:
+        """A cement's first results have no earlier ones to be screened against."""
+        strengths = self._possible(samples.strengths)
+        known = np.where(np.isnan(strengths), np.inf, samples.strengths_known)
+        return replace(samples, strengths=strengths, strengths_known=known)
+
+    def _possible(self, strengths: np.ndarray) -> np.ndarray:
+        """No cement is far weaker than expected, or much stronger than its final strength."""
+        mean = self.hybrid.backbone.mean * self.ratio
+        most = np.fmax(_STRONGEST * mean, mean[-1])
+        return np.where((strengths < _WEAKEST * mean) | (strengths > most), np.nan, strengths)
 
 
 def _medians(table: np.ndarray) -> np.ndarray:

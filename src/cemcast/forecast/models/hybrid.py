@@ -81,9 +81,9 @@ class Hybrid:
         for booster in self.boosters:
             own = scaled.age >= booster.age
             residual[own] -= booster.predict(scaled.inputs[own])
-        variance = scaled.beyond.doubt[np.arange(len(residual)), scaled.age] ** 2
-        variance += 0 if self.offsets is None else self.offsets.diagonal()[scaled.age]
-        return self.backbone.clip_residual(residual, scaled.age, np.sqrt(variance))
+        doubt = scaled.beyond.doubt[np.arange(len(residual)), scaled.age]
+        offset = 0 if self.offsets is None else np.sqrt(self.offsets.diagonal())[scaled.age]
+        return self.backbone.clip_residual(residual, scaled.age, 3 * np.hypot(doubt, offset))
 
     def residuals(self, samples: SampleArrays, since: float, until: float) -> StrengthResults:
         """The results that were known by a day, with their residuals for values."""
@@ -149,8 +149,9 @@ class Hybrid:
         """Each forecast's standard deviation, up to the scale that `ranges` sets.
 
         The variance is wᵀ U w for the unresolved covariance U, plus a part for each input that was
-        filled in or clipped. It grows when an early strength is over two standard deviations from
-        what the inputs led to expect, which `surprise` (forecasts, ages) gives in MPa.
+        filled in, or clipped with no effect assumed. It grows when an early strength is over two
+        standard deviations from what the inputs led to expect, which `surprise` (forecasts, ages)
+        gives in MPa.
         """
         scaler, spread, unscaled = self.backbone.scaler, self.backbone.spread, requests.inputs
         unresolved = np.tensordot(_UNRESOLVED, self.backbone.covariance, 1)
@@ -158,6 +159,7 @@ class Hybrid:
         slope_error = _SLOPE_ERROR * spread[-1]
         variance += scaler.filling_variance(unscaled, terms.slopes, slope_error)
         per_input = terms.slopes**2 + slope_error**2
-        variance += (per_input * scaler.clipped_by(unscaled).clip(max=5) ** 2).sum(axis=1)
+        clipped = (per_input * scaler.clipped_by(unscaled).clip(max=5) ** 2).sum(axis=1)
+        variance += (clipped - 4 * requests.at_own_age(requests.beyond.doubt) ** 2).clip(0)
         excess = np.nansum(((surprise / spread) ** 2 - 4).clip(0), axis=1)
         return np.sqrt(variance * (1 + excess / _SURPRISE_DEGREES))

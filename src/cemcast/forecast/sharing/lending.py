@@ -20,8 +20,8 @@ from cemcast.records.timeline import known_by
 from cemcast.settings import Settings, product_key
 
 LATEST = 100  # samples that say what a lender is like
-FAR = 10.0  # standard deviations; one column that differs by more counts no further
-WIDER, WEIGHT = 1.1, 20  # the lender's ranges to start with, and the errors that they count for
+MOST_APART = 10.0  # standard deviations; one column that differs by more counts no further
+WIDER, WEIGHT = 1.2, 15  # the lender's ranges to start with, and the errors that they count for
 
 
 def choose_lender(
@@ -48,8 +48,10 @@ def choose_lender(
         columns = own.columns.intersection(models[name].layout.numbers)
         theirs = known_records(records, name, as_of, settings.delays).reindex(columns=columns)
         latest = theirs.astype(float).tail(LATEST)
-        apart = (own[columns].astype(float).median() - latest.median()).abs() / latest.std()
-        return float(apart.fillna(FAR).clip(upper=FAR).mean())
+        apart = (own[columns].astype(float).median() - latest.median()).abs()
+        return float(
+            (apart / latest.std().clip(1e-9)).fillna(MOST_APART).clip(upper=MOST_APART).mean()
+        )
 
     return min(able, key=distance, default=None)
 
@@ -81,17 +83,21 @@ def borrow(
     first = known_records(records, product, as_of, settings.delays)["sampled_at"].min().date()
     stages = tuple(sorted(set(settings.product(product).stages or lender.stages)))
     scale = WIDER * np.interp(stages, lender.stages, lender.ranges.scale)
+    said = f"A provisional model, borrowed from {lender.product} until one of its own does better."
+    if (like := like_of(records, product, settings)) not in (None, lender.product):
+        said += f" {like} has no model of its own to lend."
     return Forecaster(
         product,
         stages,
         first - timedelta(days=1),
-        f"A provisional model, borrowed from {lender.product} until one of its own does better.",
+        said,
         {},
         lender.layout,
         Borrowed(lender.product, hybrid, _expected_ratio(product, lender, settings)),
         {},
         replace(lender.ranges, stages=stages, scale=scale, weight=np.full(len(stages), WEIGHT)),
-        levers=levers_of(product, settings),
+        lender.read(records).assumptions.experience,
+        levers_of(product, settings),
     )
 
 

@@ -25,6 +25,7 @@ from cemcast.forecast.models.level.covariance import LEVELS, closeness
 from cemcast.forecast.models.level.kernel import DailyMeans, Kernel, Points
 
 PERIOD = 28  # days that share a factor, counted on the calendar so that any batch agrees
+NEWS = 14  # days that a step takes to show, once results of the target age have it
 LOOKBACK = 120  # days of samples with a final result that a period starts with
 
 
@@ -127,14 +128,20 @@ class _Period:
         which also hits the older samples, from one in the cement.
         """
         on, doubt = np.searchsorted(self.days, requests.today), np.zeros(len(weights))
-        if len(rows := np.flatnonzero(self.steps.is_likely[on])):
+        if len(rows := np.flatnonzero(self._of_late(self.steps, self.starts).is_likely[on])):
             starts = np.arange(self.starts[0], self.starts[-1] + steps.EVERY)
             shapes = steps.shapes(self.means.points, self.kernel, starts)
             white = _whiten(self.root, np.c_[self.means.residual, shapes])
             daily = steps.weigh(white[:, 1:], white[:, 0], self.seen, every=1)
             moved = self._moved(requests[rows], weights[rows], starts)
-            doubt[rows] = daily[on[rows]].squared_error(moved, allowed[rows])
+            doubt[rows] = self._of_late(daily, starts)[on[rows]].squared_error(moved, allowed[rows])
         return doubt
+
+    def _of_late(self, weighed: steps.Steps, starts: np.ndarray) -> steps.Steps:
+        """Only the steps that may be news. Every forecast has long allowed for an older one."""
+        is_new = starts > self.days[:, None] - 2 * self.kernel.ages[-1] - NEWS
+        kinds = weighed.chance.shape[1] // len(starts)
+        return replace(weighed, chance=weighed.chance * np.tile(is_new, kinds))
 
     def settled(self, requests: ForecastRequests, weights: np.ndarray) -> tuple[np.ndarray, ...]:
         """`Level.settled`, `Level.correction`, and the variance under U that the means explain."""

@@ -13,7 +13,9 @@ from cemcast.forecast.models.backbone import Backbone
 from cemcast.forecast.models.layout import ColumnLayout
 from cemcast.forecast.models.level.kernel import Kernel
 
-FAR = 1.0  # standard deviations past the clipping; such a sample tells of its mill, not the clinker
+OFF_GRADE = (
+    1.0  # standard deviations past the clipping; such a sample tells of its mill, not the clinker
+)
 # Days of its samples to read. A product that is sampled on most days knows its slower level itself.
 SHORT, LONG = 56, 148
 
@@ -76,7 +78,7 @@ class Sibling:
         )
         results = samples.sibling.results(since, until)
         shared = (position[results.age] >= 0) & ~np.isnan(self.scale[position[results.age]])
-        ordinary = backbone.scaler.clipped_by(results.inputs).max(axis=1, initial=0) < FAR
+        ordinary = backbone.scaler.clipped_by(results.inputs).max(axis=1, initial=0) < OFF_GRADE
         results = backbone.scaled(results[shared & ordinary])
         age, count = position[results.age], len(results.age)
         return replace(

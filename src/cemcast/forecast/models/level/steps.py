@@ -37,7 +37,7 @@ class Steps(Rows):
     def squared_error(self, moved: np.ndarray, allowed: np.ndarray) -> np.ndarray:
         """Each row's expected square of the step's effect less `allowed`, given `moved` per MPa."""
         missed = (moved * self.size - allowed[:, None]) ** 2 + moved**2 * self.variance
-        error = (self.chance * missed).sum(axis=1) + (1 - self.chance.sum(axis=1)) * allowed**2
+        error = (self.chance * missed).sum(axis=1)
         return np.where(error < MATERIAL, 0, error)
 
 
