@@ -84,6 +84,7 @@ def answer(
         mpa["recent_mean"] = recent_mean.predict(requests).mean if recent_mean else np.nan * rows
 
     changes = reading.assumptions.changes(reading.screened.iloc[rows])
+    mpa["assumed"] += changes.shown[:, -1]
     table = pd.concat([_described(reading, rows, changes, moved), pd.DataFrame(mpa)], axis=1)
     table = table.round(dict.fromkeys(mpa, DECIMALS))
     table = table.assign(stage=requests.stage, provisional=forecaster.is_provisional)

@@ -18,8 +18,8 @@ FORECAST_TYPES = {
     "outside": "str",
     "provisional": "bool",
 }
-# What the concerns are judged by: the columns that `outside` tells of, the MPa that are assumed for
-# them, and the MPa that the values which were set aside would add.
+# What the concerns are judged by: the columns that `outside` tells of, the MPa that they add in
+# all, and the MPa that the values which were set aside would add.
 GROUNDS_TYPES = {"beyond": "str", "assumed": "float64", "if_real": "float64"}
 ISSUED_TYPES = {**FORECAST_TYPES, "model_version": "int64", "issued_on": "datetime64[ns]"}
 

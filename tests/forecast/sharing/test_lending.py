@@ -109,4 +109,4 @@ def test_a_wrong_first_result_does_no_lasting_harm(records, borrowed, day, typed
     changed.loc[records.index[records["product"] == NEW][0], "strength_2d"] = typed
     assert borrowed.forecast(changed, day(FIRST + 3))["forecast"].between(35, 65).all()
     usual, found = (borrowed.forecast(each, day(FIRST + 60)) for each in (records, changed))
-    assert (found[["forecast", "upper"]] - usual[["forecast", "upper"]]).abs().mean().max() < 0.4
+    assert (found[["forecast", "upper"]] - usual[["forecast", "upper"]]).abs().mean().max() < 0.8

@@ -52,7 +52,8 @@ class Assumptions:
             return changes
         changes = _cautious(changes, experience.strengths)
         taken_over = fade[:, np.isin(columns, changes.columns)].max(axis=1, keepdims=True)
-        beyond_the_model = changes.total - taken_over * self._shown(records, fade > 0)
+        changes = replace(changes, shown=taken_over * self._shown(records, fade > 0))
+        beyond_the_model = changes.total - changes.shown
         past_the_limit = effects.between(columns, experience.within(values), values).mpa
         least_loss = LEAST_SHARE * past_the_limit.clip(max=0).sum(axis=1)
         loss, gain = np.minimum(beyond_the_model, least_loss), beyond_the_model.clip(0)

@@ -82,7 +82,7 @@ class Effects:
         for family in set(families):
             mpa[:, families == family] = _only_the_largest(mpa[:, families == family])
         names, doubt = tuple(columns[at] for at in effects), DOUBT * np.linalg.norm(mpa, axis=1)
-        return Changes(names, after[:, list(effects)], mpa, doubt)
+        return Changes(names, after[:, list(effects)], mpa, doubt, np.zeros_like(doubt))
 
     def readings(self, inputs: pd.DataFrame) -> pd.DataFrame:
         """The inputs as the effects read them, so that no change counts twice.
@@ -120,6 +120,7 @@ class Changes:
     values: np.ndarray  # (samples, columns)
     mpa: np.ndarray  # (samples, columns, ages)
     doubt: np.ndarray  # (samples, ages), the standard deviation of the total
+    shown: np.ndarray  # (samples, ages), what the model's own slopes add for the same inputs
 
     @property
     def total(self) -> np.ndarray:

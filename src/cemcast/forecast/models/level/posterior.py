@@ -23,6 +23,7 @@ from cemcast.forecast.models.arrays import ForecastRequests, StrengthResults
 from cemcast.forecast.models.level import steps
 from cemcast.forecast.models.level.covariance import LEVELS, closeness
 from cemcast.forecast.models.level.kernel import DailyMeans, Kernel, Points
+from cemcast.forecast.models.level.steps import Steps
 
 PERIOD = 28  # days that share a factor, counted on the calendar so that any batch agrees
 NEWS = 14  # days that a step takes to show, once results of the target age have it
@@ -82,7 +83,7 @@ class _Period:
     seen: np.ndarray  # (days, n)
     alpha: np.ndarray  # (days, n)
     starts: np.ndarray  # of the possible steps
-    steps: steps.Steps
+    steps: Steps
 
     @classmethod
     def of(cls, residuals: StrengthResults, kernel: Kernel, days: np.ndarray) -> "_Period | None":
@@ -137,7 +138,7 @@ class _Period:
             doubt[rows] = self._of_late(daily, starts)[on[rows]].squared_error(moved, allowed[rows])
         return doubt
 
-    def _of_late(self, weighed: steps.Steps, starts: np.ndarray) -> steps.Steps:
+    def _of_late(self, weighed: Steps, starts: np.ndarray) -> Steps:
         """Only the steps that may be news. Every forecast has long allowed for an older one."""
         is_new = starts > self.days[:, None] - 2 * self.kernel.ages[-1] - NEWS
         kinds = weighed.chance.shape[1] // len(starts)
