@@ -16,7 +16,7 @@ from cemcast.workspace.exports import read_files
 if TYPE_CHECKING:
     import shap
 
-    from cemcast.forecast.answers import CuringForecasts
+    from cemcast.forecast.answering.answers import CuringForecasts
 
 
 def read_records(

@@ -14,7 +14,7 @@ from cemcast.records.quantities import RESULTS, quantity_of
 from cemcast.settings import Settings
 
 if TYPE_CHECKING:
-    from cemcast.forecast.answers import CuringForecasts
+    from cemcast.forecast.answering.answers import CuringForecasts
     from cemcast.forecast.forecaster import Forecaster
 
 OFF_BAND = 0.15  # of the usual strength

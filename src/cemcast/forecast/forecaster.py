@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from cemcast.forecast import storage
-from cemcast.forecast.analyses import among_records, moved_on_purpose
-from cemcast.forecast.answers import LATE, Band, CuringForecasts, answer
+from cemcast.forecast.answering.analyses import among_records, moved_on_purpose
+from cemcast.forecast.answering.answers import LATE, Band, CuringForecasts, answer
+from cemcast.forecast.answering.reading import Reading
 from cemcast.forecast.beyond.experience import Experience
 from cemcast.forecast.issuing import GROUNDS_TYPES
 from cemcast.forecast.models.arrays import day_number
@@ -22,7 +23,6 @@ from cemcast.forecast.models.level.posterior import LOOKBACK, PERIOD
 from cemcast.forecast.models.model import Model
 from cemcast.forecast.models.rules import LineRule
 from cemcast.forecast.ranges import Ranges
-from cemcast.forecast.reading import Reading
 from cemcast.learning.decay import HORIZON
 
 

@@ -16,7 +16,7 @@ from cemcast.forecast.promotion.history import Decision, History
 from cemcast.settings import Settings
 
 if TYPE_CHECKING:
-    from cemcast.forecast.answers import CuringForecasts
+    from cemcast.forecast.answering.answers import CuringForecasts
     from cemcast.forecast.forecaster import Forecaster
     from cemcast.forecast.promotion.candidate import Candidate
 

@@ -95,7 +95,7 @@ def test_early_results_correct_the_assumption_but_one_typing_error_hides_no_fail
     records.loc[[385, 400], "blaine"] = 250.0  # the first one's strengths are ordinary
     found = champion.curing(records, day(400)).table.set_index("sample_id")["assumed"]
     mistyped, failure = found[plant["sample_id"][[385, 400]]]
-    assert failure < -2 < mistyped
+    assert failure < min(mistyped - 1.5, -4)
 
 
 def test_off_grade_cement_is_forecast_far_better_than_by_the_records_alone(champion, product, day):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cemcast.events import Kind
 from cemcast.forecast.aims import under
-from cemcast.forecast.explanation import explanation
+from cemcast.forecast.answering.explanation import explanation
 from cemcast.forecast.forecaster import Forecaster
 from cemcast.forecast.models.arrays import thin
 from cemcast.forecast.models.model import forecast_with

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from cemcast.forecast.answering.explanation import EXPLANATION_COLUMNS, explanation
+from cemcast.forecast.answering.reading import Reading
 from cemcast.forecast.beyond.effects import Changes
 from cemcast.forecast.beyond.outside import outside, set_aside
-from cemcast.forecast.explanation import EXPLANATION_COLUMNS, explanation
 from cemcast.forecast.issuing import DECIMALS, FORECAST_TYPES, GROUNDS_TYPES, early_columns
 from cemcast.forecast.models.arrays import ForecastRequests, day_number
 from cemcast.forecast.models.borrowed import Borrowed
@@ -20,7 +21,6 @@ from cemcast.forecast.models.hybrid import Hybrid
 from cemcast.forecast.models.model import Forecasts, Model, forecast_with
 from cemcast.forecast.models.rival import plain_regression
 from cemcast.forecast.ranges import error_sizes
-from cemcast.forecast.reading import Reading
 from cemcast.forecast.risk import HALF_WIDTH, chance_outside
 from cemcast.learning.cores import serial_algebra
 from cemcast.learning.decay import HORIZON

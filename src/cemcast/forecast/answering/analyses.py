@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError
+from cemcast.forecast.answering.reading import Reading
 from cemcast.forecast.beyond.effects import Changes
 from cemcast.forecast.known import typed_dates
-from cemcast.forecast.reading import Reading
 from cemcast.records.columns import KEY, KNOWN_AT
 from cemcast.records.labels import label
 from cemcast.records.moduli import add_moduli, oxides_of
