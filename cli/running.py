@@ -1,7 +1,7 @@
 """`run`, `retrain` and `fleet`: the flows, started by hand or by the computer's scheduler."""
 
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -47,7 +47,8 @@ def run(
         elif encoding:
             _require_encoding(workspace, encoding)
         with progress_bars(), locked_workspace(workspace, as_of) as plant, ExitStack() as server:
-            with showing_failure(plant, "nightly"):
+            is_routine = file is None or _is_a_source(plant, file)
+            with showing_failure(plant, "nightly") if is_routine else nullcontext():
                 pull = collect(plant, file)  # refuses a bad file before Prefect starts
                 server.enter_context(local_prefect(plant.root))
             from cemcast.flows.nightly import nightly_after_reading
@@ -148,6 +149,14 @@ def run_and_tell(plant: "Workspace", flow: Callable[[], "RunResult"]) -> None:
     result = _result_of(flow)
     _tell(plant.root, result)
     _exit_if_failed([result])
+
+
+def _is_a_source(plant: "Workspace", file: str) -> bool:
+    """The refusal of any other file says nothing about the plant, and so changes nothing."""
+    from cemcast.records.sources.files import would_list
+
+    paths = (source.path for source in plant.settings.source if source.path)
+    return any(would_list(plant.root / Path(path).expanduser(), Path(file)) for path in paths)
 
 
 def _require_encoding(workspace: Path, encoding: str) -> None:

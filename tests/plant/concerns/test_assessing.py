@@ -70,6 +70,13 @@ def test_a_sample_at_risk_of_a_limit_and_of_the_band_is_named_once(steady, view_
     assert "too weak for the 28-day limit" in text
 
 
+def test_the_riskiest_sample_is_named_once_though_more_could_miss_the_band(steady, view_of):
+    aims = BAND | {"spec": {28: {"lower": 48}}}
+    [(_, text)] = said(view_of(steady(), aims, {"S3": 48.0, "S4": 50.5}))
+    assert text.count("S3") == 1
+    assert text.endswith("2 curing samples will probably be too weak for the action band.")
+
+
 def test_an_early_strength_still_to_come_is_held_to_the_limit_of_its_class(steady, view_of):
     early = {"forecast_2d": 17.0, "lower_2d": 15.0, "upper_2d": 19.0}
     [(level, text)] = said(remarked(view_of(steady(CEM)), S0=early))

@@ -50,6 +50,7 @@ def _sentences(product: ProductView, risks: pd.DataFrame) -> Iterator[str]:
         samples = set(own[["age", *KEY]].itertuples(index=False, name=None))
         if samples <= said:
             continue
+        is_named = (age, *own.iloc[0][KEY]) in said
         said |= samples
         worst, likely = own.iloc[0], int((own["risk"] >= LIKELY).sum())
         what = f"the {age}-day limit" if is_limit else "the action band"
@@ -60,6 +61,9 @@ def _sentences(product: ProductView, risks: pd.DataFrame) -> Iterator[str]:
         else:
             head = f"{count(likely, 'curing sample')} will probably {fate}"
             head += f", and {len(own) - likely} more could be"
+        if is_named:
+            yield f"{head}."
+            continue
         yield (
             f"{head}. {'It' if len(own) == 1 else 'The riskiest'} is "
             f"{sample_name(worst, product.plant.as_of)}: forecast {worst['forecast']:.1f} MPa, "

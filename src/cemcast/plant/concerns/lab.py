@@ -20,7 +20,8 @@ def with_the_lab_first(
     found: list[Concern], sound: Sequence[Concern], plant: PlantView, lab: LabOffset
 ) -> list[Concern]:
     """`sound` holds the products' concerns as they would be without the offset."""
-    explained = [c for c in found if c.kind in _OF_STRENGTH and _is_milder(c, sound)]
+    suspects = [concern for concern in found if _could_cause(lab, concern)]
+    explained = [concern for concern in suspects if _is_milder(concern, sound)]
     explained += _alerts(found, plant, lab)
     hidden = [c for c in sound if c.kind in _OF_STRENGTH and _is_milder(c, found)]
     rest = [concern for concern in found if concern not in explained]
@@ -44,7 +45,13 @@ def with_the_lab_first(
         ),
         since=lab.since,
     )
-    return [concern, *map(_not_explained, rest)]
+    return [concern, *(_not_explained(c) if c in suspects else c for c in rest)]
+
+
+def _could_cause(lab: LabOffset, concern: Concern) -> bool:
+    """A step either way adds scatter, and so moves both characteristic strengths."""
+    kinds = {Topic.RESULT, Topic.WEAK} if lab.mpa.value < 0 else {Topic.STRONG}
+    return concern.kind in {*kinds, Topic.CHARACTERISTIC}
 
 
 def _is_milder(concern: Concern, others: Sequence[Concern]) -> bool:
@@ -84,6 +91,6 @@ def _titles(concerns: Sequence[Concern]) -> str:
 
 
 def _not_explained(concern: Concern) -> Concern:
-    if concern.kind not in _OF_STRENGTH or concern.kind is Topic.CHARACTERISTIC:
+    if concern.kind is Topic.CHARACTERISTIC:
         return concern
     return replace(concern, text=f"{concern.text} The lab's offset does not explain it all.")

@@ -45,7 +45,7 @@ def status_lines(state: dict[str, Any], assessment: Assessment) -> Iterator[str]
     """What `status` prints, from what `status --json` does."""
     yield f"As of {state['as_of']}. Last run: {state['last_run'] or 'none'}."
     yield verdict_line(assessment)
-    yield from (f"  {concern.line} Since {concern.since}." for concern in assessment.concerns)
+    yield from (f"  {concern.line} Open since {concern.since}." for concern in assessment.concerns)
     for product in state["products"]:
         yield "\n{product} ({state})".format_map(product)
         yield from (f"  {line}" for line in _product_lines(product))
