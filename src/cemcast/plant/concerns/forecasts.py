@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cemcast.forecast.beyond.effects import family
 from cemcast.forecast.risk import LIKELY
 from cemcast.plant.concerns.concern import Concern, Extent, Level, Topic
 from cemcast.plant.concerns.samples import mill_of, odds, sample_name
@@ -84,7 +85,7 @@ def outside_samples(product: ProductView) -> pd.DataFrame:
     loss = -rows[["assumed", "if_real"]].min(axis=1)
     levels = np.select([loss >= GRAVE_LOSS, loss >= SMALLEST_LOSS], ["act", "watch"], "note")
     leads = [_leading_input(row) for _, row in rows.iterrows()]
-    return rows.assign(lead=leads, cause=list(map(_family, leads)), loss=loss, level=levels)
+    return rows.assign(lead=leads, cause=list(map(family, leads)), loss=loss, level=levels)
 
 
 def _leading_input(row: Any) -> str:
@@ -97,13 +98,6 @@ def _leading_input(row: Any) -> str:
 def _set_aside(row: Any) -> list[str]:
     parts = zip(row["beyond"].split(","), row["outside"].split("; "), strict=False)
     return [column for column, text in parts if "set aside" in text]
-
-
-def _family(column: str) -> str:
-    """Blaine and the residues tell of one cause, and so do loss on ignition and limestone."""
-    if column == "blaine" or column.startswith("residue_"):
-        return "fineness"
-    return "dilution" if column in ("loi", "limestone", "clinker") else column
 
 
 def beyond_experience(product: ProductView) -> Iterator[Concern]:
