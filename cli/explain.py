@@ -29,8 +29,8 @@ def explain(
 ) -> None:
     """Show what drove a sample's forecast, or why a period's strength changed.
 
-    A period is compared with as many days just before it. If --from or --to is left out, the
-    period ends or starts with the other's month.
+    A period is compared with as many whole months or days just before it. If --from or --to is
+    left out, the period ends or starts with the other's month.
     """
     from cemcast.workspace.folder import open_workspace
 
@@ -53,7 +53,8 @@ def _period(
 
     books = open_books(plant, a_month, first, last, products)
     days, age = (books.period.first, min(books.period.last, plant.day)), books.settings.target_age
-    found = break_down(books.store.records, books.samples, *days, plant.day, books.settings)
+    given = books.store.records, books.samples, *days, plant.day, books.settings
+    found = break_down(*given, earlier=books.period.before.first)
     if not any(own.change for own in found):
         best = max(found, key=lambda own: min(own.before.results, own.now.results))
         raise InputError(

@@ -77,7 +77,7 @@ def test_the_printed_parts_add_up_to_the_printed_change():
     before, now = map(float, re.findall(r"mean (\S+) MPa", text))
     assert len(parts) == 5 and sum(parts) == pytest.approx(total) == now - before
     assert re.search(r"Blaine fineness from \d+ to \d+ m²/kg", text)
-    assert re.search(r"(?i)fineness[^.]* lowered it", text)
+    assert re.search(r"(?i)fineness[^.]* lowered the strength", text)
 
 
 def test_samples_still_curing_slips_and_repeats_are_left_out():

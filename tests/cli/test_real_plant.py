@@ -83,7 +83,8 @@ def test_the_last_run_again_adds_no_record_no_forecast_and_no_version(command, f
 
 def test_each_curing_sample_has_a_forecast_inside_its_range(forecasts):
     assert ",".join(forecasts) == (
-        "sampled_at,sample_id,product,stage,forecast,lower,upper,risk,model_version"
+        "sampled_at,sample_id,product,stage,forecast,lower,upper,risk,model_version,mill,outside,"
+        "provisional,forecast_2d,lower_2d,upper_2d,risk_2d,forecast_7d,lower_7d,upper_7d,risk_7d"
     )
     assert len(forecasts) == 43
     assert forecasts["forecast"].between(forecasts["lower"], forecasts["upper"]).all()

@@ -8,6 +8,8 @@ from cemcast.api import read_records
 from cemcast.errors import InputError
 from cemcast.evidence.replay import replay
 from cemcast.forecast.accuracy import summarise
+from cemcast.plant.concerns.forecasts import GRAVE_LOSS
+from cemcast.records.columns import KEY
 from cemcast.records.simulation import PRODUCTS, START, Cement, simulate
 from cemcast.records.timeline import known_by
 from cemcast.settings import Settings
@@ -79,7 +81,14 @@ def test_a_backtest_that_can_score_nothing_says_why(records, start, stages, word
 
 def test_the_real_plant_is_forecast_within_the_promised_error(reference_data):
     records = read_records(reference_data / "plant_cpn50.csv")
-    summary = summarise(replay(records, date(2019, 1, 1), Settings(), (0, 2, 7)).forecasts)
+    found = replay(records, date(2019, 1, 1), Settings(), (0, 2, 7))
+    summary = summarise(found.forecasts)
     assert summary["samples"].tolist() == [368] * 3
-    assert (summary["rmse"] <= [1.82, 1.65, 1.52]).all()
+    assert (summary["rmse"] <= [1.73, 1.57, 1.45]).all()
+    assert (summary["bias"].abs() <= 0.2).all()
     assert summary["coverage"].between(0.87, 0.93).all()
+    loss = -found.forecasts.groupby(KEY)[["assumed", "if_real"]].min().min(axis=1)
+    assert (loss >= GRAVE_LOSS).mean() < 0.02
+    alerts = found.events[found.events["event"] == "alert"]
+    assert len(alerts) <= 12
+    assert alerts[alerts["date"] >= date(2020, 4, 1)]["detail"].str.contains("on ignition").any()

@@ -74,9 +74,13 @@ def break_down(
     last: date,
     as_of: date,
     settings: Settings,
+    earlier: date | None = None,
 ) -> list[Breakdown]:
-    """Each product's change from as many days before `first`. Give all products' records."""
-    earlier = first - (last - first) - timedelta(days=1)
+    """Each product's change from the period that began `earlier`, by default as long as this one.
+
+    Give all products' records.
+    """
+    earlier = earlier or first - (last - first) - timedelta(days=1)
     known = known_by(records, as_of, settings.delays)
     seen_until = min(as_of, last + timedelta(days=settings.target_age) + AROUND)
     offsets = lab_offsets(known, earlier - AROUND, seen_until, settings)

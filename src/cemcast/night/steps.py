@@ -12,6 +12,7 @@ from cemcast.events import Kind
 from cemcast.forecast.aims import curing_under
 from cemcast.forecast.issuing import to_issue
 from cemcast.forecast.promotion.due import labelled_hash, must_wait, retrain_reason
+from cemcast.forecast.promotion.gate import TAKES_OVER
 from cemcast.forecast.promotion.history import Decision
 from cemcast.night.plant_day import PlantDay, ProductDay
 
@@ -103,7 +104,7 @@ def _before_approval(candidate: "Candidate", plant: PlantDay, product: ProductDa
     verdict, detail = candidate.verdict, candidate.detail
     is_asked = plant.settings.approve_promotions and plant.models.keeps_every_model
     if is_asked and product.champion and verdict is Kind.PROMOTED:
-        verdict, detail = Kind.WON, f"{detail} But first it waits for `cemcast approve`."
+        verdict, detail = Kind.WON, detail.replace(TAKES_OVER, "so it waits for `cemcast approve`")
     lapse = "" if verdict is Kind.WAITING else product.history.lapse
     return replace(candidate, verdict=verdict, detail=detail + lapse)
 

@@ -73,7 +73,7 @@ def _verdict(found: Breakdown, change: Estimate) -> str:
     parts = sorted(found.parts.items(), key=lambda pair: -abs(pair[1].value))
     clear = [(c, part.value) for c, part in parts if part.excludes_zero and abs(part.value) >= TOLD]
     told = [
-        f"{capital(listing(names, len(parts)))} {verb} it."
+        f"{capital(listing(names, len(parts)))} {verb} the strength."
         for verb, sign in (("lowered", -1), ("raised", 1))
         if (names := [_IN_A_SENTENCE.get(cause, cause) for cause, mpa in clear if mpa * sign > 0])
     ]

@@ -13,9 +13,10 @@ _LEAST = 2.0  # standard deviations between them
 def levelled(series: np.ndarray) -> tuple[np.ndarray, int]:
     """The series as if it had always had its last level, and where that level begins.
 
-    >>> flat, start = levelled(np.tile([0.0, 1.0], 50) + 8 * (np.arange(100) >= 60))
-    >>> float(flat.min()), float(flat.max()), start
-    (8.0, 9.0, 60)
+    >>> scatter = np.random.default_rng(0).normal(size=100)
+    >>> flat, start = levelled(scatter + 8 * (np.arange(100) >= 60))
+    >>> round(flat[:60].mean()), start
+    (8, 60)
     """
     scatter = Scatter.of(series)
     sums = np.concatenate([[0.0], np.cumsum(series - series[0])]) / np.sqrt(scatter.variance)

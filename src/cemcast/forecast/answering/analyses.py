@@ -56,7 +56,8 @@ def moved_on_purpose(
     for column in before.columns[before.isna().any()]:
         raise InputError(
             f"The records have no {label(column)} of {own['product'].iloc[0]}, so a change in it "
-            "can't be judged. Choose an input that the lab reports."
+            "can't be judged. Log its present set point with `cemcast log --set`, or choose an "
+            "input that the lab reports."
         )
     then, now = (effects.readings(t).to_numpy(float) for t in (before, before.assign(**levers)))
     changes = effects.between(list(levers), then, now)

@@ -15,7 +15,7 @@ from cemcast.forecast.answering.reading import Reading
 from cemcast.forecast.beyond.effects import Changes
 from cemcast.forecast.beyond.outside import outside, set_aside
 from cemcast.forecast.issuing import DECIMALS, FORECAST_TYPES, GROUNDS_TYPES, early_columns
-from cemcast.forecast.models.arrays import ForecastRequests, day_number
+from cemcast.forecast.models.arrays import Beyond, ForecastRequests, day_number
 from cemcast.forecast.models.borrowed import Borrowed
 from cemcast.forecast.models.hybrid import Hybrid
 from cemcast.forecast.models.model import Forecasts, Model, forecast_with
@@ -81,7 +81,9 @@ def answer(
         mpa["assumed"] = unmoved.assumed + (moved.total[:, -1] if moved else 0)
         mpa["if_real"] = _if_real(forecaster.model, reading, requests, unmoved.mean)
         mpa["spreadsheet"] = plain_regression(requests)
-        mpa["recent_mean"] = recent_mean.predict(requests).mean if recent_mean else np.nan * rows
+        mpa["recent_mean"] = (
+            recent_mean.predict(_as_measured(requests)).mean if recent_mean else np.nan * rows
+        )
 
     changes = reading.assumptions.changes(reading.screened.iloc[rows])
     mpa["assumed"] += changes.shown[:, -1]
@@ -91,6 +93,14 @@ def answer(
     table["risk"] = chance_outside(table, band).round(3) if band else np.nan
     final, assumed = replace(unmoved, mean=mpa["forecast"]), [changes, *filter(None, [moved])]
     return CuringForecasts(table[list(types)].astype(types), requests, final, assumed)
+
+
+def _as_measured(requests: ForecastRequests) -> ForecastRequests:
+    """The requests for a rival, which assumes nothing about any sample."""
+    samples = requests.samples
+    return replace(
+        requests, samples=replace(samples, beyond=Beyond.nothing(len(samples), samples.layout))
+    )
 
 
 def _is_to_come(requests: ForecastRequests) -> np.ndarray:

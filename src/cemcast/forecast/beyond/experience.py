@@ -19,7 +19,8 @@ from cemcast.records.quantities import quantity_of
 
 LATEST = 3000  # samples, or a year's if those are more
 FEW_DAYS = 10  # a history of n days has its margin widened by this over n, in spans
-NEW_WAY, WITHIN = 20, 60  # sampling days far from the rest, from which they are a way of working
+NEW_WAY = np.timedelta64(20, "D")  # from which a spell far from the rest is a way of working
+GAP = 4  # sampling days; ordinary ones for as long as this end a spell
 HABIT = 10  # separate spells far from the rest, from which they are the input's ordinary scatter
 CENTRED_ON = (1, 3, 7, 15, 30)  # a new cement's first sampling days
 
@@ -121,13 +122,14 @@ def _span(values: np.ndarray, days: np.ndarray) -> Span:
         lowish, highish = np.quantile(values, [tail, 1 - tail])
         reach = max(widths * (highish - lowish), 2 * last_digit)
         far = (values < lowish - reach) | (values > highish + reach)
-        far_days = np.bincount(day, far) > 0
-        if np.count_nonzero(np.diff(far_days, prepend=False) & far_days) < HABIT:
+        far_days = np.unique(day[far])
+        spells = np.split(far_days, np.flatnonzero(np.diff(far_days) > GAP) + 1)
+        if len(spells) < HABIT:
             break
     low, high = np.quantile(values[~far], [0.01, 0.99])
-    lasting = np.convolve(far_days, np.ones(WITHIN))[: len(distinct)] >= NEW_WAY
-    in_lasting = np.convolve(lasting, np.ones(WITHIN))[WITHIN - 1 :] > 0
-    if len(kept := values[far & in_lasting[day]]):
+    lasting = [s for s in spells if len(s) > GAP and np.ptp(distinct[s]) >= NEW_WAY]
+    if lasting:
+        kept = values[far & np.isin(day, np.concatenate(lasting))]
         lower, higher = np.quantile(kept, [0.05, 0.95])
         low, high = min(low, lower), max(high, higher)
     margin = max((MARGIN + FEW_DAYS / len(distinct)) * (high - low), 1.5 * last_digit)

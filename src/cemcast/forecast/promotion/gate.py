@@ -17,6 +17,7 @@ from cemcast.settings import Settings
 MIN_SAMPLES = 20  # fewer, and test noise decides
 MOST_SAMPLES = 120
 REFIT_EVERY = 28  # days
+TAKES_OVER = "so it takes over"
 
 
 def window(
@@ -53,7 +54,7 @@ def judge(actual: np.ndarray, champion: np.ndarray, candidate: np.ndarray) -> tu
     old, new = rmse(actual, champion), rmse(actual, candidate)
     scores = f"On {len(actual)} samples that neither had seen, its error was {_beside(new, old)}"
     if new < old:
-        return Kind.PROMOTED, f"{scores}, so it takes over."
+        return Kind.PROMOTED, f"{scores}, {TAKES_OVER}."
     return Kind.REFUSED, f"{scores}, so it is no better."
 
 
