@@ -24,7 +24,7 @@ from cemcast.forecast.promotion.due import labelled_hash
 from cemcast.forecast.training import Trainer
 from cemcast.learning.metrics import rmse
 from cemcast.learning.published import TRIALS
-from cemcast.plant.concerns.forecasts import GRAVE_LOSS
+from cemcast.plant.concerns.forecasts import is_grave
 from cemcast.records.columns import KEY
 from cemcast.records.simulation import PRODUCTS, START, Shift, simulate
 from cemcast.records.timeline import known_by
@@ -68,10 +68,7 @@ def real(path):
         rows[-1].append(s.recent_mean_rmse)
     header = ["day", "samples", "RMSE", "bias", "in range", "plain regression", "gain over it"]
     table([*header, "recent mean"], rows)
-    samples = forecasts.assign(
-        named=forecasts["outside"] != "",
-        grave=forecasts[["assumed", "if_real"]].min(axis=1) <= -GRAVE_LOSS,
-    )
+    samples = forecasts.assign(named=forecasts["outside"] != "", grave=is_grave)
     named, grave = samples.groupby(KEY)[["named", "grave"]].any().mean()
     print(f"\n{named:.1%} of the samples are outside experience, and {grave:.1%} call for action.")
     print(

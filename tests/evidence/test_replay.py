@@ -8,7 +8,7 @@ from cemcast.api import read_records
 from cemcast.errors import InputError
 from cemcast.evidence.replay import replay
 from cemcast.forecast.accuracy import summarise
-from cemcast.plant.concerns.forecasts import GRAVE_LOSS
+from cemcast.plant.concerns.forecasts import is_grave
 from cemcast.records.columns import KEY
 from cemcast.records.simulation import PRODUCTS, START, Cement, simulate
 from cemcast.records.timeline import known_by
@@ -87,8 +87,8 @@ def test_the_real_plant_is_forecast_within_the_promised_error(reference_data):
     assert (summary["rmse"] <= [1.73, 1.57, 1.45]).all()
     assert (summary["bias"].abs() <= 0.2).all()
     assert summary["coverage"].between(0.87, 0.93).all()
-    loss = -found.forecasts.groupby(KEY)[["assumed", "if_real"]].min().min(axis=1)
-    assert (loss >= GRAVE_LOSS).mean() < 0.02
+    grave = found.forecasts.assign(grave=is_grave).groupby(KEY)["grave"].any()
+    assert grave.mean() < 0.02
     alerts = found.events[found.events["event"] == "alert"]
     assert len(alerts) <= 12
     assert alerts[alerts["date"] >= date(2020, 4, 1)]["detail"].str.contains("on ignition").any()

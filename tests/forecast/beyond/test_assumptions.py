@@ -11,6 +11,7 @@ from cemcast.forecast.aims import under
 from cemcast.forecast.beyond.experience import Experience
 from cemcast.forecast.training import train
 from cemcast.learning.metrics import rmse
+from cemcast.plant.concerns.forecasts import is_grave
 from cemcast.records.simulation import OffGrade, simulate
 from cemcast.settings import Settings
 
@@ -43,7 +44,7 @@ def test_the_real_plants_off_grade_samples_are_far_weaker_and_named(reference_da
     found = train(records, "cement", day, Settings()).curing(records, day).table.tail(4)
     assert (found["forecast"].iloc[0] - found["forecast"].to_numpy() >= [0, 2.5, 5, 4]).all()
     assert found["beyond"].tolist() == ["", "blaine,residue_45", "blaine,residue_45", "loi"]
-    assert (found["assumed"].iloc[1:] <= -2).all()
+    assert is_grave(found).tolist() == [False, True, True, True]
 
 
 @pytest.mark.parametrize(

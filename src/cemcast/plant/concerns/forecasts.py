@@ -15,7 +15,8 @@ from cemcast.records.columns import KEY
 from cemcast.records.labels import label
 from cemcast.wording import capital, count
 
-GRAVE_LOSS = 2.0  # MPa: calls for action, and each such further loss is told again
+GRAVE_SHARE = 0.05  # of the strength: a loss beyond experience that calls for action
+FURTHER_LOSS = 2.0  # MPa: each such further loss is told again
 SMALLEST_LOSS = 0.05  # MPa; less would print as zero
 
 
@@ -39,7 +40,7 @@ def at_risk(product: ProductView) -> Iterator[Concern]:
             product.name,
             mill_of(urgent),
             section="curing",
-            extent=Extent(gap.max() / GRAVE_LOSS, newest=urgent["sampled_at"].max().date()),
+            extent=Extent(gap.max() / FURTHER_LOSS, newest=urgent["sampled_at"].max().date()),
             sample=(worst["sample_id"], worst["sampled_at"].date()),
         )
 
@@ -83,9 +84,15 @@ def outside_samples(product: ProductView) -> pd.DataFrame:
     """The forecasts beyond experience, with the input in the `lead`, `cause`, `loss`, `level`."""
     rows = product.forecasts[product.forecasts["outside"] != ""]
     loss = -rows[["assumed", "if_real"]].min(axis=1)
-    levels = np.select([loss >= GRAVE_LOSS, loss >= SMALLEST_LOSS], ["act", "watch"], "note")
+    levels = np.select([is_grave(rows), loss >= SMALLEST_LOSS], ["act", "watch"], "note")
     leads = [_leading_input(row) for _, row in rows.iterrows()]
     return rows.assign(lead=leads, cause=list(map(family, leads)), loss=loss, level=levels)
+
+
+def is_grave(forecasts: pd.DataFrame) -> pd.Series:
+    """Which forecasts lose so much beyond experience, or by a slip if it is real, as to act on."""
+    loss = -forecasts[["assumed", "if_real"]].min(axis=1)
+    return loss >= GRAVE_SHARE * (forecasts["forecast"] - forecasts["assumed"])
 
 
 def _leading_input(row: Any) -> str:
@@ -115,7 +122,7 @@ def beyond_experience(product: ProductView) -> Iterator[Concern]:
             mill,
             cause=f"{mill}: {cause}",
             section="curing",
-            extent=Extent(worst["loss"] / GRAVE_LOSS, newest=urgent["sampled_at"].max().date()),
+            extent=Extent(worst["loss"] / FURTHER_LOSS, newest=urgent["sampled_at"].max().date()),
             sample=(worst["sample_id"], worst["sampled_at"].date()),
         )
 
