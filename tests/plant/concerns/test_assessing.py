@@ -175,7 +175,7 @@ def test_weak_cement_leads_with_the_change_that_caused_it(steady, view_of, drive
 @pytest.mark.parametrize(
     ("assumed", "if_real", "level", "words"),
     [
-        (-2.0, 0, "act", "is 2.0 lower for it. That effect is assumed"),
+        (-3.0, 0, "act", "is 3.0 lower for it. That effect is assumed"),
         (-0.7, 0, "watch", "is 0.7 lower for it. That effect is assumed"),
         (0.7, 0, "note", "is 0.7 higher for it. That effect is assumed"),
         (0, 0, "note", "No effect is assumed"),
