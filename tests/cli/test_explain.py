@@ -22,7 +22,7 @@ def lab(tmp_path_factory):
 def test_a_period_is_explained_for_the_product_named_and_nothing_changes(cemcast, lab):
     before, days = lab.files(), ("--from", "2023-05-01", "--to", "2023-05-31")
     told = cemcast("explain", *days, "--product", "cem i 52,5N", "--workspace", lab.root).stdout
-    assert "31 Mar 2023 to 30 Apr 2023: 31 results" in told and "Blaine fineness from" in told
+    assert "1 Apr 2023 to 30 Apr 2023: 30 results" in told and "Blaine fineness from" in told
     assert "CEM II" not in told and lab.files() == before
 
 

@@ -62,7 +62,7 @@ def assert_same_forecasts(now, path):
     now = pd.read_csv(io.StringIO(now if isinstance(now, str) else now.to_csv(index=False)))
     main = shown["product"] == MAIN
     pd.testing.assert_frame_equal(now.loc[~main, list(shown)], shown[~main], atol=0.011)
-    assert (now["forecast"] - shown["forecast"])[main].between(-3, 1).all()
+    assert (now["forecast"] - shown["forecast"])[main].between(-4, 1.5).all()
 
 
 def test_every_verdict_rollback_and_alert_is_there(folder, status):

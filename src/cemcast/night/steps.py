@@ -104,7 +104,8 @@ def _before_approval(candidate: "Candidate", plant: PlantDay, product: ProductDa
     verdict, detail = candidate.verdict, candidate.detail
     is_asked = plant.settings.approve_promotions and plant.models.keeps_every_model
     if is_asked and product.champion and verdict is Kind.PROMOTED:
-        verdict, detail = Kind.WON, detail.replace(TAKES_OVER, "so it waits for `cemcast approve`")
+        scores = detail.replace(f", {TAKES_OVER}", "")
+        verdict, detail = Kind.WON, f"{scores} It takes over once you run `cemcast approve`."
     lapse = "" if verdict is Kind.WAITING else product.history.lapse
     return replace(candidate, verdict=verdict, detail=detail + lapse)
 

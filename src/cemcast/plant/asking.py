@@ -51,12 +51,9 @@ class Answer:
 
 def are_forecast_columns(header: list[str]) -> bool:
     """Whether a table has the columns that this or an earlier cemcast gives, and no others."""
-    header, first = list(map(str, header)), len(FIRST_COLUMNS)
-    return header[:first] == FIRST_COLUMNS and set(header) <= {
-        *_columns(header),
-        *OF_MOVES,
-        *OF_ISSUED,
-    }
+    header = list(map(str, header))
+    given = [[*_columns(header), *last] for last in ([], OF_MOVES, OF_ISSUED)]
+    return header in [FIRST_COLUMNS, *given]
 
 
 def curing_forecasts(view: PlantView) -> Answer:
