@@ -15,6 +15,7 @@ from cemcast.records.columns import KEY, strength_age
 from cemcast.records.labels import label
 from cemcast.reports.page import Bullets, Heading, show
 from cemcast.reports.periodic.books import Books
+from cemcast.reports.periodic.doubts import doubts_on_the_lab
 from cemcast.reports.periodic.left_out import left_out
 from cemcast.reports.periodic.report import (
     NO_CERTIFICATE,
@@ -117,7 +118,8 @@ def conformity_report(books: Books) -> Report:
         _ON_RESULTS,
     ]
     lines = [f"{r.Product}: {r.Result.lower()}. {r.Remark}".strip() for r in summary.itertuples()]
-    return Report("Conformity", books, _CAVEAT, parts, sheets, notes, lines)
+    doubts = doubts_on_the_lab(books, {age for each in products for age in each.asked.by_age})
+    return Report("Conformity", books, _CAVEAT, parts, sheets, notes, doubts + lines, doubts)
 
 
 def _period(books: Books, products: Sequence[_Product]) -> Iterator[str]:

@@ -5,8 +5,6 @@ from datetime import timedelta
 
 import pandas as pd
 
-from cemcast.causes.lab import lab_offsets
-from cemcast.causes.period import AROUND
 from cemcast.conformity.limits import breaches
 from cemcast.conformity.performance import Performance, performance
 from cemcast.conformity.requirements import requirements
@@ -16,6 +14,7 @@ from cemcast.records.columns import KEY
 from cemcast.reports.accuracy import KEY_TO_TERMS, accuracy
 from cemcast.reports.page import Heading, Note, Table
 from cemcast.reports.periodic.books import Books
+from cemcast.reports.periodic.doubts import doubts_on_the_lab
 from cemcast.reports.periodic.happenings import happenings
 from cemcast.reports.periodic.left_out import left_out
 from cemcast.reports.periodic.report import (
@@ -71,9 +70,8 @@ def month_report(books: Books) -> Report:
     events, event_sheets = happenings(books)
 
     age, before = books.settings.target_age, books.period.before
-    doubts = list(_doubts_on_the_lab(books))
     parts: list[Part] = [
-        *map(Note, [*doubts, *still_curing(books)]),
+        *map(Note, still_curing(books)),
         Heading("Strength against target"),
         _figures(f"{age}-day strength, MPa", summary[["Product", *_LEVEL]]),
         Heading("Scatter"),
@@ -99,23 +97,8 @@ def month_report(books: Books) -> Report:
         "Left out": Sheet(stacked(gone.values())),
     }
     lines = [f"{name}: {_sentence(name, own, books)}" for name, own in samples.items()]
-    return Report("Monthly report", books, _CAVEAT, parts, sheets, _NOTES, doubts + lines)
-
-
-def _doubts_on_the_lab(books: Books) -> Iterator[str]:
-    """A sentence on each offset of the lab that is in the period's results."""
-    settings, period = books.settings, books.period
-    last = min(books.store.day, period.last + timedelta(days=settings.target_age) + AROUND)
-    samples = stacked(books.samples.values())
-    results = samples[samples.reindex(columns=[settings.target]).notna().all(axis=1)]
-    if results.empty:
-        return
-    for offset in lab_offsets(books.store.records, period.first - AROUND, last, settings):
-        if touched := int(offset.added(results, settings.target).ne(0).sum()):
-            yield (
-                f"{offset.text} That bears on {touched:,} of the period's "
-                f"{count(len(results), 'result')}, and no figure here is corrected for it."
-            )
+    doubts = doubts_on_the_lab(books, [age])
+    return Report("Monthly report", books, _CAVEAT, parts, sheets, _NOTES, doubts + lines, doubts)
 
 
 def _with_forecasts(samples: pd.DataFrame, issued: pd.DataFrame, books: Books) -> pd.DataFrame:

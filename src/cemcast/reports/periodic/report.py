@@ -55,7 +55,7 @@ Part: TypeAlias = "Block | Figures | Trend"
 
 @dataclass(frozen=True)
 class Report:
-    """`notes` close the page and the workbook, and `lines` are what the command prints."""
+    """`doubts` open the page and `notes` close it. `lines` are what the command prints."""
 
     name: str
     books: Books
@@ -64,6 +64,7 @@ class Report:
     sheets: Mapping[str, Sheet]
     notes: Sequence[str]
     lines: Sequence[str]
+    doubts: Sequence[str]
 
     @property
     def title(self) -> str:
@@ -80,13 +81,14 @@ class Report:
 
     @cached_property
     def html(self) -> str:
-        parts = [Note(self.caveat), *self.parts, Heading("Basis"), Bullets(self.notes)]
+        opening = map(Note, [self.caveat, *self.doubts])
+        parts = [*opening, *self.parts, Heading("Basis"), Bullets(self.notes)]
         return render_template(
             "periodic.html", title=self.title, subtitle=self.subtitle, blocks=parts
         )
 
     def files(self) -> dict[str, str | bytes]:
-        about = pd.DataFrame({self.title: [self.subtitle, self.caveat, *self.notes]})
+        about = pd.DataFrame({self.title: [self.subtitle, self.caveat, *self.doubts, *self.notes]})
         sheets = {**self.sheets, "Basis": Sheet(about, is_prose=True)}
         return {PAGE: self.html, WORKBOOK: to_workbook(sheets)}
 

@@ -12,6 +12,7 @@ from cemcast.records.labels import label
 from cemcast.records.quantities import STRENGTH
 from cemcast.reports.page import Bullets, Heading, show
 from cemcast.reports.periodic.books import Books
+from cemcast.reports.periodic.doubts import doubts_on_the_lab
 from cemcast.reports.periodic.left_out import left_out
 from cemcast.reports.periodic.report import (
     NO_CERTIFICATE,
@@ -66,7 +67,8 @@ def uniformity_report(books: Books, unit: str = "MPa") -> Report:
         sheets[title] = Sheet(rows.rename(columns=headers), formats)
     sheets["Left out"] = Sheet(stacked(gone.values()))
     lines = [_line(name, age, one, unit) for name, age, one in every]
-    return Report("Uniformity", books, _CAVEAT, parts, sheets, _NOTES, lines)
+    doubts = doubts_on_the_lab(books, {age for _, age, _ in every})
+    return Report("Uniformity", books, _CAVEAT, parts, sheets, _NOTES, doubts + lines, doubts)
 
 
 def _of_product(books: Books, name: str, unit: str) -> dict[int, Uniformity]:
