@@ -1,10 +1,12 @@
-"""A run that did not get as far as its night still shows on the page and in `status`."""
+"""A run that did not get as far as its night still shows on the page, in `status` and in news."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
+from cemcast.errors import InputError
 from cemcast.plant.last_runs import note_run
+from cemcast.tasks.notifications import notify
 from cemcast.tasks.result import RunResult
 from cemcast.workspace.folder import Workspace
 
@@ -31,10 +33,11 @@ def show_as_stored(workspace: Workspace) -> tuple["PlantView | None", "Assessmen
 
 @contextmanager
 def showing_failure(workspace: Workspace, flow: str) -> Iterator[None]:
-    """Note and show a failure of the workspace's writer, and pass it on."""
+    """Note and show a failure of the workspace's writer, send what the page has, and pass it on."""
     try:
         yield
     except Exception as error:
-        note_run(workspace, flow, RunResult().with_error(error).problems)
-        show_as_stored(workspace)
+        note_run(workspace, flow, problems := RunResult().with_error(error).problems)
+        with suppress(InputError, OSError):  # the failure is then sent by itself
+            notify(workspace, flow, problems, *show_as_stored(workspace))
         raise

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from cemcast.errors import DamagedFileError, InputError
-from cemcast.plant.last_runs import NIGHTLY
+from cemcast.plant.last_runs import NIGHTLY, cause_of, last_runs
 from cemcast.settings import FILE_NAME, Notify, Settings, load_settings
 from cemcast.tasks.result import RunResult
 from cemcast.workspace.folder import Workspace, open_workspace
@@ -64,12 +64,14 @@ def notify(
     owed = [(item, failure_marks) for item in failures] + [(item, news_marks) for item in news]
     services, undelivered = _services(workspace)
     with FileLock(news_marks.folder.with_name(".lock")):
-        failure_marks.keep_only(item.key for item in failures)
+        # A command that was refused has not gone without the failures that are still noted.
+        noted = [each.text for each in last_runs(workspace).failures if each.flow == flow]
+        failure_marks.keep_only(map(cause_of, [*problems, *noted]))
         for other in FLOWS if flow == NIGHTLY and not problems else ():
             _marks(workspace, other)[1].keep_only(())
         for address, (place, service) in services.items():
             for item in news:
-                if item.former_key and news_marks.has(item.former_key, address):
+                if any(news_marks.has(key, address) for key in item.former_keys):
                     news_marks.add(item.key, address, list(services))
             unsent = [(item, marks) for item, marks in owed if not marks.has(item.key, address)]
             if not unsent:

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from prefect import Flow, State, get_run_logger
 from prefect.client.schemas.objects import FlowRun
+from pydantic import TypeAdapter
 
 from cemcast.errors import InputError
 from cemcast.plant.concerns.assessing import assess_and_keep
@@ -71,6 +72,10 @@ def tell_of_crash(flow: Flow, flow_run: FlowRun, state: State) -> None:
         with suppress(InputError):
             note_run(open_workspace(root), flow.name, result.problems)
         notify_of_failure(root, flow.name, result)
+        as_of = TypeAdapter(date | None).validate_python(flow_run.parameters.get("as_of"))
+        # A run that has the lock by now writes the page itself.
+        with suppress(InputError, OSError), locked_workspace(root, as_of, timedelta()) as workspace:
+            show_as_stored(workspace)
         _print(root, flow.name, result)
 
 

@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 from plants import PRODUCT, SETTINGS, day, export, history, new_plant, receiving, snapshot
 
+from cemcast.errors import InputError
 from cemcast.flows.nightly import nightly
 from cemcast.flows.retrain import retrain
 from cemcast.reports.plant.news import News, message
@@ -26,6 +27,13 @@ def test_a_promotion_and_weak_cement_are_told_once(receiver, tmp_path):
     assert first.count("version 1, a new model took over") == 1
     assert first.count("3 curing samples will probably be too weak") == 1
     assert all(told.startswith("cemcast, north\nAct, worse") for told in later)
+
+
+def test_a_renamed_product_does_not_have_its_new_model_told_again(plant, receiver):
+    nightly(plant, day(40))
+    export(plant, history().assign(product="CPN 50"))
+    assert "is now called CPN 50" in "".join(nightly(plant, day(41)).summary)
+    assert "".join(receiver.messages).count("a new model took over") == 1
 
 
 def test_turning_notifications_on_replays_no_history(plant, receiver):
@@ -69,6 +77,9 @@ def test_an_address_that_is_none_is_named_by_its_place_alone(plant, monkeypatch)
 def test_a_failure_is_told_once_and_again_only_after_it_has_ended(plant, receiver):
     (plant / "exports/lab.csv").unlink()
     failing(nightly, plant, day(41))
+    with pytest.raises(InputError, match="can't be changed as of"):
+        nightly(plant, day(30))
+    assert "can't be changed as of" in receiver.messages.pop()
     retrain(plant, day(40))
     failing(nightly, plant, day(42))
     assert len(receiver.messages) == 1

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import example, given, settings
@@ -18,6 +19,7 @@ from cemcast.flows.nightly import nightly
 from cemcast.forecast.forecaster import Forecaster
 from cemcast.records.simulation import Shift
 from cemcast.reports.plant.fleet import render_fleet
+from cemcast.tasks.run import tell_of_crash
 
 USUAL = round(history()["strength_3d"].mean())
 
@@ -87,6 +89,24 @@ def test_all_four_name_the_same_calls_for_action_and_each_is_told_once(
         assert all(now[id_]["since"] == before[id_]["since"] for id_ in now.keys() & before.keys())
         before = now
     assert told == []
+
+
+def test_a_run_that_was_killed_shows_on_the_page_as_in_status(plant):
+    killed = SimpleNamespace(deployment_id="any", parameters={"plant": str(plant)})
+    tell_of_crash(nightly, killed, None)
+    state = CliRunner().invoke(app, ["status", "--json", "--workspace", str(plant)]).stdout
+    page = (plant / "report.html").read_text(encoding="utf-8")
+    assert "stopped from outside" in page and acts_on(page) == set(acts(json.loads(state)))
+
+
+def test_a_run_that_cannot_read_its_source_still_sends_what_its_page_calls_for(plant, receiver):
+    set_limits(plant, "band = [60, 70]")
+    (plant / "exports/lab.csv").unlink()
+    with pytest.raises(InputError):
+        command(plant, 41, "run")
+    (told,) = receiver.messages
+    shown = acts(status(plant, 41))
+    assert set(re.findall(r"Act \[(.*?)\]", told)) == set(shown) and len(shown) == 2
 
 
 def test_status_loads_no_model_until_a_setting_changes(plant, monkeypatch):

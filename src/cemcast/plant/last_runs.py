@@ -34,7 +34,7 @@ def cause_of(problem: str) -> str:
 
 def last_runs(workspace: Workspace) -> LastRuns:
     """What was known on the workspace's day."""
-    with suppress(FileNotFoundError, ValueError):  # the next run writes it anew
+    with suppress(OSError, ValueError):  # the next run writes it anew
         noted = LastRuns.model_validate_json(_path(workspace).read_bytes())
         failures = tuple(each for each in noted.failures if each.since <= workspace.day)
         return LastRuns(failures=failures, notices=noted.notices * (noted.day <= workspace.day))
@@ -44,8 +44,13 @@ def last_runs(workspace: Workspace) -> LastRuns:
 def note_run(
     workspace: Workspace, flow: str, problems: Sequence[str], notices: Sequence[str] = ()
 ) -> None:
-    """Replace a flow's failures. A good nightly run does every flow's work, and so ends all."""
-    earlier = last_runs(workspace).failures
+    """Replace a flow's failures. A good nightly run does every flow's work, and so ends all.
+
+    Damage stays noted until the next nightly run, since a retrain may come before anyone looks.
+    """
+    last = last_runs(workspace)
+    earlier = last.failures
+    notices = [*dict.fromkeys([*last.notices * (flow != NIGHTLY), *notices])]
     since = {cause_of(each.text): each.since for each in earlier}
     others = [each for each in earlier if each.flow != flow and (problems or flow != NIGHTLY)]
     own = [

@@ -29,7 +29,8 @@ def remember(
     is_lab_corrected: bool,
 ) -> None:
     notes = {_BASIS: _basis(plant, histories), _DAY: plant.day.isoformat()}
-    write_parquet(_path(plant, is_lab_corrected), forecasts, notes)
+    with suppress(OSError):  # it only saves time, and must not cost the page or the news
+        write_parquet(_path(plant, is_lab_corrected), forecasts, notes)
 
 
 def recall(

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pandas as pd
@@ -7,8 +8,8 @@ from plant_views import TODAY
 from cemcast.drift.episodes import Check, Episode
 from cemcast.events import Kind
 from cemcast.forecast.promotion.history import Decision, History
-from cemcast.plant.concerns.assessing import assess
-from cemcast.plant.concerns.record import Record
+from cemcast.plant.concerns.assessing import assess, assess_and_keep
+from cemcast.plant.concerns.record import Record, read_record
 from cemcast.records.columns import KEY
 from cemcast.records.findings import gather
 from cemcast.reports.plant.morning import render_plant
@@ -35,6 +36,18 @@ def remarked(view, **samples):
     more = pd.DataFrame.from_dict(samples, orient="index")
     vars(view)["forecasts"] = view.forecasts.join(more, on="sample_id")
     return view
+
+
+@pytest.fixture
+def kept(tmp_path):
+    """The record that a view leaves behind, and its concerns."""
+
+    def keep(view):
+        vars(view.stored)["workspace"] = workspace = replace(view.stored.workspace, root=tmp_path)
+        concerns = assess_and_keep(view).concerns
+        return read_record(workspace), concerns
+
+    return keep
 
 
 def test_a_steady_plant_is_clear(steady, view_of):
@@ -75,6 +88,32 @@ def test_the_riskiest_sample_is_named_once_though_more_could_miss_the_band(stead
     [(_, text)] = said(view_of(steady(), aims, {"S3": 48.0, "S4": 50.5}))
     assert text.count("S3") == 1
     assert text.endswith("2 curing samples will probably be too weak for the action band.")
+
+
+def test_a_sample_at_risk_at_two_ages_is_named_once(steady, view_of):
+    early = {"forecast_2d": 17.0, "lower_2d": 15.0, "upper_2d": 19.0}
+    [(_, text)] = said(remarked(view_of(steady(CEM), forecast={"S0": 49.0}), S0=early))
+    assert text.count("S0") == text.count("curing sample") == 1
+    assert "The same sample will probably be too weak for the 28-day limit: forecast 49.0" in text
+
+
+def test_a_limit_at_risk_is_news_after_a_wider_miss_of_the_band(steady, view_of, kept):
+    record, (before,) = kept(view_of(steady(), forecast={"S3": 47.0}))
+    aims = BAND | {"spec": {28: {"single_lower": 47.5}}}
+    (after,) = assess(view_of(steady(), aims, {"S3": 47.0}, record=record)).concerns
+    assert (before.level, after.id, after.has_worsened) == ("act", before.id, True)
+
+
+def test_a_night_without_forecasts_ends_no_concern_about_them(steady, view_of, kept):
+    record, _ = kept(view_of(steady(), forecast={"S3": 47.0}))
+    blind, _ = kept(view_of(steady(), record=record, forecasts=pd.DataFrame()))
+    sound, _ = kept(view_of(steady(), record=record))
+    assert (blind.spells[0].closed_on, sound.spells[0].closed_on) == (None, TODAY)
+
+
+def test_a_cache_that_cannot_be_written_costs_no_concern(steady, view_of, kept, tmp_path):
+    (tmp_path / ".cache").touch()
+    assert kept(view_of(steady(), forecast={"S3": 47.0}))[1][0].level == "act"
 
 
 def test_an_early_strength_still_to_come_is_held_to_the_limit_of_its_class(steady, view_of):

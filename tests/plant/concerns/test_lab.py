@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -6,6 +7,7 @@ from plant_views import TODAY
 from cemcast.causes.lab import lab_offset
 from cemcast.drift.episodes import Check, Episode
 from cemcast.plant.concerns.assessing import assess
+from cemcast.plant.concerns.record import Record
 from cemcast.records.simulation import Shift, simulate
 from cemcast.records.timeline import known_by
 from cemcast.reports.plant.morning import render_plant
@@ -41,6 +43,15 @@ def test_a_lab_that_reads_low_is_one_concern_that_leads_with_the_test_date(misre
     assert "a mean of 51.0 MPa with the offset, and 56.0 without it" in concern.text
     assert "Forecast too weak (A)" in concern.text
     assert "without the lab's offset: <b>56.0" in render_plant(view)
+
+
+def test_a_second_step_of_the_lab_is_news(misread):
+    view = misread(-5, 56)
+    second = view.lab
+    vars(view)["lab"] = replace(second, since=SINCE - timedelta(days=12))
+    record, _ = Record().follow(assess(view).concerns, TODAY, {})
+    vars(view).update(lab=second, record=record)
+    assert assess(view).concerns[0].has_worsened
 
 
 def test_cement_that_is_weak_even_without_the_offset_keeps_its_own_concern(misread):

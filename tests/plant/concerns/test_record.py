@@ -50,6 +50,21 @@ def test_a_new_weak_sample_is_news_after_a_week_without_one():
     assert occasions(*(weak(newest=day(n)) for n in (0, 0, 8, 9))) == 2
 
 
+def test_a_case_that_was_told_once_is_no_news_when_it_returns():
+    assert occasions(*(weak(cases=(case,)) for case in "abab")) == 2
+
+
+def test_a_concern_that_is_back_on_the_day_that_it_ended_has_never_ended():
+    record, (before,) = nights(WEAK, None)
+    record, (after,) = record.follow([WEAK], day(1), {})
+    assert (after, [spell.closed_on for spell in record.spells]) == (before, [None])
+
+
+def test_a_past_day_does_not_know_that_a_concern_eased_later():
+    record, (then, *_) = nights(WEAK, WEAK, weak(level=Level.WATCH))
+    assert record.on(day(1)).follow([WEAK], day(1), {})[1] == [then]
+
+
 def test_a_renamed_product_keeps_its_concerns():
     record, (before,) = nights(WEAK)
     _, (after,) = record.renamed(lambda _: "B").follow([weak(product="B")], day(1), {})

@@ -32,6 +32,7 @@ _PRODUCT_RULES = (
     sheets.overdue,
     sheets.corrections,
 )
+_FROM_FORECASTS = Topic.OUTSIDE, Topic.CHARACTERISTIC, Topic.WEAK, Topic.STRONG
 
 
 def assess(plant: PlantView) -> Assessment:
@@ -52,8 +53,9 @@ def acknowledge(plant: PlantView, id_: str, note: str = "") -> Acknowledgement:
     """Write to the journal that a person has seen a concern. The caller holds the lock."""
     record, assessment = _followed(plant)
     concerns = {concern.id: concern for concern in assessment.concerns}
-    if (concern := concerns.get(id_.strip(" []").lower())) is None:
-        has_ended = any(spell.id == id_ for spell in record.spells)
+    wanted = id_.strip(" []").lower()
+    if (concern := concerns.get(wanted)) is None:
+        has_ended = any(spell.id == wanted for spell in record.spells)
         cause = f"{id_} has ended" if has_ended else f'No concern has the id "{id_}"'
         others = (
             f"Open on {plant.as_of}: {listing(list(concerns), 8)}" if concerns else "None is open"
@@ -68,9 +70,7 @@ def acknowledge(plant: PlantView, id_: str, note: str = "") -> Acknowledgement:
         severity=concern.extent.severity,
         note=plain_text(note),
     )
-    write_record(
-        plant.stored.workspace, record
-    )  # it may have opened or worsened since the last run
+    write_record(plant.stored.workspace, record)  # it may have opened since the last run
     return add_to_journal(plant.stored.workspace.root, entry)
 
 
@@ -80,7 +80,9 @@ def _followed(plant: PlantView) -> tuple[Record, Assessment]:
     if plant.lab and plant.without_lab:
         found = lab.with_the_lab_first(found, _of_products(plant.without_lab), plant, plant.lab)
     found = sorted(causes.with_alerts_folded(sorted(found, key=_place), plant), key=_place)
-    record, concerns = plant.record.follow(found, plant.as_of, plant.journal.acknowledgements)
+    unjudged = {(kind, p.name) for p in basis.without_forecasts(plant) for kind in _FROM_FORECASTS}
+    seen = plant.journal.acknowledgements
+    record, concerns = plant.record.follow(found, plant.as_of, seen, unjudged)
     return record, Assessment(plant.name, plant.as_of, tuple(concerns))
 
 

@@ -41,20 +41,26 @@ def fresh_records(plant: PlantView) -> Iterator[Concern]:
 def forecasts(plant: PlantView) -> Iterator[Concern]:
     """A new cement that is still collecting leaves the others assessed."""
     made = _being_made(plant)
-    lacking = [p for p in made if p.forecasts.empty and not p.history.loss]
-    for product in lacking:
-        if product.readiness.state == "active" and not _needs_none(product):
+    for product in without_forecasts(plant):
+        if not product.history.loss:
             text = "There is no model yet, and so no forecast. `cemcast retrain` trains one."
             if product.history.champion:
                 text = (
                     "The model in use has not forecast the curing samples. `cemcast run` says why."
                 )
             yield _unassessed("No forecasts", text, "model", product.name)
+    lacking = [p for p in made if p.forecasts.empty and not p.history.loss]
     new = [product for product in lacking if product.readiness.state == "collecting"]
     if new and len(new) == len(made):
         yield _unassessed("Too few results to forecast", _collecting(new), "results")
     elif new:
         yield Concern(Level.NOTE, Topic.MODEL, "Too few results to forecast", _collecting(new))
+
+
+def without_forecasts(plant: PlantView) -> list[ProductView]:
+    """The products that should have forecasts, and have none."""
+    active = (p for p in _being_made(plant) if p.readiness.state == "active")
+    return [p for p in active if p.forecasts.empty and not _needs_none(p)]
 
 
 def _needs_none(product: ProductView) -> bool:

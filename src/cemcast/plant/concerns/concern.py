@@ -58,7 +58,7 @@ class Extent:
     """How bad a concern is, by which a later night can tell that it has worsened.
 
     `severity` rises by one with each step that is worth telling again. Each of the `cases` is news
-    by itself. `newest` is the day of the newest sample, which is news after a week without one.
+    by itself. `newest` is the day of the newest sample or step, which is news after a week's gap.
     """
 
     severity: float = 0.0

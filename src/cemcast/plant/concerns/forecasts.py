@@ -32,6 +32,8 @@ def at_risk(product: ProductView) -> Iterator[Concern]:
         worst = own.iloc[0]
         urgent = own[own["level"] == worst["level"]]
         gap = (urgent["bound"] - urgent["forecast"]) * (1 if is_weak else -1)
+        ages = urgent.loc[urgent["is_limit"] & (urgent["level"] == Level.ACT), "age"].unique()
+        limits = tuple(f"{age}-day limit" for age in ages)
         yield Concern(
             Level(worst["level"]),
             Topic.WEAK if is_weak else Topic.STRONG,
@@ -40,7 +42,7 @@ def at_risk(product: ProductView) -> Iterator[Concern]:
             product.name,
             mill_of(urgent),
             section="curing",
-            extent=Extent(gap.max() / FURTHER_LOSS, newest=urgent["sampled_at"].max().date()),
+            extent=Extent(gap.max() / FURTHER_LOSS, limits, urgent["sampled_at"].max().date()),
             sample=(worst["sample_id"], worst["sampled_at"].date()),
         )
 
@@ -48,6 +50,7 @@ def at_risk(product: ProductView) -> Iterator[Concern]:
 def _sentences(product: ProductView, risks: pd.DataFrame) -> Iterator[str]:
     """A sentence or two for each bound, unless worse has been said of all its samples."""
     said: set[tuple] = set()
+    last_named = ""
     for (age, is_limit), own in risks.groupby(["age", "is_limit"], sort=False):
         samples = set(own[["age", *KEY]].itertuples(index=False, name=None))
         if samples <= said:
@@ -66,11 +69,15 @@ def _sentences(product: ProductView, risks: pd.DataFrame) -> Iterator[str]:
         if is_named:
             yield f"{head}."
             continue
-        yield (
-            f"{head}. {'It' if len(own) == 1 else 'The riskiest'} is "
-            f"{sample_name(worst, product.plant.as_of)}: forecast {worst['forecast']:.1f} MPa, "
-            f"{_risk(worst)}."
-        )
+        name = sample_name(worst, product.plant.as_of)
+        if name != last_named:
+            head = f"{head}. {'It' if len(own) == 1 else 'The riskiest'} is {name}"
+        elif len(own) == 1:
+            head = f"The same sample {'will probably' if likely else 'could'} {fate}"
+        else:
+            head = f"{head}. The riskiest is the same sample"
+        last_named = name
+        yield f"{head}: forecast {worst['forecast']:.1f} MPa, {_risk(worst)}."
     if product.is_provisional:
         yield "These forecasts are provisional."
 

@@ -42,6 +42,7 @@ def with_the_lab_first(
         extent=Extent(
             abs(lab.percent.value) / STEP,
             tuple(f"{c.kind} {c.product}" for c in hidden if c.level is Level.ACT),
+            newest=lab.since,  # so that a second step the same way is news
         ),
         since=lab.since,
     )

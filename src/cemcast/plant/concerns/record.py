@@ -1,6 +1,6 @@
 """`concerns/record.json`: when each concern opened, worsened and closed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from hashlib import sha256
@@ -30,7 +30,10 @@ class Raising:
 
 @dataclass(frozen=True)
 class Spell:
-    """A concern from its opening to its closing. If it comes back, that is another spell."""
+    """A concern from its opening to its closing. If it comes back later, that is another spell.
+
+    `eased_on` is the latest day on which its level fell.
+    """
 
     id: str
     kind: Topic
@@ -42,6 +45,7 @@ class Spell:
     last_level: Level
     newest: date | None = None
     closed_on: date | None = None
+    eased_on: date | None = None
 
     @property
     def level(self) -> Level:
@@ -60,7 +64,8 @@ class Spell:
     def on(self, day: date) -> "Spell":
         """The spell as it stood at the end of a day on which it had opened."""
         raisings = tuple(raising for raising in self.raisings if raising.day <= day)
-        level = self.last_level if raisings == self.raisings else raisings[-1].level
+        is_current = raisings == self.raisings and (self.eased_on or day) <= day
+        level = self.last_level if is_current else raisings[-1].level
         closed_on = self.closed_on if self.closed_on and self.closed_on <= day else None
         return replace(self, raisings=raisings, last_level=level, closed_on=closed_on)
 
@@ -92,14 +97,22 @@ class Record:
         return replace(self, days=tuple(sorted({*self.days, day}))[-KEPT_DAYS:])
 
     def follow(
-        self, found: Sequence[Concern], day: date, seen: Mapping[str, Acknowledgement]
+        self,
+        found: Sequence[Concern],
+        day: date,
+        seen: Mapping[str, Acknowledgement],
+        unjudged: Collection[tuple[Topic, str]] = (),
     ) -> tuple["Record", list[Concern]]:
-        """The record after a day, and that day's concerns with their ids and their past."""
+        """The record after a day, and that day's concerns with their ids and their past.
+
+        A spell stays open while its kind and product are `unjudged`. One that closed earlier in the
+        day goes on, since a day may see several runs and entries.
+        """
         spells, followed = list(self.spells), []
         latest = {(s.kind, s.product, s.cause): place for place, s in enumerate(spells)}
         for concern in found:
             place = latest.get(concern.key)
-            if place is None or spells[place].closed_on:
+            if place is None or (spells[place].closed_on or day) < day:
                 id_ = concern_id(concern) if place is None else spells[place].id
                 place = len(spells)
                 spells.append(_opened(concern, id_, day))
@@ -107,6 +120,7 @@ class Record:
             times = sum(other.id == spell.id for other in spells)
             followed.append(_with_its_past(concern, spell, times, seen))
         current = {concern.id for concern in followed}
+        current |= {spell.id for spell in spells if (spell.kind, spell.product) in unjudged}
         kept = (
             spell if spell.closed_on or spell.id in current else replace(spell, closed_on=day)
             for spell in spells
@@ -163,13 +177,15 @@ def _continued(
     spell: Spell, concern: Concern, day: date, seen: Mapping[str, Acknowledgement]
 ) -> Spell:
     """Worse means worse than when a person last heard of it, so that small steps add up."""
-    told = replace(spell.raisings[-1].extent, newest=spell.newest)
+    cases = tuple(case for raising in spell.raisings for case in raising.extent.cases)
+    told = Extent(spell.raisings[-1].extent.severity, cases, spell.newest)
     if acknowledgement := _acknowledgement(spell, seen):
         told = replace(told, severity=max(told.severity, acknowledgement.severity))
     rise = spell.last_level.rank - concern.level.rank
     if rise > 0 or (rise == 0 and concern.extent.exceeds(told)):
         spell = replace(spell, raisings=(*spell.raisings, _raising(concern, day)))
     newest = max(filter(None, (spell.newest, concern.extent.newest)), default=None)
+    spell = replace(spell, closed_on=None, eased_on=day if rise < 0 else spell.eased_on)
     return replace(spell, last_level=concern.level, mill=concern.mill, newest=newest)
 
 

@@ -19,22 +19,22 @@ _INERT = str.maketrans("<>@", "‹›＠")
 class News:
     """One line of a message. `key` is the same on every night on which the line could be sent.
 
-    It is left out of a message in which a call for action has its `gist`. `former_key` is the one
-    under which a workspace's earlier releases told of the same thing.
+    It is left out of a message in which a call for action has its `gist`. `former_keys` are those
+    under which the same thing was told before its product was renamed, or by an earlier release.
     """
 
     key: str
     text: str
     is_act: bool = False
     gist: str = ""
-    former_key: str = ""
+    former_keys: tuple[str, ...] = ()
 
 
 def news_of(view: PlantView, assessment: Assessment, since: date) -> Iterator[News]:
     """Calls for action, damage, questions, and from a day on the alerts and changes of model."""
     for concern in assessment.at(Level.ACT):
         if concern.kind is not Topic.FAILURE:  # which is told even when there is no view
-            yield News(concern.occasion, concern.line, True, former_key=_former_key(concern))
+            yield News(concern.occasion, concern.line, True, former_keys=_by_sample(concern))
     for notice in view.notices:
         yield News(f"{view.as_of} {notice}", notice)
     for question in view.questions:
@@ -45,15 +45,18 @@ def news_of(view: PlantView, assessment: Assessment, since: date) -> Iterator[Ne
     for product, history in view.histories.items():
         for change in history.of_kind(Kind.PROMOTED, Kind.WON, Kind.APPROVED, Kind.LOST):
             if change.day >= since:
-                key = product if change.outcome is Kind.PROMOTED else f"{product} {change.outcome}"
+                what = "" if change.outcome is Kind.PROMOTED else f" {change.outcome}"
+                names = product, *view.stored.store.former_products.get(product, ())
+                key, *former = (f"{name}{what} {change.version} {change.day}" for name in names)
                 line = change.event(f"{product}, version {change.version}").line
-                yield News(f"{key} {change.version} {change.day}", line, gist=change.detail)
+                yield News(key, line, gist=change.detail, former_keys=tuple(former))
 
 
-def _former_key(concern: Concern) -> str:
+def _by_sample(concern: Concern) -> tuple[str, ...]:
+    """The first release told of each sample by itself."""
     if concern.sample is None or concern.has_worsened:
-        return ""
-    return "{} {} {} 00:00:00".format(concern.product, *concern.sample)
+        return ()
+    return ("{} {} {} 00:00:00".format(concern.product, *concern.sample),)
 
 
 def failure_news(problem: str) -> News:
