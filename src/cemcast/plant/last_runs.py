@@ -44,13 +44,8 @@ def last_runs(workspace: Workspace) -> LastRuns:
 def note_run(
     workspace: Workspace, flow: str, problems: Sequence[str], notices: Sequence[str] = ()
 ) -> None:
-    """Replace a flow's failures. A good nightly run does every flow's work, and so ends all.
-
-    Damage stays noted until the next nightly run, since a retrain may come before anyone looks.
-    """
-    last = last_runs(workspace)
-    earlier = last.failures
-    notices = [*dict.fromkeys([*last.notices * (flow != NIGHTLY), *notices])]
+    """Replace a flow's failures. A good nightly run does every flow's work, and so ends all."""
+    earlier = last_runs(workspace).failures
     since = {cause_of(each.text): each.since for each in earlier}
     others = [each for each in earlier if each.flow != flow and (problems or flow != NIGHTLY)]
     own = [
