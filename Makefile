@@ -1,4 +1,5 @@
 PYTHON ?= python3
+UV := .uv/bin/uv
 BIN := .venv/bin
 COMPILE := --compile-bytecode
 # The editable install links each file, so it is redone when a folder gains or loses one.
@@ -25,11 +26,15 @@ benchmark: install
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt $(FOLDERS) | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python .venv $(COMPILE) --constraint constraints.txt \
+.venv/installed: pyproject.toml constraints.txt $(FOLDERS) .venv/pyvenv.cfg
+	$(UV) pip install --quiet --python .venv $(COMPILE) --constraint constraints.txt \
 		--editable '.[dev]' --reinstall-package cemcast --config-settings-package cemcast:editable_mode=strict
 	touch $@
 
-$(BIN)/uv:
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check uv
+# uv finds the Python that .python-version names, or fetches it.
+.venv/pyvenv.cfg: .python-version | $(UV)
+	$(UV) venv --quiet --clear --seed .venv
+
+$(UV):
+	$(PYTHON) -m venv .uv
+	.uv/bin/pip install --quiet --disable-pip-version-check uv

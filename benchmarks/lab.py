@@ -186,7 +186,11 @@ def periods(seeds):
                 held.append([part.lower <= value <= part.upper for part, value in pairs])
                 missed.append([part.value - value for part, value in pairs])
             errors = np.sqrt(np.mean(np.square(missed), axis=0))
-            row(name, truth, *map("{:.0%}, {:.2f}".format, np.mean(held, axis=0), errors))
+            row(
+                name,
+                truth,
+                *map("{:.0%}, {:.2f}".format, np.mean(held, axis=0), errors, strict=True),
+            )
 
 
 if __name__ == "__main__":

@@ -107,8 +107,10 @@ def heat_as_published(table):
     errors = {"metrics": {}, "test_metrics": {}}
     for name, model in models.items():
         held_out = cross_val_predict(model, x, y, cv=LeaveOneOut())
-        errors["metrics"][name] = list(map(rmse, y.T, held_out.T))
-        errors["test_metrics"][name] = list(map(rmse, truth.T, model.fit(x, y).predict(new).T))
+        errors["metrics"][name] = list(map(rmse, y.T, held_out.T, strict=True))
+        errors["test_metrics"][name] = list(
+            map(rmse, truth.T, model.fit(x, y).predict(new).T, strict=True)
+        )
     return errors
 
 

@@ -52,7 +52,7 @@ def approve(
 
 
 @contextmanager
-def _changing_champions(root: Path, as_of: date | None) -> Iterator["StoredPlant"]:
+def _changing_champions(root: Path, as_of: date | None) -> Iterator[StoredPlant]:
     """Be the plant's writer. Then forecast with the champions that it has, and write its page."""
     from cemcast.night.sequence import directly, run_forecasts
     from cemcast.plant.stored import StoredPlant

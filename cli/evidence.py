@@ -86,7 +86,7 @@ def compare(
     say(f"Wrote {out / 'report.html'}, with its tables and best_parameters.json beside it.")
 
 
-def _records(file: Path, settings: "Settings", as_of: date | None) -> "pd.DataFrame":
+def _records(file: Path, settings: Settings, as_of: date | None) -> pd.DataFrame:
     from cemcast.workspace.exports import read_files
 
     files = read_files(file, settings, as_of or settings.schedule.today()).settled()

@@ -45,7 +45,7 @@ def explain(
 
 
 def _period(
-    plant: "Workspace", first: date | None, last: date | None, products: list[str]
+    plant: Workspace, first: date | None, last: date | None, products: list[str]
 ) -> list[str]:
     from cemcast.causes.period import FEWEST, break_down
     from cemcast.reports.causes import describe_change
@@ -66,7 +66,7 @@ def _period(
     return [describe_change(own, age) for own in found]
 
 
-def _sample(plant: "Workspace", sample: str, products: list[str]) -> list[str]:
+def _sample(plant: Workspace, sample: str, products: list[str]) -> list[str]:
     from cemcast.night.steps import with_champion, with_forecasts
     from cemcast.plant.stored import StoredPlant
     from cemcast.records.timeline import due_on

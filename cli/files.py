@@ -59,7 +59,7 @@ def init(
 
 def set_up_workspace(
     file: str, workspace: WorkspaceDir, as_of: date | None, encoding: str | None
-) -> "Files":
+) -> Files:
     from cemcast.settings import FILE_NAME
     from cemcast.workspace.setup import is_demo, set_up
 
@@ -72,14 +72,14 @@ def set_up_workspace(
     return files.settled()
 
 
-def say_mapping(files: "Files") -> None:
+def say_mapping(files: Files) -> None:
     pairs = (c if header == c else f"{header} -> {c}" for header, c in files.mapping.items())
     say(f"Recognised: {', '.join(pairs)}")
     if files.ignored:
         say(f"Ignored: {', '.join(files.ignored)}")
 
 
-def say_joins(files: "Files") -> None:
+def say_joins(files: Files) -> None:
     """Tell how the measurements matched, and what stood in their way."""
     for line in *files.store.join_lines, *files.problems:
         say(line)
@@ -87,7 +87,7 @@ def say_joins(files: "Files") -> None:
         say(held.fact)
 
 
-def _finding_lines(findings: "pd.DataFrame") -> Iterator[str]:
+def _finding_lines(findings: pd.DataFrame) -> Iterator[str]:
     """The latest findings, one to a line."""
     import pandas as pd
 

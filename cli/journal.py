@@ -95,7 +95,7 @@ def update_page(root: Path, as_of: date | None) -> None:
             say(f"Report: {page}")
 
 
-def _published(workspace: "Workspace") -> Path:
+def _published(workspace: Workspace) -> Path:
     from cemcast.plant.stored import StoredPlant
     from cemcast.plant.view import PlantView
     from cemcast.registry.versions import Registry
@@ -106,7 +106,7 @@ def _published(workspace: "Workspace") -> Path:
     return publish_page(PlantView(plant))
 
 
-def _say_effect(entry: "Entry", before: "Store", after: "Store") -> None:
+def _say_effect(entry: Entry, before: Store, after: Store) -> None:
     from cemcast.wording import count
     from cemcast.workspace.kept.journal import Withdrawal
 

@@ -49,7 +49,7 @@ def month(
     from cemcast.reports.periodic.books import a_month, open_books
     from cemcast.reports.periodic.month import month_report
 
-    def report(plant: "Workspace") -> "Report":
+    def report(plant: Workspace) -> Report:
         return month_report(open_books(plant, a_month, first, last, products or ()))
 
     _write("month", report, out, workspace, as_of)
@@ -68,7 +68,7 @@ def conformity(
     from cemcast.reports.periodic.books import a_year, open_books
     from cemcast.reports.periodic.conformity import conformity_report
 
-    def report(plant: "Workspace") -> "Report":
+    def report(plant: Workspace) -> Report:
         return conformity_report(open_books(plant, a_year, first, last, products or ()))
 
     _write("conformity", report, out, workspace, as_of)
@@ -88,7 +88,7 @@ def uniformity(
     from cemcast.reports.periodic.books import a_year, open_books
     from cemcast.reports.periodic.uniformity import uniformity_report
 
-    def report(plant: "Workspace") -> "Report":
+    def report(plant: Workspace) -> Report:
         books = open_books(plant, a_year, first, last, products or ())
         return uniformity_report(books, unit.value)
 
@@ -96,7 +96,7 @@ def uniformity(
 
 
 def _write(
-    name: str, make: Callable[["Workspace"], "Report"], out: Path, root: Path, as_of: date | None
+    name: str, make: Callable[[Workspace], Report], out: Path, root: Path, as_of: date | None
 ) -> None:
     from cemcast.reports.outputs import PAGE, WORKBOOK, Output
     from cemcast.workspace.folder import open_workspace

@@ -124,7 +124,7 @@ def fleet(
     _exit_if_failed(results.values())
 
 
-def _tell_of_fleet(results: dict[Path, "RunResult"], output: "Output", day: date) -> None:
+def _tell_of_fleet(results: dict[Path, RunResult], output: Output, day: date) -> None:
     """The plants have run by now, so a page that can't be written is only remarked on."""
     from cemcast.reports.plant.fleet import FILE_NAME, fleet_lines, render_fleet, standing
 
@@ -144,14 +144,14 @@ def _tell_of_fleet(results: dict[Path, "RunResult"], output: "Output", day: date
         say("Every plant has run.")
 
 
-def run_and_tell(plant: "Workspace", flow: Callable[[], "RunResult"]) -> None:
+def run_and_tell(plant: Workspace, flow: Callable[[], RunResult]) -> None:
     """Tell what a flow did, and end the command if part of it failed."""
     result = _result_of(flow)
     _tell(plant.root, result)
     _exit_if_failed([result])
 
 
-def _is_a_source(plant: "Workspace", file: str) -> bool:
+def _is_a_source(plant: Workspace, file: str) -> bool:
     """The refusal of any other file says nothing about the plant, and so changes nothing."""
     from cemcast.records.sources.files import would_list
 
@@ -175,7 +175,7 @@ def _require_encoding(workspace: Path, encoding: str) -> None:
         )
 
 
-def _result_of(flow: Callable[[], "RunResult"]) -> "RunResult":
+def _result_of(flow: Callable[[], RunResult]) -> RunResult:
     from cemcast.tasks.result import RunFailed
 
     try:
@@ -184,7 +184,7 @@ def _result_of(flow: Callable[[], "RunResult"]) -> "RunResult":
         return failure.result
 
 
-def _tell(root: Path, result: "RunResult", indent: str = "") -> None:
+def _tell(root: Path, result: RunResult, indent: str = "") -> None:
     from cemcast.tasks.result import FAILURE_LOG
 
     for line in result.lines:
@@ -193,7 +193,7 @@ def _tell(root: Path, result: "RunResult", indent: str = "") -> None:
         say(f"{indent}The details are in {root / FAILURE_LOG}.")
 
 
-def _exit_if_failed(results: Iterable["RunResult"]) -> None:
+def _exit_if_failed(results: Iterable[RunResult]) -> None:
     """End with 2 if only bad input was at fault, and otherwise with 1."""
     if failed := [result for result in results if result.problems]:
         raise typer.Exit(1 if any(result.tracebacks for result in failed) else 2)
@@ -214,7 +214,7 @@ def _require_cluster(address: str) -> None:
         socket.create_connection(get_address_host_port(address), CLUSTER_SECONDS).close()
         with Client(address, timeout=CLUSTER_SECONDS, set_as_default=False) as client:
             client.wait_for_workers(1, timeout=CLUSTER_SECONDS)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(
             f"No Dask scheduler with a worker answers at {address}. Start them, and give the "
             "scheduler's address, such as tcp://127.0.0.1:8786."

@@ -54,7 +54,7 @@ def acknowledge(
     update_page(workspace, as_of)
 
 
-def _view(folder: "Workspace") -> tuple["PlantView", "Registry"]:
+def _view(folder: Workspace) -> tuple[PlantView, Registry]:
     from cemcast.plant.stored import StoredPlant
     from cemcast.plant.view import PlantView
     from cemcast.registry.versions import Registry

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from cemcast.cli.console import progress_bars, say
 from cemcast.cli.options import DEFAULT_WORKSPACE
@@ -11,8 +11,6 @@ from cemcast.errors import InputError
 
 if TYPE_CHECKING:
     from cemcast.studies.result import Study
-
-S = TypeVar("S", bound="Study")
 
 
 @contextmanager
@@ -24,7 +22,7 @@ def naming_file(file: Path | None) -> Iterator[None]:
         raise InputError(f"{file.name}: {error}" if file else str(error)) from None
 
 
-def run_study(
+def run_study[S: Study](
     kind: str,
     file: Path | None,
     work: Callable[[Any], S],

@@ -1,9 +1,9 @@
 # One image for Prefect, MLflow and the worker. Build it from the project's root.
-FROM python:3.11-slim AS wheel
+FROM python:3.14-slim AS wheel
 COPY . /source
 RUN pip wheel --no-cache-dir --no-deps --wheel-dir /wheel /source
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 # LightGBM needs OpenMP.
 RUN apt-get update \
     && apt-get install -y --no-install-recommends libgomp1 \

@@ -23,7 +23,7 @@ MODEL_FOLDER = "model"
 def log_candidate(
     tracking: Tracking,
     workspace: Workspace,
-    candidate: "Candidate",
+    candidate: Candidate,
     records: pd.DataFrame,
     reason: str,
 ) -> str:

@@ -50,7 +50,7 @@ class Registry:
         self._stored_as: dict[str, str] = {}
         self._present: dict[str, str] = {}
 
-    def following(self, former_names: Mapping[str, Sequence[str]]) -> "Registry":
+    def following(self, former_names: Mapping[str, Sequence[str]]) -> Registry:
         """Let a renamed product go on with the model of its former name, unless it has its own."""
         for product, former in former_names.items():
             names = (name for name in (product, *former) if self._registration(name).versions)
@@ -90,7 +90,7 @@ class Registry:
             return None
         return Decision.approval(day, won.version, "approve_promotions has been turned off")
 
-    def load(self, product: str, version: int) -> "Forecaster":
+    def load(self, product: str, version: int) -> Forecaster:
         """A version's forecaster. Raises `DamagedFileError` if its files are not whole."""
         from cemcast.forecast.forecaster import Forecaster
 
@@ -112,7 +112,7 @@ class Registry:
                 raise DamagedFileError(on_server, _REMEDY) from error
 
     def register(
-        self, candidate: "Candidate", verdict: Decision, records: pd.DataFrame, reason: str
+        self, candidate: Candidate, verdict: Decision, records: pd.DataFrame, reason: str
     ) -> int:
         """Log a candidate, make it the product's next version, and give that version's number."""
         self.workspace.update(last_run=self.workspace.day)

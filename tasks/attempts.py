@@ -1,7 +1,6 @@
 """Each step of a run as a Prefect task, whose failure costs no other step."""
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
 
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
@@ -9,11 +8,8 @@ from prefect.cache_policies import NO_CACHE
 from cemcast.errors import InputError
 from cemcast.tasks.result import RunResult
 
-P = ParamSpec("P")
-R = TypeVar("R")
 
-
-def as_task(name: str, function: Callable[P, R]) -> Task[P, R]:
+def as_task[**P, R](name: str, function: Callable[P, R]) -> Task[P, R]:
     """A task that caches and stores nothing: the workspace already knows what is done."""
     # A name that is given as text would be read as a template, and it may hold the lab's text.
     return Task(function, task_run_name=lambda: name, cache_policy=NO_CACHE, persist_result=False)
@@ -25,7 +21,7 @@ class Attempts:
     def __init__(self) -> None:
         self.failed = RunResult()
 
-    def __call__(
+    def __call__[**P, R](
         self, name: str, step: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs
     ) -> R | None:
         def run() -> R:  # without parameters, which Prefect would search through

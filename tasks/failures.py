@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from cemcast.plant.view import PlantView
 
 
-def show_as_stored(workspace: Workspace) -> tuple["PlantView | None", "Assessment | None"]:
+def show_as_stored(workspace: Workspace) -> tuple[PlantView | None, Assessment | None]:
     """Write the page from what earlier runs stored, unless the failure prevents that too."""
     from cemcast.plant.concerns.assessing import assess_and_keep
     from cemcast.plant.stored import StoredPlant

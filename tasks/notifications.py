@@ -46,8 +46,8 @@ def notify(
     workspace: Workspace,
     flow: str,
     problems: Sequence[str],
-    view: "PlantView | None" = None,
-    assessment: "Assessment | None" = None,
+    view: PlantView | None = None,
+    assessment: Assessment | None = None,
 ) -> list[str]:
     """Send each address what it has not had, and give a sentence on each one that failed.
 
@@ -135,7 +135,7 @@ def _marks(workspace: Workspace, flow: str) -> tuple[Notified, Notified]:
     return Notified(folder / "news"), Notified(folder / flow)
 
 
-def _services(workspace: Workspace) -> tuple[dict[str, tuple[str, "NotifyBase"]], list[str]]:
+def _services(workspace: Workspace) -> tuple[dict[str, tuple[str, NotifyBase]], list[str]]:
     """Each address's place and service, by a name that holds no secret; and the bad addresses."""
     from apprise import Apprise
     from apprise.utils.parse import parse_urls
@@ -155,7 +155,7 @@ def _services(workspace: Workspace) -> tuple[dict[str, tuple[str, "NotifyBase"]]
     return services, unknown
 
 
-def _send(service: "NotifyBase", title: str, body: str) -> bool:
+def _send(service: NotifyBase, title: str, body: str) -> bool:
     from apprise import Apprise, NotifyFormat, OverflowMode
 
     if service.overflow_mode == OverflowMode.UPSTREAM:  # which leaves a long message to be refused

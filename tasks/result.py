@@ -25,7 +25,7 @@ class RunResult:
         """What the command prints and Prefect logs."""
         return self.summary + self.problems
 
-    def with_error(self, error: Exception, step: str = "The run") -> "RunResult":
+    def with_error(self, error: Exception, step: str = "The run") -> RunResult:
         """The result with one more problem, unless it has the same one already."""
         problem, tracebacks = str(error), self.tracebacks
         if not isinstance(error, InputError):

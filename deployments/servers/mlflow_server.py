@@ -30,7 +30,7 @@ def mlflow_server(folder: Path, port: int | None) -> Iterator[str]:
         yield endpoint.link
 
 
-def _app(database: str, artifacts: Path) -> "Starlette":
+def _app(database: str, artifacts: Path) -> Starlette:
     """Build what `mlflow server` serves, without its job runners, which take gigabytes."""
     environment.set_up_mlflow_server(database, artifacts)
     from mlflow.server.fastapi_app import create_fastapi_app

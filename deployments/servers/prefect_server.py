@@ -61,7 +61,7 @@ def clear_unless_sound(database: Path, most_bytes: float = math.inf) -> None:
             file.unlink(missing_ok=True)
 
 
-def _app(home: Path, temporary: bool) -> "Starlette":
+def _app(home: Path, temporary: bool) -> Starlette:
     clear_unless_sound(home / DATABASE, MOST_TEMPORARY_BYTES if temporary else math.inf)
     _mark(home / DATABASE, _MIGRATING)
     shutil.rmtree(home / "ui", ignore_errors=True)  # Prefect copies its pages here, unchecked

@@ -41,9 +41,7 @@ class Server:
 
 
 @contextmanager
-def child_server(
-    name: str, build: Callable[[], "Starlette"], endpoint: Endpoint
-) -> Iterator[Server]:
+def child_server(name: str, build: Callable[[], Starlette], endpoint: Endpoint) -> Iterator[Server]:
     """Start a process that calls `build` and serves its app, and kill it when the block ends."""
     spawning = multiprocessing.get_context("spawn")
     ours, theirs = spawning.Pipe(duplex=False)
@@ -58,7 +56,7 @@ def child_server(
         endpoint.socket.close()
 
 
-def _child_main(build: Callable[[], "Starlette"], endpoint: Endpoint, line: Connection) -> None:
+def _child_main(build: Callable[[], Starlette], endpoint: Endpoint, line: Connection) -> None:
     """Serve in silence until the parent ends."""
     gc.set_threshold(50_000)  # starts sooner: the imports' objects all stay
     for stop in signal.SIGINT, signal.SIGTERM:  # the parent still needs it while winding down
@@ -71,13 +69,13 @@ def _child_main(build: Callable[[], "Starlette"], endpoint: Endpoint, line: Conn
     os._exit(0)
 
 
-def _serve(build: Callable[[], "Starlette"], endpoint: Endpoint, line: Connection) -> None:
+def _serve(build: Callable[[], Starlette], endpoint: Endpoint, line: Connection) -> None:
     """Serve an app. The parent is sent an empty text once it has started, or else the error."""
     import uvicorn
 
     from cemcast.deployments.servers.access import Guard
 
-    async def run(app: "Starlette") -> None:
+    async def run(app: Starlette) -> None:
         async with app.router.lifespan_context(app):  # uvicorn would only log an error in this
             line.send("")
             guarded = Guard(app, endpoint.token)

@@ -50,7 +50,7 @@ def forecast_strength(
 
 def explain(
     records: pd.DataFrame, as_of: date | None = None, settings: Settings | None = None
-) -> dict[str, "shap.Explanation"]:
+) -> dict[str, shap.Explanation]:
     """Take the forecasts of `forecast_strength` apart, into a `shap.Explanation` for each product.
 
     Each has a row per curing sample, named by its number, and a column per input, named in the
@@ -81,7 +81,7 @@ def explain(
 
 def _train_and_forecast(
     records: pd.DataFrame, as_of: date | None, settings: Settings | None
-) -> dict[str, "CuringForecasts"]:
+) -> dict[str, CuringForecasts]:
     """Give each product a model, its own or a borrowed one, and forecast its curing samples."""
     from cemcast.forecast.aims import curing_under
     from cemcast.forecast.readiness import MIN_LABELLED, readiness

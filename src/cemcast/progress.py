@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-T = TypeVar("T")
 
-_displays: list["Progress"] = []
+_displays: list[Progress] = []
 
 
 @contextmanager
-def shown_on(display: "Progress") -> Iterator[None]:
+def shown_on(display: Progress) -> Iterator[None]:
     """Draw every `track` and `step` inside the block on this display."""
     _displays.append(display)
     try:
@@ -30,7 +29,7 @@ def step(description: str) -> Iterator[None]:
         yield
 
 
-def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+def track[T](items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
     """Yield the items, advancing a bar that disappears when they are done."""
     if not _displays:
         yield from items

@@ -28,7 +28,7 @@ class DailyMeans:
     width: int  # days that are pooled
 
     @classmethod
-    def of(cls, readings: pd.DataFrame) -> "DailyMeans":
+    def of(cls, readings: pd.DataFrame) -> DailyMeans:
         width = int(np.ptp(readings["cast"].to_numpy()) // MOST_DAYS) + 1
         weight = 1 / readings["variance"]
         table = readings[["kind", "age"]].assign(

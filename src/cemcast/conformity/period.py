@@ -18,12 +18,12 @@ class Period:
     last: date
 
     @classmethod
-    def month_of(cls, when: date) -> "Period":
+    def month_of(cls, when: date) -> Period:
         first = when.replace(day=1)
         return cls(first, _months_on(first, 1) - _DAY)
 
     @classmethod
-    def year_to(cls, last: date) -> "Period":
+    def year_to(cls, last: date) -> Period:
         """The 12 months that end on a day."""
         return cls(_months_on(last, -12) + _DAY, last)
 
@@ -32,7 +32,7 @@ class Period:
         return (self.last - self.first).days + 1
 
     @property
-    def before(self) -> "Period":
+    def before(self) -> Period:
         """As many whole months just before it, or else as many days.
 
         >>> str(Period.month_of(date(2024, 3, 9)).before)

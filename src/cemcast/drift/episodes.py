@@ -86,7 +86,7 @@ class Episode:
     def retrains(self) -> bool:
         return Check(self.check).retrains
 
-    def of(self, product: str) -> "Episode":
+    def of(self, product: str) -> Episode:
         """The same episode under its product's present name."""
         if product == self.product:
             return self

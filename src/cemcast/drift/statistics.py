@@ -69,7 +69,7 @@ def range_misses(reference: np.ndarray, current: np.ndarray) -> float:
         share = means(shares, window).clip(0, 1)
         return (np.arcsin(np.sqrt(share)) - np.arcsin(np.sqrt(NOMINAL_MISSES))).clip(0)
 
-    usual = 0.5 / np.sqrt(window)
+    usual = 0.5 / float(np.sqrt(window))
     if len(reference) >= 4 * window:  # misses come in runs
         usual = max(usual, min(float(np.quantile(excess(reference), 0.84)), 1.5 * usual))
     return lasting(excess(current)) / usual

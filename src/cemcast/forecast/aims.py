@@ -21,14 +21,14 @@ OFF_BAND = 0.15  # of the usual strength
 
 
 def curing_under(
-    forecaster: "Forecaster", records: pd.DataFrame, as_of: date, settings: Settings
-) -> "CuringForecasts":
+    forecaster: Forecaster, records: pd.DataFrame, as_of: date, settings: Settings
+) -> CuringForecasts:
     """The forecasts of the curing samples, with their risks against the product's band."""
     band = band_of(records, forecaster.product, settings)
     return under(forecaster, settings).curing(records, as_of, band)
 
 
-def under(forecaster: "Forecaster", settings: Settings) -> "Forecaster":
+def under(forecaster: Forecaster, settings: Settings) -> Forecaster:
     """The forecaster with the levers that the settings give its product today."""
     return replace(forecaster, levers=levers_of(forecaster.product, settings))
 

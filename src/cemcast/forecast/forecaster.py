@@ -67,7 +67,7 @@ class Forecaster:
         """Whether its model is borrowed from another product."""
         return isinstance(self.model, Borrowed)
 
-    def renamed(self, product: str, present: Mapping[str, str]) -> "Forecaster":
+    def renamed(self, product: str, present: Mapping[str, str]) -> Forecaster:
         """The same for this product, with its sibling under that one's `present` name."""
         model = self.model
         if isinstance(model, Hybrid) and (sibling := model.sibling):
@@ -79,7 +79,7 @@ class Forecaster:
         storage.save(self, Path(folder))
 
     @classmethod
-    def load(cls, folder: Path) -> "Forecaster":
+    def load(cls, folder: Path) -> Forecaster:
         """Read what `save` wrote. The code inside every stored MLflow model calls this."""
         return storage.load(cls, Path(folder))
 

@@ -63,7 +63,7 @@ def _converted(
     for column in columns:
         try:
             records[column] = convert(records[column])
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(f'Column "{column}" holds text that is no value. {_REMEDY}') from None
     return records
 

@@ -29,13 +29,13 @@ class Ranges:
     weight: np.ndarray
 
     @classmethod
-    def fit(cls, stages: Sequence[int], stage: np.ndarray, size: np.ndarray) -> "Ranges":
+    def fit(cls, stages: Sequence[int], stage: np.ndarray, size: np.ndarray) -> Ranges:
         """Take each stage's scale from the latest of these error sizes, which are oldest first."""
         latest = [size[stage == s][-LATEST:] for s in stages]
         weight = np.array([min(len(found), MOST_WEIGHT) for found in latest], dtype=float)
         return cls(tuple(stages), np.array([found.mean() for found in latest]), weight)
 
-    def for_early_ages(self) -> "Ranges":
+    def for_early_ages(self) -> Ranges:
         """Training scores only the target age, so the others start from the model's own spread."""
         return Ranges(
             self.stages, *np.outer([EARLY_SCALE, EARLY_WEIGHT], np.ones(len(self.stages)))

@@ -64,7 +64,7 @@ class Trainer:
     others: Mapping[str, SampleArrays]  # the products that might move with it
 
     @classmethod
-    def of(cls, known: pd.DataFrame, product: str, settings: Settings) -> "Trainer":
+    def of(cls, known: pd.DataFrame, product: str, settings: Settings) -> Trainer:
         """Screen a plant's records as known on the day, or refuse too few of the product's."""
         own = known_records(known, product, None, settings.delays)
         if (results := own.filter([settings.target]).count().sum()) < MIN_LABELLED:
@@ -76,11 +76,11 @@ class Trainer:
         return replace(alone, others=other_products(known, product, settings))
 
     @classmethod
-    def of_screened(cls, own: pd.DataFrame, product: str, settings: Settings) -> "Trainer":
+    def of_screened(cls, own: pd.DataFrame, product: str, settings: Settings) -> Trainer:
         samples = SampleArrays.of(own, ColumnLayout.of(own, settings))
         return cls(product, stages_of(own, product, settings), samples, settings, own, {}).as_of()
 
-    def as_of(self, day: float = np.inf, model: Model | None = None) -> "Trainer":
+    def as_of(self, day: float = np.inf, model: Model | None = None) -> Trainer:
         """The same, with what lies beyond experience judged by the results known on a day."""
         levers = levers_of(self.product, self.settings)
         assumptions = Assumptions(self.experience(day), self.samples.layout, levers, model)

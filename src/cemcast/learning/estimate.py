@@ -15,7 +15,7 @@ class Estimate:
     upper: float
 
     @classmethod
-    def normal(cls, value: float, error: float) -> "Estimate":
+    def normal(cls, value: float, error: float) -> Estimate:
         """From a standard error."""
         return cls(float(value), float(value - Z * error), float(value + Z * error))
 
@@ -23,12 +23,12 @@ class Estimate:
     def excludes_zero(self) -> bool:
         return self.lower > 0 or self.upper < 0
 
-    def about(self, value: float) -> "Estimate":
+    def about(self, value: float) -> Estimate:
         """Another figure with the same doubt."""
         return Estimate(
             float(value), self.lower - self.value + value, self.upper - self.value + value
         )
 
-    def times(self, factor: float) -> "Estimate":
+    def times(self, factor: float) -> Estimate:
         """The same in another unit, by a positive factor."""
         return Estimate(self.value * factor, self.lower * factor, self.upper * factor)

@@ -76,7 +76,7 @@ class Scaler:
     covariance: np.ndarray
 
     @classmethod
-    def fit(cls, inputs: np.ndarray, is_category: np.ndarray) -> "Scaler":
+    def fit(cls, inputs: np.ndarray, is_category: np.ndarray) -> Scaler:
         centre, low, high = np.zeros((3, inputs.shape[1]))
         scale = np.full(inputs.shape[1], np.inf)
         for column, values in enumerate(inputs.T):

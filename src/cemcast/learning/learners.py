@@ -68,7 +68,7 @@ class Booster:
             Path(f"{stem}.ubj").write_bytes(self.model.save_raw("ubj"))
 
     @classmethod
-    def load(cls, learner: Learner, stem: Path) -> "Booster":
+    def load(cls, learner: Learner, stem: Path) -> Booster:
         if (mean := Path(f"{stem}.json")).exists():
             return cls(learner, float(json.loads(mean.read_text(encoding="utf-8"))))
         if learner == "catboost":

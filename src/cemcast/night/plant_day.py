@@ -28,10 +28,10 @@ class Models(Protocol):
 
     def history(self, product: str) -> History: ...
 
-    def load(self, product: str, version: int) -> "Forecaster": ...
+    def load(self, product: str, version: int) -> Forecaster: ...
 
     def register(
-        self, candidate: "Candidate", verdict: Decision, records: pd.DataFrame, reason: str
+        self, candidate: Candidate, verdict: Decision, records: pd.DataFrame, reason: str
     ) -> int:
         """Store a candidate together with its verdict, and give the version that it became."""
 
@@ -82,8 +82,8 @@ class ProductDay:
     """One product, as far as the steps have taken it. `champion` is None if it has no model."""
 
     history: History
-    champion: "Forecaster | None" = None
-    forecasts: "CuringForecasts | None" = None
+    champion: Forecaster | None = None
+    forecasts: CuringForecasts | None = None
     events: tuple[Event, ...] = ()  # tonight's
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import ParamSpec, Protocol, TypeVar
+from typing import Protocol
 
 from cemcast.drift.episodes import Episode
 from cemcast.events import Event
@@ -12,9 +12,6 @@ from cemcast.night import steps
 from cemcast.night.borrowing import borrow_model, may_borrow
 from cemcast.night.plant_day import PlantDay, ProductDay
 
-P = ParamSpec("P")
-R = TypeVar("R")
-
 # Is offered the products that tonight's alerts made due, and says whether it has them retrained.
 HandOver = Callable[[Sequence[str]], bool]
 
@@ -22,12 +19,12 @@ HandOver = Callable[[Sequence[str]], bool]
 class Attempt(Protocol):
     """Runs a step under a name. It gives None for a step that failed, if it goes on at all."""
 
-    def __call__(
+    def __call__[**P, R](
         self, name: str, step: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs
     ) -> R | None: ...
 
 
-def directly(name: str, step: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+def directly[**P, R](name: str, step: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     """The `Attempt` that calls the step and lets any failure stop the night."""
     return step(*args, **kwargs)
 

@@ -96,7 +96,7 @@ def retrain_product(
     return replace(product, history=plant.models.settle(history.add(verdict)), events=events)
 
 
-def _before_approval(candidate: "Candidate", plant: PlantDay, product: ProductDay) -> "Candidate":
+def _before_approval(candidate: Candidate, plant: PlantDay, product: ProductDay) -> Candidate:
     """A winner waits for a person if it must, and if there is a champion to use meanwhile.
 
     A backtest keeps no model but the champion, and has nobody to ask.

@@ -41,7 +41,7 @@ class Answer:
     rows: pd.DataFrame
     notes: tuple[str, ...] = ()
 
-    def of(self, product: str | None) -> "Answer":
+    def of(self, product: str | None) -> Answer:
         """The rows of one product, if one is named."""
         rows = self.rows[self.rows["product"] == product] if product else self.rows
         none = f"{product} has no such forecast. `cemcast status` shows its samples and its model."

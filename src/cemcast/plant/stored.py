@@ -32,7 +32,7 @@ class StoredPlant(PlantDay):
     store: Store
 
     @classmethod
-    def of(cls, workspace: Workspace, store: Store, models: RenamableModels) -> "StoredPlant":
+    def of(cls, workspace: Workspace, store: Store, models: RenamableModels) -> StoredPlant:
         """A product that was renamed keeps its settings and its models."""
         settings = workspace.settings.following(store.former_products)
         followed = models.following(store.former_products)

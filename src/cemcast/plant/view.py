@@ -153,7 +153,7 @@ class PlantView:
         return lab_offset(self.records, self.as_of, self.settings)
 
     @cached_property
-    def without_lab(self) -> "PlantView | None":
+    def without_lab(self) -> PlantView | None:
         """The plant as a sound lab would have shown it, if the lab is suspected."""
         if self.lab is None:
             return None
@@ -190,7 +190,7 @@ class PlantView:
         return questions_in(self.stored.store)
 
     @cached_property
-    def products(self) -> list["ProductView"]:
+    def products(self) -> list[ProductView]:
         """Active cements first, then those still collecting, then those no longer made.
 
         The lab's reference cement is none of them.

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from cemcast.forecast.promotion.candidate import Candidate
 
 
-def candidate_plots(candidate: "Candidate") -> dict[str, bytes]:
+def candidate_plots(candidate: Candidate) -> dict[str, bytes]:
     """Draw the SHAP summary and the out-of-time errors at the last stage, as PNG files by name."""
     drawn = {}
     if len(candidate.shap) and len(moves := _last_stage(drivers(candidate.shap))):

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -86,10 +86,10 @@ class Folded:
     """Detail that stays closed until the reader asks for it."""
 
     summary: str
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
 
 
-Block: TypeAlias = "str | Heading | Note | Bullets | Tiles | Table | Folded | Plot | Sequence[Plot]"
+type Block = "str | Heading | Note | Bullets | Tiles | Table | Folded | Plot | Sequence[Plot]"
 
 
 def show(value: Any, spec: str | None = None, digits: int = 2) -> str:

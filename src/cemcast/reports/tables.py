@@ -138,7 +138,9 @@ def _forecasts(records: pd.DataFrame, view: PlantView) -> Iterator[pd.DataFrame]
     issued, believed = issued_forecasts(view.stored).rows, without_slipped_strengths(view.records)
     samples = believed.filter([*KEY, *strength_ages(believed)]).join(records["sample_key"])
     issued = issued.drop(columns="actual").merge(samples, on=KEY)
-    issued["model_key"] = list(map(_model_key, issued["product"], issued["model_version"]))
+    issued["model_key"] = list(
+        map(_model_key, issued["product"], issued["model_version"], strict=True)
+    )
     issued["issue"] = issued.groupby("sample_key").cumcount() + 1
     shared = issued[issued.columns.intersection(COLUMNS["forecasts"].split())]
     for age in *early_ages(issued), view.settings.target_age:

@@ -44,7 +44,7 @@ class Schedule(Section):
     def _known_zone(cls, given: str | None) -> str | None:
         try:
             return given and ZoneInfo(given).key
-        except (KeyError, ValueError, OSError):
+        except KeyError, ValueError, OSError:
             raise ValueError(
                 f'"{given}" is no time zone. Use a name such as "Europe/Istanbul".'
             ) from None

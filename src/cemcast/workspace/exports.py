@@ -42,7 +42,7 @@ class Files:
     def records(self) -> pd.DataFrame:
         return self.store.records
 
-    def settled(self) -> "Files":
+    def settled(self) -> Files:
         """These files, which are refused while two of their tables disagree."""
         if questions := self.store.joined.questions:
             raise InputError("\n".join(questions))

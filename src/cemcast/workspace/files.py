@@ -72,7 +72,7 @@ def write_atomically(path: Path, data: bytes | str) -> None:
 
 
 def write_parquet(
-    path: Path, table: "pd.DataFrame", notes: Mapping[bytes, str] | None = None
+    path: Path, table: pd.DataFrame, notes: Mapping[bytes, str] | None = None
 ) -> None:
     """Replace a Parquet file. The notes go into its metadata, so both change in one write."""
     import pyarrow as pa

@@ -63,7 +63,7 @@ def _is_readable(path: Path) -> bool:
     """Whether a Parquet or JSON file is there up to its end."""
     try:
         pq.read_metadata(path) if path.suffix == ".parquet" else json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return False
     return True
 

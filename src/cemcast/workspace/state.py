@@ -38,7 +38,7 @@ class State(BaseModel):
     def last_stored(self) -> date | None:
         return self.stored_through or max(self.last_pull.values(), default=None)
 
-    def without_days_after(self, today: date) -> "State":
+    def without_days_after(self, today: date) -> State:
         """The state without any day that has not come."""
         future = [name for name, value in self if type(value) is date and value > today]
         pulls = {source: day for source, day in self.last_pull.items() if day <= today}
@@ -54,7 +54,7 @@ def read_state(root: Path) -> State:
             fields[field] = {**fields.get(field, {}), name: text} if is_entry else text
         if (written := int(fields.get("format", FORMAT))) <= FORMAT:
             return State(**fields)
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         raise DamagedFileError(path, RESTORE_OR_DELETE) from None
     raise InputError(
         f"{root} has format {written}, from a newer cemcast; this one reads format {FORMAT}. "

@@ -121,7 +121,7 @@ class Store:
         days = samples.table[KEY].assign(day=samples.tested_on(column))
         return self.records[KEY].merge(days, on=KEY, how="left")["day"]
 
-    def with_journal_of(self, workspace: Workspace) -> "Store":
+    def with_journal_of(self, workspace: Workspace) -> Store:
         """The store with the entries that have been written since it was loaded."""
         return replace(self, written=load_journal(workspace))
 

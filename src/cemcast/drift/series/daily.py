@@ -21,7 +21,7 @@ class DailySeries:
     def __len__(self) -> int:
         return len(self.days)
 
-    def day(self, position: int) -> date:
+    def day(self, position: int | np.integer) -> date:
         return self.days[position].item()
 
     def count_through(self, day: date) -> int:
@@ -53,7 +53,7 @@ class RecentSamples:
     categories: dict[str, np.ndarray]
 
     @classmethod
-    def of(cls, records: pd.DataFrame, columns: list[str]) -> "RecentSamples":
+    def of(cls, records: pd.DataFrame, columns: list[str]) -> RecentSamples:
         results, categories = {}, {}
         for name in columns:
             column = records[name]

@@ -33,7 +33,7 @@ class Scatter:
     walk: float  # the variance that the level gains in a day
 
     @classmethod
-    def of(cls, series: np.ndarray, wanders: bool = False) -> "Scatter":
+    def of(cls, series: np.ndarray, wanders: bool = False) -> Scatter:
         near, far = (_mean_square(series[lag:] - series[:-lag]) / 2 for lag in (_NEAR, _FAR))
         variance = max(min(float(series.var()), 1.2 * far), 1e-12)
         correlation = 1 - float(np.mean(np.diff(series) ** 2)) / 2 / variance

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def among_records(
-    records: pd.DataFrame, analyses: pd.DataFrame, forecaster: "Forecaster", as_of: date
+    records: pd.DataFrame, analyses: pd.DataFrame, forecaster: Forecaster, as_of: date
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The records with the analyses among them, and the keys of those.
 

@@ -52,7 +52,7 @@ class CuringForecasts:
 
 
 def answer(
-    forecaster: "Forecaster",
+    forecaster: Forecaster,
     reading: Reading,
     requests: ForecastRequests,
     band: Band | None = None,
@@ -112,7 +112,7 @@ def _is_to_come(requests: ForecastRequests) -> np.ndarray:
 
 
 def _with_deviations(
-    forecaster: "Forecaster", asked: Sequence[ForecastRequests]
+    forecaster: Forecaster, asked: Sequence[ForecastRequests]
 ) -> list[tuple[Forecasts, np.ndarray]]:
     """Each batch's forecasts and their standard deviations. The first is of the target age."""
     batches = [batch for now in asked for batch in (now, _recently_scored(forecaster, now))]
@@ -137,7 +137,7 @@ def _in_one_go(model: Model, batches: Sequence[ForecastRequests]) -> list[Foreca
     return [found[start:end] for start, end in pairwise(ends)]
 
 
-def _recently_scored(forecaster: "Forecaster", now: ForecastRequests) -> ForecastRequests:
+def _recently_scored(forecaster: Forecaster, now: ForecastRequests) -> ForecastRequests:
     """The forecasts since training whose results came lately. Their errors set the ranges."""
     if not len(now.rows):
         return now

@@ -34,12 +34,12 @@ class Reading:
     @classmethod
     def of(
         cls,
-        forecaster: "Forecaster",
+        forecaster: Forecaster,
         records: pd.DataFrame,
         as_of: date | None = None,
         since: date | None = None,
         is_screened: bool = False,
-    ) -> "Reading":
+    ) -> Reading:
         """Read the forecaster's product from a plant's records, and any sibling that is there."""
 
         def read(product: str, layout: ColumnLayout) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -54,7 +54,7 @@ class Reading:
         assumptions = Assumptions(experience, layout, forecaster.levers, model)
         return cls(typed, own, _arrays(own, assumptions, beside), assumptions)
 
-    def changed_to(self, screened: pd.DataFrame) -> "Reading":
+    def changed_to(self, screened: pd.DataFrame) -> Reading:
         """The reading of other values, such as a user has typed."""
         samples = _arrays(screened, self.assumptions, self.samples.sibling)
         return replace(self, screened=screened, samples=samples)
@@ -80,7 +80,7 @@ def _arrays(own: pd.DataFrame, assumed: Assumptions, sibling: SampleArrays | Non
     )
 
 
-def _experience(own: pd.DataFrame, forecaster: "Forecaster") -> Experience:
+def _experience(own: pd.DataFrame, forecaster: Forecaster) -> Experience:
     """A borrowed model has its lender's, and for one of format 1 the records must tell it."""
     layout, saved = forecaster.layout, forecaster.experience
     if saved is None:

@@ -67,7 +67,7 @@ class Effects:
 
     def between(
         self, columns: Sequence[str], before: np.ndarray, after: np.ndarray, weight: ArrayLike = 1.0
-    ) -> "Changes":
+    ) -> Changes:
         """What each column adds by going from one table's values to the other's, times `weight`."""
         ages, usual = list(self.strengths), np.array(list(self.strengths.values()))
         effects = {at: effect for at, column in enumerate(columns) if (effect := self.of(column))}

@@ -44,7 +44,7 @@ class Experience:
         self.spans.update({column: Span(*span) for column, span in self.spans.items()})  # as loaded
 
     @classmethod
-    def of(cls, own: pd.DataFrame, layout: ColumnLayout) -> "Experience":
+    def of(cls, own: pd.DataFrame, layout: ColumnLayout) -> Experience:
         """Sum up one product's screened records. An input that never varied counts too."""
         last_year = own["sampled_at"] > own["sampled_at"].max() - pd.Timedelta(days=365)
         own, spans = own.tail(max(LATEST, int(last_year.sum()))), {}
@@ -58,7 +58,7 @@ class Experience:
         mills = category_names(own["mill"]).dropna().unique() if "mill" in own else ()
         return cls(spans, usual.to_numpy(), tuple(sorted(mills)))
 
-    def lent_to(self, own: pd.DataFrame, layout: ColumnLayout, ratio: float) -> "Experience":
+    def lent_to(self, own: pd.DataFrame, layout: ColumnLayout, ratio: float) -> Experience:
         """A new cement's experience: spans as wide as these, around its own first samples.
 
         It is set anew only a few times, so that its forecasts stand. An input that the new cement

@@ -26,7 +26,7 @@ def outside(
     costs = dict(zip(changes.columns, changes.mpa[..., -1].T, strict=True))
     values, spans = experience.values_in(screened).to_numpy(), list(experience.spans.items())
     past = experience.margins_past(values)
-    for row, position in np.argwhere(past > 0):
+    for row, position in np.argwhere(past > 0).tolist():
         value, (column, (_, low, high, _)) = values[row, position], spans[position]
         least, most = levers.get(column, {}).get("range") or (np.inf, -np.inf)
         if not least <= value <= most:
@@ -55,7 +55,7 @@ def set_aside(typed: pd.DataFrame, screened: pd.DataFrame) -> list[tuple[int, st
     """The position and column of each cell that screening blanked, but for the moduli."""
     columns = [column for column in value_columns(typed.columns) if not oxides_of(column)]
     blanked = typed[columns].notna().to_numpy() & screened[columns].isna().to_numpy()
-    return [(row, columns[position]) for row, position in np.argwhere(blanked)]
+    return [(row, columns[position]) for row, position in np.argwhere(blanked).tolist()]
 
 
 def _reading(column: str, value: float) -> str:

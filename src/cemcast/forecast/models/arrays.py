@@ -37,7 +37,7 @@ class Rows:
                 return np.concatenate([one, two])
             return one + two if isinstance(one, Beyond) else one
 
-        return type(self)(*map(joined, vars(self).values(), vars(other).values()))
+        return type(self)(*map(joined, vars(self).values(), vars(other).values(), strict=True))
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,11 @@ class Beyond(Rows):
     known: np.ndarray  # (samples,), the day on which those inputs became known
 
     @classmethod
-    def nothing(cls, count: int, layout: ColumnLayout) -> "Beyond":
+    def nothing(cls, count: int, layout: ColumnLayout) -> Beyond:
         mpa, doubt = np.zeros((2, count, len(layout.ages)))
         return cls(mpa, doubt, np.zeros(count, dtype=int), np.full(count, -np.inf))
 
-    def known_by(self, day: np.ndarray | float) -> "Beyond":
+    def known_by(self, day: np.ndarray | float) -> Beyond:
         there = (self.known <= day)[:, None]
         return Beyond(self.mpa * there, self.doubt * there, self.cause * there[:, 0], self.known)
 
@@ -63,7 +63,7 @@ class Beyond(Rows):
 class ForecastRequests(Rows):
     """Forecasts to make: each is one of `samples` at a stage, with the values that it may use."""
 
-    samples: "SampleArrays"  # all of them, since the neighbours set the level
+    samples: SampleArrays  # all of them, since the neighbours set the level
     rows: np.ndarray  # (requests,), positions in `samples`
     stage: np.ndarray  # (requests,)
     day: np.ndarray  # (requests,), on which the stage is reached
@@ -86,7 +86,7 @@ class ForecastRequests(Rows):
     def actual_known(self) -> np.ndarray:
         return self.samples.strengths_known[self.rows, self.age]
 
-    def of_age(self, age: int) -> "ForecastRequests":
+    def of_age(self, age: int) -> ForecastRequests:
         """The same requests for the strength at another position in `ColumnLayout.ages`."""
         return replace(self, age=np.full(len(self.rows), age))
 
@@ -122,10 +122,10 @@ class SampleArrays(Rows):
     strengths: np.ndarray  # (samples, ages)
     strengths_known: np.ndarray  # likewise, and infinite for a strength that never came
     beyond: Beyond
-    sibling: "SampleArrays | None" = None  # of the product whose level this one shares
+    sibling: SampleArrays | None = None  # of the product whose level this one shares
 
     @classmethod
-    def of(cls, records: pd.DataFrame, layout: ColumnLayout) -> "SampleArrays":
+    def of(cls, records: pd.DataFrame, layout: ColumnLayout) -> SampleArrays:
         """Read sorted records, which may lack any of the layout's columns."""
         records = records.assign(**{c: np.nan for c in layout.columns if c not in records})
         known = {c: day_numbers(known_days(records, c, layout.delays)) for c in layout.columns}
@@ -159,7 +159,7 @@ class SampleArrays(Rows):
     def actual_known(self) -> np.ndarray:
         return self.strengths_known[:, -1]
 
-    def known_by(self, day: float) -> "SampleArrays":
+    def known_by(self, day: float) -> SampleArrays:
         """The same rows without the values that came after a day."""
         return replace(
             self,
@@ -177,7 +177,7 @@ class SampleArrays(Rows):
         last_year = rows[self.day[rows] > self.day[rows[-1]] - 365]
         return thin(max(last_year, rows[-MOST_TRAINING_ROWS:], key=len), MOST_TRAINING_ROWS)
 
-    def training(self, day: float = np.inf) -> "SampleArrays":
+    def training(self, day: float = np.inf) -> SampleArrays:
         """The samples that a model fitted on a day learns from, as they were known then."""
         known = self.known_by(day)
         return known[known.training_rows()]

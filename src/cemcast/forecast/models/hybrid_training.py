@@ -62,7 +62,7 @@ class _BoosterTargets:
     given: np.ndarray  # marks the inputs that the boosters may read
 
     @classmethod
-    def of(cls, backbone: Backbone, samples: SampleArrays) -> "_BoosterTargets":
+    def of(cls, backbone: Backbone, samples: SampleArrays) -> _BoosterTargets:
         """Give the boosters every input, or of a crowd only those that act on the target age."""
         results = backbone.scaled(samples.results())
         every = np.ones(results.inputs.shape[1], dtype=bool)
@@ -71,7 +71,7 @@ class _BoosterTargets:
             return targets
         return replace(targets, given=acting_inputs(*targets.at(len(backbone.mean) - 1, 1.0)))
 
-    def on(self, unseen: SampleArrays) -> "_BoosterTargets":
+    def on(self, unseen: SampleArrays) -> _BoosterTargets:
         """The targets of other samples, under the same backbone and choice of inputs."""
         results = self.backbone.scaled(unseen.results())
         return replace(self, results=results, leftover=self.backbone.leftover(results))

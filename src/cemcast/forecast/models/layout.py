@@ -33,7 +33,7 @@ class ColumnLayout:
     usual: float  # the median strength at the target age
 
     @classmethod
-    def of(cls, records: pd.DataFrame, settings: Settings) -> "ColumnLayout":
+    def of(cls, records: pd.DataFrame, settings: Settings) -> ColumnLayout:
         """Choose each column that is known before the result and varies among tested samples.
 
         A column that is neither ours nor among the user's inputs is left out, since it may have
@@ -93,7 +93,8 @@ class ColumnLayout:
             if (levels := [level for _, level in entries]) == [None]:
                 encoded.append(records[column].to_numpy(float, na_value=np.nan))
             else:
-                is_level = category_names(records[column]).to_numpy(object) == np.c_[levels]
+                names = category_names(records[column]).to_numpy(object)
+                is_level = names == np.array(levels)[:, None]
                 encoded += list(np.where(is_level.any(axis=0), is_level, np.nan))
         return np.array(encoded, dtype=float).reshape(len(encoded), len(records)).T
 

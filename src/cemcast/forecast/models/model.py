@@ -57,7 +57,7 @@ class Forecasts(Rows):
     explain: Callable[[slice], Contributions]
 
     @classmethod
-    def none(cls) -> "Forecasts":
+    def none(cls) -> Forecasts:
         empty = np.zeros(0)
         return cls(empty, empty, empty, empty, lambda _: Contributions())
 

@@ -68,7 +68,7 @@ class _History:
     actual: np.ndarray
 
     @classmethod
-    def of(cls, samples: SampleArrays, columns: list[int], days: np.ndarray) -> "_History":
+    def of(cls, samples: SampleArrays, columns: list[int], days: np.ndarray) -> _History:
         """The results that lie in the window of any of these days."""
         rows = np.argsort(samples.actual_known, kind="stable")
         first, end = _window(samples.actual_known[rows], days)

@@ -22,12 +22,12 @@ class Decision:
     is_recorded: bool = True  # False until the registry has stored it
 
     @classmethod
-    def loss(cls, day: date, version: int, cause: str) -> "Decision":
+    def loss(cls, day: date, version: int, cause: str) -> Decision:
         detail = f"Version {version} can no longer be used, since {cause}."
         return cls(day, Kind.LOST, version, detail, is_recorded=False)
 
     @classmethod
-    def approval(cls, day: date, version: int, cause: str) -> "Decision":
+    def approval(cls, day: date, version: int, cause: str) -> Decision:
         detail = f"Version {version} takes over, since {cause}."
         return cls(day, Kind.APPROVED, version, detail, is_recorded=False)
 
@@ -42,11 +42,11 @@ class History:
     product: str
     decisions: tuple[Decision, ...] = ()
 
-    def until(self, day: date) -> "History":
+    def until(self, day: date) -> History:
         """The history as it stood at the end of a day."""
         return History(self.product, tuple(d for d in self.decisions if d.day <= day))
 
-    def add(self, decision: Decision) -> "History":
+    def add(self, decision: Decision) -> History:
         return History(self.product, (*self.decisions, decision))
 
     def of_kind(self, *outcomes: Kind) -> list[Decision]:

@@ -65,7 +65,7 @@ class Extent:
     cases: tuple[str, ...] = ()
     newest: date | None = None
 
-    def exceeds(self, told: "Extent") -> bool:
+    def exceeds(self, told: Extent) -> bool:
         pause = (self.newest - told.newest).days if self.newest and told.newest else 0
         return (
             self.severity >= told.severity + 1

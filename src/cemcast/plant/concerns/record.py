@@ -61,7 +61,7 @@ class Spell:
     def _worst(self) -> Raising:
         return min(reversed(self.raisings), key=lambda raising: raising.level.rank)
 
-    def on(self, day: date) -> "Spell":
+    def on(self, day: date) -> Spell:
         """The spell as it stood at the end of a day on which it had opened."""
         raisings = tuple(raising for raising in self.raisings if raising.day <= day)
         is_current = raisings == self.raisings and (self.eased_on or day) <= day
@@ -82,18 +82,18 @@ class Record:
         then = self.on(last).spells
         return [spell for spell in then if spell.closed_on is None or spell.closed_on >= first]
 
-    def on(self, day: date) -> "Record":
+    def on(self, day: date) -> Record:
         spells = (spell.on(day) for spell in self.spells if spell.raisings[0].day <= day)
         return Record(tuple(spells), tuple(each for each in self.days if each <= day))
 
-    def renamed(self, name: Callable[[str], str]) -> "Record":
+    def renamed(self, name: Callable[[str], str]) -> Record:
         """The record with each product under the name that it has now."""
         names = {old: old and name(old) for old in {spell.product for spell in self.spells}}
         return replace(
             self, spells=tuple(replace(s, product=names[s.product]) for s in self.spells)
         )
 
-    def read_on(self, day: date) -> "Record":
+    def read_on(self, day: date) -> Record:
         return replace(self, days=tuple(sorted({*self.days, day}))[-KEPT_DAYS:])
 
     def follow(
@@ -102,7 +102,7 @@ class Record:
         day: date,
         seen: Mapping[str, Acknowledgement],
         unjudged: Collection[tuple[Topic, str]] = (),
-    ) -> tuple["Record", list[Concern]]:
+    ) -> tuple[Record, list[Concern]]:
         """The record after a day, and that day's concerns with their ids and their past.
 
         A spell stays open while its kind and product are `unjudged`. One that closed earlier in the

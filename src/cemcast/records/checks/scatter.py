@@ -21,4 +21,5 @@ def median(values: ArrayLike) -> Any:
 
 def robust_sd(deviations: ArrayLike, per_median: float = 1.48) -> Any:
     """The standard deviation that the deviations' median size implies, or 0 if there are none."""
-    return per_median * median(np.abs(deviations)) if np.shape(deviations)[-1] else 0.0
+    sizes = np.abs(np.asarray(deviations))
+    return per_median * median(sizes) if sizes.shape[-1] else 0.0

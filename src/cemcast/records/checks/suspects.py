@@ -38,7 +38,7 @@ def _slips(records: pd.DataFrame, found: list[Slips], fate: str = "") -> Iterato
         values = samples[slips.column]
         tenfold = np.abs(np.abs(np.log10(values / usual)) - 1) < 0.15
         endings = np.where(tenfold, f" (a slipped decimal point?){fate}", fate)
-        problems = map("far from the usual {:.3g}{}".format, usual, endings)
+        problems = map("far from the usual {:.3g}{}".format, usual, endings, strict=True)
         yield findings(samples, problems, slips.column, values)
 
 

@@ -73,5 +73,5 @@ class Export:
         """Its number of samples and measurements."""
         return sum(len(rows) for rows in [self.samples or (), *self.measurements.values()])
 
-    def without_samples(self) -> "Export":
+    def without_samples(self) -> Export:
         return replace(self, samples=None)

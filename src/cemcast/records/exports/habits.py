@@ -49,7 +49,7 @@ class Habits(BaseModel):
         marks = [mark for name, mark in self.marks if name == source]
         return marks[0] if len(marks) == 1 else None
 
-    def plus(self, others: Iterable["Habits"]) -> "Habits":
+    def plus(self, others: Iterable[Habits]) -> Habits:
         every = [self, *others]
         return Habits(
             orders=frozenset().union(*(habits.orders for habits in every)),

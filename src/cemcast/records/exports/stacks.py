@@ -52,7 +52,7 @@ class Stack:
         places = np.array([f"{each.place}, row " for each in own], object)
         return member, places[member] + (rows - starts[member]).astype(str).astype(object)
 
-    def parts(self, apart: np.ndarray | None = None) -> list["Stack"]:
+    def parts(self, apart: np.ndarray | None = None) -> list[Stack]:
         """Two stacks, of the members marked and of the rest, or else of the two halves.
 
         If all are marked, each stands alone.
@@ -101,11 +101,11 @@ class _Group:
         self.source, self.mapper = first.source, mapper
         self.tables = [find_table(sheet, mapper) for sheet in first.sheets]
         self.heads = [len(t.sheet.cells) - len(t.cells) if t else None for t in self.tables]
-        self.shapes = list(map(_shape, first.sheets, self.heads))
+        self.shapes = list(map(_shape, first.sheets, self.heads, strict=True))
         self.members: dict[int, RawExport] = {}
 
     @classmethod
-    def like(cls, raw: RawExport, settings: Settings) -> "_Group | None":
+    def like(cls, raw: RawExport, settings: Settings) -> _Group | None:
         try:
             return cls(raw, HeaderMapper(raw.source, settings))
         except InputError:
@@ -113,7 +113,7 @@ class _Group:
 
     def fits(self, raw: RawExport) -> bool:
         is_alike = len(raw.sheets) == len(self.heads) and raw.source == self.source
-        return is_alike and list(map(_shape, raw.sheets, self.heads)) == self.shapes
+        return is_alike and list(map(_shape, raw.sheets, self.heads, strict=True)) == self.shapes
 
     def may_be_cut(self, raw: RawExport) -> bool:
         sheet, table = raw.sheets[0], self.tables[0]

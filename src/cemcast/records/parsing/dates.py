@@ -108,7 +108,7 @@ def readings_of(cell: Any, date_format: str | None = None, zone: tzinfo | None =
         return found
     try:
         return readings_of(datetime.strptime(text, date_format), zone=zone)
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return {}
 
 
@@ -201,7 +201,7 @@ def _day(year: str, month: str, day: str) -> datetime | None:
     full = int(year) + (0 if len(year) != 2 else 2000 if int(year) < 70 else 1900)
     try:
         return datetime(full, int(month), int(day)) if full in _YEARS else None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

@@ -66,10 +66,10 @@ class Field:
         at = marked.argmax()
         return f"{self.place}, row {self.cells.index[at]}: {self.cells.iloc[at]}"
 
-    def ignored(self) -> "Field":
+    def ignored(self) -> Field:
         return replace(self, column=IGNORE)
 
-    def within(self, rows: pd.Index) -> "Field":
+    def within(self, rows: pd.Index) -> Field:
         return replace(self, cells=self.cells[self.cells.index.isin(rows)])
 
 

@@ -62,7 +62,7 @@ def read_database(source: Source, since: date | None) -> Sheet:
             "Ask the database's keeper what holds it up, or raise timeout_seconds under "
             "[[source]] in cemcast.toml"
         )
-    except (ImportError, NoSuchModuleError):
+    except ImportError, NoSuchModuleError:
         cause = f"there is no driver for the kind of address in {source.url_env}"
         remedy = 'Install it. For PostgreSQL: pip install "psycopg[binary]"'
     except (SQLAlchemyError, ValueError, TypeError) as error:
@@ -83,7 +83,7 @@ def _address(source: Source, place: str) -> sql.URL:
         )
     try:
         url = sql.make_url(address)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         url = None
     if url is None or "@" in (url.host or "") + (url.database or "") * bool(url.host):
         raise InputError(

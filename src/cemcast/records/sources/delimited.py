@@ -60,7 +60,9 @@ def _split(text: str, place: str) -> Sheet:
     text = _with_dittos_quoted(text, delimiter)
     check_size(place, text.count("\n"), max(map(len, _rows(text[:200_000], delimiter))))
     once: dict[str, str] = {}  # a cell that recurs is then held in memory once
-    *rows, end = (tuple(map(once.setdefault, r, r)) for r in _rows(_marked(text), delimiter))
+    *rows, end = (
+        tuple(map(once.setdefault, r, r, strict=True)) for r in _rows(_marked(text), delimiter)
+    )
     if end != (_END,):
         raise csv.Error(f"a quote in row {len(rows) + 1} is never closed")
     if '"' in text and any("\n" in cell or "\r" in cell or cell == delimiter for cell in once):

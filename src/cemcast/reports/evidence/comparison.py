@@ -122,7 +122,11 @@ def _gains_and_losses(gains: pd.DataFrame, losses: pd.DataFrame) -> list[Block]:
     for column in errors:
         ends = gains.pop(f"{column}_lower"), gains.pop(f"{column}_upper")
         gains[column] = list(
-            map("{} ({} to {})".format, *(c.map(signed) for c in (gains[column], *ends)))
+            map(
+                "{} ({} to {})".format,
+                *(c.map(signed) for c in (gains[column], *ends)),
+                strict=True,
+            )
         )
     return [
         Heading("Gains and losses", 3),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -41,7 +41,7 @@ class Figures:
         table: pd.DataFrame,
         formats: Mapping[str, str],
         alarming: Iterable[bool] = (),
-    ) -> "Figures":
+    ) -> Figures:
         """A frame, with a format such as ".1f" for each column of numbers."""
         rows = [
             {str(name): _cell(value, formats.get(str(name))) for name, value in row.items()}
@@ -50,7 +50,7 @@ class Figures:
         return cls(title, rows, [name for name in table if name not in formats], list(alarming))
 
 
-Part: TypeAlias = "Block | Figures | Trend"
+type Part = "Block | Figures | Trend"
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ CAVEAT = (
 class Design(Study):
     """A search's outcome. The table `mixes` has the proposals, and `tried` every mix scored."""
 
-    goals: list["Goal"]
+    goals: list[Goal]
     tried: pd.DataFrame
 
 

@@ -26,7 +26,7 @@ class Dosing:
     days: np.ndarray | None = None
     age: str | None = None
 
-    def take(self, rows: np.ndarray) -> "Dosing":
+    def take(self, rows: np.ndarray) -> Dosing:
         return replace(
             self,
             outcome=self.outcome[rows],

@@ -44,7 +44,7 @@ class Terms:
     noises: Sequence[np.ndarray]
     prior_discount: float = 0.0
 
-    def take(self, rows: np.ndarray) -> "Terms":
+    def take(self, rows: np.ndarray) -> Terms:
         return replace(
             self,
             lines=self.lines[rows],

@@ -126,7 +126,7 @@ class StudyModel:
         return json.dumps(saved, ensure_ascii=False) + "\n"
 
     @classmethod
-    def load(cls, folder: str | Path) -> "StudyModel":
+    def load(cls, folder: str | Path) -> StudyModel:
         """Open the model in a folder that `study fit` wrote."""
         path = Path(folder) if Path(folder).is_file() else Path(folder) / FILE_NAME
         if not path.is_file():
@@ -137,7 +137,7 @@ class StudyModel:
             saved = json.loads(path.read_bytes())
             if (written := saved["format"]) <= FORMAT:
                 return cls._restore(saved)
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except ValueError, KeyError, TypeError, AttributeError:
             raise InputError(
                 f"{path} is damaged, or is not a study's model. Run `cemcast study fit` again."
             ) from None
@@ -147,7 +147,7 @@ class StudyModel:
         )
 
     @classmethod
-    def _restore(cls, saved: dict) -> "StudyModel":
+    def _restore(cls, saved: dict) -> StudyModel:
         inputs, derived = saved["inputs"], saved["derived"]
         choices = {
             target: Choice(choice["learner"], choice["tuning"], choice["reach"])

@@ -49,7 +49,7 @@ class TargetRows:
     mixes: np.ndarray
     test: np.ndarray
 
-    def part(self, training: np.ndarray, test: np.ndarray) -> "TargetRows":
+    def part(self, training: np.ndarray, test: np.ndarray) -> TargetRows:
         known = self.inputs[training], self.y[training], self.mixes[training]
         return TargetRows(*known, self.inputs[test])
 

@@ -42,7 +42,7 @@ class Cement:
     water: float
 
     @classmethod
-    def of(cls, oxides: Mapping[str, float], density: float = CEMENT_DENSITY) -> "Cement":
+    def of(cls, oxides: Mapping[str, float], density: float = CEMENT_DENSITY) -> Cement:
         moles = _products(oxides)
         products = {name: moles[name] * volume for name, (volume, _) in PRODUCTS.items()}
         water = sum(moles[name] * bound for name, (_, bound) in PRODUCTS.items()) * _WATER_MASS
@@ -99,5 +99,5 @@ def porosity_from_water(total: ArrayLike, bound: ArrayLike, density: ArrayLike) 
     >>> float(porosity_from_water(30, 20, 2.4).round(2))
     16.67
     """
-    free = np.subtract(total, bound)
+    free = np.asarray(total) - np.asarray(bound)
     return 100 * free / (np.add(100, bound) / density + free)

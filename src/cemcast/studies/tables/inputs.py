@@ -51,7 +51,7 @@ class Inputs:
                 encoded[f"{column} = {level}"] = chosen.mask(blank(table[column]))
         return pd.DataFrame(encoded, index=table.index)
 
-    def including(self, columns: Sequence[str]) -> "Inputs":
+    def including(self, columns: Sequence[str]) -> Inputs:
         """Add columns of numbers, even if they had been left out."""
         left_out = {column: why for column, why in self.left_out.items() if column not in columns}
         return Inputs(list(dict.fromkeys([*self.columns, *columns])), self.levels, left_out)

@@ -44,7 +44,7 @@ class DerivedInputs:
     binders: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, values: pd.DataFrame, age: str | None) -> "DerivedInputs":
+    def of(cls, values: pd.DataFrame, age: str | None) -> DerivedInputs:
         water, binders = (None, []) if headed_as("ratio", values) else water_and_binders(values)
         if age is None or not (values[age] > 0).any():
             return cls(water=water, binders=binders)

@@ -10,7 +10,6 @@ import pandas as pd
 from cemcast.workspace.folder import Workspace
 from cemcast.workspace.kept.journal import (
     Acknowledgement,
-    AnyEntry,
     Approval,
     Entry,
     PlantEvent,
@@ -71,7 +70,7 @@ class Journal:
                 marks |= tested_on.between(pd.Timestamp(entry.date), pd.Timestamp(entry.until))
         return marks
 
-    def renamed(self, name: Callable[[str], str]) -> "Journal":
+    def renamed(self, name: Callable[[str], str]) -> Journal:
         """The journal with each product under the name that it has now."""
         return Journal(
             tuple(
@@ -80,7 +79,7 @@ class Journal:
             )
         )
 
-    def _standing(self, kind: type[AnyEntry]) -> list[AnyEntry]:
+    def _standing[E: Entry](self, kind: type[E]) -> list[E]:
         return [e for e in self.entries if isinstance(e, kind) and e.number not in self.undone]
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from datetime import date as Date
 from enum import StrEnum
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
@@ -110,7 +110,6 @@ class Undoing(Entry):
     undoes: int
 
 
-AnyEntry = TypeVar("AnyEntry", bound=Entry)
 _LINE: TypeAdapter[Entry] = TypeAdapter(
     Acceptance | PlantEvent | Withdrawal | Acknowledgement | Approval | Undoing
 )
@@ -133,7 +132,7 @@ def read_answers(root: Path) -> list[Acceptance]:
     return [entry for entry in read_journal(root) if isinstance(entry, Acceptance)]
 
 
-def add_to_journal(root: Path, entry: AnyEntry) -> AnyEntry:
+def add_to_journal[AnyEntry: Entry](root: Path, entry: AnyEntry) -> AnyEntry:
     """Add an entry, and give it back with its number. This needs no lock on the workspace."""
     with _only_writer(root):
         entry = _following(read_journal(root), entry)
@@ -142,7 +141,7 @@ def add_to_journal(root: Path, entry: AnyEntry) -> AnyEntry:
     return entry
 
 
-def _following(earlier: list[Entry], entry: AnyEntry) -> AnyEntry:
+def _following[AnyEntry: Entry](earlier: list[Entry], entry: AnyEntry) -> AnyEntry:
     return entry.model_copy(update={"number": earlier[-1].number + 1 if earlier else 1})
 
 

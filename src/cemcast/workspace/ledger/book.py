@@ -44,7 +44,7 @@ class Rows:
     def day(self) -> np.ndarray:
         return self.names[:, DAY]
 
-    def only(self, rows: np.ndarray) -> "Rows":
+    def only(self, rows: np.ndarray) -> Rows:
         return replace(
             self, names=self.names[rows], values=self.values[rows], place=self.place[rows]
         )

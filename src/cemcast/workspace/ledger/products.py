@@ -205,7 +205,7 @@ def _differ(match: Match, other: File, samples: np.ndarray) -> bool:
         return False
     compare = Comparer(book, match.rows, match.source)
     rows = np.flatnonzero(np.isin(match.sample, samples))[-MOST_COMPARED:]
-    likes = [compare(row, compare.values_of(match.sample[[row]])) for row in rows]
+    likes = [compare(row, compare.values_of(match.sample[[row]])) for row in rows.tolist()]
     clashes = sum(like.differ[0] > like.agree[0] for like in likes)
     if len(likes) > 2 * clashes:
         return False

@@ -48,7 +48,7 @@ class Points(Rows):
     size: np.ndarray  # the sample's doubt, summed over all ages
 
     @classmethod
-    def of(cls, day: np.ndarray, age: np.ndarray, beyond: Beyond) -> "Points":
+    def of(cls, day: np.ndarray, age: np.ndarray, beyond: Beyond) -> Points:
         doubt, size = beyond.doubt[np.arange(len(day)), age], beyond.doubt.sum(axis=1)
         return cls(day, age, np.zeros(len(day), dtype=bool), beyond.cause, doubt, size)
 
@@ -64,7 +64,7 @@ class DailyMeans:
     sample_weights: csr_array  # (n, samples): 1 / count for each sample that is in a mean
 
     @classmethod
-    def of(cls, results: StrengthResults) -> "DailyMeans":
+    def of(cls, results: StrengthResults) -> DailyMeans:
         """Average results whose values are residuals. Off-grade cement is kept apart, by size."""
         each = Points.of(results.day, results.age, results.beyond)
         size = np.ceil(np.log2(1 + each.size))

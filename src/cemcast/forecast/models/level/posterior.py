@@ -86,7 +86,7 @@ class _Period:
     steps: Steps
 
     @classmethod
-    def of(cls, residuals: StrengthResults, kernel: Kernel, days: np.ndarray) -> "_Period | None":
+    def of(cls, residuals: StrengthResults, kernel: Kernel, days: np.ndarray) -> _Period | None:
         """Solve for these days, or give None if they knew of no neighbour."""
         first = first_neighbour(days[-1], kernel.ages[-1])
         theirs = max(first, days[-1] // PERIOD * PERIOD - kernel.sibling_lookback)

@@ -40,7 +40,7 @@ class Sibling:
         backbone: Backbone,
         samples: SampleArrays,
         own: Backbone,
-    ) -> "Sibling":
+    ) -> Sibling:
         """One that is not coupled yet to our `samples` and their `own` backbone."""
         ours, latest = samples.layout, np.unique(samples.day[samples.day > samples.day[-1] - LONG])
         mean, spread = (

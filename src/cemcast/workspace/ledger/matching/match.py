@@ -65,7 +65,7 @@ class Match:
         """Whether the export still has its dates or most of its kin's rows, unlike a daily file."""
         days = self.book.day[self.was_present]
         expected = self.was_present[(days >= self.first) & (days <= self.last)]
-        return self.has_same_dates or 2 * self.is_taken[expected].sum() >= len(expected) - 1
+        return self.has_same_dates or 2 * int(self.is_taken[expected].sum()) >= len(expected) - 1
 
     @cached_property
     def compare(self) -> Comparer:
