@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cemcast.forecast.forecaster import Forecaster
 
 OFF_BAND = 0.15  # of the usual strength
+_FORECASTS_READ = {"range", "effect", "early_effect"}
 
 
 def curing_under(
@@ -45,7 +46,7 @@ def levers_of(product: str, settings: Settings) -> dict[str, dict[str, Any]]:
             raise InputError(f"{place}: that is no numeric input. {suggest(name, choices)}")
         if lever.early_effect is not None and lever.effect is None and not assumed_effect(column):
             raise InputError(f"{place}: give `effect` too, since none is assumed for this input.")
-        levers[column] = lever.model_dump(mode="json", exclude_none=True)
+        levers[column] = lever.model_dump(mode="json", include=_FORECASTS_READ, exclude_none=True)
     return levers
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, Self
 
-from pydantic import NonNegativeInt, field_validator, model_validator
+from pydantic import NonNegativeInt, PositiveFloat, field_validator, model_validator
 
 from cemcast.errors import suggest
 from cemcast.settings.section import Section
@@ -67,8 +67,11 @@ class Lever(Section):
     """An input that the plant sets, with the plant's own figures for what it does."""
 
     range: tuple[float, float] | None = None
+    step: PositiveFloat | None = None  # the largest move in a day
     effect: float | None = None  # MPa at 28 days for one unit more
     early_effect: float | None = None  # at 2 days
+    cost: float | None = None  # of one unit more, per tonne of cement
+    co2: float | None = None  # kg, likewise
 
     @field_validator("range")
     @classmethod
@@ -84,6 +87,8 @@ class Product(Section):
     aliases: tuple[str, ...] = ()  # the lab's other names for it
     stages: tuple[NonNegativeInt, ...] | None = None
     target: float | None = None
+    floor: float | None = None  # the lowest mean that customers would accept
+    tonnes_per_year: PositiveFloat | None = None
     band: tuple[float, float] | None = None
     sample_type: str | None = None  # the samples that count toward the characteristic strength
     spec: dict[int | str, Limits] = {}  # by a strength's age in days, or by another column
