@@ -75,7 +75,7 @@ def _app(home: Path, temporary: bool) -> Starlette:
 
 def _is_sound(database: Path) -> bool:
     """Whether a database is whole, and was not left in the middle of a migration."""
-    query = "SELECT * FROM pragma_user_version, pragma_page_size, pragma_integrity_check(1)"
+    query = "SELECT * FROM pragma_user_version, pragma_page_size, pragma_integrity_check"
     try:
         with closing(sqlite3.connect(database)) as store:
             state, page_size, verdict = store.execute(query).fetchone()
