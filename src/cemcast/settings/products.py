@@ -72,6 +72,7 @@ class Lever(Section):
     early_effect: float | None = None  # at 2 days
     cost: float | None = None  # of one unit more, per tonne of cement
     co2: float | None = None  # kg, likewise
+    kwh: float | None = None  # of grinding, likewise
 
     @field_validator("range")
     @classmethod
