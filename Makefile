@@ -3,7 +3,7 @@ UV := .uv/bin/uv
 BIN := .venv/bin
 COMPILE := --compile-bytecode
 # The editable install links each file, so it is redone when a folder gains or loses one.
-FOLDERS := $(shell find src/cemcast cli deployments flows registry tasks -type d ! -name __pycache__)
+FOLDERS := $(shell find src/cemcast cli deployments flows registry tasks web -type d ! -name __pycache__)
 
 .PHONY: demo test lint benchmark install
 

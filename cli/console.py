@@ -1,7 +1,7 @@
 """What a command shows: results on standard output, everything else on standard error."""
 
 import sys
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 
 from cemcast import progress
 
@@ -16,6 +16,8 @@ def progress_bars() -> AbstractContextManager[None]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+    if progress.is_shown():  # by the app, or by a block around this one
+        return nullcontext()
     console = Console(stderr=True)
     return progress.shown_on(
         Progress(

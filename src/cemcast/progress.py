@@ -22,6 +22,10 @@ def shown_on(display: Progress) -> Iterator[None]:
         _displays.remove(display)
 
 
+def is_shown() -> bool:
+    return bool(_displays)
+
+
 @contextmanager
 def step(description: str) -> Iterator[None]:
     """Name work whose length is unknown while it runs."""

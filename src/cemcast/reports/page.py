@@ -117,15 +117,15 @@ def render_page(title: str, blocks: Sequence[Block], subtitle: str = "") -> str:
 
 def render_template(name: str, /, **context: Any) -> str:
     """Fill in a template, for a page that needs more than blocks."""
-    return _TEMPLATES.get_template(name).render(context)
+    return TEMPLATES.get_template(name).render(context)
 
 
-_TEMPLATES = Environment(
+TEMPLATES = Environment(
     loader=PackageLoader("cemcast.reports"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(show=show, count=count, kind=lambda block: type(block).__name__)
-_TEMPLATES.globals.update(version=__version__)
+TEMPLATES.filters.update(show=show, count=count, kind=lambda block: type(block).__name__)
+TEMPLATES.globals.update(version=__version__)

@@ -54,13 +54,15 @@ def reading(path: Path, remedy: str) -> Iterator[None]:
         raise DamagedFileError(path, remedy) from error
 
 
-def write_atomically(path: Path, data: bytes | str) -> None:
+def write_atomically(path: Path, data: bytes | str, mode: int | None = None) -> None:
     """Replace a file whole or not at all. Text is written as UTF-8."""
     new_folders = [folder for folder in path.parents if not folder.exists()]
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.part")
     try:
         with draft.open("wb") as file:
+            if mode is not None:
+                draft.chmod(mode)
             file.write(data.encode() if isinstance(data, str) else data)
             file.flush()
             os.fsync(file.fileno())

@@ -3,6 +3,7 @@
 import getpass
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from datetime import date as Date
 from enum import StrEnum
@@ -19,10 +20,21 @@ FILE_NAME = "journal.jsonl"
 LOCK_WAIT_SECONDS = 30
 
 
-def _user() -> str:
+_signer = ContextVar("signer", default="")
+
+
+def author() -> str:
+    """Who new entries are by: the system's user, unless someone else has signed."""
     with suppress(KeyError, OSError):  # a container's user may have no name
-        return getpass.getuser()
+        return _signer.get() or getpass.getuser()
     return "unknown"
+
+
+@contextmanager
+def sign_as(name: str) -> Iterator[None]:
+    """Make the entries inside the block this person's."""
+    with _signer.set(name):
+        yield
 
 
 class Entry(BaseModel):
@@ -32,7 +44,7 @@ class Entry(BaseModel):
 
     number: int = 0  # given when it is added
     kind: str
-    who: str = Field(default_factory=_user)
+    who: str = Field(default_factory=author)
     when: datetime = Field(default_factory=lambda: datetime.now(UTC))
     day: Date
     text: str
