@@ -1,11 +1,15 @@
 """One product's advice on a day."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from cemcast.learning.estimate import Estimate
+
+if TYPE_CHECKING:
+    from cemcast.advice.estimating.level import Movement
 
 
 class Basis(StrEnum):
@@ -69,6 +73,15 @@ class SetPoint:
 
 
 @dataclass(frozen=True)
+class Room:
+    """A limit on a mill's moves: their sum by `slopes` may be `left` at most."""
+
+    name: str
+    slopes: tuple[float, ...]  # by set point
+    left: float  # negative where the cement is past the limit
+
+
+@dataclass(frozen=True)
 class MillAdvice:
     """One running mill's set points. `mill` is blank where the records name none."""
 
@@ -77,6 +90,7 @@ class MillAdvice:
     standing: Estimate  # a sample of the next cement, if nothing is moved
     expected: Estimate  # the same at the advised set points
     reason: str = ""  # a sentence on why it goes less far than the target asks
+    rooms: tuple[Room, ...] = ()
 
     @property
     def is_hold(self) -> bool:
@@ -93,3 +107,4 @@ class Advice:
     levers: tuple[Lever, ...] = ()
     mills: tuple[MillAdvice, ...] = ()
     needs: tuple[str, ...] = ()
+    movement: Movement | None = field(default=None, compare=False, repr=False)

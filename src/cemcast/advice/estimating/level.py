@@ -1,0 +1,178 @@
+"""Where the next cement stands, from results with the levers' effects taken out.
+
+The results come in channels: the analysis's score, and the strength at each age. Each is the sum of
+its mill's mean and five parts, as in `forecast.models.level.covariance`: its sample's scatter, three
+levels that the mills share, and a level of its own mill. Feedback can't bias that model, since what
+the mill did is no longer in the results.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import softmax
+
+from cemcast.forecast.models.arrays import Rows
+from cemcast.forecast.models.level.covariance import (
+    ResultBlock,
+    age_correlation,
+    closeness,
+    estimate,
+)
+from cemcast.learning.kernels import invert
+
+OWN_MEMORY = 60.0  # days
+BLOCK, MOST_BLOCKS = 200, 8  # results that are solved together, in learning how they move
+RECENT = 240  # results that say where the cement stands
+ODD = 3.5  # standard deviations from its neighbours, past which a result counts for less
+STEP_SIZE, STEPS_A_DAY = 0.06, 1 / 400  # of the strength: a change that the levels don't foresee
+# What is expected of each level until the results tell: its share of the variance that is not
+# scatter, and its correlation between 2 and 28 days.
+_SHARES = np.array([0.1, 0.45, 0.35, 0.1])
+_CORRELATIONS = (0.7, 0.9, 0.9, 0.9)
+_SCATTER_CORRELATION = 0.4
+_SCORE_AGE = 0.1  # the score is taken for a very early test
+_LEAST_SHARE = 0.03  # of a channel's variance, for its levels and for its scatter
+
+
+@dataclass(frozen=True)
+class Results(Rows):
+    """Means of one day, mill and channel, oldest first, each less the mean of its mill."""
+
+    day: np.ndarray
+    mill: np.ndarray  # by number
+    channel: np.ndarray
+    count: np.ndarray
+    value: np.ndarray
+
+    def similarity(self, other: Results) -> np.ndarray:
+        """S (5, these, the others), by which each part's covariance is multiplied."""
+        apart, same_mill = np.abs(self.day[:, None] - other.day), self.mill[:, None] == other.mill
+        scatter = (same_mill & (apart == 0)) / np.maximum(self.count[:, None], other.count)
+        own = same_mill * np.exp(-np.arange(apart.max() + 1) / OWN_MEMORY).take(apart)
+        return np.array([scatter, *closeness(self.day, other.day), own])
+
+    def block(self) -> ResultBlock:
+        return ResultBlock(np.arange(len(self.day)), self.channel, self.similarity(self))
+
+
+@dataclass(frozen=True)
+class Movement:
+    """How a product's results move together: C (5, channels, channels)."""
+
+    ages: tuple[int, ...]
+    parts: np.ndarray
+
+    def between(self, one: Results, other: Results) -> np.ndarray:
+        by_channel = self.parts.take(one.channel, axis=1).take(other.channel, axis=2)
+        return np.einsum("pij,pij->ij", by_channel, one.similarity(other))
+
+
+@dataclass(frozen=True)
+class Levels:
+    """`table` (samples, channels) has the score, and then the lever-free strength at each age."""
+
+    day: np.ndarray
+    mill_names: np.ndarray
+    ages: tuple[int, ...]
+    table: np.ndarray
+    known_movement: Movement | None = None
+
+    @cached_property
+    def mills(self) -> list[str]:
+        return sorted(set(self.mill_names.tolist()))
+
+    @cached_property
+    def means(self) -> np.ndarray:
+        """(mills, channels). A mill with few results is taken to be like the others."""
+        overall = np.ma.masked_invalid(self.table).mean(axis=0).filled(0)
+        own = [self.table[self.mill_names == mill] - overall for mill in self.mills]
+        return overall + [np.nansum(t, axis=0) / (np.isfinite(t).sum(axis=0) + 5) for t in own]
+
+    @cached_property
+    def results(self) -> Results:
+        return self.daily(self.table - self.means[np.searchsorted(self.mills, self.mill_names)])
+
+    def daily(self, table: np.ndarray) -> Results:
+        """The means of another table's cells, grouped as those of `results` are."""
+        row, channel = np.nonzero(np.isfinite(self.table))
+        mill = np.searchsorted(self.mills, self.mill_names)[row]
+        code = (self.day[row] * len(self.mills) + mill) * self.table.shape[1] + channel
+        _, first, group, count = np.unique(code, True, True, True)
+        value = np.bincount(group, table[row, channel]) / count
+        return Results(self.day[row[first]], mill[first], channel[first], count, value)
+
+    @cached_property
+    def movement(self) -> Movement:
+        if self.known_movement and self.known_movement.ages == self.ages:
+            return self.known_movement
+        latest = self.results[-BLOCK * MOST_BLOCKS :]
+        parts = np.array_split(np.arange(len(latest.day)), -(-len(latest.day) // BLOCK))
+        observed = [(latest[rows].block(), latest.value[rows]) for rows in parts]
+        return Movement(self.ages, estimate(self._expected(), observed))
+
+    def on(self, day: int, mill: str) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the standard deviation at each age, of a sample that the mill makes then."""
+        recent, inverse, values = self._solved
+        number, channels = self.mills.index(mill), np.arange(1, self.table.shape[1])
+        ones = np.ones_like(channels)
+        asked = Results(day * ones, number * ones, channels, ones, 0.0 * ones)
+        weights = (cross := self.movement.between(asked, recent)) @ inverse
+        variance = self.movement.between(asked, asked).diagonal() - (weights * cross).sum(axis=1)
+
+        shapes, applies, chances, sizes, doubts = self._steps
+        unseen = applies[:, number, None] * self._step_profile[1:] - shapes @ weights.T
+        step = (chances * sizes) @ unseen
+        variance += (chances * (sizes**2 + doubts)) @ unseen**2 - step**2
+        return self.means[number, 1:] + weights @ values + step, np.sqrt(variance)
+
+    @cached_property
+    def _solved(self) -> tuple[Results, np.ndarray, np.ndarray]:
+        """The recent results, K⁻¹, and their values with any odd one drawn toward the others."""
+        recent = self.results[-RECENT * min(len(self.mills), 2) :]
+        inverse, _ = invert(self.movement.between(recent, recent))
+        deviation = inverse.diagonal() ** -0.5
+        surprise = inverse @ recent.value * deviation  # each result beside all the others
+        return recent, inverse, recent.value - (surprise - surprise.clip(-ODD, ODD)) * deviation
+
+    @cached_property
+    def _step_profile(self) -> np.ndarray:
+        return STEP_SIZE * np.append(0, self.means[:, 1:].mean(axis=0))
+
+    @cached_property
+    def _steps(self) -> tuple[np.ndarray, ...]:
+        """Each possible step: on any recent day, in all mills or in one.
+
+        It gives their shapes over the results, the mills that each applies to, its chance, and
+        the mean and variance of its size if it happened.
+        """
+        recent, inverse, values = self._solved
+        days, mills = np.unique(recent.day), len(self.mills)
+        scopes = np.vstack([np.ones(mills), np.eye(mills)]) if mills > 1 else np.ones((1, 1))
+        applies, first = np.repeat(scopes, len(days), axis=0), np.tile(days, len(scopes))
+        shapes = applies[:, recent.mill] * (recent.day >= first[:, None])
+        shapes *= self._step_profile[recent.channel]
+        pulled = shapes @ inverse
+        doubts = 1 / (1 + (pulled * shapes).sum(axis=1))
+        sizes = pulled @ values * doubts
+        odds = np.log(STEPS_A_DAY / len(scopes)) + (np.log(doubts) + sizes**2 / doubts) / 2
+        return shapes, applies, softmax(np.append(0, odds))[1:], sizes, doubts
+
+    def _expected(self) -> np.ndarray:
+        """C from each channel's variance, split by how much of it neighbouring results share."""
+        total, lasting = np.ones((2, self.table.shape[1]))
+        for channel in np.unique(self.results.channel):
+            own = self.results[self.results.channel == channel]
+            total[channel] = max(np.mean(own.value**2), 1e-3)
+            shared = [np.mean(own.value[lag:] * own.value[:-lag]) for lag in range(1, 6)]
+            lasting[channel] = np.mean(shared)
+        share = (lasting / total).clip(_LEAST_SHARE, 1 - _LEAST_SHARE)
+        ages = (_SCORE_AGE, *self.ages)
+        scatter, level = np.sqrt(total * (1 - share)), np.sqrt(total * share)
+        levels = [
+            part * age_correlation(ages, correlation) * np.outer(level, level)
+            for part, correlation in zip(_SHARES, _CORRELATIONS, strict=True)
+        ]
+        return np.array(
+            [age_correlation(ages, _SCATTER_CORRELATION) * np.outer(scatter, scatter), *levels]
+        )

@@ -1,0 +1,96 @@
+"""Where a lever stands on a mill, by the journal and by the samples."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cemcast.advice.estimating.samples import MillSamples
+from cemcast.records.checks.scatter import robust_sd
+from cemcast.workspace.kept.journal import PlantEvent
+
+LOOKED_AT = 30  # of the latest samples
+AGREEING = 1.5  # standard errors, within which the means of fewer and of more samples agree
+CONTRADICTING = 3.0  # standard errors, by which samples must miss a logged set point
+SETTLING_DAYS = 2  # a mill may take so long to reach a new set point
+
+
+@dataclass(frozen=True)
+class Positions:
+    """One lever's history. `events` are those of its product, in the order of their dates."""
+
+    column: str
+    samples: MillSamples
+    events: list[PlantEvent]
+    resolution: float
+
+    @cached_property
+    def measured(self) -> np.ndarray:
+        return self.samples.values(self.column)
+
+    @cached_property
+    def scatter(self) -> float:
+        """Of one sample about its set point, from the differences between a mill's neighbours."""
+        by_mill = (self.measured[self.samples.mill == mill] for mill in self.samples.running)
+        steps = [np.diff(own[np.isfinite(own)][-4 * LOOKED_AT :]) for own in by_mill]
+        return float(robust_sd(np.concatenate(steps)) / np.sqrt(2))
+
+    def on(self, day: int, mill: str) -> float:
+        """The last logged set point until the samples contradict it, or else what they show.
+
+        It is NaN if neither tells.
+        """
+        own = (self.samples.mill == mill) & (self.samples.day <= day) & np.isfinite(self.measured)
+        days, values = self.samples.day[own], self.measured[own]
+        (logged,), (since,) = self._logged(np.array([day]), mill)
+        if np.isnan(logged):
+            # Where a logged value has come to its end, the mill is back where it was before.
+            after = days >= since
+            return self._shown(values[after] if after.any() else self._unlogged(days, values, mill))[0]
+        shown, error = self._shown(values[days >= since + SETTLING_DAYS])
+        is_contradicted = abs(shown - logged) > CONTRADICTING * error + self.resolution / 2
+        return shown if is_contradicted else float(logged)
+
+    @cached_property
+    def of_samples(self) -> np.ndarray:
+        """Its value in each sample: as measured, or as logged, or else as in the one before."""
+        values = self.measured.copy()
+        for mill in set(self.samples.mill.tolist()):
+            rows = np.flatnonzero(self.samples.mill == mill)
+            logged, since = self._logged(self.samples.day[rows], mill)
+            is_measured = np.isfinite(values[rows])
+            last_measured = np.maximum.accumulate(self.samples.day[rows] * is_measured)
+            own = np.where(~is_measured & (since >= last_measured), logged, values[rows])
+            known = np.flatnonzero(np.isfinite(own))
+            before = (np.searchsorted(known, np.arange(len(rows)), side="right") - 1).clip(0)
+            values[rows] = (
+                own[known[before]] if len(known) else self.on(self.samples.as_of.toordinal(), mill)
+            )
+        return values
+
+    def _logged(self, days: np.ndarray, mill: str) -> tuple[np.ndarray, np.ndarray]:
+        """The logged value on each day or NaN, and the day on which the journal last changed it."""
+        values, since = np.full(len(days), np.nan), np.zeros(len(days), int)
+        for event in self.events:
+            if self.column in event.set_points and event.mill in (None, mill):
+                first = event.date.toordinal()
+                ended = event.until.toordinal() + 1 if event.until else days.max() + 1
+                values[(days >= first) & (days < ended)] = event.set_points[self.column]
+                since = np.maximum(since, np.where(days >= ended, ended, first * (days >= first)))
+        return values, since
+
+    def _unlogged(self, days: np.ndarray, values: np.ndarray, mill: str) -> np.ndarray:
+        return values[np.isnan(self._logged(days, mill)[0])] if len(days) else values
+
+    def _shown(self, values: np.ndarray) -> tuple[float, float]:
+        """The mean of as many of the latest values as agree, and its standard error."""
+        if not len(values):
+            return np.nan, np.nan
+        latest = values[::-1][:LOOKED_AT]
+        counts = np.arange(1, len(latest) + 1)
+        means, errors = latest.cumsum() / counts, self.scatter / np.sqrt(counts)
+        highest_floor = np.maximum.accumulate(means - AGREEING * errors)
+        lowest_ceiling = np.minimum.accumulate(means + AGREEING * errors)
+        last = np.flatnonzero(highest_floor <= lowest_ceiling + 1e-9)[-1]
+        digits = -int(np.floor(np.log10(self.resolution)))
+        return round(float(means[last]), digits), float(errors[last])
