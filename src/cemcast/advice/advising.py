@@ -20,7 +20,7 @@ from cemcast.advice.result import Advice, Lever, MillAdvice, SetPoint
 from cemcast.conformity.requirements import Requirements, requirements
 from cemcast.forecast.readiness import DORMANT_AFTER, MIN_LABELLED
 from cemcast.learning.cores import serial_algebra
-from cemcast.learning.estimate import Z, Estimate
+from cemcast.learning.estimate import Estimate, Z
 from cemcast.records.labels import label
 from cemcast.settings import Settings
 from cemcast.wording import capital, day, listing
@@ -52,7 +52,9 @@ def advise(
     aims = settings.product(product)
     advice = Advice(product, as_of, aims.target)
     if not aims.levers:
-        return replace(advice, needs=("Advice needs a lever, which is an input that the mill sets.",))
+        return replace(
+            advice, needs=("Advice needs a lever, which is an input that the mill sets.",)
+        )
     samples = MillSamples.of(records, product, as_of, settings)
     if obstacle := _obstacle(samples):
         return replace(advice, needs=(obstacle,))
@@ -208,9 +210,14 @@ class _Mills:
 
 
 def _reason(
-    choice: Choice, points: Sequence[SetPoint], gap: float, loss: float, doubt: str, safe: float | None
+    choice: Choice,
+    points: Sequence[SetPoint],
+    gap: float,
+    loss: float,
+    doubt: str,
+    safe: float | None,
 ) -> str:
-    """Why the advice leaves a `gap` to the target. It says nothing where tomorrow's step goes on."""
+    """Why the advice leaves a `gap` to the target. It is blank if only the step is too short."""
     if abs(gap) < HOLD:
         is_forced = choice.breach >= HOLD and (names := choice.binding(points))
         return f"It keeps to {listing(names)}." if is_forced else ""
@@ -224,7 +231,9 @@ def _reason(
     ends = [
         label(point.lever.column)
         for point in points
-        if max(np.sign(gap * point.lever.effect.value) * (np.array(point.lever.range) - point.advised))
+        if max(
+            np.sign(gap * point.lever.effect.value) * (np.array(point.lever.range) - point.advised)
+        )
         < point.lever.resolution / 2
     ]
     if len(ends) == len(points):

@@ -1,7 +1,7 @@
 """The cheapest set points that change the strength by as much as is wanted.
 
-Three aims rank strictly: to break no limit, to close the gap, and to cost little. A linear programme
-finds the best moves, which are then rounded to figures that an operator would set.
+Three aims rank strictly: to break no limit, to close the gap, and to cost little. A linear
+programme finds the best moves, which are then rounded to figures that an operator would set.
 """
 
 from collections.abc import Sequence
@@ -95,7 +95,9 @@ class Choice:
     def _reach(self, point: SetPoint) -> tuple[float, float]:
         """A lever that stands outside its range goes no further out."""
         (low, high), step = point.lever.range, point.lever.step if self.within_steps else np.inf
-        return max(min(low, point.now), point.now - step), min(max(high, point.now), point.now + step)
+        return max(min(low, point.now), point.now - step), min(
+            max(high, point.now), point.now + step
+        )
 
     def _roundings(self, point: SetPoint, ideal: float) -> list[float]:
         size = point.lever.resolution
@@ -104,7 +106,7 @@ class Choice:
         return [point.now, *(x for x in moved.tolist() if abs(x - point.now) >= size / 2)]
 
     def _solved(self, mpa: float) -> np.ndarray:
-        """The variables are each lever's rise and fall, each limit's breach, and the gap's sides."""
+        """The variables are the levers' rises and falls, the limits' breaches, and the gap."""
         from scipy.optimize import linprog
 
         slopes, left = self._limits

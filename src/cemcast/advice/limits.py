@@ -55,7 +55,7 @@ def _room(limit: Limit, mean: float, deviation: float, slopes: np.ndarray) -> Ro
 
 
 def _slope(column: str, lever: Lever, samples: MillSamples) -> float:
-    """What one unit more of a lever adds to another result, as limestone does to the ignition loss."""
+    """What one unit more of a lever adds to another result, as gypsum does to SO3."""
     if column == lever.column:
         return 1.0
     if (column, lever.column) == ("so3", "gypsum"):
@@ -86,7 +86,9 @@ def _standing(
     then = np.column_stack([samples.values(lever.column)[own] for lever in levers])
     values = _latest(samples.values(column)[own] + np.nan_to_num(now - then) @ slopes)
     spread = _latest(samples.values(column)[own])
-    return float(values.mean()), float(np.sqrt(np.mean(np.diff(spread, prepend=spread[0]) ** 2) / 2))
+    return float(values.mean()), float(
+        np.sqrt(np.mean(np.diff(spread, prepend=spread[0]) ** 2) / 2)
+    )
 
 
 def _composition(
@@ -100,7 +102,7 @@ def _composition(
     own = samples.mill == mill
     shares = {c: _latest(samples.values(c)[own]).mean() for c in ("clinker", "gypsum", *BLENDED)}
     has_gypsum_within = shares["gypsum"] > 0 and np.nansum(list(shares.values())) < 101
-    whole = 100 - shares["gypsum"] * has_gypsum_within if has_gypsum_within else 100
+    whole = 100 - shares["gypsum"] if has_gypsum_within else 100
     shares |= {lever.column: value for lever, value in zip(levers, now, strict=True)}
     if any(lever.column == "clinker" for lever in levers):
         clinker = shares["clinker"]

@@ -1,9 +1,9 @@
 """Where the next cement stands, from results with the levers' effects taken out.
 
 The results come in channels: the analysis's score, and the strength at each age. Each is the sum of
-its mill's mean and five parts, as in `forecast.models.level.covariance`: its sample's scatter, three
-levels that the mills share, and a level of its own mill. Feedback can't bias that model, since what
-the mill did is no longer in the results.
+its mill's mean and five parts, as in `forecast.models.level.covariance`: its sample's scatter,
+three levels that the mills share, and a level of its own mill. Feedback can't bias that model,
+since what the mill did is no longer in the results.
 """
 
 from dataclasses import dataclass

@@ -46,7 +46,9 @@ class Positions:
         if np.isnan(logged):
             # Where a logged value has come to its end, the mill is back where it was before.
             after = days >= since
-            return self._shown(values[after] if after.any() else self._unlogged(days, values, mill))[0]
+            return self._shown(
+                values[after] if after.any() else self._unlogged(days, values, mill)
+            )[0]
         shown, error = self._shown(values[days >= since + SETTLING_DAYS])
         is_contradicted = abs(shown - logged) > CONTRADICTING * error + self.resolution / 2
         return shown if is_contradicted else float(logged)

@@ -41,7 +41,9 @@ class MillSamples:
     target_age: int
 
     @classmethod
-    def of(cls, records: pd.DataFrame, product: str, as_of: date, settings: Settings) -> MillSamples:
+    def of(
+        cls, records: pd.DataFrame, product: str, as_of: date, settings: Settings
+    ) -> MillSamples:
         is_recent = records["sampled_at"] > pd.Timestamp(as_of - HISTORY)
         own = known_by(records[is_recent & (records["product"] == product)], as_of, settings.delays)
         own = own.sort_values("sampled_at", kind="stable")

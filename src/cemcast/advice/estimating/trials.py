@@ -1,8 +1,8 @@
 """What a logged mill trial shows of a lever's effect, and which trial would halve the doubt.
 
-A trial's days are chosen by people and not by the cement, so they serve as an instrument: the effect
-is the change in strength that goes with those days, over the change in the lever that goes with
-them. That holds while advice is followed around the trial, and if the mill missed the logged value.
+A trial's days are chosen by people and not by the cement, so they serve as an instrument. The
+effect is the change in strength that goes with those days, over the change in the lever that goes
+with them. That holds while advice is followed, and also if the mill missed the logged value.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ import numpy as np
 from cemcast.advice.estimating.level import Levels, Results
 from cemcast.advice.result import Basis, Lever, Trial, TrialPlan
 from cemcast.forecast.models.level.covariance import age_correlation
-from cemcast.learning.estimate import Z, Estimate
+from cemcast.learning.estimate import Estimate, Z
 from cemcast.wording import day
 from cemcast.workspace.kept.journal import EventKind, PlantEvent
 
@@ -48,7 +48,9 @@ def tried(
     """The lever with its trials read into its effect. `values` are its own in each sample."""
     start = np.array(list(lever.by_age.values()))
     doubt = _doubt(lever) * np.abs(start / start[-1]).clip(0.2)
-    precision = np.linalg.inv(age_correlation(levels.ages, EARLY_WITH_LATE) * np.outer(doubt, doubt))
+    precision = np.linalg.inv(
+        age_correlation(levels.ages, EARLY_WITH_LATE) * np.outer(doubt, doubt)
+    )
     pull, trials = np.zeros(len(start)), []
     for event in trials_of(lever.column, events):
         during = _during(levels.results, event, levels.mills)
@@ -57,7 +59,10 @@ def tried(
         if remark := _unreadable(event, results, levels, as_of):
             trials.append(replace(trial, remark=remark))
         elif reading := _read(event, levels, values, lever.resolution):
-            precision, pull = precision + reading.precision, pull + reading.precision @ reading.excess
+            precision, pull = (
+                precision + reading.precision,
+                pull + reading.precision @ reading.excess,
+            )
             error = np.sqrt(np.linalg.pinv(reading.precision)[-1, -1])
             effect = Estimate.normal(start[-1] + reading.excess[-1], error)
             trials.append(replace(trial, effect=effect))

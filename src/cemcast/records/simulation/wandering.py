@@ -1,4 +1,4 @@
-"""A simulated plant whose every law is known, so that steering it can be scored against the best."""
+"""A simulated plant whose every law is known, so that its best steering is known too."""
 
 from dataclasses import dataclass
 from datetime import date

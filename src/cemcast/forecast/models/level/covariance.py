@@ -68,7 +68,7 @@ def blocks(scaled: StrengthResults) -> Iterator[ResultBlock]:
         yield ResultBlock(rows, scaled.age[rows], np.array([same, *closeness(day, day), slopes]))
 
 
-def age_correlation(ages: Sequence[int], far_apart: float) -> np.ndarray:
+def age_correlation(ages: Sequence[float], far_apart: float) -> np.ndarray:
     """Correlations that fall with the ratio of two ages, to `far_apart` between 2 and 28 days."""
     distance = np.abs(np.subtract.outer(np.log(ages), np.log(ages))) / np.log(14)
     return far_apart ** np.sqrt(distance)
