@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from cemcast.records.labels import label, with_unit
 from cemcast.records.parsing.set_points import set_points_in_words
 from cemcast.workspace.history.journal import Journal
 from cemcast.workspace.kept.journal import (
@@ -9,6 +10,9 @@ from cemcast.workspace.kept.journal import (
     Approval,
     Entry,
     PlantEvent,
+    ResultWithdrawal,
+    Rollback,
+    SettingsChange,
     Undoing,
     Withdrawal,
 )
@@ -31,10 +35,17 @@ def entry_in_words(entry: Entry) -> str:
             about += [set_points_in_words(entry.set_points)]
         case Withdrawal():
             about[:2] = f"{entry.date} to {entry.until}", "strength tests withdrawn"
+        case ResultWithdrawal(column=column):
+            about[1] = f"withdrew the {label(column)} of {with_unit(f'{entry.value:g}', column)}"
+            about += [f"sample {entry.sample_id} of {entry.sampled_at}"]
         case Acknowledgement():
             about[1] = f"acknowledged {entry.concern}"
         case Approval():
             about[1] = f"approved version {entry.version}"
+        case Rollback():
+            about[1] = f"went back to version {entry.version}"
+        case SettingsChange():
+            about[1] = "settings changed"
         case Undoing():
             about[1] = f"undid entry {entry.undoes}"
     note = f" Note: {entry.note}" if isinstance(entry, Acknowledgement) and entry.note else ""

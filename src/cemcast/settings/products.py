@@ -52,7 +52,7 @@ class Limits(Section):
         return self
 
 
-def _specified(key: str) -> int | str:
+def specified(key: str) -> int | str:
     """What a table under `spec` limits: the strength at an age, or another result."""
     if age := re.fullmatch(r"(?:strength_)?0*([1-9][0-9]*)d?", key):
         return int(age[1])
@@ -103,7 +103,7 @@ class Product(Section):
     def _age_or_result(cls, given: Any) -> Any:
         if not isinstance(given, Mapping):
             return given
-        return {_specified(str(key)): limits for key, limits in given.items()}
+        return {specified(str(key)): limits for key, limits in given.items()}
 
     @field_validator("band")
     @classmethod

@@ -16,6 +16,8 @@ from cemcast.workspace.kept.journal import (
     Entry,
     EventKind,
     PlantEvent,
+    Rollback,
+    SettingsChange,
     Undoing,
     Withdrawal,
 )
@@ -74,6 +76,8 @@ def undoing(number: int, text: str, store: Store, day: date) -> Undoing:
     remedies = {
         Approval: "`cemcast rollback` goes back to the model before it",
         Acceptance: "Correct the lab's sheet, and the records follow",
+        Rollback: "A new model takes over when it wins",
+        SettingsChange: "Change the settings again",
         Undoing: "Log the first entry again",
     }
     if remedy := remedies.get(type(mistaken)):

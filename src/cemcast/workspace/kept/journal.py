@@ -98,6 +98,16 @@ class Withdrawal(Entry):
     until: Date
 
 
+class ResultWithdrawal(Entry):
+    """One value of one sample, as that was then called, doesn't count. A corrected value does."""
+
+    kind: Literal["result-withdrawal"] = "result-withdrawal"
+    sampled_at: Date
+    sample_id: str
+    column: str
+    value: float
+
+
 class Acknowledgement(Entry):
     """A person has seen a concern, which then had this level and severity. More is worse."""
 
@@ -115,6 +125,19 @@ class Approval(Entry):
     version: int
 
 
+class Rollback(Entry):
+    """A person has put an earlier version back in use."""
+
+    kind: Literal["rolled-back"] = "rolled-back"
+    version: int
+
+
+class SettingsChange(Entry):
+    """A person has changed `cemcast.toml` from the app. The text has the old and new values."""
+
+    kind: Literal["settings"] = "settings"
+
+
 class Undoing(Entry):
     """An earlier entry was a mistake, and no longer counts."""
 
@@ -123,7 +146,15 @@ class Undoing(Entry):
 
 
 _LINE: TypeAdapter[Entry] = TypeAdapter(
-    Acceptance | PlantEvent | Withdrawal | Acknowledgement | Approval | Undoing
+    Acceptance
+    | PlantEvent
+    | Withdrawal
+    | ResultWithdrawal
+    | Acknowledgement
+    | Approval
+    | Rollback
+    | SettingsChange
+    | Undoing
 )
 
 
@@ -146,7 +177,7 @@ def read_answers(root: Path) -> list[Acceptance]:
 
 def add_to_journal[AnyEntry: Entry](root: Path, entry: AnyEntry) -> AnyEntry:
     """Add an entry, and give it back with its number. This needs no lock on the workspace."""
-    with _only_writer(root):
+    with only_writer(root):
         entry = _following(read_journal(root), entry)
         lines = [*_written(root).splitlines(), entry.model_dump_json(exclude_none=True).encode()]
         write_atomically(root / FILE_NAME, b"\n".join(lines) + b"\n")
@@ -164,10 +195,11 @@ def _written(root: Path) -> bytes:
 
 
 @contextmanager
-def _only_writer(root: Path) -> Iterator[None]:
+def only_writer(root: Path) -> Iterator[None]:
     """The journal has a lock of its own, so that a person need not wait for a run to end."""
     try:
-        with FileLock(root / ".journal.lock", timeout=LOCK_WAIT_SECONDS):
+        lock = FileLock(root.resolve() / ".journal.lock", is_singleton=True)  # so it may be nested
+        with lock.acquire(timeout=LOCK_WAIT_SECONDS):
             yield
     except Timeout:
         raise InputError(
