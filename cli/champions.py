@@ -10,7 +10,6 @@ import typer
 
 from cemcast.cli.console import progress_bars, say
 from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, WorkspaceDir
-from cemcast.errors import InputError
 
 if TYPE_CHECKING:
     from cemcast.plant.stored import StoredPlant
@@ -27,13 +26,10 @@ def rollback(
     as_of: AsOf = None,
 ) -> None:
     """Go back to the model that was in use before."""
-    from cemcast.night.rollback import roll_back
+    from cemcast.plant.approval import go_back
 
     with _changing_champions(workspace, as_of) as plant:
-        names = list(plant.records_of) if product is None else [plant.store.product_called(product)]
-        if len(names) != 1:
-            raise InputError(f"Say which product with --product: {', '.join(names)}.")
-        say(roll_back(plant, names[0]).event(names[0]).line)
+        say(go_back(plant, product).line)
 
 
 @app.command()

@@ -38,20 +38,26 @@ def log(
     product: Annotated[str | None, typer.Option(metavar="NAME", help="All by default.")] = None,
     mill: Annotated[str | None, typer.Option(metavar="NAME", help="All by default.")] = None,
     set_points: SetPoints = None,
+    sample: Annotated[
+        str | None, typer.Option(metavar="NUMBER", help="The sample with a result to withdraw.")
+    ] = None,
+    result: Annotated[
+        str | None, typer.Option(metavar="NAME", help="That result, such as 28d or blaine.")
+    ] = None,
     undo: Annotated[
         int | None, typer.Option(metavar="NUMBER", help="Take back a mistaken entry.")
     ] = None,
     workspace: WorkspaceDir = DEFAULT_WORKSPACE,
     as_of: AsOf = None,
 ) -> None:
-    """Note an event, or withdraw the tests made in a period."""
+    """Note an event, or withdraw one result or the tests made in a period."""
     from cemcast.reports.journal import entry_in_words, journal_lines
     from cemcast.workspace.folder import open_for_entry, open_workspace
     from cemcast.workspace.kept.journal import add_to_journal
     from cemcast.workspace.logbook import Draft, entry_from, undoing
     from cemcast.workspace.store import load_store
 
-    draft = Draft(text or "", first, until, kind, product, mill, set_points or ())
+    draft = Draft(text or "", first, until, kind, product, mill, set_points or (), sample, result)
     is_bare = draft == Draft(draft.text)
     if undo is not None and not is_bare:
         raise InputError("--undo takes only a text. Undo the entry, and then log the right one.")
@@ -117,5 +123,7 @@ def _say_effect(entry: Entry, before: Store, after: Store) -> None:
             "`cemcast records --changes` lists them, and "
             f"`cemcast log --undo {entry.number}` brings them back."
         )
+    elif gone > 0:
+        say(f"`cemcast log --undo {entry.number}` brings it back.")
     elif gone:
         say(f"Brought back {count(-gone, 'result')}.")

@@ -1,8 +1,10 @@
-"""A person's yes to a new model that has won the gate."""
+"""A person's yes to a new model that has won the gate, and their no to the one in use."""
 
 from cemcast.errors import DamagedFileError, InputError
+from cemcast.events import Event
+from cemcast.night.rollback import roll_back
 from cemcast.plant.stored import StoredPlant
-from cemcast.workspace.kept.journal import Approval, add_to_journal
+from cemcast.workspace.kept.journal import Approval, Rollback, add_to_journal
 
 
 def approve(plant: StoredPlant, product: str | None = None) -> Approval:
@@ -31,3 +33,14 @@ def approve(plant: StoredPlant, product: str | None = None) -> Approval:
     text = f"It won against the model in use on {won.day}."
     entry = Approval(day=plant.day, text=text, product=name, version=won.version)
     return add_to_journal(plant.workspace.root, entry)
+
+
+def go_back(plant: StoredPlant, product: str | None = None) -> Event:
+    """Roll a product back to its earlier model, and write to the journal who did."""
+    names = list(plant.records_of) if product is None else [plant.store.product_called(product)]
+    if len(names) != 1:
+        raise InputError(f"Say which product with --product: {', '.join(names)}.")
+    back = roll_back(plant, name := names[0])
+    entry = Rollback(day=plant.day, text=back.detail, product=name, version=back.version)
+    add_to_journal(plant.workspace.root, entry)
+    return back.event(name)

@@ -115,6 +115,10 @@ def _unusable(rows: pd.DataFrame, store: Store, day: date) -> pd.DataFrame:
         marks[column] = tested_on > pd.Timestamp(day)
         for name, own in tested_on.groupby(rows["product"]) if strength_age(column) else ():
             marks.loc[own.index, column] |= store.journal.withdraws(str(name), own)
+    for column in rows.columns.intersection(store.withdrawn.singles["column"]):
+        cells = rows[KEY].assign(column=column, value=rows[column])
+        is_named = cells.merge(store.withdrawn.results, "left")["since"].notna().to_numpy()
+        marks[column] = marks.get(column, False) | is_named
     return marks
 
 

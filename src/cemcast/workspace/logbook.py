@@ -7,20 +7,26 @@ from datetime import date, timedelta
 import pandas as pd
 
 from cemcast.errors import InputError, suggest
+from cemcast.records.columns import KEY, strength, value_columns
 from cemcast.records.joining import mills_as_spelt_in
+from cemcast.records.labels import label
+from cemcast.records.parsing.headers import recognise
 from cemcast.records.parsing.set_points import parse_set_points
 from cemcast.records.parsing.vocabulary import fold
+from cemcast.wording import listing
 from cemcast.workspace.kept.journal import (
     Acceptance,
     Approval,
     Entry,
     EventKind,
     PlantEvent,
+    ResultWithdrawal,
     Rollback,
     SettingsChange,
     Undoing,
     Withdrawal,
 )
+from cemcast.workspace.ledger.notes import SAMPLES
 from cemcast.workspace.store import Store
 
 WITHDRAWAL = "withdrawal"
@@ -43,16 +49,20 @@ class Draft:
     product: str | None = None
     mill: str | None = None
     set_points: Sequence[str] = ()
+    sample: str | None = None
+    result: str | None = None
 
 
-def entry_from(draft: Draft, store: Store, day: date) -> PlantEvent | Withdrawal:
+def entry_from(draft: Draft, store: Store, day: date) -> PlantEvent | Withdrawal | ResultWithdrawal:
     """The entry that a draft stands for on a day. Whatever fits no part of the plant is refused."""
     kind, text = _kind(draft), plain_text(draft.text)
     if not text:
         raise InputError('Say what happened, as in `cemcast log "New batch of sand"`.')
+    product = None if draft.product is None else store.product_called(draft.product)
+    if _is_of_one_result(draft):
+        return _result_withdrawal(draft, text, product, store, day)
     first = draft.first or day
     _check_dates(first, draft.until, store.records, day)
-    product = None if draft.product is None else store.product_called(draft.product)
     if kind == WITHDRAWAL:
         return _withdrawal(draft, text, product, day)
     mill = None if draft.mill is None else _mill(draft.mill, store.records)
@@ -96,9 +106,12 @@ def plain_text(text: str) -> str:
 
 def _kind(draft: Draft) -> str:
     kinds = {fold(kind): kind for kind in KINDS} | _SYNONYMS
-    given = draft.kind or (EventKind.SET_POINT if draft.set_points else EventKind.NOTE)
+    usual = EventKind.SET_POINT if draft.set_points else EventKind.NOTE
+    given = draft.kind or (WITHDRAWAL if _is_of_one_result(draft) else usual)
     if (kind := kinds.get(fold(given))) is None:
         raise InputError(f'--kind: "{given}" is unknown. {suggest(given.casefold(), KINDS)}')
+    if _is_of_one_result(draft) and kind != WITHDRAWAL:
+        raise InputError("--sample and --result name a result to withdraw. Leave out --kind.")
     if kind == EventKind.SET_POINT and not draft.set_points:
         raise InputError("A set point needs its value. Add it, as in --set blaine=420.")
     if draft.set_points and (kind == WITHDRAWAL or EventKind(kind).is_of_the_lab):
@@ -123,7 +136,8 @@ def _withdrawal(draft: Draft, text: str, product: str | None, day: date) -> With
     if not (draft.first and draft.until):
         raise InputError(
             "A withdrawal needs --date and --until: the first and the last day on which the "
-            "faulty tests were made, whenever their samples were taken."
+            "faulty tests were made, whenever their samples were taken. For one result, give "
+            "--sample and --result."
         )
     if draft.mill is not None:
         raise InputError("--mill: a withdrawal is of the lab's tests, for all mills. Leave it out.")
@@ -133,6 +147,51 @@ def _withdrawal(draft: Draft, text: str, product: str | None, day: date) -> With
             "and log another period if the fault lasts."
         )
     return Withdrawal(day=day, text=text, product=product, date=draft.first, until=draft.until)
+
+
+def _is_of_one_result(draft: Draft) -> bool:
+    return draft.sample is not None or draft.result is not None
+
+
+def _result_withdrawal(
+    draft: Draft, text: str, product: str | None, store: Store, day: date
+) -> ResultWithdrawal:
+    if not (draft.sample and draft.result) or draft.until or draft.mill:
+        raise InputError(
+            "To withdraw one result, give --sample and --result, as in --sample 1042 --result 28d, "
+            "and neither --until nor --mill."
+        )
+    samples = store.views[SAMPLES].table
+    sample = _sample(samples, draft.sample, product, draft.first)
+    numbers = sample.dropna(axis=1).select_dtypes(float)
+    column = _result(draft.result, value_columns(numbers), draft.sample)
+    earlier = store.withdrawn.entries.merge(sample[KEY].assign(column=column))["number"]
+    if len(earlier):
+        raise InputError(f"Entry {earlier.iloc[0]} has withdrawn that {label(column)} already.")
+    named = dict(sample[KEY].iloc[0])
+    return ResultWithdrawal(day=day, text=text, column=column, value=sample[column].item(), **named)
+
+
+def _sample(samples: pd.DataFrame, id_: str, product: str | None, day: date | None) -> pd.DataFrame:
+    named = samples[samples["sample_id"] == id_.strip()]
+    named = named[named["product"] == product] if product else named
+    named = named[named["sampled_at"] == pd.Timestamp(day)] if day else named
+    if named.empty:
+        which = f"{f' of {product}' * bool(product)}{f' taken on {day}' * bool(day)}"
+        raise InputError(f'--sample: there is no sample "{id_}"{which}. Check its number.')
+    if len(named) > 1:
+        which = listing([f"{s.product} of {s.sampled_at:%Y-%m-%d}" for s in named.itertuples()])
+        raise InputError(f'--sample: "{id_}" names {which}. Say which, with --date or --product.')
+    return named
+
+
+def _result(given: str, columns: list[str], sample: str) -> str:
+    """A result by its column, by a header that is read as it, or by a strength's age."""
+    age, meaning = given.strip().removesuffix("d"), recognise(given)
+    for column in given, age.isdecimal() and strength(int(age)), meaning and meaning.column:
+        if column in columns:
+            return str(column)
+    raise InputError(f'--result: sample {sample} has no "{given}". {suggest(given, columns)}')
 
 
 def _mill(given: str, records: pd.DataFrame) -> str:

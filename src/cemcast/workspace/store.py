@@ -21,7 +21,7 @@ from cemcast.workspace.history import attention, former_keys
 from cemcast.workspace.history.changes import COLUMNS, changes_in
 from cemcast.workspace.history.days import TableOnDay
 from cemcast.workspace.history.journal import Journal, load_journal
-from cemcast.workspace.history.withdrawn import WithdrawnTests
+from cemcast.workspace.history.withdrawn import WithdrawnTests, singles_in
 from cemcast.workspace.kept.journal import read_answers
 from cemcast.workspace.kept.ledger_file import SavedLedger, ledger_path
 from cemcast.workspace.ledger.matching.match import NEARLY_ALL
@@ -52,7 +52,10 @@ class Store:
 
     @cached_property
     def withdrawn(self) -> WithdrawnTests:
-        return WithdrawnTests(self.views[SAMPLES], self.journal)
+        singles = singles_in(self.written)
+        if len(singles):  # each follows its sample as a forecast of its day would
+            singles = self.under_present_keys(singles.assign(issued_on=singles["day"]))
+        return WithdrawnTests(self.views[SAMPLES], self.journal, singles)
 
     @cached_property
     def joined(self) -> Joined:

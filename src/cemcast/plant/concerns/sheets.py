@@ -54,6 +54,8 @@ def overdue(product: ProductView) -> Iterator[Concern]:
     blank = ~product.records.index.isin(product.results(age).index)
     blank &= ~plant.journal.withdraws(product.name, due)
     late = product.records[blank & waited.between(0, NEWS_DAYS - 1)]
+    if len(late) and plant.journal.result_withdrawals:
+        late = late[~plant.stored.store.withdrawn.marks(late, plant.settings.target)]
     if len(late):
         text = f"The {age}-day result is overdue for sample {listing(list(late['sample_id']))}."
         yield Concern(

@@ -13,7 +13,7 @@ from cemcast.reports.periodic.books import Books
 from cemcast.reports.periodic.report import Figures, Part
 from cemcast.reports.sheets import Sheet
 from cemcast.wording import capital, day
-from cemcast.workspace.kept.journal import Acknowledgement, Entry
+from cemcast.workspace.kept.journal import Acknowledgement, Entry, Rollback, SettingsChange
 
 WHOLE_PLANT = "Whole plant"
 
@@ -77,7 +77,8 @@ def _journal(books: Books) -> pd.DataFrame:
     dated: list[tuple[date, date | None, Entry]] = [
         *((event.date, event.until, event) for event in journal.events),
         *((entry.date, entry.until, entry) for entry in journal.withdrawals),
-        *((entry.day, None, entry) for entry in journal.approvals),
+        *((entry.day, None, entry) for entry in [*journal.approvals, *journal.result_withdrawals]),
+        *((e.day, None, e) for e in journal.entries if isinstance(e, Rollback | SettingsChange)),
     ]
     rows = [
         [entry.number, entry_in_words(entry), entry.who]

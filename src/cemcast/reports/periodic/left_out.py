@@ -22,11 +22,11 @@ def left_out(
         within = books.period.of(table)
         return within[within["product"] == product]
 
-    stored, withdrawn = books.records_of[product], own(books.store.withdrawn.results)
+    stored, withdrawn = books.records_of[product], own(books.store.withdrawn.entries)
     samples = own(stored.drop(books.repeats[product].index))
     slips = _lost(samples, books.samples[product], columns)
     excluded = _lost(own(books.store.joined.records), own(stored), columns)
-    withdrawn = withdrawn[withdrawn["column"].isin(columns)]
+    withdrawn = withdrawn[withdrawn["column"].isin(columns)].drop_duplicates(_CELL)
     parts = [
         slips.assign(reason="Taken for a typing slip"),
         excluded.assign(reason=[_exclusion(cell, books) for cell in excluded.itertuples()]),
@@ -55,8 +55,5 @@ def _exclusion(cell: Any, books: Books) -> str:
 
 
 def _withdrawal(test: Any, books: Books) -> str:
-    return next(
-        f"Withdrawn by {entry.who}: {entry.text}"
-        for entry in books.store.journal.withdrawals
-        if entry.covers(test.product) and entry.date <= test.tested_on.date() <= entry.until
-    )
+    entry = next(entry for entry in books.store.journal.entries if entry.number == test.number)
+    return f"Withdrawn by {entry.who}: {entry.text}"

@@ -13,6 +13,7 @@ from cemcast.workspace.kept.journal import (
     Approval,
     Entry,
     PlantEvent,
+    ResultWithdrawal,
     Undoing,
     Withdrawal,
     read_journal,
@@ -38,6 +39,10 @@ class Journal:
     @cached_property
     def withdrawals(self) -> list[Withdrawal]:
         return self._standing(Withdrawal)
+
+    @cached_property
+    def result_withdrawals(self) -> list[ResultWithdrawal]:
+        return self._standing(ResultWithdrawal)
 
     @cached_property
     def acknowledgements(self) -> dict[str, Acknowledgement]:
