@@ -25,12 +25,12 @@ def demo(workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_of: AsOf = None) -> Non
     from cemcast.deployments.servers.prefect_client import local_prefect
     from cemcast.settings import FILE_NAME, Notify, Settings
     from cemcast.workspace.files import write_atomically
-    from cemcast.workspace.folder import locked_workspace, require_not_future
+    from cemcast.workspace.folder import APP_FOLDER, locked_workspace, require_not_future
     from cemcast.workspace.setup import move_demo_aside, set_up
 
     require_not_future(as_of, Settings())
     move_demo_aside(workspace)
-    if workspace.exists() and any(workspace.iterdir()):
+    if workspace.exists() and any(path.name != APP_FOLDER for path in workspace.iterdir()):
         raise InputError(f"{workspace} is in use. Give the demo a new folder with --workspace.")
     environment.unset(Notify().urls_env)  # simulated alerts must reach nobody
     today = as_of or date.today()

@@ -26,6 +26,7 @@ from cemcast.cli import (
     status,
     study,
     tables,
+    web,
 )
 from cemcast.cli.console import say
 from cemcast.errors import InputError, first_line
@@ -48,11 +49,13 @@ for commands in (
     champions,
     evidence,
     tables,
+    web,
     serving,
 ):
     app.add_typer(commands.app)
 app.add_typer(reports.app, name="report")
 app.add_typer(study.app, name="study")
+app.add_typer(web.users, name="user")
 
 
 def _print_version(wanted: bool) -> None:

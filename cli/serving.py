@@ -21,6 +21,7 @@ def _port(help: str) -> Any:
 
 
 MlflowPort = Annotated[int | None, _port("MLflow's port. By default 5000, or else a free one.")]
+AppPort = Annotated[int | None, _port("The app's port. By default 8000, or else a free one.")]
 PrefectPort = Annotated[int | None, _port("Prefect's port. By default 4200, or else a free one.")]
 
 
@@ -38,10 +39,9 @@ def ui(workspace: WorkspaceDir = DEFAULT_WORKSPACE, port: MlflowPort = None) -> 
             f"{workspace} holds no runs yet. Make one with `cemcast run`, or name a plant's or a "
             "study's folder with --workspace."
         )
-    with _until_stopped(), mlflow_server(workspace, port) as address:
+    with until_stopped(), mlflow_server(workspace, port) as address:
         say(f"MLflow: {address}\nPress Ctrl-C to stop.")
-        while True:
-            time.sleep(3600)
+        wait_forever()
 
 
 @app.command()
@@ -49,14 +49,15 @@ def serve(
     workspace: WorkspaceDir = DEFAULT_WORKSPACE,
     port: PrefectPort = None,
     mlflow_port: MlflowPort = None,
+    app_port: AppPort = None,
 ) -> None:
-    """Run the flows on their schedules, and retrain when drift is found."""
+    """Run the flows on their schedules, retrain when drift is found, and serve the app."""
     from cemcast.deployments.servers.mlflow_server import mlflow_server
     from cemcast.deployments.servers.prefect_client import served_prefect
     from cemcast.workspace.folder import open_workspace
 
     plant = open_workspace(workspace)
-    with _until_stopped(), ExitStack() as running:
+    with until_stopped(), ExitStack() as running:
         with progress_bars():
             prefect = running.enter_context(served_prefect(plant, port))
             from cemcast.deployments.plan import plan_for
@@ -66,7 +67,15 @@ def serve(
             mlflow = _shared_mlflow(workspace) or running.enter_context(
                 mlflow_server(workspace, mlflow_port)
             )
+            from cemcast.web.access.policy import Policy
+            from cemcast.web.app import create_app
+            from cemcast.web.server import app_server
+
+            site = create_app(
+                [workspace], Policy(), links={"MLflow": mlflow, "Prefect": prefect.link}
+            )
             runner = deploy(plan, is_own_server=prefect.is_own)
+        say(f"App: {running.enter_context(app_server(site, app_port))}")
         say(f"Prefect: {prefect.link}\nMLflow: {mlflow}\nReport: {plant.report}")
         say(f'Nightly run at "{plan.nightly}", weekly retrain at "{plan.weekly}", {plan.timezone}.')
         say("Press Ctrl-C to stop.")
@@ -82,8 +91,13 @@ def _shared_mlflow(folder: Path) -> str | None:
     )
 
 
+def wait_forever() -> None:
+    while True:
+        time.sleep(3600)
+
+
 @contextmanager
-def _until_stopped() -> Iterator[None]:
+def until_stopped() -> Iterator[None]:
     """Take Ctrl-C, or a service manager's SIGTERM, as the normal end."""
     for stop in signal.SIGINT, signal.SIGTERM:
         signal.signal(stop, signal.default_int_handler)

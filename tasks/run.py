@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from cemcast.errors import InputError
 from cemcast.plant.concerns.assessing import assess_and_keep
 from cemcast.plant.concerns.concern import Assessment
-from cemcast.plant.last_runs import note_run
+from cemcast.plant.last_runs import KILLED, note_run
 from cemcast.plant.upkeep import put_right
 from cemcast.plant.view import PlantView
 from cemcast.reports.plant.morning import publish_page
@@ -67,8 +67,7 @@ def run_locked(flow: str, root: Path, as_of: date | None, steps: Steps) -> RunRe
 def tell_of_crash(flow: Flow, flow_run: FlowRun, state: State) -> None:
     """Prefect's runner calls this for a deployed run whose process has died."""
     if flow_run.deployment_id:
-        text = "The run was stopped from outside. The next one finishes its work."
-        root, result = Path(flow_run.parameters["plant"]), RunResult(problems=(text,))
+        root, result = Path(flow_run.parameters["plant"]), RunResult(problems=(KILLED,))
         with suppress(InputError):
             note_run(open_workspace(root), flow.name, result.problems)
         notify_of_failure(root, flow.name, result)

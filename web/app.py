@@ -40,7 +40,6 @@ def create_app(
 ) -> FastAPI:
     """The app for these plants' folders, which need not exist yet."""
     sessions = Sessions(policy)
-    failures = HTTPException, RequestValidationError, InputError, Exception
     app = FastAPI(
         title="cemcast",
         version=__version__,
@@ -48,7 +47,6 @@ def create_app(
         docs_url=None,  # these two pages would load their scripts from the internet
         redoc_url=None,
         max_body_size=LARGEST_REQUEST,
-        exception_handlers=dict.fromkeys(failures, answer_failure),
         middleware=[
             Middleware(TrustedHostMiddleware, policy.hosts, www_redirect=False),
             Middleware(Gate, policy, sessions),
@@ -56,6 +54,8 @@ def create_app(
     )
     app.state.site = Site(plants_in(roots, as_of), links or {})
     app.state.policy, app.state.sessions, app.state.attempts = policy, sessions, Attempts()
+    for kind in HTTPException, RequestValidationError, InputError, Exception:
+        app.add_exception_handler(kind, answer_failure)
     for router in _ROUTERS:
         app.include_router(router)
     return app

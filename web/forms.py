@@ -22,10 +22,10 @@ from starlette.datastructures import FormData, UploadFile
 
 from cemcast.errors import InputError
 from cemcast.web.access.sessions import Notice, Session
+from cemcast.web.pages import LARGEST_UPLOAD
 from cemcast.web.visits import Visit, any_visit, set_up_visit
 from cemcast.workspace.kept.journal import sign_as
 
-LARGEST_UPLOAD = 100 * 2**20
 MOST_FIELDS = 5000
 _REMEMBERED_FORMS = 2000
 
@@ -143,7 +143,7 @@ async def _answer(action: Action, visit: Visit, form: Form) -> Response:
             if submission.done is None:
                 with sign_as(visit.user.name):
                     submission.done = await run_in_threadpool(action, visit, form)
-    except (InputError, OSError) as error:
+    except (InputError, OSError) as error:  # such as a full disk
         visit.session.notice = Notice(str(error), form.text("_form") or "?", form.typed)
         return RedirectResponse(back, 303)
     visit.session.notice = Notice(submission.done.text) if submission.done.text else None

@@ -11,9 +11,10 @@ from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, PackageLoader
 
 from cemcast import wording
-from cemcast.records.labels import label
+from cemcast.records.labels import label, unit
 from cemcast.reports.page import TEMPLATES
 
+LARGEST_UPLOAD = 100 * 2**20  # bytes
 # The tabs, by the first part of their paths.
 NAVIGATION = {
     "": "Today",
@@ -52,6 +53,8 @@ def render(request: Request, template: str, status: int = 200, /, **context: Any
         "assets": _assets_version(),
         "wording": wording,
         "label": label,
+        "unit": unit,
+        "largest_upload": LARGEST_UPLOAD,
     }
     return HTMLResponse(_TEMPLATES.get_template(template).render(shared | context), status)
 

@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from itertools import count
 from pathlib import Path
-from threading import Lock
-from time import time
+from threading import Lock, RLock
+from time import monotonic, time
 from typing import TYPE_CHECKING, Any
 
 from cemcast.errors import InputError
@@ -20,9 +20,10 @@ from cemcast.plant.view import PlantView
 from cemcast.registry.versions import Registry
 from cemcast.reports.plant.morning import publish_page
 from cemcast.settings import FILE_NAME
-from cemcast.web.runs import Runs
+from cemcast.web.runs import Runs, is_locked
 from cemcast.workspace.files import full_path
 from cemcast.workspace.folder import (
+    LOCK_NAME,
     BusyError,
     Workspace,
     locked_workspace,
@@ -38,6 +39,7 @@ LOCK_WAIT = timedelta(seconds=5)
 SHARED_MLFLOW_SECONDS = 60  # how long an alias that was moved by hand there may go unseen
 # All that a view reads lies directly in one of these.
 _READ_FROM = ("", "records", "forecasts", "advice", "alerts", "concerns", "mlflow")
+_SAYS_NOTHING = re.compile(r"^\.|^report\.html$|\.lock$|-shm$")
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,15 @@ class Look:
     view: PlantView
     assessment: Assessment
     registry: Registry
+    _made: dict[object, Any] = field(default_factory=dict)
+    _making: RLock = field(default_factory=RLock)
+
+    def once[T](self, make: Callable[..., T], *given: Hashable) -> T:
+        """`make(look, *given)`, worked out once for as long as the plant stands so."""
+        with self._making:
+            if (make, given) not in self._made:
+                self._made[make, given] = make(self, *given)
+            return self._made[make, given]
 
 
 class Plant:
@@ -57,11 +68,17 @@ class Plant:
         self.runs = Runs(root, as_of)
         self._looking = Lock()
         self._kept: tuple[object, Look] | None = None
+        self._checked_at = 0.0
         self._models: dict[object, Forecaster] = {}
 
     @property
     def is_set_up(self) -> bool:
         return (self.root / FILE_NAME).is_file()
+
+    @property
+    def is_being_written(self) -> bool:
+        run = self.runs.latest()
+        return bool(run and run.is_running) or is_locked(self.root / LOCK_NAME)
 
     @property
     def name(self) -> str:
@@ -91,8 +108,11 @@ class Plant:
 
     def look(self) -> Look:
         """The view is made anew once the day, or any file that it follows from, has changed."""
+        asked_at = monotonic()
         with self._looking:  # so that twenty readers wait for one view, and don't each make theirs
-            files = self._files()  # first: a write from here on must not pass for being seen
+            if self._kept and self._checked_at > asked_at:
+                return self._kept[1]
+            now, files = monotonic(), self._files()  # first: a later write must not pass for seen
             workspace = self.workspace()
             period = workspace.settings.mlflow.url_env and time() // SHARED_MLFLOW_SECONDS
             stamp = files, workspace.day, period
@@ -100,23 +120,24 @@ class Plant:
                 registry = _KeepingRegistry(workspace, self._models)
                 view = PlantView(StoredPlant.of(workspace, load_store(workspace), registry))
                 self._kept = stamp, Look(view, assess(view), registry)
+            self._checked_at = now
             return self._kept[1]
 
     def update_page(self) -> None:
         """Show a change on the emailed page too. A run that is under way does that itself."""
         with suppress(InputError, OSError):
+            if self.is_being_written or not self.workspace().state.last_run:
+                return
             self.look()  # the slow part, which needs no lock
-            with self.writing(timedelta()) as workspace:
-                if workspace.state.last_run:
-                    look = self.look()
-                    publish_page(look.view, look.assessment)
+            with self.writing(timedelta()):
+                publish_page(self.look().view)
 
     def _files(self) -> list[tuple[Any, ...]]:
         marks = []
         for folder in _READ_FROM:
             with suppress(FileNotFoundError), os.scandir(self.root / folder) as entries:
                 for entry in entries:
-                    if entry.is_file() and entry.name[0] != "." and entry.name != "report.html":
+                    if entry.is_file() and not _SAYS_NOTHING.search(entry.name):
                         facts = entry.stat()
                         marks.append((entry.path, facts.st_ino, facts.st_mtime_ns, facts.st_size))
         return sorted(marks)
@@ -134,7 +155,7 @@ class _KeepingRegistry(Registry):
         run = self.tracking.client.get_model_version(self.name(product), str(version)).run_id
         key = run, product, tuple(self._present.items())
         if key not in self._kept:
-            self._kept[key] = self._earlier.pop(key, None) or super().load(product, version)
+            self._kept[key] = self._earlier.get(key) or super().load(product, version)
         return self._kept[key]
 
 

@@ -6,7 +6,7 @@ All that is known of the latest one is in the plant's `.app/` folder, and so out
 import subprocess
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import UTC, date, datetime
 from enum import StrEnum
 from pathlib import Path
@@ -16,9 +16,10 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
 from cemcast.errors import InputError
+from cemcast.plant.last_runs import KILLED, NIGHTLY, note_run
 from cemcast.workspace.files import write_atomically
+from cemcast.workspace.folder import APP_FOLDER, open_workspace
 
-FOLDER = ".app"
 MOST_LINES = 200
 
 
@@ -55,7 +56,7 @@ class RunFiles:
 
     def __init__(self, root: Path) -> None:
         self.state, self.log, self.lock = (
-            root / FOLDER / f"run.{ending}" for ending in ("json", "log", "lock")
+            root / APP_FOLDER / f"run.{ending}" for ending in ("json", "log", "lock")
         )
 
     def read(self) -> Run | None:
@@ -66,11 +67,12 @@ class RunFiles:
     def write(self, run: Run) -> None:
         write_atomically(self.state, run.model_dump_json())
 
-    @property
-    def is_locked(self) -> bool:
-        with suppress(Timeout), FileLock(self.lock, blocking=False):
-            return False
-        return True
+
+def is_locked(path: Path) -> bool:
+    """Whether a process or a thread holds a lock. Nobody holds one that is not there."""
+    with suppress(Timeout), FileLock(path, blocking=False) if path.exists() else nullcontext():
+        return False
+    return True
 
 
 class Runs:
@@ -111,7 +113,8 @@ class Runs:
             if run and run.is_running and not self._is_alive():
                 run = self._files.read()  # it may have ended just now
                 if run and run.is_running:
-                    return run.model_copy(update={"outcome": Outcome.KILLED, "steps": []})
+                    run = run.model_copy(update={"outcome": Outcome.KILLED, "steps": []})
+                    self._note_killed(run)
             return run
 
     def lines(self) -> list[str]:
@@ -121,5 +124,13 @@ class Runs:
             return [line for line in said if line.strip()][-MOST_LINES:]
         return []
 
+    def _note_killed(self, run: Run) -> None:
+        """It is a concern until the next good run, unless a later day has had one already."""
+        with suppress(InputError, OSError):
+            self._files.write(run)
+            workspace = open_workspace(self._root, self._as_of)
+            if (workspace.state.last_run or date.min) <= run.began.astimezone().date():
+                note_run(workspace, NIGHTLY, [KILLED])
+
     def _is_alive(self) -> bool:
-        return bool(self._process and self._process.poll() is None) or self._files.is_locked
+        return bool(self._process and self._process.poll() is None) or is_locked(self._files.lock)

@@ -35,12 +35,14 @@ def new_token() -> str:
     return os.environ.get(TOKEN_VARIABLE) or secrets.token_hex(16)
 
 
-def listen(token: str | None, port: int | None = None, usual: int = 0) -> Endpoint:
+def listen(
+    token: str | None, port: int | None = None, usual: int = 0, host: str = HOST
+) -> Endpoint:
     """Take the port that was asked for, or else the usual one, or else any that is free."""
     try:
-        return Endpoint(socket.create_server((HOST, usual if port is None else port)), token)
+        return Endpoint(socket.create_server((host, usual if port is None else port)), token)
     except OSError as error:
         if port is None and usual:
-            return listen(token)
+            return listen(token, host=host)
         cause = os.strerror(error.errno or 0)
         raise InputError(f"Port {port} can't be used: {cause}. Choose another.") from None

@@ -84,6 +84,11 @@ def set_up_mlflow_server(database: str, artifacts: Path) -> None:
     )
 
 
+def set_up_app() -> None:
+    """The app runs for weeks, and a kept connection would go on reading a replaced database."""
+    _set_unless_given({"MLFLOW_SQLALCHEMYSTORE_POOLCLASS": "NullPool"})
+
+
 def log_in_to_mlflow(user: str, password: str) -> None:
     """Give MLflow's client the login for a shared server."""
     os.environ.update(zip(MLFLOW_LOGIN, (user, password), strict=True))

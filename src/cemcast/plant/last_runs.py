@@ -11,6 +11,7 @@ from cemcast.workspace.files import write_atomically
 from cemcast.workspace.folder import Workspace
 
 NIGHTLY = "nightly"
+KILLED = "The run was stopped from outside. The next one finishes its work."
 
 
 class Failure(BaseModel):

@@ -15,6 +15,8 @@ from cemcast.settings import FILE_NAME, Settings, load_settings
 from cemcast.workspace.files import full_path, require_drive_letter
 from cemcast.workspace.state import State, read_state, update_state, written_on
 
+APP_FOLDER = ".app"  # the latest run that the app started, and a first start under way
+LOCK_NAME = ".lock"
 LOCK_WAIT = timedelta(hours=2)
 
 
@@ -117,7 +119,7 @@ def _require_writable_day(workspace: Workspace) -> None:
 @contextmanager
 def write_lock(root: Path, wait: timedelta = LOCK_WAIT) -> Iterator[None]:
     """Be a folder's only writer. The system drops the lock of a process that is killed."""
-    lock = FileLock(root.resolve() / ".lock", is_singleton=True)  # so one process may take it again
+    lock = FileLock(root.resolve() / LOCK_NAME, is_singleton=True)  # so it may be taken again
     try:
         with step("Waiting for another cemcast to finish"):
             lock.acquire(timeout=wait.total_seconds())
