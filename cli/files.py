@@ -54,17 +54,18 @@ def init(
 ) -> None:
     """Write the settings for a file, for you to check."""
     say_joins(set_up_workspace(file, workspace, as_of, encoding))
-    say("Check the columns and the action band there, then start `cemcast run`.")
+    say("Check the columns, the action band and the levers there, then start `cemcast run`.")
 
 
 def set_up_workspace(
     file: str, workspace: WorkspaceDir, as_of: date | None, encoding: str | None
 ) -> Files:
+    from cemcast.advice.proposal import proposed_lines
     from cemcast.settings import FILE_NAME
     from cemcast.workspace.setup import is_demo, set_up
 
     held_demo = is_demo(workspace)
-    files = set_up(workspace, file, as_of, encoding)
+    files = set_up(workspace, file, as_of, encoding, proposed_lines)
     say_mapping(files)
     if held_demo:
         say(f"The demo that was in {workspace} has moved to a folder beside it.")

@@ -12,6 +12,7 @@ import typer
 
 from cemcast import __version__
 from cemcast.cli import (
+    advice,
     champions,
     demo,
     evidence,
@@ -44,6 +45,7 @@ for commands in (
     status,
     records,
     forecasts,
+    advice,
     explain,
     journal,
     champions,

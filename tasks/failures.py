@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 def show_as_stored(workspace: Workspace) -> tuple[PlantView | None, Assessment | None]:
     """Write the page from what earlier runs stored, unless the failure prevents that too."""
     from cemcast.plant.concerns.assessing import assess_and_keep
+    from cemcast.plant.steering import keep_advice
     from cemcast.plant.stored import StoredPlant
     from cemcast.plant.view import PlantView
     from cemcast.registry.versions import Registry
@@ -27,6 +28,8 @@ def show_as_stored(workspace: Workspace) -> tuple[PlantView | None, Assessment |
     with suppress(Exception):  # the run's own failure is the one to tell of
         view = PlantView(StoredPlant.of(workspace, require_store(workspace), Registry(workspace)))
         publish_page(view, assessment := assess_and_keep(view))
+        with suppress(InputError, OSError):
+            keep_advice(view)
         return view, assessment
     return None, None
 

@@ -14,6 +14,7 @@ from cemcast.errors import InputError
 from cemcast.plant.concerns.assessing import assess_and_keep
 from cemcast.plant.concerns.concern import Assessment
 from cemcast.plant.last_runs import KILLED, note_run
+from cemcast.plant.steering import keep_advice, require_advice
 from cemcast.plant.upkeep import put_right
 from cemcast.plant.view import PlantView
 from cemcast.reports.plant.morning import publish_page
@@ -81,10 +82,12 @@ def tell_of_crash(flow: Flow, flow_run: FlowRun, state: State) -> None:
 def _report(
     workspace: Workspace, flow: str, work: Work, damage: Damage, attempt: Attempts
 ) -> RunResult:
-    view, shown = work.view, attempt.failed.problems
+    view = work.view
     if view:
         notices = damage.notices + view.stored.store.saved.notices * bool(work.changes)
         view = replace(view, notices=notices)
+        attempt("Advising", _advise, view)
+    shown = attempt.failed.problems
     view, assessment = _show(workspace, flow, view, attempt)
     if work.view:  # which tells of the damage; without one, the next run must find it again
         attempt("Listing the files", take_inventory, workspace.root)
@@ -96,6 +99,11 @@ def _report(
     summary += [f"Report: {workspace.report}"] if assessment and workspace.report.exists() else []
     events = tuple(view.night.events) if view and view.night else ()
     return replace(attempt.failed, summary=tuple(summary), events=events, assessment=assessment)
+
+
+def _advise(view: PlantView) -> None:
+    keep_advice(view)
+    require_advice(view)
 
 
 def _show(

@@ -17,6 +17,7 @@ _PUBLIC = {
     "read_records": "api",
     "forecast_strength": "api",
     "explain": "api",
+    "advise": "api",
     "replay": "evidence.replay",
     "compare": "evidence.comparison",
     "read_table": "records.parsing.tables",

@@ -79,6 +79,37 @@ def explain(
     return explained
 
 
+def advise(
+    records: pd.DataFrame, as_of: date | None = None, settings: Settings | None = None
+) -> pd.DataFrame:
+    """The set points of a first `cemcast run`, in a row for each product, mill and lever.
+
+    It trains models, to tell whether a mill's latest cement is beyond experience. A warning says
+    what a product lacks for its advice.
+    """
+    from cemcast.advice.guidance import Grounds, advice_rows
+    from cemcast.causes.lab import lab_offset
+    from cemcast.records.timeline import known_by
+
+    settings = settings or Settings()
+    day = as_of or settings.schedule.today()
+    known = known_by(records, day, settings.delays)
+    made = {name: settings.product(name) for name in sorted(set(known["product"]))}
+    names = [name for name, aims in made.items() if aims.levers and not aims.reference]
+    if not names:
+        warnings.warn(
+            "Advice needs a lever, and the settings give these products none.", stacklevel=2
+        )
+        return advice_rows([])
+    forecasts = pd.concat(own.table for own in _train_and_forecast(records, day, settings).values())
+    grounds = Grounds(known, day, settings, forecasts, lab_offset(known, day, settings))
+    advices = [grounds.guidance(name).advice for name in names]
+    for advice in advices:
+        for need in advice.needs:
+            warnings.warn(f"{advice.product}: {need}", stacklevel=2)
+    return advice_rows(advices)
+
+
 def _train_and_forecast(
     records: pd.DataFrame, as_of: date | None, settings: Settings | None
 ) -> dict[str, CuringForecasts]:

@@ -31,11 +31,6 @@ class Performance:
     def gap(self) -> float:
         return self.mean - self.target
 
-    @property
-    def given_away(self) -> float:
-        """How far the mean lay above the target. Single results above it are mere scatter."""
-        return float(np.maximum(self.gap, 0))
-
 
 def performance(results: pd.Series, forecasts: pd.Series, aims: Product) -> Performance:
     """The figures of some samples. Both series have a value or a blank for each of them."""

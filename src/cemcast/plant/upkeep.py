@@ -8,6 +8,7 @@ import pandas as pd
 
 from cemcast.drift.store import load_episodes, save_episodes
 from cemcast.plant.concerns.record import set_aside_if_damaged
+from cemcast.workspace.advised import drop_advised_after
 from cemcast.workspace.folder import Workspace
 from cemcast.workspace.inventory import Damage, set_damage_aside
 from cemcast.workspace.issued import drop_issued_after, load_issued
@@ -40,11 +41,12 @@ def _take_back_the_future(workspace: Workspace, last_run: date) -> str:
     workspace.require_not_before(last_real_run)
 
     backup = workspace.root / f"backup-{last_run}"
-    for name in "records", "forecasts", "alerts", "concerns":
+    for name in "records", "forecasts", "advice", "alerts", "concerns":
         if (workspace.root / name).exists() and not (backup / name).exists():
             shutil.copytree(workspace.root / name, backup / name)
     take_back_arrivals(workspace)
     drop_issued_after(today)
+    drop_advised_after(today)
     save_episodes(workspace, load_episodes(today))
     state = dict(workspace.state.without_days_after(today.day))
     workspace.update(**state | {"last_run": last_real_run})

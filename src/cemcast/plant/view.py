@@ -7,6 +7,8 @@ from functools import cached_property
 
 import pandas as pd
 
+from cemcast.advice.guidance import Guidance
+from cemcast.advice.result import Advice
 from cemcast.causes.lab import LabOffset, lab_offset
 from cemcast.conformity.characteristic import Characteristic, characteristics, forecasts_of
 from cemcast.conformity.requirements import Requirements, requirements
@@ -25,6 +27,7 @@ from cemcast.plant.last_runs import LastRuns, last_runs
 from cemcast.plant.questions import questions_in
 from cemcast.plant.recall import recall
 from cemcast.plant.risks import risks_of
+from cemcast.plant.steering import guidance_of
 from cemcast.plant.stored import StoredPlant
 from cemcast.records.checks.suspects import find_suspects
 from cemcast.records.columns import KEY, strength
@@ -281,6 +284,14 @@ class ProductView:
     def characteristics(self) -> list[Characteristic]:
         tables = self.records, self.forecasts, self.last_year_scored
         return characteristics(*tables, self.name, self.plant.as_of, self.plant.settings)
+
+    @cached_property
+    def guidance(self) -> Guidance:
+        return guidance_of(self)
+
+    @property
+    def advice(self) -> Advice:
+        return self.guidance.advice
 
     def results(self, age: int) -> pd.DataFrame:
         """The strengths measured at an age, as `value`, and when each was tested and known."""

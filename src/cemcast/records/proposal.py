@@ -1,7 +1,7 @@
 """The `cemcast.toml` that `init` writes: short, commented, and for the user to correct."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -14,9 +14,16 @@ from cemcast.settings import IGNORE, Settings, Source
 MIN_RESULTS = 10  # fewer say little about where a plant steers
 BAND_SDS = 2
 
+# Gives further lines for a product, from the records and its name.
+type MoreLines = Callable[[pd.DataFrame, str], list[str]]
+
 
 def propose_settings(
-    records: pd.DataFrame, source: Source, mapping: Mapping[str, str], ignored: Iterable[str]
+    records: pd.DataFrame,
+    source: Source,
+    mapping: Mapping[str, str],
+    ignored: Iterable[str],
+    more: MoreLines | None = None,
 ) -> str:
     """Settings for a source, from its first records and the headers that were and weren't read."""
     lines = ["# cemcast's settings for this plant. docs/records.md describes them all.", ""]
@@ -24,6 +31,7 @@ def propose_settings(
     screened = screen(records, {})
     for product in sorted(records["product"].unique()):
         lines += ["", *_product(screened[screened["product"] == product], product)]
+        lines += more(records, product) if more else []
     return "\n".join(lines) + "\n"
 
 

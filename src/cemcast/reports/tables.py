@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from cemcast.advice.following import moves_in
 from cemcast.conformity.requirements import requirements
 from cemcast.conformity.risks import early_ages
 from cemcast.conformity.samples import without_slipped_strengths
@@ -16,6 +17,7 @@ from cemcast.records.columns import CATEGORIES, KEY, strength_age, strength_ages
 from cemcast.records.labels import label, unit
 from cemcast.records.repeats import pair_repeats
 from cemcast.records.timeline import known_on
+from cemcast.workspace.advised import is_last_of_day, load_advised
 from cemcast.workspace.kept.journal import PlantEvent
 
 # New columns go at the end, so that a query which names or counts them keeps working.
@@ -34,6 +36,9 @@ COLUMNS = {
     "journal": "entry kind day who written_at date until product mill text concern note "
     "model_key undoes undone_by",
     "set_points": "entry input name value unit",
+    "advice": "issued_on product mill lever now advised expected lower upper saving co2_saving "
+    "basis last_of_day",
+    "moves": "product mill lever since last_advised start advised fate ended",
 }
 _WHOLE = {"age", "stage", "undoes", "undone_by"}  # a blank among them would make the rest decimals
 
@@ -43,6 +48,7 @@ Rows = Iterable[Mapping[str, Any]]
 def plant_tables(view: PlantView) -> dict[str, pd.DataFrame]:
     """Each table by its name, with all its columns even if it has no rows. No model is loaded."""
     records = view.records.assign(sample_key=_sample_keys(view.records))
+    advised = load_advised(view.stored.workspace, view.stored.store)
     tables: dict[str, pd.DataFrame | Rows] = {
         "plant": _plant(view),
         "products": _products(view),
@@ -56,6 +62,8 @@ def plant_tables(view: PlantView) -> dict[str, pd.DataFrame]:
         "alerts": _alerts(view),
         "journal": _journal(view),
         "set_points": _set_points(view),
+        "advice": advised.assign(last_of_day=is_last_of_day(advised)),
+        "moves": map(vars, moves_in(advised)),
     }
     return {name: _shaped(rows, COLUMNS[name].split()) for name, rows in tables.items()}
 

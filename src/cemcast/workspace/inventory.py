@@ -20,6 +20,7 @@ _RESTORE = "Unless you restore it from a backup, "
 # What a run writes again, so that it must set the remains aside; and what follows from the loss.
 _REWRITTEN = {
     "forecasts/*.parquet": _RESTORE + "its forecasts no longer count toward the accuracy figures.",
+    "advice/*.parquet": _RESTORE + "the monthly report lacks that advice.",
     "alerts/episodes.json": _RESTORE + "the alerts start afresh, as on a first run.",
     "alerts/*.html": "An open alert's page is drawn again, and MLflow has a copy of every page.",
 }

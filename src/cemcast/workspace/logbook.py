@@ -1,6 +1,6 @@
 """What a person gives for the journal, checked against the plant and made into an entry."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -14,6 +14,7 @@ from cemcast.records.parsing.headers import recognise
 from cemcast.records.parsing.set_points import parse_set_points
 from cemcast.records.parsing.vocabulary import fold
 from cemcast.wording import listing
+from cemcast.settings.products import Lever
 from cemcast.workspace.kept.journal import (
     Acceptance,
     Approval,
@@ -69,6 +70,8 @@ def entry_from(draft: Draft, store: Store, day: date) -> PlantEvent | Withdrawal
     points = parse_set_points(draft.set_points, store.records.columns, store.settings)
     if points and product is None:
         product = _only_product(store, mill, first)
+    if kind == EventKind.TRIAL:
+        _check_trial(draft, points, store.settings.product(product or "").levers)
     event = PlantEvent(day=day, text=text, kind=EventKind(kind), date=first, until=draft.until)
     return event.model_copy(update={"product": product, "mill": mill, "set_points": points})
 
@@ -130,6 +133,30 @@ def _check_dates(first: date, until: date | None, records: pd.DataFrame, day: da
             f"--date: {first} is more than a year before the records begin, on {earliest}. "
             "Check the year."
         )
+
+
+def _check_trial(draft: Draft, points: dict[str, float], levers: Mapping[str, Lever]) -> None:
+    """A trial with a value is read into its lever's effect, so it must be one that can be."""
+    by_column = {fold(name): lever for name, lever in levers.items()}
+    tried = {column: by_column[fold(column)] for column in points if fold(column) in by_column}
+    if levers and not points:
+        raise InputError(
+            f"A trial needs the value that is tried, as in --set {next(iter(levers))}=VALUE. Log "
+            "any other experiment as a note."
+        )
+    if tried and len(points) > 1:
+        raise InputError(
+            "--set: a trial moves one lever, or the effects can't be told apart. Try each on days "
+            "of its own."
+        )
+    if tried and draft.until is None:
+        raise InputError("A trial needs its last day, after which the mill goes back. Add --until.")
+    for column, lever in tried.items():
+        if lever.range and not lever.range[0] <= points[column] <= lever.range[1]:
+            raise InputError(
+                "--set: {}={:g} is outside that lever's range, {:g} to {:g}. Check the value, or "
+                "widen the range in cemcast.toml.".format(column, points[column], *lever.range)
+            )
 
 
 def _withdrawal(draft: Draft, text: str, product: str | None, day: date) -> Withdrawal:

@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from cemcast.errors import InputError
-from cemcast.records.proposal import propose_settings
+from cemcast.records.proposal import MoreLines, propose_settings
 from cemcast.settings import FILE_NAME, Settings
 from cemcast.workspace.exports import Files, read_files
 from cemcast.workspace.files import write_atomically
@@ -25,7 +25,13 @@ def is_set_up(root: Path, path: str) -> bool:
     return (root / "records").exists() or not only_says_how_to_read
 
 
-def set_up(root: Path, path: str, as_of: date | None = None, encoding: str | None = None) -> Files:
+def set_up(
+    root: Path,
+    path: str,
+    as_of: date | None = None,
+    encoding: str | None = None,
+    more: MoreLines | None = None,
+) -> Files:
     """Write the settings for a file, folder or glob. If it can't be read, nothing changes."""
     if is_set_up(root, path):
         raise InputError(
@@ -41,7 +47,7 @@ def set_up(root: Path, path: str, as_of: date | None = None, encoding: str | Non
     require_not_future(as_of, settings)
     read = read_files(path, settings.with_encoding(encoding), as_of or settings.schedule.today())
     source = read.source.model_copy(update={"path": _portable(path, root)})
-    proposed = propose_settings(read.records, source, read.mapping, read.ignored)
+    proposed = propose_settings(read.records, source, read.mapping, read.ignored, more)
     move_demo_aside(root)
     root.mkdir(parents=True, exist_ok=True)
     with write_lock(root):

@@ -7,6 +7,8 @@ from functools import cached_property
 
 import pandas as pd
 
+from cemcast.advice.estimating.samples import from_the_mills
+from cemcast.advice.safe_target import SafeTarget, safe_target
 from cemcast.conformity.period import Period
 from cemcast.conformity.samples import judged
 from cemcast.errors import InputError
@@ -62,6 +64,25 @@ class Books:
         """The period's samples of each product that has any."""
         within = {name: self.period.of(samples) for name, samples in self.judged.items()}
         return {name: samples for name, samples in within.items() if len(samples)}
+
+    @property
+    def last_day(self) -> date:
+        """The period's last day that has come."""
+        return min(self.period.last, self.store.day)
+
+    @cached_property
+    def of_the_mills(self) -> dict[str, pd.DataFrame]:
+        """The samples of all times whose mean a target is."""
+        return {
+            name: from_the_mills(own, self.settings.product(name).sample_type, self.settings.target)
+            for name, own in self.judged.items()
+        }
+
+    @cached_property
+    def safe_targets(self) -> dict[str, SafeTarget]:
+        """As they stood on the last day."""
+        given = self.last_day, self.settings
+        return {name: safe_target(self.records_of[name], name, *given) for name in self.samples}
 
     @cached_property
     def tested(self) -> pd.MultiIndex:

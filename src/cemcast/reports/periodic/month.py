@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+import numpy as np
 import pandas as pd
 
 from cemcast.conformity.limits import breaches
@@ -13,6 +14,7 @@ from cemcast.forecast.issuing import nothing_issued
 from cemcast.records.columns import KEY
 from cemcast.reports.accuracy import KEY_TO_TERMS, accuracy
 from cemcast.reports.page import Heading, Note, Table
+from cemcast.reports.periodic.advice import follow_through
 from cemcast.reports.periodic.books import Books
 from cemcast.reports.periodic.doubts import doubts_on_the_lab
 from cemcast.reports.periodic.happenings import happenings
@@ -40,19 +42,32 @@ _CAVEAT = f"{NO_CERTIFICATE} The conformity report holds the results to their li
 _NOTES = (
     "Strengths are in MPa, of all sample types. Repeat tests and the reference cement are left "
     "out. The target and the band are those in cemcast.toml today.",
-    "Given away is how far the mean lay above the target. Expected is the mean with each sample "
-    "that is still curing taken at its last forecast. Every other figure is measured.",
+    "The safe target is the lowest mean at which a cement passes its strength limits in 19 years "
+    "of 20, and no lower than its floor. It rests on the 12 months of results that were known at "
+    "the period's end. Given away is how far the mean of the mills' samples lay above it.",
+    "Expected is the mean with each sample that is still curing taken at its last forecast.",
     "Outside limits counts the results of any property past a limit on single results. No figure "
     "here rests on memory, but the limits of EN 197-1 come from a reproduction of it.",
     f"The forecasts are those issued at the time, for the period's samples. {KEY_TO_TERMS}",
 )
 _FORMATS = {
     **dict.fromkeys(["Samples", "Results", "Curing", "Below band", "Above band"], ",.0f"),
-    **dict.fromkeys(["Mean", "Target", "Given away", "Expected", "Lowest", "Highest"], ".1f"),
+    **dict.fromkeys(
+        ["Mean", "Target", "Safe target", "Given away", "Expected", "Lowest", "Highest"], ".1f"
+    ),
     **{"Mean less target": "+z.1f", "SD": ".2f", "Outside limits": ",.0f"},
     **{"Mean before": ".1f", "SD before": ".2f"},
 }
-_LEVEL = ["Results", "Mean", "Target", "Mean less target", "Given away", "Curing", "Expected"]
+_LEVEL = [
+    "Results",
+    "Mean",
+    "Target",
+    "Mean less target",
+    "Safe target",
+    "Given away",
+    "Curing",
+    "Expected",
+]
 _SCATTER = ["SD", "Lowest", "Highest", "Below band", "Above band", "Outside limits"]
 
 
@@ -65,9 +80,11 @@ def month_report(books: Books) -> Report:
     summary = pd.DataFrame(_summary(name, own, books) for name, own in samples.items())
     mills = [row for name, own in samples.items() for row in _by_mill(name, own, books)]
     by_mill = pd.DataFrame(mills, columns=["Product", "Mill", *_LEVEL, *_SCATTER])
+    by_mill = by_mill.drop(columns="Safe target")
     scores = {name: accuracy(_scored(name, issued, books)) for name in samples}
     gone = {name: left_out(books, name, [books.settings.target]) for name in samples}
     events, event_sheets = happenings(books)
+    advice, advice_sheets = follow_through(books)
 
     age, before = books.settings.target_age, books.period.before
     parts: list[Part] = [
@@ -79,6 +96,7 @@ def month_report(books: Books) -> Report:
             f"Single {age}-day results in MPa, beside those of {before}",
             summary[["Product", *_SCATTER, "Mean before", "SD before"]],
         ),
+        *advice,
         *events,
     ]
     for name, own in samples.items():
@@ -95,6 +113,7 @@ def month_report(books: Books) -> Report:
         "Forecasts": Sheet(errors, shares),
         "Results": Sheet(_results(stacked(samples.values()), books)),
         "Left out": Sheet(stacked(gone.values())),
+        **advice_sheets,
     }
     lines = [f"{name}: {_sentence(name, own, books)}" for name, own in samples.items()]
     doubts = doubts_on_the_lab(books, [age])
@@ -115,6 +134,16 @@ def _performance(name: str, samples: pd.DataFrame, books: Books) -> Performance:
     return performance(values[books.settings.target], values["forecast"], aims)
 
 
+def _safe(name: str, books: Books) -> float:
+    return np.nan if (mpa := books.safe_targets[name].mpa) is None else mpa
+
+
+def _given_away(name: str, samples: pd.DataFrame, books: Books) -> float:
+    """It is of the mean, since single results above the safe target are mere scatter."""
+    mean = samples.merge(books.of_the_mills[name][KEY])[books.settings.target].mean()
+    return float(np.maximum(mean - _safe(name, books), 0))
+
+
 def _row(name: str, samples: pd.DataFrame, books: Books) -> dict[str, object]:
     now, asked = _performance(name, samples, books), requirements(name, books.settings)
     return {
@@ -124,7 +153,7 @@ def _row(name: str, samples: pd.DataFrame, books: Books) -> dict[str, object]:
         "Mean": now.mean,
         "Target": now.target,
         "Mean less target": now.gap,
-        "Given away": now.given_away,
+        "Given away": _given_away(name, samples, books),
         "Curing": int(samples["is_curing"].sum()),
         "Expected": now.expected,
         "SD": now.deviation,
@@ -138,7 +167,8 @@ def _row(name: str, samples: pd.DataFrame, books: Books) -> dict[str, object]:
 
 def _summary(name: str, samples: pd.DataFrame, books: Books) -> dict[str, object]:
     before = _performance(name, books.period.before.of(books.judged[name]), books)
-    return _row(name, samples, books) | {"Mean before": before.mean, "SD before": before.deviation}
+    row = _row(name, samples, books) | {"Mean before": before.mean, "SD before": before.deviation}
+    return row | {"Safe target": _safe(name, books)}
 
 
 def _by_mill(name: str, samples: pd.DataFrame, books: Books) -> Iterator[dict[str, object]]:
@@ -174,7 +204,9 @@ def _section(
             f"{name}: {settings.target_age}-day strength, MPa", books.period, results, levels
         )
     if len(mills):
-        yield _figures(f"{name}: by mill", mills[["Mill", *_LEVEL, "SD"]].drop(columns="Target"))
+        yield _figures(
+            f"{name}: by mill", mills.filter(["Mill", *_LEVEL, "SD"]).drop(columns="Target")
+        )
     verdict, table = score
     if not table.rows:
         yield "No forecast of these samples has a result to be judged by."
@@ -194,12 +226,14 @@ def _sentence(name: str, samples: pd.DataFrame, books: Books) -> str:
     if not now.results:
         return f"not assessed, as no {books.settings.target_age}-day result is in.{expected}"
     mean = f"{count(now.results, 'result')} averaged {now.mean:.1f} MPa"
-    if pd.isna(now.target):
-        return f"{mean}. What was given away is not assessed, as no target is set.{expected}"
-    where = (
-        f"{abs(now.gap):.1f} {'above' if now.gap > 0 else 'below'}" if round(now.gap, 1) else "on"
-    )
-    return f"{mean}, {where} the target of {now.target:g}.{expected}"
+    if pd.notna(now.target):
+        way = f"{abs(now.gap):.1f} {'above' if now.gap > 0 else 'below'}"
+        mean += f", {way if round(now.gap, 1) else 'on'} the target of {now.target:g}"
+    safe, away = books.safe_targets[name], _given_away(name, samples, books)
+    if safe.mpa is None or np.isnan(away):
+        return f"{mean}.{expected} What was given away is not assessed. {safe.reason}".strip()
+    amount = f"{away:.1f} MPa" if round(away, 1) else "nothing"
+    return f"{mean}.{expected} Against the safe target of {safe.mpa:.1f}, {amount} was given away."
 
 
 def _under(product: str, table: pd.DataFrame) -> pd.DataFrame:

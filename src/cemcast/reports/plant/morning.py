@@ -8,6 +8,7 @@ from cemcast import wording
 from cemcast.plant.concerns.assessing import assess, assess_and_keep
 from cemcast.plant.concerns.concern import Assessment
 from cemcast.plant.concerns.samples import mill_name
+from cemcast.plant.steering import keep_advice
 from cemcast.plant.view import PlantView, ProductView
 from cemcast.records.labels import label
 from cemcast.reports import accuracy
@@ -18,6 +19,7 @@ from cemcast.reports.plant import specification, verdict
 from cemcast.reports.plant.chart import strength_chart
 from cemcast.reports.plant.curing import curing_samples
 from cemcast.reports.plant.drift_charts import drift_charts
+from cemcast.reports.plant.steering import steering_blocks
 from cemcast.reports.plant.today import mills_today
 from cemcast.wording import count
 from cemcast.workspace.files import write_atomically
@@ -31,9 +33,11 @@ MOST_ENTRIES = 20
 def publish_page(view: PlantView, assessment: Assessment | None = None) -> Path:
     """Write the workspace's `report.html`, and give its path.
 
-    The concerns are assessed and kept first, unless that has been done.
+    The advice and the concerns are kept first, unless a run has done that and gives the latter.
     """
     path = view.stored.workspace.report
+    if assessment is None:
+        keep_advice(view)
     write_atomically(path, render_plant(view, assessment or assess_and_keep(view)))
     return path
 
@@ -61,6 +65,7 @@ def render_plant(view: PlantView, assessment: Assessment | None = None) -> str:
         most_episodes=MOST_EPISODES,
         tiles=_tiles,
         state=_state,
+        steering_blocks=steering_blocks,
         chart_of=strength_chart,
         accuracy=accuracy,
         specification=specification,

@@ -4,10 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from cemcast.advice.following import Fate, moves_in
 from cemcast.events import Kind
 from cemcast.plant.concerns.concern import Assessment, Concern, Level, Topic
 from cemcast.plant.concerns.running import failure
+from cemcast.plant.steering import steered
 from cemcast.plant.view import PlantView
+from cemcast.reports.advice import mill_line
+from cemcast.workspace.advised import load_advised
 
 MOST_LINES = 15  # besides those that call for action, which are never left out
 LONGEST_LINE = 1500
@@ -31,10 +35,11 @@ class News:
 
 
 def news_of(view: PlantView, assessment: Assessment, since: date) -> Iterator[News]:
-    """Calls for action, damage, questions, and from a day on the alerts and changes of model."""
+    """Calls for action, set points, damage, questions, and from a day on the alerts and new models."""
     for concern in assessment.at(Level.ACT):
         if concern.kind is not Topic.FAILURE:  # which is told even when there is no view
             yield News(concern.occasion, concern.line, True, former_keys=_by_sample(concern))
+    yield from _set_points(view, since)
     for notice in view.notices:
         yield News(f"{view.as_of} {notice}", notice)
     for question in view.questions:
@@ -50,6 +55,22 @@ def news_of(view: PlantView, assessment: Assessment, since: date) -> Iterator[Ne
                 key, *former = (f"{name}{what} {change.version} {change.day}" for name in names)
                 line = change.event(f"{product}, version {change.version}").line
                 yield News(key, line, gist=change.detail, former_keys=tuple(former))
+
+
+def _set_points(view: PlantView, since: date) -> Iterator[News]:
+    """A mill's line, once for each new move, and once more if that is called off."""
+    if not (products := steered(view)):
+        return
+    moves = moves_in(load_advised(view.stored.workspace, view.stored.store))
+    for product in products:
+        for mill in product.advice.mills:
+            own = [m for m in moves if (m.product, m.mill) == (product.name, mill.mill)]
+            last = max(own, key=lambda move: move.order, default=None)
+            is_called_off = last and last.fate is Fate.LAPSED and last.told_on >= since
+            if last and (is_called_off or not mill.is_hold):
+                yield News(
+                    last.issue, f"{product.name}: {mill_line(mill)}", is_act=not mill.is_hold
+                )
 
 
 def _by_sample(concern: Concern) -> tuple[str, ...]:

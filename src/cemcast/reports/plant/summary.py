@@ -6,6 +6,7 @@ from typing import Any
 from cemcast.forecast.promotion.due import obstacle
 from cemcast.plant.concerns.concern import Assessment, Level, Topic
 from cemcast.plant.view import PlantView, ProductView
+from cemcast.reports.advice import mill_line
 from cemcast.reports.plant.verdict import tally
 from cemcast.wording import count
 from cemcast.workspace.history.changes import Changes
@@ -27,6 +28,9 @@ def run_summary(
         for product in view.products:
             if product.readiness.state == "active" or changes:
                 yield f"{product.name}: {_standing(product)}."
+            if product.aims.levers and not product.idle:
+                lines = *map(mill_line, product.advice.mills), *product.advice.needs
+                yield from (f"  {line}" for line in lines)
         if {product.readiness.state for product in view.products} == {"dormant"}:
             last = view.records["sampled_at"].max().date()
             yield f"To try an old export, run it in a new --workspace with --as-of {last}."

@@ -10,8 +10,9 @@ import pandas as pd
 from cemcast.plant.concerns.concern import Assessment, Level
 from cemcast.plant.view import ProductView
 from cemcast.records.columns import KEY
+from cemcast.reports.advice import instruction, outlook
 from cemcast.reports.plant.curing import Row, early
-from cemcast.wording import count, signed
+from cemcast.wording import capital, count, signed
 
 RUNNING = pd.Timedelta(days=28)  # a mill with no sample this long before the newest is left out
 FEWEST_IN_TREND = 3
@@ -40,7 +41,9 @@ class MillToday:
     over_target: float | None
     level: Level | None  # of the most urgent concern about this cement and mill
     trend: Trend | None
-    advice: str = ""
+    advice: str = ""  # what to do
+    outlook: str = ""  # what to expect of that
+    is_move: bool = False
 
 
 def mills_today(product: ProductView, assessment: Assessment) -> Iterator[MillToday]:
@@ -49,11 +52,13 @@ def mills_today(product: ProductView, assessment: Assessment) -> Iterator[MillTo
     samples = samples.merge(product.forecasts[[*KEY, "forecast"]], "left")
     samples["best"] = samples[column].astype(float).fillna(samples["forecast"])
     pressing = [c for c in assessment.at(Level.ACT, Level.WATCH) if c.product == product.name]
+    advised = {own.mill: own for own in product.advice.mills} if product.aims.levers else {}
     for mill, own in samples.groupby("mill"):
         last = own.iloc[-1]
         if last["sampled_at"] < samples["sampled_at"].max() - RUNNING:
             continue
         rows = own[KEY][-1:].merge(product.forecasts).to_dict("records")
+        told = advised.get(str(mill))
         yield MillToday(
             str(mill),
             last["sample_id"],
@@ -63,6 +68,7 @@ def mills_today(product: ProductView, assessment: Assessment) -> Iterator[MillTo
             last["best"] - target if target is not None and pd.notna(last["best"]) else None,
             next((c.level for c in pressing if c.mill in ("", mill)), None),
             _trend(own.dropna(subset="best"), target),
+            *((f"{capital(instruction(told))}.", outlook(told), not told.is_hold) if told else ()),
         )
 
 
