@@ -40,7 +40,5 @@ def advise(
         else:
             print(product.name, *steering_lines(product), sep="\n  ")
     if not made:
-        say(
-            f"No cement has a sample from the three months before {view.as_of}, so there is no advice."
-        )
+        say(f"There is no advice: no cement was sampled in the three months to {view.as_of}.")
     require_advice(view)

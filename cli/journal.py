@@ -114,7 +114,8 @@ def _published(workspace: Workspace) -> Path:
 
 def _say_effect(entry: Entry, before: Store, after: Store) -> None:
     from cemcast.wording import count
-    from cemcast.workspace.kept.journal import Withdrawal
+    from cemcast.workspace.kept.journal import EventKind, PlantEvent, Withdrawal
+    from cemcast.workspace.logbook import levers_on
 
     gone = len(after.withdrawn.results) - len(before.withdrawn.results)
     if isinstance(entry, Withdrawal):
@@ -125,5 +126,10 @@ def _say_effect(entry: Entry, before: Store, after: Store) -> None:
         )
     elif gone > 0:
         say(f"`cemcast log --undo {entry.number}` brings it back.")
+    elif isinstance(entry, PlantEvent) and entry.kind is EventKind.TRIAL:
+        if any(column.casefold() in levers_on(entry.product, after) for column in entry.set_points):
+            say("Set the mill as logged. `cemcast advise` gives the finding as the results come.")
+        else:
+            say("It moves no lever of cemcast.toml, so no effect is read from it.")
     elif gone:
         say(f"Brought back {count(-gone, 'result')}.")

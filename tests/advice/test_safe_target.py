@@ -44,7 +44,7 @@ def test_more_scatter_a_slow_wander_and_a_short_history_each_raise_it():
 
     plain = usual()
     assert 45.3 < plain < 46.1  # 42.5 + 1.8 SD, and a little for what is not known
-    assert min(usual(scatter=2), usual(memory=40), usual(days=60)) > plain + 0.2
+    assert min(usual(scatter=2), usual(memory=40), usual(days=90)) > plain + 0.2
 
 
 def test_an_early_limit_decides_where_it_is_the_nearest():

@@ -45,7 +45,7 @@ def read_levers(
             basis = Basis.ASSUMED if own.effect is None else Basis.PLANT
             doubted = Estimate.normal(effect, DOUBT * abs(effect))
             lever = column, own.range, step, resolution, doubted, by_age, basis, own.cost, own.co2
-            levers.append(Lever(*lever))
+            levers.append(Lever(*lever, own.kwh))
     return levers, needs
 
 

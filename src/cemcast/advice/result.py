@@ -55,6 +55,7 @@ class Lever:
     basis: Basis
     cost: float | None = None  # of one unit more, per tonne of cement
     co2: float | None = None  # kg, likewise
+    kwh: float | None = None  # of grinding, likewise
     trials: tuple[Trial, ...] = ()
     plan: TrialPlan | None = None
 

@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 
 from cemcast.advice.control_periods import DRAWS, ControlPeriods, control_periods
+from cemcast.advice.estimating.samples import from_the_mills
 from cemcast.conformity.characteristic import MIN_RESULTS, bound, tolerance_factor
 from cemcast.conformity.requirements import Limit, fractile, requirements
 from cemcast.conformity.samples import counted, judged, of_type
-from cemcast.forecast.beyond.effects import Effects
+from cemcast.forecast.aims import levers_of
+from cemcast.forecast.beyond.effects import Effects, Levers
 from cemcast.records.columns import strength_age
+from cemcast.records.timeline import known_by
 from cemcast.settings import Product, Settings
 from cemcast.wording import count, listing
 
@@ -44,7 +47,7 @@ class SafeTarget:
 
 
 def safe_target(records: pd.DataFrame, product: str, as_of: date, settings: Settings) -> SafeTarget:
-    """The safe target from the last 12 months of the records, as they were known on that day."""
+    """The safe target from the last 12 months of the records that were known on that day."""
     aims, target = settings.product(product), settings.target
     limits = [limit for limit in requirements(product, settings).all if strength_age(limit.column)]
     if not any(limit.side == "lower" for limit in limits):
@@ -53,25 +56,19 @@ def safe_target(records: pd.DataFrame, product: str, as_of: date, settings: Sett
         return SafeTarget(
             None, "It has no lower strength limit. Set spec or floor in cemcast.toml."
         )
-    year = counted(judged(records[records["product"] == product]), None, as_of)
+    own = known_by(records[records["product"] == product], as_of, settings.delays)
+    year = counted(judged(own), None, as_of)
     columns = list(dict.fromkeys([target, *(limit.column for limit in limits)]))
     year = year.assign(**year.reindex(columns=columns).astype(float))
-    year = year.set_index("sampled_at").sort_index(kind="stable")
+    year = year.set_index(pd.DatetimeIndex(year["sampled_at"].to_numpy())).sort_index(kind="stable")
     tested = [c for c in columns if _are_enough(of_type(year, aims.sample_type)[c])]
     untested = [column for column in columns if column not in tested]
     limits = [limit for limit in limits if limit.column in tested]
     if target in untested or not any(limit.side == "lower" for limit in limits):
         return SafeTarget(None, f"It needs {_enough(untested[:1], aims)}.")
-    needed = _needed_means(year, tested, limits, aims)
+    needed = _needed_means(year, tested, limits, aims, levers_of(product, settings))
     remark = f"It leaves out a limit until there are {_enough(untested, aims)}." if untested else ""
     return _lowest_passing(needed, aims.floor, remark)
-
-
-def of_the_mills(samples: pd.DataFrame, column: str, sample_type: str | None) -> pd.DataFrame:
-    """The samples whose mean a target is: not those of `sample_type`, if others are tested too."""
-    kinds = samples.reindex(columns=["sample_type"])["sample_type"].astype("string").str.casefold()
-    others = samples[~kinds.isin([sample_type.casefold()])] if sample_type else samples
-    return others if others[column].count() >= MIN_RESULTS else samples
 
 
 def _are_enough(results: pd.Series) -> bool:
@@ -86,16 +83,15 @@ def _enough(columns: list[str], aims: Product) -> str:
 
 
 def _needed_means(
-    year: pd.DataFrame, columns: list[str], limits: list[Limit], aims: Product
+    year: pd.DataFrame, columns: list[str], limits: list[Limit], aims: Product, levers: Levers
 ) -> dict[Limit, np.ndarray]:
     """The mills' mean at which each drawn period just meets each limit. The target age is first."""
     random = np.random.default_rng(0)  # so that the same records give the same figure
-    levers = {name: lever.model_dump() for name, lever in aims.levers.items()}
     usual = year.reindex(columns=list(levers)).select_dtypes("number").median().dropna()
     strengths = {strength_age(column) or 0: float(year[column].mean()) for column in columns}
     effects = Effects(usual.to_dict(), strengths, levers)
     year = _as_now_set(year, columns, effects)
-    steered = of_the_mills(year, columns[0], aims.sample_type)[columns[0]].dropna()
+    steered = from_the_mills(year, aims.sample_type, columns[0])[columns[0]].dropna()
     needed = {}
     for column, slope in zip(columns, _slopes(year, effects), strict=True):
         results = of_type(year, aims.sample_type)[column].dropna()
@@ -135,7 +131,7 @@ def _slopes(year: pd.DataFrame, effects: Effects) -> np.ndarray:
     """
     spans = np.zeros(len(effects.strengths))
     for lever in effects.usual:
-        ends = effects.levers[lever]["range"] or (year[lever].min(), year[lever].max())
+        ends = effects.levers[lever].get("range") or (year[lever].min(), year[lever].max())
         low, high = np.array(ends, float).reshape(2, 1, 1)
         spans += np.abs(effects.between([lever], low, high).total[0])
     spans = spans if spans.all() else np.array(list(effects.strengths.values()))

@@ -60,7 +60,8 @@ def _doubt(plant: PlantView) -> str:
     workspace = plant.stored.workspace
     last_pull = workspace.state.last_pull
     answered = {last_pull[s.name] for s in plant.settings.source if s.name in last_pull}
-    has_failed = any(failure.flow == NIGHTLY for failure in last_runs(workspace).failures)
-    if len(answered) > 1 or (has_failed and plant.last_read < plant.as_of):
+    if len(answered) > 1:
         return "a source could not be read"
-    return ""
+    has_failed = any(failure.flow == NIGHTLY for failure in last_runs(workspace).failures)
+    is_unread = has_failed and plant.last_read < plant.as_of
+    return "the last run failed, and today's records are unread" if is_unread else ""

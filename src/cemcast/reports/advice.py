@@ -138,7 +138,7 @@ def _saving(away: GivenAway, saving: Saving, tonnes: float | None) -> Iterator[s
     left = away.mpa.value - away.closed
     is_partial = left - saving.mpa >= 2 * WORTH_CLOSING
     if is_partial:
-        yield f"The levers' ranges and the cement's limits leave room to close {saving.mpa:.1f} MPa."
+        yield f"Within their ranges and the limits, the levers can close {saving.mpa:.1f} MPa."
     amounts = {
         "t of clinker": saving.clinker,
         "kWh": saving.kwh,

@@ -71,9 +71,16 @@ def entry_from(draft: Draft, store: Store, day: date) -> PlantEvent | Withdrawal
     if points and product is None:
         product = _only_product(store, mill, first)
     if kind == EventKind.TRIAL:
-        _check_trial(draft, points, store.settings.product(product or "").levers)
+        _check_trial(draft, points, levers_on(product, store))
     event = PlantEvent(day=day, text=text, kind=EventKind(kind), date=first, until=draft.until)
     return event.model_copy(update={"product": product, "mill": mill, "set_points": points})
+
+
+def levers_on(product: str | None, store: Store) -> dict[str, Lever]:
+    """A product's levers, or those of all, by their names in lower case."""
+    settings = store.settings.following(store.former_products)
+    products = [settings.product(product)] if product else settings.products.values()
+    return {name.strip().casefold(): own for aims in products for name, own in aims.levers.items()}
 
 
 def undoing(number: int, text: str, store: Store, day: date) -> Undoing:
@@ -137,8 +144,7 @@ def _check_dates(first: date, until: date | None, records: pd.DataFrame, day: da
 
 def _check_trial(draft: Draft, points: dict[str, float], levers: Mapping[str, Lever]) -> None:
     """A trial with a value is read into its lever's effect, so it must be one that can be."""
-    by_column = {fold(name): lever for name, lever in levers.items()}
-    tried = {column: by_column[fold(column)] for column in points if fold(column) in by_column}
+    tried = {column: lever for column in points if (lever := levers.get(column.casefold()))}
     if levers and not points:
         raise InputError(
             f"A trial needs the value that is tried, as in --set {next(iter(levers))}=VALUE. Log "

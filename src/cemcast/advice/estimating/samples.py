@@ -48,7 +48,7 @@ class MillSamples:
         own = known_by(records[is_recent & (records["product"] == product)], as_of, settings.delays)
         own = own.sort_values("sampled_at", kind="stable")
         own = screen(own, settings.delays).drop(pair_repeats(own).index)
-        own = _from_the_mills(own, settings.product(product).sample_type, settings.target)
+        own = from_the_mills(own, settings.product(product).sample_type, settings.target)
         day = ordinals(own["sampled_at"].to_numpy())
         return cls(own, day, _names(own, "mill").to_numpy(str), as_of, settings.target_age)
 
@@ -100,7 +100,7 @@ def ordinals(days: np.ndarray) -> np.ndarray:
     return days.astype("datetime64[D]").astype(int) + date(1970, 1, 1).toordinal()
 
 
-def _from_the_mills(own: pd.DataFrame, released: str | None, target: str) -> pd.DataFrame:
+def from_the_mills(own: pd.DataFrame, released: str | None, target: str) -> pd.DataFrame:
     """Leave out the silo's samples, which mix days and mills, unless little else is tested."""
     kind, mill = _names(own, "sample_type"), _names(own, "mill")
     later = [name for name in {*kind.unique(), *mill.unique()} if _AFTER_THE_MILL.search(name)]

@@ -35,7 +35,7 @@ class News:
 
 
 def news_of(view: PlantView, assessment: Assessment, since: date) -> Iterator[News]:
-    """Calls for action, set points, damage, questions, and from a day on the alerts and new models."""
+    """Calls for action, set points, damage, questions, and from a day on alerts and new models."""
     for concern in assessment.at(Level.ACT):
         if concern.kind is not Topic.FAILURE:  # which is told even when there is no view
             yield News(concern.occasion, concern.line, True, former_keys=_by_sample(concern))
