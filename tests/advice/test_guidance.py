@@ -105,7 +105,7 @@ def test_a_target_below_the_safe_one_is_named_and_left_as_it_is(plant):
 
 
 def test_no_cement_is_weakened_while_the_lab_or_a_source_is_in_doubt(plant):
-    lab = SimpleNamespace(mpa=Estimate(-3, -4, -2))
+    lab = SimpleNamespace(taken_out=lambda records: records)
     since = TODAY - timedelta(9)
     silence = Episode("", Check.SILENCE, ("xrf",), -1, since, TODAY, "No new sample.")
     for parts, reason in (

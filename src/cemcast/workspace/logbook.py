@@ -13,8 +13,8 @@ from cemcast.records.labels import label
 from cemcast.records.parsing.headers import recognise
 from cemcast.records.parsing.set_points import parse_set_points
 from cemcast.records.parsing.vocabulary import fold
-from cemcast.wording import listing
 from cemcast.settings.products import Lever
+from cemcast.wording import listing
 from cemcast.workspace.kept.journal import (
     Acceptance,
     Approval,

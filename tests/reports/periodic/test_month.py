@@ -48,7 +48,6 @@ def performed(works, name, target=nan, band=(nan, nan), **alike):
         "Mean": middle,
         "Target": target,
         "Mean less target": middle - target,
-        "Given away": 0 if middle < target else middle - target,
         "Curing": len(curing),
         "Expected": mean(values + ahead) if ahead else nan,
         "SD": stdev(values) if len(values) > 1 else nan,
@@ -73,7 +72,8 @@ def test_every_figure_of_the_month_equals_a_sum_of_the_tests_own(works, report, 
             "SD before": stdev(before) if len(before) > 1 else nan,
         }
         if name == MAIN:
-            expected["Outside limits"] = 1
+            ground = works.values(name, "strength_28d", *JUNE, sample_type="mill")
+            expected |= {"Outside limits": 1, "Given away": mean(ground) - row["Safe target"]}
         elif name == OPC:
             expected["Outside limits"] = sum(so3 > 3.3 for so3 in works.values(OPC, "so3", *JUNE))
         assert_holds(row, expected)

@@ -60,6 +60,7 @@ def test_the_page_opens_offline_and_fits_the_screen(hostile, open_page, width):
     assert page.locator("h2").all_inner_texts() == [
         "Today, by cement and mill",
         "Concerns",
+        "Advice, and what is given away",
         "Measured and forecast strength",
         "Still curing",
         "Changes in the process or the lab",
@@ -74,7 +75,7 @@ def test_the_page_opens_offline_and_fits_the_screen(hostile, open_page, width):
 def test_hostile_names_stay_text(hostile, open_page):
     page = open_page(render_plant(hostile))
     assert page.locator("script, img").count() == 0
-    assert page.locator("h3").all_inner_texts() == sorted(HOSTILE)
+    assert page.locator("h3").all_inner_texts() == 2 * sorted(HOSTILE)
     assert page.title().startswith(HOSTILE[0])
     assert (
         page.get_by_text("Test details", exact=True).get_attribute("href") == "./drift/a%20b.html"
