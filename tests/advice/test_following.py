@@ -9,6 +9,7 @@ from works import figures_of
 
 from cemcast.advice.following import moves_in
 from cemcast.errors import InputError
+from cemcast.plant.stored import StoredPlant
 from cemcast.reports.periodic.books import a_month, open_books
 from cemcast.reports.periodic.month import month_report
 from cemcast.workspace.advised import drop_advised_after, keep_advised, load_advised
@@ -97,6 +98,19 @@ def test_the_month_shows_what_was_followed_and_what_changed_with_it(plant):
     assert change["Grinding, kWh/t (assumed)"] == pytest.approx(-2, abs=0.1)
     assert "Against the safe target of 50.0, 2.0 MPa was given away." in report.lines[0]
     assert len(report.files()) == 2
+
+
+def test_a_move_that_was_advised_raises_no_alert_even_if_it_is_not_logged(plant):
+    def alerts():
+        workspace, store = open_workspace(plant.root, as_day(105)), plant.store(105)
+        day = StoredPlant(workspace.day, store.settings, store.records, None, workspace, store)
+        return [e.columns for e in day.check_drift({"A": as_day(60)}) if e.closed_on is None]
+
+    rows = sheet()
+    plant.pull(105, rows.assign(clinker=rows["clinker"] + rows.index % 3 / 10, blaine=400))
+    assert any("clinker" in columns for columns in alerts())
+    keep(plant, 90, 90, 86)
+    assert not any("clinker" in columns for columns in alerts())
 
 
 def test_a_trial_that_could_not_be_read_is_refused_with_its_remedy(plant):

@@ -70,7 +70,7 @@ def test_a_years_saving_follows_from_the_plants_own_figures(plant):
     assert away.saving.co2.lower < away.saving.co2.value < away.saving.co2.upper <= 12 * 8.5
     assert away.saving.kwh is None
     assert f"would save {round(4000 * 100 * away.saving.clinker.value, -3):,.0f} t of" in told(view)
-    assert "fails a strength limit would go from <1% to <1%" in told(view)
+    assert "fails a strength limit would stay at <1%" in told(view)
 
 
 def test_without_prices_it_gives_the_physical_amounts_and_calls_them_assumed(plant):

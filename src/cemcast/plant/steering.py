@@ -1,7 +1,5 @@
 """A plant's advice: what its view gives it to go by, and keeping what was given."""
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
 from cemcast.advice.guidance import Grounds, Guidance, advice_rows
@@ -10,10 +8,8 @@ from cemcast.advice.safe_target import SafeTarget
 from cemcast.drift.episodes import Check
 from cemcast.errors import first_line
 from cemcast.plant.last_runs import NIGHTLY, last_runs
+from cemcast.plant.view import PlantView, ProductView
 from cemcast.workspace.advised import keep_advised
-
-if TYPE_CHECKING:
-    from cemcast.plant.view import PlantView, ProductView
 
 
 def guidance_of(product: ProductView) -> Guidance:

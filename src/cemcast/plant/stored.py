@@ -1,6 +1,6 @@
 """A workspace as a night and the view read it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -8,14 +8,17 @@ from typing import Protocol
 
 import pandas as pd
 
+from cemcast.advice.following import Fate, moves_in
 from cemcast.drift.episodes import Episode
 from cemcast.drift.store import load_episodes, save_episodes
 from cemcast.drift.withdrawn import unless_withdrawn
 from cemcast.forecast.accuracy import score_issued
 from cemcast.night.plant_day import Models, PlantDay
+from cemcast.workspace.advised import load_advised
 from cemcast.workspace.folder import Workspace
 from cemcast.workspace.history.journal import Journal
 from cemcast.workspace.issued import append_issued, load_issued
+from cemcast.workspace.kept.journal import PlantEvent
 from cemcast.workspace.store import Store
 
 
@@ -76,10 +79,18 @@ class StoredPlant(PlantDay):
 
         given = self.records, self.scored, self._watched, self.day, self.settings, trained_through
         last_check, feeds = self.workspace.state.last_drift_check, self.store.feeds()
-        episodes = watch(*given, last_check, feeds=feeds, judge=judge, journal=self.journal)
+        meant = Journal((*self.journal.entries, *self._advised_events()))
+        episodes = watch(*given, last_check, feeds=feeds, judge=judge, journal=meant)
         save_episodes(self.workspace, episodes)
         self.workspace.update(last_drift_check=self.day)
         return self._unless_withdrawn(episodes)
+
+    def _advised_events(self) -> Iterator[PlantEvent]:
+        """A move that was advised is no cause for alarm, even if nobody has logged it."""
+        for move in moves_in(load_advised(self.workspace, self.store)):
+            if move.fate is not Fate.LAPSED and move.lever in self.records:
+                event = PlantEvent(day=move.since, date=move.since, text="", product=move.product)
+                yield event.model_copy(update={"set_points": {move.lever: move.advised}})
 
     def _unless_withdrawn(self, episodes: Sequence[Episode]) -> tuple[Episode, ...]:
         """This is never stored, so that an alert comes back if the withdrawal is undone."""

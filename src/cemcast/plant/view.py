@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from cemcast.advice.guidance import Guidance
 from cemcast.advice.result import Advice
 from cemcast.causes.lab import LabOffset, lab_offset
 from cemcast.conformity.characteristic import Characteristic, characteristics, forecasts_of
@@ -27,7 +27,6 @@ from cemcast.plant.last_runs import LastRuns, last_runs
 from cemcast.plant.questions import questions_in
 from cemcast.plant.recall import recall
 from cemcast.plant.risks import risks_of
-from cemcast.plant.steering import guidance_of
 from cemcast.plant.stored import StoredPlant
 from cemcast.records.checks.suspects import find_suspects
 from cemcast.records.columns import KEY, strength
@@ -35,6 +34,9 @@ from cemcast.records.findings import gather
 from cemcast.records.timeline import due_on, known_on
 from cemcast.settings import Product, Settings
 from cemcast.workspace.history.journal import Journal
+
+if TYPE_CHECKING:
+    from cemcast.advice.guidance import Guidance
 
 _FORECAST_NUMBERS = ["stage", "forecast", "lower", "upper", "risk"]
 _SCORED_NUMBERS = [*_FORECAST_NUMBERS, "spreadsheet", "recent_mean", "actual"]
@@ -287,6 +289,8 @@ class ProductView:
 
     @cached_property
     def guidance(self) -> Guidance:
+        from cemcast.plant.steering import guidance_of  # `status` needs none of its libraries
+
         return guidance_of(self)
 
     @property

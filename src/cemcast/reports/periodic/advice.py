@@ -28,8 +28,9 @@ _USED = {"Clinker, kg/t": 1000, "Grinding, kWh/t": 1, "Cost a tonne": 1, "CO2, k
 _NOTE = (
     "A move counts once, however many nights repeated it. It was followed if the journal or the "
     "samples showed the lever at least half of the way there while it was still advised. Before "
-    "means the {days} days before the cement's first advice. Clinker, raw materials and weather "
-    "change too, so a difference is no proof of what the advice did."
+    "means the {days} days before the cement's first advice. The change in consumption follows "
+    "from the levers' moves. Raw materials and weather change too, so a difference is no proof "
+    "of what the advice did."
 )
 
 

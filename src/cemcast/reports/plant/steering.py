@@ -4,29 +4,51 @@ from collections.abc import Iterator
 
 from cemcast.advice.proposal import lever_settings, proposed_levers
 from cemcast.plant.view import ProductView
-from cemcast.reports.advice import lever_sentences, margin_sentences, mill_line
-from cemcast.reports.page import Block, Bullets, Folded
+from cemcast.reports.advice import lever_name, lever_sentences, mill_line
+from cemcast.reports.page import Block, Bullets, Folded, Tiles
+from cemcast.reports.plant.margin import amounts_saved, margin_sentences, rough, saving_sentences
+from cemcast.wording import listing
 
 
 def steering_blocks(product: ProductView) -> Iterator[Block]:
     """What is given away, what the advice still needs, and what it rests on."""
-    yield from filter(None, [_margin(product), " ".join(_needs(product))])
+    if figures := dict(_tiles(product)):
+        yield Tiles(figures)
+    yield from filter(None, [*_margin(product), " ".join(_needs(product))])
     if levers := _levers(product):
-        bases = ", ".join(dict.fromkeys(lever.basis for lever in product.advice.levers))
-        yield Folded(f"What the levers do: {bases}", [Bullets(levers)])
+        bases = [f"{lever_name(x.column)} ({x.basis})" for x in product.advice.levers]
+        yield Folded(f"What the levers do: {listing(bases)}", [Bullets(levers)])
 
 
 def steering_lines(product: ProductView) -> Iterator[str]:
     """The same for a terminal, after each mill's line."""
     yield from map(mill_line, product.advice.mills)
-    yield from filter(None, [*_needs(product), _margin(product), *_levers(product)])
+    yield from filter(None, [*_needs(product), *_margin(product), *_levers(product)])
 
 
-def _margin(product: ProductView) -> str:
-    sentences = list(margin_sentences(product.guidance, product.aims.tonnes_per_year))
-    if product.plant.lab and product.guidance.given_away:
-        sentences.append("These figures are in doubt while the lab is.")
-    return " ".join(sentences)
+def _tiles(product: ProductView) -> Iterator[tuple[str, str]]:
+    safe, away, tonnes = (
+        product.guidance.safe,
+        product.guidance.given_away,
+        product.aims.tonnes_per_year,
+    )
+    if safe.mpa is not None and away:
+        yield "Safe target", f"{safe.mpa:.1f} MPa"
+        yield "Given away", f"{max(away.mpa.value, 0):.1f} MPa"
+    for name, amount in amounts_saved(away.saving, tonnes).items() if away and away.saving else ():
+        if amount.value > 0 and tonnes:
+            yield f"To save in a year, {name}", rough(amount.value)
+
+
+def _margin(product: ProductView) -> list[str]:
+    """A paragraph on the safe target, and one on the saving."""
+    guidance = product.guidance
+    margin = list(margin_sentences(guidance))
+    if product.plant.lab and guidance.given_away:
+        margin.append(
+            "These figures leave out the lab's offset, and are in doubt while the lab is."
+        )
+    return [" ".join(margin), " ".join(saving_sentences(guidance, product.aims.tonnes_per_year))]
 
 
 def _needs(product: ProductView) -> Iterator[str]:
