@@ -101,16 +101,16 @@ def test_the_month_shows_what_was_followed_and_what_changed_with_it(plant):
 
 
 def test_a_move_that_was_advised_raises_no_alert_even_if_it_is_not_logged(plant):
-    def alerts():
-        workspace, store = open_workspace(plant.root, as_day(105)), plant.store(105)
+    def alerts(night):
+        workspace, store = open_workspace(plant.root, as_day(night)), plant.store(night)
         day = StoredPlant(workspace.day, store.settings, store.records, None, workspace, store)
         return [e.columns for e in day.check_drift({"A": as_day(60)}) if e.closed_on is None]
 
     rows = sheet()
     plant.pull(105, rows.assign(clinker=rows["clinker"] + rows.index % 3 / 10, blaine=400))
-    assert any("clinker" in columns for columns in alerts())
+    assert any("clinker" in columns for columns in alerts(105))
     keep(plant, 90, 90, 86)
-    assert not any("clinker" in columns for columns in alerts())
+    assert not any("clinker" in columns for columns in alerts(106))
 
 
 def test_a_trial_that_could_not_be_read_is_refused_with_its_remedy(plant):
