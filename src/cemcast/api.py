@@ -118,6 +118,7 @@ def _train_and_forecast(
     from cemcast.forecast.readiness import MIN_LABELLED, readiness
     from cemcast.forecast.sharing.lending import borrow, choose_lender
     from cemcast.forecast.training import train
+    from cemcast.learning.cores import on_all_cores
 
     settings = settings or Settings()
     day = as_of or settings.schedule.today()
@@ -125,7 +126,9 @@ def _train_and_forecast(
         name for name in sorted(set(records["product"])) if not settings.product(name).reference
     ]
     new = [name for name in names if readiness(records, name, day, settings).state == "collecting"]
-    models = {name: train(records, name, day, settings) for name in names if name not in new}
+    ready = [name for name in names if name not in new]
+    trained = on_all_cores(lambda name: train(records, name, day, settings), ready)
+    models = dict(zip(ready, trained, strict=True))
     for name in new:
         if lender := choose_lender(records, name, models, day, settings):
             models[name] = borrow(records, name, models[lender], day, settings)

@@ -10,6 +10,7 @@ from cemcast.forecast.models.model import Model, TimeFold, forecast_with
 from cemcast.learning.folds import time_folds
 
 MIN_TO_LEARN = 15  # samples in a fold
+MOST_TO_FORECAST = 200  # of a fold's samples, the latest; each month of them costs a new level
 
 
 def folds_of(samples: SampleArrays, count: int) -> list[TimeFold]:
@@ -36,9 +37,10 @@ def fold_errors(
     models: Sequence[Model], samples: SampleArrays, folds: Sequence[TimeFold], stages: Sequence[int]
 ) -> pd.DataFrame:
     """Each fold's forecasts by its own model, with the number of the `fold`."""
+    asked = [samples.request_stages(fold.rows[-MOST_TO_FORECAST:], stages) for fold in folds]
     return pd.concat(
-        errors_of(model, samples.request_stages(fold.rows, stages)).assign(fold=number)
-        for number, (model, fold) in enumerate(zip(models, folds, strict=True), 1)
+        errors_of(model, requests).assign(fold=number)
+        for number, (model, requests) in enumerate(zip(models, asked, strict=True), 1)
     )
 
 

@@ -1,5 +1,6 @@
 """A seeded Optuna search for one booster's parameters, over given folds."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -41,6 +42,17 @@ class Search:
     trials: int = 20
     patience: int | None = None
     prune: bool = True  # give a trial up after a fold that leaves it behind the median
+    stride: int = 1  # see `rough`
+
+    def rough(self, params: Params) -> dict[str, Any]:
+        """Parameters that take `stride` rounds in one, and so fit that many times sooner.
+
+        Such a fit is a little worse, but good enough to choose between parameters.
+        """
+        if self.stride == 1:
+            return dict(params)
+        rounds, rate = ROUNDS[self.learner], params["learning_rate"] * self.stride
+        return {**params, rounds: math.ceil(params[rounds] / self.stride), "learning_rate": rate}
 
 
 @dataclass(frozen=True)
@@ -92,7 +104,7 @@ def _try(
     trial: optuna.Trial, search: Search, folds: Sequence[tuple[Quantised, Split]], seed: int
 ) -> None:
     """Score one trial fold by fold, and tell Optuna its error or that it was pruned."""
-    params = {**search.fixed, **trial.params}
+    params = search.rough({**search.fixed, **trial.params})
     curves = []
     for step, (rows, (_, _, inputs, y)) in enumerate(folds):
         curves.append(rows.curve(params, inputs, y, seed, search.patience))
@@ -101,7 +113,7 @@ def _try(
         if step < len(folds) - 1 and trial.should_prune():
             trial.study.tell(trial, state=optuna.trial.TrialState.PRUNED)
             return
-    trial.set_user_attr("rounds", rounds)
+    trial.set_user_attr("rounds", rounds * search.stride)
     trial.study.tell(trial, error)
 
 

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from typing import Protocol
 
 from cemcast.drift.episodes import Episode
 from cemcast.events import Event
 from cemcast.forecast.promotion.due import obstacle
+from cemcast.learning.cores import started_ahead
 from cemcast.night import steps
 from cemcast.night.borrowing import borrow_model, may_borrow
 from cemcast.night.plant_day import PlantDay, ProductDay
@@ -106,9 +108,12 @@ def _due(plant: PlantDay, night: Night, attempt: Attempt) -> dict[str, str]:
 
 def _retrain(plant: PlantDay, night: Night, reasons: Mapping[str, str], attempt: Attempt) -> Night:
     """Retrain these products, and then let each new cement borrow from those that have a model."""
-    for name, reason in reasons.items():
-        given = plant, night.products[name], night.episodes, reason
-        night = _with(night, attempt(f"Retraining {name}", steps.retrain_product, *given))
+    due = [night.products[name] for name in reasons]
+    with started_ahead(partial(steps.new_candidate, plant), due) as trainings:
+        for product, training in zip(due, trainings, strict=True):
+            name, step = f"Retraining {product.name}", steps.retrain_product
+            given = plant, product, night.episodes, reasons[product.name], training
+            night = _with(night, attempt(name, step, *given))
     has_lender = any(product.champion for product in night.products.values())
     for name, product in night.products.items():
         if has_lender and may_borrow(plant, product):

@@ -1,6 +1,7 @@
 """The steps of a night. Each takes the plant's day and returns what it found or made."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -69,23 +70,40 @@ def products_due(
     return due
 
 
-def retrain_product(
-    plant: PlantDay, product: ProductDay, episodes: Sequence[Episode], reason: str
-) -> ProductDay:
-    """Put a candidate through the gate. One that takes over has no forecasts yet."""
+def new_candidate(plant: PlantDay, product: ProductDay) -> Candidate | str:
+    """A trained candidate, or why it would have to wait if it is not worth training.
+
+    Nothing is stored, so several products can be trained at once.
+    """
     from cemcast.forecast.promotion.candidate import train_candidate
 
+    history, day, settings = product.history, plant.day, plant.settings
+    given = plant.records_of[product.name], history, product.known_through, day, settings
+    if not plant.models.keeps_every_model and (why := must_wait(*given)):
+        return why
+    return train_candidate(plant.records, history, product.champion, day, settings)
+
+
+def retrain_product(
+    plant: PlantDay,
+    product: ProductDay,
+    episodes: Sequence[Episode],
+    reason: str,
+    training: Future[Candidate | str] | None = None,
+) -> ProductDay:
+    """Put a candidate through the gate. One that takes over has no forecasts yet.
+
+    `training` is the product's `new_candidate`, if that has been started already.
+    """
     records, history = plant.records_of[product.name], product.history
     day, settings = plant.day, plant.settings
     alerts = tuple(id_ for id_, opened in _alerts_of(product, episodes).items() if opened == day)
     decide = partial(Decision, day, version=len(history.candidates) + 1, alerts=alerts)
-    if not plant.models.keeps_every_model and (
-        detail := must_wait(records, history, product.known_through, day, settings)
-    ):
+    candidate = training.result() if training else new_candidate(plant, product)
+    if isinstance(candidate, str):
         data = labelled_hash(records, product.name, settings)
-        verdict = decide(Kind.WAITING, detail=detail, data_hash=data)
+        verdict = decide(Kind.WAITING, detail=candidate, data_hash=data)
     else:
-        candidate = train_candidate(plant.records, history, product.champion, day, settings)
         candidate = _before_approval(candidate, plant, product)
         verdict = decide(candidate.verdict, detail=candidate.detail, data_hash=candidate.data_hash)
         version = plant.models.register(candidate, verdict, records, reason)

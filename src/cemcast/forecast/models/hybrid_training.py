@@ -34,6 +34,7 @@ _SEARCHES = [
         },
         {"iterations": 400, "border_count": 32},
         trials=4,
+        stride=3,
     ),
     Search(
         "xgboost",
@@ -101,7 +102,9 @@ def fit(
     if "catboost_weight" not in params:
         return _with_offsets(Hybrid(backbone), training)
     targets = _BoosterTargets.of(backbone, training)
-    return _with_offsets(_assemble(targets, _boost(targets, params, seed), params), training)
+    share = params["handed_over"]
+    one, other = on_all_cores(lambda own: _chain(targets, own, params[own], share, seed), LEARNERS)
+    return _with_offsets(_assemble(targets, one + other, params), training)
 
 
 def tune_on(
@@ -125,9 +128,7 @@ def tune_on(
     models, trials = [Hybrid(backbone) for backbone in backbones], pd.DataFrame()
     if splits and samples.layout.inputs:
         params, trials = _search(splits, start, seed)
-        shares = [params | {"handed_over": share} for share in (0.0, HANDED_OVER)]
-        options = [_try_share(learned, scored, with_share, seed) for with_share in shares]
-        _, params, models = min(options, key=lambda option: option[0])
+        params, models = _share_and_blend(learned, scored, params, seed)
 
     covariance = _covariance(samples, folds, models)
     params |= {"ages": list(samples.layout.ages), "covariance": covariance.tolist()}
@@ -157,45 +158,47 @@ def _search(
     return params, pd.concat([t.trials for t in found], ignore_index=True)
 
 
-def _try_share(
+def _share_and_blend(
     learned: Sequence[_BoosterTargets],
     scored: Sequence[_BoosterTargets],
     params: dict[str, Any],
     seed: int,
-) -> tuple[float, dict[str, Any], list[Hybrid]]:
-    """Boost each fold with the share that `params` hands over, and choose the blend's weight.
+) -> tuple[dict[str, Any], list[Hybrid]]:
+    """The parameters with the share to hand over and the blend's weight, and each fold's model.
 
-    Gives the folds' squared error, the parameters with that weight, and each fold's model.
+    XGBoost alone chooses the share, since it is much the quicker of the two.
     """
-    fitted, misses = [_boost(targets, params, seed) for targets in learned], []
-    for boosters, validation in zip(fitted, scored, strict=True):
-        inputs, left = validation.at(len(validation.backbone.mean) - 1, params["handed_over"])
-        missed = {learner: left.copy() for learner in LEARNERS}
-        for each in boosters:
-            missed[each.booster.learner] -= each.predict(inputs)
-        misses.append([missed["catboost"], missed["xgboost"]])
-    catboost, xgboost = np.hstack(misses)
-    weight = _catboost_weight(catboost, xgboost)
-    params = params | {"catboost_weight": weight}
-    models = [_assemble(t, b, params) for t, b in zip(learned, fitted, strict=True)]
-    return float(np.sum((weight * catboost + (1 - weight) * xgboost) ** 2)), params, models
+
+    def boost(learner: Learner, share: float) -> tuple[list[list[WeightedBooster]], np.ndarray]:
+        """Each fold's boosters, and what they miss of its unseen results."""
+        (search,) = (search for search in _SEARCHES if search.learner == learner)
+        given = learner, search.rough(params[learner]), share, seed
+        fitted, missed = on_all_cores(lambda targets: _chain(targets, *given), learned), []
+        for boosters, unseen in zip(fitted, scored, strict=True):
+            inputs, left = unseen.at(len(unseen.backbone.mean) - 1, share)
+            missed.append(left - sum(each.predict(inputs) for each in boosters))
+        return fitted, np.hstack(missed)
+
+    tried = {share: boost("xgboost", share) for share in (0.0, HANDED_OVER)}
+    share = min(tried, key=lambda share: np.sum(tried[share][1] ** 2))
+    fitted, missed = zip(boost("catboost", share), tried[share], strict=True)
+    params = params | {"handed_over": share, "catboost_weight": _catboost_weight(*missed)}
+    folds = zip(learned, *fitted, strict=True)
+    return params, [_assemble(targets, one + other, params) for targets, one, other in folds]
 
 
-def _boost(targets: _BoosterTargets, params: Params, seed: int) -> list[WeightedBooster]:
-    """Fit each learner at each common age, on what its boosters of the earlier ages leave."""
+def _chain(
+    targets: _BoosterTargets, learner: Learner, params: Params, share: float, seed: int
+) -> list[WeightedBooster]:
+    """Fit a learner at each common age, on what its boosters of the earlier ages leave."""
     counts = np.bincount(targets.results.age)
-    ages = np.flatnonzero(counts >= max(MIN_TO_BOOST, MIN_SHARE_TO_BOOST * counts.max()))
-
-    def chain(learner: Learner) -> list[WeightedBooster]:
-        boosters: list[WeightedBooster] = []
-        for age in ages.tolist():
-            inputs, left = targets.at(age, params["handed_over"])
-            left = left - sum(earlier.predict(inputs) for earlier in boosters)
-            booster = fit_booster(learner, inputs, left, params[learner], seed)
-            boosters.append(WeightedBooster(age, 1.0, booster))
-        return boosters
-
-    return [booster for boosters in on_all_cores(chain, LEARNERS) for booster in boosters]
+    boosters: list[WeightedBooster] = []
+    for age in np.flatnonzero(counts >= max(MIN_TO_BOOST, MIN_SHARE_TO_BOOST * counts.max())):
+        inputs, left = targets.at(age, share)
+        left = left - sum(earlier.predict(inputs) for earlier in boosters)
+        booster = fit_booster(learner, inputs, left, params, seed)
+        boosters.append(WeightedBooster(int(age), 1.0, booster))
+    return boosters
 
 
 def _assemble(
