@@ -6,11 +6,12 @@ from pandas.testing import assert_frame_equal
 
 from cemcast.api import read_records
 from cemcast.errors import InputError
+from cemcast.evidence import replay as replaying
 from cemcast.evidence.replay import replay
 from cemcast.forecast.accuracy import summarise
 from cemcast.plant.concerns.forecasts import is_grave
 from cemcast.records.columns import KEY
-from cemcast.records.simulation import PRODUCTS, START, Cement, simulate
+from cemcast.records.simulation import PRODUCTS, START, Cement, Shift, simulate
 from cemcast.records.timeline import known_by
 from cemcast.settings import Settings
 
@@ -48,6 +49,25 @@ def test_a_new_cement_gets_one_provisional_model_on_the_day_of_its_first_early_r
     assert (lent.date, lent.event) == (START + timedelta(days=64), "promoted")
     assert f"borrowed from {main}" in lent.detail
     assert set(found.forecasts.query("provisional")["product"]) == {new}
+
+
+def test_products_that_are_replayed_apart_give_what_they_give_together(monkeypatch):
+    main, other, new, _ = PRODUCTS
+    products = [Cement(main), Cement(other), Cement(new, start=START + timedelta(days=98))]
+    records = simulate(101, products=products, drifts=[Shift("loi", START + timedelta(days=75), 3)])
+    records = records.filter(regex="^(sample|product|loi|blaine|strength_[27])")
+    records = records[~records["sampled_at"].between("2023-04-01", "2023-04-07")]
+    given = known_by(records, START + timedelta(days=101), {}), START + timedelta(days=86)
+    settings = Settings(target_age=7)
+    together = replay(*given, settings)
+    assert set(together.events.query("event == 'alert'")["product"]) == {"", main, other}
+    assert together.forecasts["provisional"].any()
+
+    monkeypatch.setattr(replaying, "WORTH_PROCESSES", 0)
+    monkeypatch.setattr(replaying, "NIGHTS_AT_A_TIME", 5)
+    apart = replay(*given, settings)
+    assert_frame_equal(apart.forecasts, together.forecasts, check_exact=True)
+    assert_frame_equal(apart.events, together.events)
 
 
 def test_the_end_of_the_file_is_no_silence_but_a_gap_inside_it_is():

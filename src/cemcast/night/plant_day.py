@@ -48,15 +48,20 @@ class PlantDay(ABC):
     records: pd.DataFrame
     models: Models
 
+    @property
+    def own_records(self) -> pd.DataFrame:
+        """The records of the products that the night is for."""
+        return self.records
+
     @cached_property
     def records_of(self) -> dict[str, pd.DataFrame]:
         """Each product's records, in the order of their names."""
-        return dict(list(self.records.groupby("product")))
+        return dict(list(self.own_records.groupby("product")))
 
     @cached_property
     def scored(self) -> pd.DataFrame:
         """The issued forecasts whose result is in. Tonight's own can't be among them."""
-        return score_issued(self.issued, self.records, self.settings)
+        return score_issued(self.issued, self.own_records, self.settings)
 
     @property
     @abstractmethod
