@@ -3,6 +3,7 @@
 import html
 import re
 import warnings
+from abc import ABC
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
@@ -13,6 +14,7 @@ from evidently.core.report import Snapshot
 from evidently.legacy.calculations.stattests.registry import StatTest, register_stattest
 from evidently.legacy.core import ColumnType
 from evidently.metrics import ValueDrift
+from evidently.metrics.column_statistics import ValueDriftCalculation
 
 from cemcast.drift.causes import agrees
 from cemcast.drift.episodes import Check, Episode
@@ -25,11 +27,24 @@ from cemcast.settings import Settings
 from cemcast.workspace.history.journal import Journal
 
 
+class _WithoutPlots(ValueDriftCalculation, ABC):
+    """Evidently draws two plots for each test, which takes most of its time."""
+
+    def _render(self, *_: object) -> list:
+        return []
+
+
+class UndrawnDrift(ValueDrift):
+    """The same test, for a report of which only the verdicts are read."""
+
+    __calculation_type__ = _WithoutPlots
+
+
 def judge_with_evidently(signals: Sequence[Signal]) -> list[Outcome]:
     """Each signal's score and verdict, from one Evidently report."""
     if not signals:
         return []
-    result = _run(signals).dict()
+    result = _run(signals, UndrawnDrift).dict()
     return [
         Outcome(float(metric["value"]), test["status"] == "FAIL")
         for metric, test in zip(result["metrics"], result["tests"], strict=True)
@@ -65,7 +80,7 @@ def alert_page(
     ]
     if not shown:
         return None
-    page = _run(shown).get_html_str(as_iframe=False)
+    page = _run(shown, ValueDrift).get_html_str(as_iframe=False)
     return page.replace("<body>", "<body>" + _heading(episode), 1)
 
 
@@ -80,10 +95,10 @@ def _heading(episode: Episode) -> str:
     )
 
 
-def _run(signals: Sequence[Signal]) -> Snapshot:
+def _run(signals: Sequence[Signal], metric: type[ValueDrift]) -> Snapshot:
     named = {_title(number, signal): signal for number, signal in enumerate(signals, 1)}
     metrics = [
-        ValueDrift(column=name, method=_method(signal.statistic), threshold=signal.threshold)
+        metric(column=name, method=_method(signal.statistic), threshold=signal.threshold)
         for name, signal in named.items()
     ]
 
