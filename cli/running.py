@@ -37,6 +37,7 @@ def run(
     from cemcast.deployments.servers.prefect_client import local_prefect
     from cemcast.tasks.failures import showing_failure
     from cemcast.tasks.notifications import notifying_of_failure
+    from cemcast.tasks.repeats import Occasion
     from cemcast.workspace.folder import locked_workspace
     from cemcast.workspace.pull import collect
     from cemcast.workspace.setup import is_set_up
@@ -50,10 +51,14 @@ def run(
             is_routine = file is None or _is_a_source(plant, file)
             with showing_failure(plant, "nightly") if is_routine else nullcontext():
                 pull = collect(plant, file)  # refuses a bad file before Prefect starts
-                server.enter_context(local_prefect(plant.root))
-            from cemcast.flows.nightly import nightly_after_reading
+                occasion = Occasion.of(plant, pull)
+                if not (result := occasion.as_repeat()):
+                    server.enter_context(local_prefect(plant.root))
+            if not result:
+                from cemcast.flows.nightly import nightly_after_reading
 
-            result = _result_of(lambda: nightly_after_reading(plant, pull))
+                result = _result_of(lambda: nightly_after_reading(plant, pull))
+                occasion.note(result)
     _tell(plant.root, result)
     _exit_if_failed([result])
 

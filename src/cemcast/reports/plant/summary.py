@@ -13,18 +13,25 @@ from cemcast.workspace.history.changes import Changes
 
 
 def run_summary(
-    changes: Changes | None, view: PlantView | None, assessment: Assessment | None
+    changes: Changes | None,
+    view: PlantView | None,
+    assessment: Assessment | None,
+    is_repeat: bool = False,
 ) -> Iterator[str]:
-    """What was stored, what was decided, where each product stands, and the verdict."""
+    """What was stored, what was decided, where each product stands, and the verdict.
+
+    A run that `is_repeat` has had no night, and tells of the plant all the same.
+    """
     if changes:
         yield from filter(None, [view and view.stored.store.saved.remade])
         yield from stored_lines(changes)
-    if view and view.night:
+    if view and (view.night or is_repeat):
         yield from view.stored.store.join_lines if changes else ()
         yield from () if assessment else view.notices
         told = " ".join(concern.text for concern in assessment.concerns) if assessment else ""
-        yield from (event.line for event in view.night.events if event.detail not in told)
-        yield from view.night.notes
+        events, notes = (view.night.events, view.night.notes) if view.night else ((), ())
+        yield from (event.line for event in events if event.detail not in told)
+        yield from notes
         for product in view.products:
             if product.readiness.state == "active" or changes:
                 yield f"{product.name}: {_standing(product)}."
