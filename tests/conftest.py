@@ -1,4 +1,5 @@
 import gc
+import json
 import os
 import shutil
 import subprocess
@@ -68,14 +69,42 @@ def read_only(lacking):
 
 
 @pytest.fixture(scope="session")
-def cemcast():
-    """Run the installed command as a user would: `cemcast("read", file, cwd=folder)`."""
+def forked(tmp_path_factory):
+    """Run the command without waiting for its imports. See forking.py."""
+    outputs = [tmp_path_factory.mktemp("told") / name for name in ("stdout", "stderr")]
+    start = [sys.executable, "-P", Path(__file__).with_name("forking.py")]
+    with subprocess.Popen(
+        start, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as parent:
+
+        def run(arguments, cwd="."):
+            given = {"arguments": arguments, "cwd": Path(cwd).resolve(), "env": dict(os.environ)}
+            print(
+                json.dumps(given | {"outputs": outputs}, default=str), file=parent.stdin, flush=True
+            )
+            code = int(parent.stdout.readline())
+            told = (path.read_text(encoding="utf-8") for path in outputs)
+            return subprocess.CompletedProcess(arguments, code, *told)
+
+        yield run
+
+
+@pytest.fixture(scope="session")
+def cemcast(request):
+    """Run the command as a user would: `cemcast("read", file, cwd=folder)`.
+
+    With any other option, such as `env`, the installed program is started from nothing.
+    """
     program = shutil.which("cemcast", path=Path(sys.executable).parent)
 
     def run(*arguments, code=0, **options):
-        done = subprocess.run(
-            [program, *map(str, arguments)], capture_output=True, encoding="utf-8", **options
-        )
+        arguments = list(map(str, arguments))
+        if sys.platform == "linux" and options.keys() <= {"cwd"}:
+            done = request.getfixturevalue("forked")(arguments, **options)
+        else:
+            done = subprocess.run(
+                [program, *arguments], capture_output=True, encoding="utf-8", **options
+            )
         assert done.returncode == code, done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done
