@@ -1,103 +1,137 @@
 """Each command, each Python call and the loaded model, on fresh simulated plants of three sizes.
 
-python benchmarks/commands.py [small] [usual] [large] [studies] [--seed N]
+python benchmarks/commands.py [small] [usual] [large] [studies] [--only TEXT ...] [--against COMMIT]
+
+`--only` keeps the rows whose names start with one of the texts. `--against` times an earlier commit
+too, on the same files and libraries, and each row straight after ours.
 """
 
 import argparse
 import secrets
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from measuring import CEMCAST, Cost, Size, measure, pull_only, python
+from measuring import CEMCAST, Cost, Failed, Size, earlier_commit, measure, python
 
 from cemcast.records.simulation import as_export
 from cemcast.records.timeline import known_by
 from cemcast.registry.names import model_name
-from cemcast.registry.versions import Registry
 from cemcast.settings import Settings
-from cemcast.workspace.folder import open_workspace
 
 SIZES = {"small": Size(1, 730, 1), "usual": Size(5, 2000, 2), "large": Size(5, 4000, 10)}
-IMPORTS, EMPTY_FLOW = "bare import", "empty flow"
-BASELINES = {
-    IMPORTS: "import pandas, pyarrow.parquet, mlflow, sqlalchemy, catboost, xgboost",
-    EMPTY_FLOW: """
+IMPORTS = "import pandas, pyarrow.parquet, mlflow, sqlalchemy, catboost, xgboost"
+EMPTY_FLOW = """
 import os, cemcast
 os.environ.update(PREFECT_HOME="prefect", PREFECT_SERVER_EPHEMERAL_ENABLED="true")
 from prefect import flow, task
 nothing = task(lambda: None)
 flow(lambda: [nothing() for _ in range(5)])()
-""",
-}
-Row = tuple[str, str, Cost]  # what was timed, its baseline, and its cost
+"""
+PULL_ONLY = """
+import datetime, pathlib
+from cemcast.workspace import folder, pull
+store = getattr(pull, "store_pull", None) or pull.store_deliveries  # the first release's name
+with folder.locked_workspace(pathlib.Path("plant"), {!r}) as workspace:
+    store(workspace, pull.collect(workspace))
+"""
+LOADED_MODEL = f"""
+import mlflow
+mlflow.set_tracking_uri("sqlite:///plant/mlflow/mlflow.db")
+model = mlflow.pyfunc.load_model("models:/{model_name("CEM 1", Settings())}@champion")
+model.predict(records, params={{"as_of": str(day)}})
+"""
 
 
-def plant_rows(size: Size, seed: int, folder: Path) -> Iterator[Row]:
-    records, today = size.records(seed), size.day()
-    command = partial(measure, CEMCAST, cwd=folder)
+@dataclass(frozen=True)
+class Step:
+    """A command's arguments, or Python's code. One without a name is not timed."""
 
-    def export(days_ago: int) -> str:
-        as_export(known_by(records, size.day(days_ago), {})).to_csv(folder / "lab.csv", index=False)
-        return f"--as-of={size.day(days_ago)}"
+    name: str
+    work: list[str] | str
+    files: dict[str, str] | None = None  # written first
+    builds: bool = False  # the later steps that `need` a workspace need this one
+    needs: bool = True
+    repeat: int = 1
 
-    yield "--help", IMPORTS, command("--help", repeat=3)
-    yield "--version", IMPORTS, command("--version", repeat=3)
-    as_of = export(90)
-    yield "read", IMPORTS, command("read", "lab.csv")
-    yield "init", IMPORTS, command("init", "lab.csv", as_of)
-    yield "run, the first", EMPTY_FLOW, command("run", as_of)
-    as_of = export(1)
-    pull_only(folder / "plant", size.day(1))
-    yield "retrain, with the gate", EMPTY_FLOW, command("retrain", as_of)
-    command("run", as_of)  # so that an alert of the skipped months doesn't fall on the next night
-    as_of = export(0)
-    yield "run, a night with no retrain", EMPTY_FLOW, command("run", as_of)
-    yield "forecast", IMPORTS, command("forecast", as_of, repeat=3)
+    def run(self, folder: Path, env: dict[str, str] | None) -> Cost:
+        for name, text in (self.files or {}).items():
+            (folder / name).write_text(text, encoding="utf-8")
+        if isinstance(self.work, str):
+            return python(self.work, folder, self.repeat, env)
+        return measure(CEMCAST, *self.work, cwd=folder, repeat=self.repeat, env=env)
+
+
+def plant_steps(size: Size, seed: int) -> Iterator[Step]:
+    records = size.records(seed)
+    first, eve, today = (f"--as-of={size.day(ago)}" for ago in (90, 1, 0))
+    lab = {
+        ago: {"lab.csv": as_export(known_by(records, size.day(ago), {})).to_csv(index=False)}
+        for ago in (90, 1, 0)
+    }
     analyses = as_export(records.tail(100)).filter(regex="^(?!strength|sampled_at|sample_id)")
-    analyses.to_csv(folder / "analyses.csv", index=False)
-    yield "forecast FILE, 100 rows", IMPORTS, command("forecast", "analyses.csv", as_of)
-    yield "forecast --set", IMPORTS, command("forecast", "--set=blaine=380", as_of)
-    yield "forecast --all", IMPORTS, command("forecast", "--all", as_of)
-    yield "explain", IMPORTS, command("explain", records["sample_id"].iloc[-1], as_of)
-    cured = f"--from={size.day(59)}", f"--to={size.day(30)}", as_of
-    yield "explain --from --to", IMPORTS, command("explain", *cured)
-    yield "status", IMPORTS, command("status", as_of)
-    yield "records", IMPORTS, command("records", as_of)
-    yield "records --changes", IMPORTS, command("records", "--changes", as_of)
-    for report in "month", "conformity", "uniformity":
-        yield f"report {report}", IMPORTS, command("report", report, f"--out={report}", as_of)
-    yield "tables", IMPORTS, command("tables", "--out=tables", as_of)
-    yield "log, with the page", IMPORTS, command("log", "New sand", "--kind=sand", as_of)
-    registry = Registry(open_workspace(folder / "plant", today))
-    for product in [p for p in records["product"].unique() if registry.history(p).champion > 1][:1]:
-        yield "rollback", IMPORTS, command("rollback", "--product", product, as_of)
-    replaying = f"--from={size.day(29)}", as_of
-    yield "backtest, 30 nights", IMPORTS, command("backtest", "lab.csv", *replaying)
-    if size.products == 1:
-        yield "compare, 5 trials", IMPORTS, command("compare", "lab.csv", "--trials=5", as_of)
 
-    read = f"import cemcast, datetime\nday = {today!r}\nrecords = cemcast.read_records('lab.csv')\n"
-    loaded = (
-        "import mlflow\nmlflow.set_tracking_uri('sqlite:///plant/mlflow/mlflow.db')\n"
-        f"model = mlflow.pyfunc.load_model('models:/{model_name('CEM 1', Settings())}@champion')\n"
-        "model.predict(records, params={'as_of': str(day)})"
+    yield Step("--help", ["--help"], needs=False, repeat=3)
+    yield Step("read", ["read", "lab.csv"], lab[90], needs=False)
+    yield Step("init", ["init", "lab.csv", first], lab[90], builds=True)
+    yield Step("run, the first", ["run", first], builds=True)
+    yield Step("", PULL_ONLY.format(size.day(1)), lab[1], builds=True)
+    yield Step("retrain, with the gate", ["retrain", eve], builds=True)
+    # So that an alert of the skipped months doesn't fall on the next night.
+    yield Step("", ["run", eve], builds=True)
+    yield Step("run, a night with no retrain", ["run", today], lab[0], builds=True)
+    yield Step("run, repeated", ["run", today], repeat=2)
+    yield Step("status", ["status", today], repeat=2)
+    yield Step("forecast", ["forecast", today], repeat=2)
+    rows = {"new.csv": analyses.to_csv(index=False)}
+    yield Step("forecast FILE, 100 rows", ["forecast", "new.csv", today], rows)
+    yield Step("explain", ["explain", records["sample_id"].iloc[-1], today])
+    cured = f"--from={size.day(59)}", f"--to={size.day(30)}"
+    yield Step("explain --from --to", ["explain", *cured, today])
+    for line in [
+        *("forecast --set=blaine=380", "forecast --all", "records", "records --changes"),
+        *(f"report {kind} --out={kind}" for kind in ("month", "conformity", "uniformity")),
+        *("tables --out=tables", "log Sand --kind=sand"),
+    ]:
+        yield Step(line.partition(" --out")[0], [*line.split(), today])
+
+    read = (
+        f"import cemcast, datetime\nday = {size.day()!r}\nrecords = cemcast.read_records('lab.csv')"
     )
+    yield Step("the MLflow model, loaded and asked", read + LOADED_MODEL)
+    steered = f"import pathlib\npathlib.Path('plant/cemcast.toml').write_text({_levers(size)!r})"
+    yield Step("", steered, builds=True)
+    yield Step("advise", ["advise", today])
+    yield Step("run, with a lever for each product", ["run", today])
+
+    alone = ["lab.csv", today, "--workspace=none"]
+    replaying = ["backtest", f"--from={size.day(29)}", *alone]
+    yield Step("backtest, 30 nights", replaying, lab[0], needs=False)
+    if size.products == 1:
+        yield Step("compare, 5 trials", ["compare", "--trials=5", *alone], lab[0], needs=False)
+    settings = "cemcast.load_settings('levers.toml')"
     for name, code in {
         "read_records()": "",
         "forecast_strength()": "cemcast.forecast_strength(records, day)",
-        "the MLflow model, loaded and asked": loaded,
+        "explain()": "cemcast.explain(records, day)",
+        "advise()": f"cemcast.advise(records, day, {settings})",
     }.items():
-        yield name, IMPORTS, python(read + code, folder)
+        yield Step(name, f"{read}\n{code}", lab[0] | {"levers.toml": _levers(size)}, needs=False)
 
 
-def study_rows(seed: int, folder: Path) -> Iterator[Row]:
+def _levers(size: Size) -> str:
+    aims = "target = 59.0\nlevers.blaine = {range = [300, 500], step = 10}"
+    products = (f'[products."CEM {number + 1}"]\n{aims}' for number in range(size.products))
+    return "\n".join(['source.path = "../lab.csv"', *products])
+
+
+def study_steps(seed: int) -> Iterator[Step]:
     """A table of 300 simulated cements stands in for a lab experiment."""
     oxides = "cao,sio2,al2o3,fe2o3,so3,loi"
-    table = Size(1, 300, 1).records(seed).drop(columns=["sampled_at", "sample_id", "product"])
+    table = Size(1, 300, 1).records(seed)
     table = table[[*oxides.split(","), "blaine", "water_demand", "strength_28d"]]
-    table.assign(ratio=table["water_demand"] / 60).to_csv(folder / "t.csv", index=False)
+    files = {"t.csv": table.assign(ratio=table["water_demand"] / 60).to_csv(index=False)}
     for line in [
         "fit t.csv --targets strength --out fit",
         "predict fit t.csv",
@@ -107,32 +141,57 @@ def study_rows(seed: int, folder: Path) -> Iterator[Row]:
         "formula t.csv --target strength --water-cement ratio --out formula",
         "hydrate --out hydrate",
     ]:
-        words = line.split()
-        yield f"study {words[0]}", IMPORTS, measure(CEMCAST, "study", *words, cwd=folder)
-    yield "demo", EMPTY_FLOW, measure(CEMCAST, "demo", cwd=folder)
+        kind, *rest = line.split()
+        builds, needs = kind == "fit", "fit" in rest
+        yield Step(f"study {kind}", ["study", kind, *rest], files, builds, needs)
+    yield Step("demo", ["demo"], needs=False)
 
 
-def main(parts: list[str], seed: int, scratch: Path) -> None:
-    bases = {name: python(code, scratch, repeat=3) for name, code in BASELINES.items()}
-    print(f"Seed {seed}.")
-    for name, base in bases.items():
-        print(f"Baseline, {name}: {base.seconds:.2f} s, {base.megabytes:.0f} MB.")
-    for part in parts:
-        folder = scratch / part
-        folder.mkdir()
-        print(f"\n| {part} | s | MB | baseline | time ratio | memory ratio |\n" + "|---" * 6 + "|")
-        rows = plant_rows(SIZES[part], seed, folder) if part in SIZES else study_rows(seed, folder)
-        for name, baseline, cost in rows:
-            base = bases[baseline]
-            own = f"{name} | {cost.seconds:.1f} | {cost.megabytes:.0f}"
-            ratios = f"{cost.seconds / base.seconds:.2f} | {cost.megabytes / base.megabytes:.1f}"
-            print(f"| {own} | {baseline} | {ratios} |", flush=True)
+def chosen(steps: list[Step], only: tuple[str, ...]) -> list[Step]:
+    """The steps that are asked for, and those that they build on."""
+    asked = [at for at, step in enumerate(steps) if step.name and step.name.startswith(only)]
+    last = max((at for at in asked if steps[at].needs), default=0)
+    return [step for at, step in enumerate(steps) if at in asked or (step.builds and at < last)]
+
+
+def beside(step: Step, ours: Cost, folder: Path, env: dict[str, str]) -> str:
+    """The earlier commit's cells. It may lack the command."""
+    try:
+        then = step.run(folder, env)
+    except Failed:
+        if step.builds:
+            raise
+        return " – | – | – |"
+    return f" {then.seconds:.1f} | {then.megabytes:.0f} | {then.seconds / ours.seconds:.2f} |"
+
+
+def main(given: argparse.Namespace, scratch: Path) -> None:
+    earlier = given.against and earlier_commit(given.against, scratch)
+    base, flow = python(IMPORTS, scratch, repeat=2), python(EMPTY_FLOW, scratch, repeat=2)
+    print(f"Seed {given.seed}.")
+    for name, cost in ("The bare imports take", base), ("An empty flow takes", flow):
+        print(f"{name} {cost.seconds:.1f} s and {cost.megabytes:.0f} MB.")
+    columns = ["s", "MB", "times the imports"]
+    columns += [f"s at {given.against}", "MB then", "times faster now"] if earlier else []
+    for part in given.parts:
+        ours, theirs = scratch / part / "now", scratch / part / "then"
+        for folder in ours, theirs:
+            folder.mkdir(parents=True)
+        print(f"\n| {part} | {' | '.join(columns)} |\n" + "|---" * (len(columns) + 1) + "|")
+        steps = plant_steps(SIZES[part], given.seed) if part in SIZES else study_steps(given.seed)
+        for step in chosen(list(steps), tuple(given.only)):
+            cost = step.run(ours, None)
+            then = beside(step, cost, theirs, earlier) if earlier else ""
+            own = f"{cost.seconds:.1f} | {cost.megabytes:.0f} | {cost.seconds / base.seconds:.1f}"
+            if step.name:
+                print(f"| {step.name} | {own} |{then}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=[*SIZES, "studies"])
+    parser.add_argument("--only", nargs="+", default=[""], metavar="TEXT")
+    parser.add_argument("--against", metavar="COMMIT")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="a new one")
-    given = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        main(given.parts, given.seed, Path(scratch))
+        main(parser.parse_args(), Path(scratch))

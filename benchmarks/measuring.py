@@ -1,8 +1,11 @@
 """Whole programs timed from outside, and the simulated plants that they are timed on."""
 
+import io
+import os
 import shutil
 import subprocess
 import sys
+import tarfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,6 +22,10 @@ from cemcast.workspace.pull import collect, store_pull
 
 CEMCAST = shutil.which("cemcast", path=Path(sys.executable).parent) or "cemcast"
 START = date(2012, 1, 1)  # so early that the largest plant ends before today
+
+
+class Failed(SystemExit):
+    """A program that was to be timed ended with an error."""
 
 
 @dataclass(frozen=True)
@@ -47,14 +54,28 @@ class Size:
         return START + timedelta(days=self.days - 1 - before_the_end)
 
 
-def measure(*command: object, cwd: Path, repeat: int = 1) -> Cost:
+def measure(*command: object, cwd: Path, repeat: int = 1, env: dict | None = None) -> Cost:
     """The quickest of some runs of a program."""
-    costs = [_run([str(part) for part in command], cwd) for _ in range(repeat)]
+    costs = [_run([str(part) for part in command], cwd, env) for _ in range(repeat)]
     return min(costs, key=lambda cost: cost.seconds)
 
 
-def python(code: str, cwd: Path, repeat: int = 1) -> Cost:
-    return measure(sys.executable, "-c", code, cwd=cwd, repeat=repeat)
+def python(code: str, cwd: Path, repeat: int = 1, env: dict | None = None) -> Cost:
+    return measure(sys.executable, "-c", code, cwd=cwd, repeat=repeat, env=env)
+
+
+def earlier_commit(commit: str, folder: Path) -> dict[str, str]:
+    """Install a commit in a folder, and give the variables under which programs run that one."""
+    source, installed = folder / "source", folder / "installed"
+    archive = subprocess.check_output(["git", "archive", commit], cwd=Path(__file__).parents[1])
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(source)
+    for module in source.glob("deployments/**/*.py"):  # the first release's query is refused now
+        text = module.read_text(encoding="utf-8")
+        module.write_text(text.replace("integrity_check(1)", "integrity_check"), encoding="utf-8")
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", installed]
+    subprocess.run([*pip, source], check=True)
+    return os.environ | {"PYTHONPATH": str(installed)}
 
 
 def pull_only(root: Path, day: date) -> None:
@@ -63,10 +84,10 @@ def pull_only(root: Path, day: date) -> None:
         store_pull(workspace, collect(workspace))
 
 
-def _run(command: list[str], cwd: Path) -> Cost:
+def _run(command: list[str], cwd: Path, env: dict | None) -> Cost:
     with TemporaryFile() as told:
         start, peak = time.perf_counter(), 0
-        process = psutil.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=told)
+        process = psutil.Popen(command, cwd=cwd, env=env, stdout=subprocess.DEVNULL, stderr=told)
         while process.poll() is None:
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
@@ -75,5 +96,5 @@ def _run(command: list[str], cwd: Path) -> Cost:
         seconds = time.perf_counter() - start
         if process.returncode:
             told.seek(0)
-            raise SystemExit(f"{' '.join(command)} failed:\n{told.read().decode()}")
+            raise Failed(f"{' '.join(command)} failed:\n{told.read().decode()}")
     return Cost(seconds, peak / 1e6)
