@@ -1,4 +1,4 @@
-"""What pyproject.toml declares. `.ci/try-wheel` tries the lower bounds themselves."""
+"""What pyproject.toml declares."""
 
 import ast
 import sys

@@ -19,7 +19,7 @@ as_export(simulate(20)).to_excel("lab.xlsx", index=False)
 assert len(cemcast.read_records("lab.xlsx")) == 20
 
 with receiving() as hook:
-    command = [Path(sys.executable).with_name("cemcast"), "run", "--workspace", "lowest"]
+    command = [Path(sys.executable).with_name("cemcast"), "run"]
     notifying = os.environ | {"CEMCAST_NOTIFY": hook.address}
     subprocess.run([*command, *sys.argv[1:]], env=notifying, check=True)
 (message,) = hook.messages
