@@ -1,4 +1,4 @@
-# One image for Prefect, MLflow and the worker. Build it from the project's root.
+# One image for Prefect, MLflow, the worker and the app. Build it from the project's root.
 FROM python:3.14-slim AS wheel
 COPY . /source
 RUN pip wheel --no-cache-dir --no-deps --wheel-dir /wheel /source
@@ -12,7 +12,7 @@ COPY --from=wheel /wheel /source/constraints.txt /tmp/install/
 RUN pip install --no-cache-dir --constraint /tmp/install/constraints.txt \
     "$(ls /tmp/install/*.whl)[postgres]" \
     && useradd --uid 1000 --create-home cemcast \
-    && install -d -o cemcast /plants /artifacts
+    && install -d -o cemcast /plants /artifacts /users
 
 USER 1000
 WORKDIR /home/cemcast

@@ -1,4 +1,4 @@
-# PostgreSQL, Prefect, MLflow and a worker. See docs/operating.md.
+# PostgreSQL, Prefect, MLflow, a worker and the app. See docs/operating.md.
 # It needs Compose 2.24 or later. In docker/.env, put each password in 'single quotes',
 # or Compose reads a $ in it as the start of a variable.
 name: cemcast
@@ -81,20 +81,40 @@ services:
   worker:
     <<: *cemcast
     command: prefect worker start --pool cemcast --type process --limit 2
-    env_file:
-      - path: worker.env # CEMCAST_NOTIFY, and the addresses of any LIMS
+    env_file: &secrets
+      - path: worker.env # CEMCAST_NOTIFY, CEMCAST_APP_TOKEN, and the addresses of any LIMS
         required: false
-    environment:
+    environment: &running-flows
       <<: *nothing-leaves
       PREFECT_API_URL: http://prefect:4200/api
       PREFECT_API_AUTH_STRING: *prefect-login
       CEMCAST_MLFLOW: http://mlflow:5000
       TZ: ${TZ:?name the plants' time zone, such as Europe/Istanbul, in docker/.env}
-    volumes: ["${PLANTS:?name the folder that holds the workspaces, in docker/.env}:/plants"]
-    depends_on:
+    volumes:
+      - &plants ${PLANTS:?name the folder that holds the workspaces, in docker/.env}:/plants
+    depends_on: &servers
       prefect: {condition: service_healthy}
       mlflow: {condition: service_healthy}
 
+  # Its proxy is Docker's own, which only this computer can reach. Put one with TLS before that.
+  app:
+    <<: *cemcast
+    command:
+      - sh
+      - -ec
+      - >-
+        set -- /plants/*/;
+        [ -d "$$1" ] || set -- /plants/plant;
+        exec cemcast app "$$@" --host 0.0.0.0 --port 8000 --users /users/users.toml
+        --url ${APP_URL:-http://127.0.0.1:8000} --proxy '*'
+        --mlflow-url http://127.0.0.1:5000 --prefect-url http://127.0.0.1:4200
+    env_file: *secrets
+    environment: *running-flows
+    volumes: [*plants, "users:/users"]
+    ports: ["127.0.0.1:8000:8000"]
+    depends_on: *servers
+
 volumes:
+  users:
   postgres:
   artifacts:

@@ -12,14 +12,14 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from cemcast import __version__
 from cemcast.errors import InputError
-from cemcast.web import pages
+from cemcast.web import api, pages
 from cemcast.web.access.attempts import Attempts
 from cemcast.web.access.gate import API, Gate
 from cemcast.web.access.policy import Policy
 from cemcast.web.access.sessions import Sessions
 from cemcast.web.failures import answer_failure
 from cemcast.web.plants import plants_in
-from cemcast.web.screens import fleet, run, sign_in, today
+from cemcast.web.screens import first_start, fleet, run, sign_in, today
 from cemcast.web.visits import Site
 
 LARGEST_REQUEST = 2 * 2**20  # but for an upload
@@ -29,6 +29,8 @@ _ROUTERS = (
     fleet.router,
     today.router,
     run.router,
+    first_start.router,
+    api.router,
 )
 
 

@@ -24,7 +24,7 @@ from cemcast.errors import InputError
 from cemcast.web.access.sessions import Notice, Session
 from cemcast.web.pages import LARGEST_UPLOAD
 from cemcast.web.visits import Visit, any_visit, set_up_visit
-from cemcast.workspace.kept.journal import sign_as
+from cemcast.workspace.kept.journal import Deed, add_to_journal, sign_as
 
 MOST_FIELDS = 5000
 _REMEMBERED_FORMS = 2000
@@ -121,6 +121,12 @@ async def with_own_form(
                 403, "This form is from before you last signed in. Open its page again."
             )
         return await answer(form)
+
+
+def journal_change(visit: Visit, text: str) -> None:
+    """Note a change that has no entry of its own in the journal, such as an upload."""
+    workspace = visit.plant.workspace_for_entry()
+    add_to_journal(workspace.root, Deed(day=workspace.day, text=text))
 
 
 def start_run(visit: Visit, title: str, *command: str) -> Done:

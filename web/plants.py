@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from itertools import count
 from pathlib import Path
@@ -13,6 +13,7 @@ from time import monotonic, time
 from typing import TYPE_CHECKING, Any
 
 from cemcast.errors import InputError
+from cemcast.plant.carrying import after_entries
 from cemcast.plant.concerns.assessing import assess
 from cemcast.plant.concerns.concern import Assessment
 from cemcast.plant.stored import StoredPlant
@@ -30,6 +31,7 @@ from cemcast.workspace.folder import (
     open_for_entry,
     open_workspace,
 )
+from cemcast.workspace.kept.journal import FILE_NAME as JOURNAL
 from cemcast.workspace.store import load_store
 
 if TYPE_CHECKING:
@@ -37,8 +39,8 @@ if TYPE_CHECKING:
 
 LOCK_WAIT = timedelta(seconds=5)
 SHARED_MLFLOW_SECONDS = 60  # how long an alias that was moved by hand there may go unseen
-# All that a view reads lies directly in one of these.
-_READ_FROM = ("", "records", "forecasts", "advice", "alerts", "concerns", "mlflow")
+# All that a view reads lies directly in one of these, but for the concerns and the advice given.
+_STORED_IN = ("", "records", "forecasts", "alerts", "mlflow")
 _SAYS_NOTHING = re.compile(r"^\.|^report\.html$|\.lock$|-shm$")
 
 
@@ -60,6 +62,16 @@ class Look:
             return self._made[make, given]
 
 
+@dataclass(frozen=True)
+class _Kept:
+    """A look and the marks of its files, with the journal, concerns and advice under `said`."""
+
+    look: Look
+    basis: object
+    said: object
+    checked_at: float
+
+
 class Plant:
     """A folder that is a workspace, or is to become one. `slug` names it in addresses."""
 
@@ -67,8 +79,7 @@ class Plant:
         self.slug, self.root, self.as_of = slug, root, as_of
         self.runs = Runs(root, as_of)
         self._looking = Lock()
-        self._kept: tuple[object, Look] | None = None
-        self._checked_at = 0.0
+        self._kept: _Kept | None = None
         self._models: dict[object, Forecaster] = {}
 
     @property
@@ -110,18 +121,9 @@ class Plant:
         """The view is made anew once the day, or any file that it follows from, has changed."""
         asked_at = monotonic()
         with self._looking:  # so that twenty readers wait for one view, and don't each make theirs
-            if self._kept and self._checked_at > asked_at:
-                return self._kept[1]
-            now, files = monotonic(), self._files()  # first: a later write must not pass for seen
-            workspace = self.workspace()
-            period = workspace.settings.mlflow.url_env and time() // SHARED_MLFLOW_SECONDS
-            stamp = files, workspace.day, period
-            if self._kept is None or self._kept[0] != stamp:
-                registry = _KeepingRegistry(workspace, self._models)
-                view = PlantView(StoredPlant.of(workspace, load_store(workspace), registry))
-                self._kept = stamp, Look(view, assess(view), registry)
-            self._checked_at = now
-            return self._kept[1]
+            if self._kept is None or self._kept.checked_at <= asked_at:
+                self._kept = self._checked(self._kept)
+            return self._kept.look
 
     def update_page(self) -> None:
         """Show a change on the emailed page too. A run that is under way does that itself."""
@@ -132,15 +134,35 @@ class Plant:
             with self.writing(timedelta()):
                 publish_page(self.look().view)
 
-    def _files(self) -> list[tuple[Any, ...]]:
-        marks = []
-        for folder in _READ_FROM:
+    def _checked(self, kept: _Kept | None) -> _Kept:
+        """The files are marked before they are read, so that a later write can't pass for seen."""
+        now, stored, said = (
+            monotonic(),
+            self._marks(_STORED_IN),
+            self._marks(["concerns", "advice"]),
+        )
+        said |= {JOURNAL: stored.pop(str(self.root / JOURNAL), ())}
+        workspace = self.workspace()
+        period = workspace.settings.mlflow.url_env and time() // SHARED_MLFLOW_SECONDS
+        basis = stored, workspace.day, period
+        if kept and kept.basis == basis:
+            if kept.said == said:
+                return replace(kept, checked_at=now)
+            if view := after_entries(kept.look.view):
+                return _Kept(Look(view, assess(view), kept.look.registry), basis, said, now)
+        registry = _KeepingRegistry(workspace, self._models)
+        view = PlantView(StoredPlant.of(workspace, load_store(workspace), registry))
+        return _Kept(Look(view, assess(view), registry), basis, said, now)
+
+    def _marks(self, folders: Sequence[str]) -> dict[str, tuple[int, ...]]:
+        marks: dict[str, tuple[int, ...]] = {}
+        for folder in folders:
             with suppress(FileNotFoundError), os.scandir(self.root / folder) as entries:
                 for entry in entries:
                     if entry.is_file() and not _SAYS_NOTHING.search(entry.name):
                         facts = entry.stat()
-                        marks.append((entry.path, facts.st_ino, facts.st_mtime_ns, facts.st_size))
-        return sorted(marks)
+                        marks[entry.path] = facts.st_ino, facts.st_mtime_ns, facts.st_size
+        return marks
 
 
 class _KeepingRegistry(Registry):

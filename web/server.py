@@ -14,6 +14,7 @@ from cemcast.deployments.servers.endpoint import listen
 from cemcast.errors import InputError, first_line
 from cemcast.web.access.policy import Policy
 from cemcast.web.plants import Plant
+from cemcast.web.screens.today import parts_of_today
 
 USUAL_PORT = 8000
 WARMING_SECONDS = 5
@@ -77,5 +78,5 @@ def _keep_warm(plants: Iterable[Plant], stopped: Event) -> None:
         for plant in plants:
             with suppress(Exception):  # whoever opens the page is told
                 if plant.is_set_up and not plant.is_being_written:
-                    plant.look()
+                    plant.look().once(parts_of_today)
         stopped.wait(WARMING_SECONDS)

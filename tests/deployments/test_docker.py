@@ -28,6 +28,7 @@ from cemcast.errors import InputError
 from cemcast.flows.nightly import nightly
 from cemcast.registry.versions import Registry
 from cemcast.tasks.result import RunFailed
+from cemcast.web.access.users import Role, add_user
 from cemcast.workspace.folder import open_workspace
 
 PROJECT = Path(__file__).parents[2]
@@ -72,9 +73,9 @@ def compose(lacking, tmp_path_factory):
 
 def test_the_compose_file_is_valid_and_publishes_on_loopback_only(compose):
     services = json.loads(compose(**VARIABLES).stdout)["services"]
-    assert set(services) == {"postgres", "prefect", "mlflow", "worker"}
+    assert set(services) == {"postgres", "prefect", "mlflow", "worker", "app"}
     hosts = [port["host_ip"] for service in services.values() for port in service.get("ports", ())]
-    assert hosts == ["127.0.0.1"] * 2
+    assert hosts == ["127.0.0.1"] * 3
 
 
 @pytest.mark.parametrize("variable", VARIABLES)
@@ -99,6 +100,22 @@ def test_the_image_does_not_run_as_root():
 def answers(address):
     with suppress(httpx.TransportError):
         return httpx.get(address).is_success
+
+
+def test_the_apps_command_serves_an_empty_folder_of_plants_to_its_users_alone(compose, tmp_path):
+    port = free_port()
+    here = {"0.0.0.0": "127.0.0.1", "8000": str(port), "$$": "$"}
+    here |= {" /plants/": f" {tmp_path}/", " /users/": f" {tmp_path}/"}
+    command = json.loads(compose(**VARIABLES).stdout)["services"]["app"]["command"]
+    command = [re.sub("|".join(map(re.escape, here)), lambda m: here[m[0]], w) for w in command]
+    add_user(tmp_path / "users.toml", "Eda", Role.EDITOR, "a long password")
+    with started(*command, log=tmp_path / "app.log") as app:
+        with httpx.Client(base_url=app.says("App: (.*)")[1], follow_redirects=True) as browser:
+            assert browser.get("/").url.path == "/sign-in"
+            first = browser.post("/sign-in", data={"name": "Eda", "password": "a long password"})
+        assert first.url.path == "/plants/plant/start"
+        app.process.terminate()
+        assert app.process.wait() == 0
 
 
 def older_store(address):

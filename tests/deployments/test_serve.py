@@ -208,6 +208,13 @@ def test_the_links_open_both_uis_in_one_browser_with_their_web_sockets(drifted, 
         assert page.evaluate(follow_events) == "auth_success"
 
 
+def test_the_app_is_served_too_behind_its_own_token(served):
+    link = served.serve.says("App: (.*)")[1]
+    with httpx.Client(follow_redirects=True, timeout=None) as browser:
+        assert browser.get(link.partition("?")[0]).url.path == "/sign-in"
+        assert "<h1>Today</h1>" in browser.get(link).text
+
+
 def test_a_second_serve_of_one_workspace_is_refused(cemcast, served):
     assert "served already" in cemcast("serve", "--workspace", served.root, code=2).stderr
 

@@ -11,6 +11,7 @@ from cemcast.night.sequence import directly, run_night
 from cemcast.plant.stored import StoredPlant
 from cemcast.plant.view import PlantView
 from cemcast.records.simulation import as_export
+from cemcast.registry.tracking import connect
 from cemcast.registry.versions import open_registry
 from cemcast.reports.plant.morning import publish_page
 from cemcast.web.access.policy import Policy
@@ -35,7 +36,8 @@ def original(tmp_path_factory):
 @pytest.fixture
 def root(original, tmp_path):
     """This test's own copy of the plant. Its pages are under /plants/north/."""
-    return shutil.copytree(original, tmp_path / "north")
+    connect(copy := shutil.copytree(original, tmp_path / "north"))  # which moves MLflow's paths
+    return copy
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """The front page: several plants, the worst first. With one plant it leads straight there."""
 
+from dataclasses import replace
 from datetime import date
 
 from fastapi import APIRouter, Request, Response
@@ -7,8 +8,9 @@ from fastapi.responses import RedirectResponse
 
 from cemcast.errors import InputError, first_line
 from cemcast.plant.concerns.concern import Assessment, Verdict
+from cemcast.plant.concerns.running import failure
 from cemcast.reports.plant import verdict
-from cemcast.reports.plant.fleet import standing, worst_first
+from cemcast.reports.plant.fleet import worst_first
 from cemcast.web.pages import render
 from cemcast.web.plants import Plant
 from cemcast.web.visits import plant_url, site_of
@@ -41,4 +43,5 @@ def _standing(plant: Plant) -> Assessment:
         return plant.look().assessment
     except Exception as error:
         problem = str(error) if isinstance(error, InputError) else first_line(error)
-        return standing(plant.root, None, [problem], plant.as_of or date.today())
+        concern = replace(failure(problem), title="This plant can't be opened")
+        return Assessment(plant.name, plant.as_of or date.today(), (concern,))

@@ -2,7 +2,7 @@
 
 from fastapi import Response
 
-from cemcast.web.forms import Done, Form, changes, start_run
+from cemcast.web.forms import Done, Form, changes, journal_change, start_run
 from cemcast.web.visits import AnyVisiting, Visit, plant_router
 
 router = plant_router()
@@ -18,4 +18,6 @@ def latest_run(visit: AnyVisiting) -> Response:
 
 @changes(router, "/run")
 def run_now(visit: Visit, form: Form) -> Done:
+    visit.plant.runs.require_idle()
+    journal_change(visit, "Started a run.")
     return start_run(visit, "Reading the lab's records", "run")

@@ -8,6 +8,7 @@ from cemcast.workspace.history.journal import Journal
 from cemcast.workspace.kept.journal import (
     Acknowledgement,
     Approval,
+    Deed,
     Entry,
     PlantEvent,
     ResultWithdrawal,
@@ -46,6 +47,8 @@ def entry_in_words(entry: Entry) -> str:
             about[1] = f"went back to version {entry.version}"
         case SettingsChange():
             about[1] = "settings changed"
+        case Deed():
+            about[1] = "in the app"
         case Undoing():
             about[1] = f"undid entry {entry.undoes}"
     note = f" Note: {entry.note}" if isinstance(entry, Acknowledgement) and entry.note else ""

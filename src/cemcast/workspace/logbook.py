@@ -18,6 +18,7 @@ from cemcast.wording import listing
 from cemcast.workspace.kept.journal import (
     Acceptance,
     Approval,
+    Deed,
     Entry,
     EventKind,
     PlantEvent,
@@ -98,6 +99,7 @@ def undoing(number: int, text: str, store: Store, day: date) -> Undoing:
         Acceptance: "Correct the lab's sheet, and the records follow",
         Rollback: "A new model takes over when it wins",
         SettingsChange: "Change the settings again",
+        Deed: "It only notes what was done",
         Undoing: "Log the first entry again",
     }
     if remedy := remedies.get(type(mistaken)):

@@ -38,11 +38,7 @@ def set_up(
             f"{root} is set up already. Edit its {FILE_NAME}, or name another folder with "
             "--workspace."
         )
-    if not is_demo(root) and (root / "report.html").exists():
-        raise InputError(
-            f"{root} holds a report.html that a run would replace. Name another folder with "
-            "--workspace."
-        )
+    require_no_report(root)
     settings = Settings() if is_demo(root) else settings_if_any(root)
     require_not_future(as_of, settings)
     read = read_files(path, settings.with_encoding(encoding), as_of or settings.schedule.today())
@@ -54,6 +50,14 @@ def set_up(
         if not is_set_up(root, path):  # by a run that started at the same moment
             write_atomically(root / FILE_NAME, proposed)
     return read
+
+
+def require_no_report(root: Path) -> None:
+    if not is_demo(root) and (root / "report.html").exists():
+        raise InputError(
+            f"{root} holds a report.html that a run would replace. Name another folder with "
+            "--workspace."
+        )
 
 
 def is_demo(root: Path) -> bool:

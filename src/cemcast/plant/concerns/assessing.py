@@ -50,7 +50,10 @@ def assess_and_keep(plant: PlantView) -> Assessment:
 
 
 def acknowledge(plant: PlantView, id_: str, note: str = "") -> Acknowledgement:
-    """Write to the journal that a person has seen a concern. The caller holds the lock."""
+    """Write to the journal that a person has seen a concern.
+
+    The caller holds the lock, unless the concern `is_on_record`.
+    """
     record, assessment = _followed(plant)
     concerns = {concern.id: concern for concern in assessment.concerns}
     wanted = id_.strip(" []").lower()
@@ -70,8 +73,18 @@ def acknowledge(plant: PlantView, id_: str, note: str = "") -> Acknowledgement:
         severity=concern.extent.severity,
         note=plain_text(note),
     )
-    write_record(plant.stored.workspace, record)  # it may have opened since the last run
+    if not _is_noted(concern.id, record, plant):  # it has opened or worsened since the last run
+        write_record(plant.stored.workspace, record)
     return add_to_journal(plant.stored.workspace.root, entry)
+
+
+def is_on_record(plant: PlantView, id_: str) -> bool:
+    """Whether the stored record has an open concern as it now stands."""
+    return _is_noted(id_, _followed(plant)[0], plant)
+
+
+def _is_noted(id_: str, record: Record, plant: PlantView) -> bool:
+    return all(spell in plant.record.spells for spell in record.spells if spell.id == id_)
 
 
 def _followed(plant: PlantView) -> tuple[Record, Assessment]:

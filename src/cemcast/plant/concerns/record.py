@@ -146,7 +146,10 @@ def read_record(workspace: Workspace) -> Record:
 
 
 def write_record(workspace: Workspace, record: Record) -> None:
-    write_atomically(_path(workspace), _FILE.dump_json(record))
+    """An unchanged record leaves its file alone, so that the app's view of the plant stands."""
+    path, content = _path(workspace), _FILE.dump_json(record)
+    if not path.exists() or path.read_bytes() != content:
+        write_atomically(path, content)
 
 
 def set_aside_if_damaged(workspace: Workspace) -> tuple[str, ...]:

@@ -56,7 +56,7 @@ def render_plant(view: PlantView, assessment: Assessment | None = None) -> str:
         assessment=assessment,
         today=[(product, list(mills_today(product, assessment))) for product in current],
         journal=view.journal.entries[: -MOST_ENTRIES - 1 : -1],
-        freshness=_freshness(view),
+        freshness=freshness_of(view),
         curing=curing_samples(view),
         episodes=episodes,
         drift_charts=drift_charts(episodes[:MOST_EPISODES]),
@@ -64,7 +64,7 @@ def render_plant(view: PlantView, assessment: Assessment | None = None) -> str:
         bad_dates=int((view.findings["column"] == "sampled_at").sum()),
         most_episodes=MOST_EPISODES,
         tiles=_tiles,
-        state=_state,
+        state=product_state,
         steering_blocks=steering_blocks,
         chart_of=strength_chart,
         accuracy=accuracy,
@@ -79,7 +79,7 @@ def render_plant(view: PlantView, assessment: Assessment | None = None) -> str:
     )
 
 
-def _freshness(view: PlantView) -> str:
+def freshness_of(view: PlantView) -> str:
     if not view.products:
         return "No records have been read yet."
     age = view.settings.target_age
@@ -95,7 +95,7 @@ def _freshness(view: PlantView) -> str:
     )
 
 
-def _state(product: ProductView) -> str:
+def product_state(product: ProductView) -> str:
     """Why a product has no forecasts, or only provisional ones."""
     ready = product.readiness
     if product.idle:

@@ -138,6 +138,12 @@ class SettingsChange(Entry):
     kind: Literal["settings"] = "settings"
 
 
+class Deed(Entry):
+    """Anything else that a person has done in the app, such as uploading a file."""
+
+    kind: Literal["app"] = "app"
+
+
 class Undoing(Entry):
     """An earlier entry was a mistake, and no longer counts."""
 
@@ -154,6 +160,7 @@ _LINE: TypeAdapter[Entry] = TypeAdapter(
     | Approval
     | Rollback
     | SettingsChange
+    | Deed
     | Undoing
 )
 

@@ -1,0 +1,73 @@
+"""A file that a person hands over: its safe name, and its place in the workspace."""
+
+import shutil
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
+
+from cemcast.errors import InputError
+from cemcast.records.sources.files import SUFFIXES, would_list
+from cemcast.workspace.files import replace_file
+from cemcast.workspace.folder import Workspace
+from cemcast.workspace.owners import Owners
+from cemcast.workspace.pull import collect
+from cemcast.workspace.setup import is_demo
+
+SIDE_FILES = "uploads"
+LONGEST_NAME = 60  # characters, of up to four bytes each
+
+
+def export_name(given: str) -> str:
+    """A file's own name without any folder, which every system takes and a source would list.
+
+    >>> export_name("..\\\\..\\\\lab <1>.XLSX"), export_name("../.hidden.txt")
+    ('lab _1_.XLSX', 'hidden.csv')
+    """
+    path = PureWindowsPath(given)
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(
+            f"{path.name}: this is no CSV, Excel or Parquet file. Save the lab's records as xlsx "
+            "or CSV, and choose that file."
+        )
+    stem = "".join(c if c.isprintable() and c not in '<>:"|?*' else "_" for c in path.stem)
+    suffix = ".csv" if path.suffix.lower() == ".txt" else path.suffix  # in a folder that is a note
+    return (stem.lstrip(".~$ ")[:LONGEST_NAME] or "export") + suffix
+
+
+def save_stream(content: BinaryIO, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        shutil.copyfileobj(content, file)
+
+
+def take_in(workspace: Workspace, name: str, content: BinaryIO) -> tuple[Path, bool]:
+    """Save an export, and give its path and whether a source reads it there.
+
+    It goes to a source inside the workspace that takes its name, and is otherwise a side file.
+    One that can't be read is refused, since it would fail every night. The caller holds the lock.
+    """
+    root, name = workspace.root, export_name(name)
+    if is_demo(root):
+        raise InputError("This plant is simulated, and takes no real records. Start your own.")
+    owners = Owners(workspace.settings, root)
+    patterns = (owners.pattern(source) for source in owners.sources if source.path)
+    places = ((own, (own if own.is_dir() else own.parent) / name) for own in patterns)
+    listed = (path for own, path in places if would_list(own, path))
+    path = next((path for path in listed if path.parent.resolve().is_relative_to(root)), None)
+    with TemporaryDirectory(prefix=".upload-", dir=root) as scratch:
+        save_stream(content, staged := Path(scratch, name))
+        readers = owners.of(owners.path_of(path)) if path else []
+        if not readers or owners.for_side_file(staged) in readers:  # it is tried as a side file
+            _require_readable(workspace, staged)
+        place = path or root / SIDE_FILES / name
+        place.parent.mkdir(exist_ok=True)
+        replace_file(staged, place)
+    return place, path is not None
+
+
+def _require_readable(workspace: Workspace, staged: Path) -> None:
+    try:
+        collect(workspace, str(staged))
+    except InputError as error:
+        said = str(error).replace(f"{staged.parent.name}/", "")
+        raise InputError(f"{said}\nThe file was not taken, and nothing has changed.") from None
