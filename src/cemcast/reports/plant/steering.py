@@ -9,6 +9,13 @@ from cemcast.reports.page import Block, Bullets, Folded, Tiles
 from cemcast.reports.plant.margin import amounts_saved, margin_sentences, rough, saving_sentences
 from cemcast.wording import listing
 
+_SAVED = {  # each tile's label and unit
+    "t of clinker": ("Clinker to save a year", " t"),
+    "kWh": ("Power to save a year", " kWh"),
+    "in money": ("Money to save a year", ""),
+    "t of CO2": ("CO2 to save a year", " t"),
+}
+
 
 def steering_blocks(product: ProductView) -> Iterator[Block]:
     """What is given away, what the advice still needs, and what it rests on."""
@@ -37,7 +44,7 @@ def _tiles(product: ProductView) -> Iterator[tuple[str, str]]:
         yield "Given away", f"{max(away.mpa.value, 0):.1f} MPa"
     for name, amount in amounts_saved(away.saving, tonnes).items() if away and away.saving else ():
         if amount.value > 0 and tonnes:
-            yield f"To save in a year, {name}", rough(amount.value)
+            yield _SAVED[name][0], rough(amount.value) + _SAVED[name][1]
 
 
 def _margin(product: ProductView) -> list[str]:
