@@ -42,7 +42,7 @@ def follow_through(books: Books) -> tuple[list[Part], dict[str, Sheet]]:
     within = given[(days >= books.period.first) & (days <= books.period.last)]
     if within.empty:
         return [], {}
-    moves = [move for move in moves_in(given) if _stood_in(move, books.period)]
+    moves = [m for m in moves_in(given) if books.period.overlaps(m.since, m.last_advised)]
     followed = pd.DataFrame(_followed(within, moves))
     parts: list[Part] = [
         Heading("Advice"),
@@ -63,10 +63,6 @@ def follow_through(books: Books) -> tuple[list[Part], dict[str, Sheet]]:
         "Moves advised": Sheet(_listed(moves)),
         "Before and after": Sheet(pd.concat(compared), dict.fromkeys(_COMPARED, "0.00")),
     }
-
-
-def _stood_in(move: Move, period: Period) -> bool:
-    return period.overlaps(move.since, move.last_advised)
 
 
 def _followed(given: pd.DataFrame, moves: Sequence[Move]) -> Iterator[dict[str, object]]:
@@ -123,14 +119,10 @@ def _compared(name: str, given: pd.DataFrame, first: date, books: Books) -> pd.D
         changes.append(np.array(rates, float) * (after - before))
     table = pd.DataFrame.from_dict(rows, "index", float, ["Before", "This period"])
     table["Change"] = table["This period"] - table["Before"]
-    for (title, scale), total in zip(
-        _USED.items(), np.reshape(changes, (-1, 4)).sum(0), strict=True
-    ):
+    totals = np.reshape(changes, (-1, len(_USED))).sum(axis=0)
+    for (title, scale), total in zip(_USED.items(), totals, strict=True):
         if np.nan_to_num(total):
             is_assumed = "kWh" in title and any(map(is_kwh_assumed, levers))
             table.loc[title + " (assumed)" * is_assumed, "Change"] = scale * total
-    return (
-        table.rename_axis("Figure")
-        .reset_index()
-        .assign(Product=name)[["Product", "Figure", *_COMPARED]]
-    )
+    table = table.rename_axis("Figure").reset_index()
+    return table.assign(Product=name)[["Product", *table]]

@@ -34,17 +34,16 @@ def steering_lines(product: ProductView) -> Iterator[str]:
 
 
 def _tiles(product: ProductView) -> Iterator[tuple[str, str]]:
-    safe, away, tonnes = (
-        product.guidance.safe,
-        product.guidance.given_away,
-        product.aims.tonnes_per_year,
-    )
-    if safe.mpa is not None and away:
-        yield "Safe target", f"{safe.mpa:.1f} MPa"
-        yield "Given away", f"{max(away.mpa.value, 0):.1f} MPa"
-    for name, amount in amounts_saved(away.saving, tonnes).items() if away and away.saving else ():
-        if amount.value > 0 and tonnes:
-            yield _SAVED[name][0], rough(amount.value) + _SAVED[name][1]
+    safe, away = product.guidance.safe, product.guidance.given_away
+    if safe.mpa is None or away is None:
+        return
+    yield "Safe target", f"{safe.mpa:.1f} MPa"
+    yield "Given away", f"{max(away.mpa.value, 0):.1f} MPa"
+    if away.saving and (tonnes := product.aims.tonnes_per_year):
+        for name, amount in amounts_saved(away.saving, tonnes).items():
+            if amount.value > 0:
+                title, unit = _SAVED[name]
+                yield title, rough(amount.value) + unit
 
 
 def _margin(product: ProductView) -> list[str]:
