@@ -45,4 +45,5 @@ if __name__ == "__main__":
     shared = RunFiles(Path(sys.argv[1]))
     with FileLock(shared.lock):
         if asked := shared.read():
+            shared.write(asked := asked.model_copy(update={"has_lock": True}))
             carry_out(shared, asked)

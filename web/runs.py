@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 from threading import RLock
@@ -21,6 +21,7 @@ from cemcast.workspace.files import write_atomically
 from cemcast.workspace.folder import APP_FOLDER, open_workspace
 
 MOST_LINES = 200
+STARTING = timedelta(minutes=1)  # in which a new process takes its lock
 
 
 class Outcome(StrEnum):
@@ -44,6 +45,7 @@ class Run(BaseModel):
     arguments: list[str]
     began: datetime = Field(default_factory=lambda: datetime.now(UTC))
     outcome: Outcome = Outcome.RUNNING
+    has_lock: bool = False
     steps: list[Step] = []
 
     @property
@@ -110,7 +112,7 @@ class Runs:
         """A run whose process has gone without a last word was killed."""
         with self._lock:
             run = self._files.read()
-            if run and run.is_running and not self._is_alive():
+            if run and run.is_running and not self._is_alive(run):
                 run = self._files.read()  # it may have ended just now
                 if run and run.is_running:
                     run = run.model_copy(update={"outcome": Outcome.KILLED, "steps": []})
@@ -132,5 +134,8 @@ class Runs:
             if (workspace.state.last_run or date.min) <= run.began.astimezone().date():
                 note_run(workspace, NIGHTLY, [KILLED])
 
-    def _is_alive(self) -> bool:
-        return bool(self._process and self._process.poll() is None) or is_locked(self._files.lock)
+    def _is_alive(self, run: Run) -> bool:
+        """Another app, or an earlier one, may have started it."""
+        is_own = self._process is not None and self._process.poll() is None
+        is_starting = not run.has_lock and datetime.now(UTC) - run.began < STARTING
+        return is_own or is_starting or is_locked(self._files.lock)

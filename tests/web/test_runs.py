@@ -14,10 +14,11 @@ def test_a_run_outlasts_a_restart_and_once_it_is_killed_the_pages_say_so(editor,
         editor.submit("", "run")
         (process,) = (p for p in psutil.Process().children() if str(root) in p.cmdline())
         try:
+            restarted = create_app([root], Policy(users=users), DAY)
+            assert restarted.state.site.plants["north"].runs.latest().is_running
             eventually(lambda: "Waiting for another cemcast" in editor.read("run"))
             assert "a run is under way" in editor.read("")
             assert "still under way" in words(editor.submit("", "run"))
-            restarted = create_app([root], Policy(users=users), DAY)
             assert "the app was restarted" in Person(restarted, cookies=editor.cookies).read("")
             reader = Person(restarted, "Rana")
             assert "The run is under way" in reader.read("run")

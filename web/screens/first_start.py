@@ -1,5 +1,6 @@
 """First start: from an empty folder to a first run, in three steps. Or the demo."""
 
+from datetime import date
 from typing import Any
 
 from fastapi import HTTPException, Response
@@ -89,6 +90,7 @@ def columns(visit: AnyVisiting) -> Response:
         title="Check what was recognised",
         draft=draft,
         preview=preview,
+        today=visit.plant.as_of or date.today(),
         lists=LISTS,
         meanings=_meanings(preview),
     )
