@@ -1,7 +1,6 @@
 """`explain`: what drove a sample's forecast, or a period's strength. It changes nothing."""
 
-from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -67,9 +66,7 @@ def _period(
 
 
 def _sample(plant: Workspace, sample: str, products: list[str]) -> list[str]:
-    from cemcast.night.steps import with_champion, with_forecasts
-    from cemcast.plant.stored import StoredPlant
-    from cemcast.records.timeline import due_on
+    from cemcast.plant.inquiries.story import explained_when_awaited
     from cemcast.registry.versions import Registry
     from cemcast.reports.drivers import describe
     from cemcast.workspace.store import require_store
@@ -82,17 +79,8 @@ def _sample(plant: Workspace, sample: str, products: list[str]) -> list[str]:
     if named.empty:
         raise InputError(f'No sample is numbered "{sample}". `cemcast forecast` lists the numbers.')
 
-    # Labs reuse numbers: take the latest, on the last night that it was awaited.
-    due = due_on(named, plant.settings.target_age).max().date()
-    curing = plant.day <= due and named[plant.settings.target].tail(1).isna().all()
-    last_night = min(due - timedelta(days=1), plant.state.last_run or due)
-    then = plant if curing else replace(plant, day=last_night)
-    known, texts = StoredPlant.of(then, replace(store, day=then.day), Registry(then)), []
-    for name in sorted(set(named["product"]) & set(known.records_of)):
-        if forecasts := with_forecasts(known, with_champion(known, name)).forecasts:
-            parts = forecasts.explanation
-            parts = parts[parts["sample_id"].isin(named["sample_id"])]
-            texts += [describe(own) for _, own in parts.groupby("sampled_at")]
+    # Labs reuse numbers, and then the latest is meant.
+    texts = list(map(describe, explained_when_awaited(plant, store, named, Registry)))
     if not texts:
         raise InputError(
             f'Sample "{sample}" has no forecast: its product had no model while it was curing. '

@@ -1,10 +1,9 @@
 """`report month`, `conformity` and `uniformity`. None of them changes the workspace."""
 
-from collections.abc import Callable
 from datetime import date
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,8 +11,7 @@ from cemcast.cli.console import progress_bars, say
 from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, OutDir, WorkspaceDir, parse_day
 
 if TYPE_CHECKING:
-    from cemcast.reports.periodic.report import Report
-    from cemcast.workspace.folder import Workspace
+    from cemcast.reports.periodic.kinds import ReportKind
 
 app = typer.Typer(no_args_is_help=True, help="Write a page and a workbook for a period.")
 
@@ -46,13 +44,7 @@ def month(
     as_of: AsOf = None,
 ) -> None:
     """Strength against target, concerns and forecasts. The last whole month by default."""
-    from cemcast.reports.periodic.books import a_month, open_books
-    from cemcast.reports.periodic.month import month_report
-
-    def report(plant: Workspace) -> Report:
-        return month_report(open_books(plant, a_month, first, last, products or ()))
-
-    _write("month", report, out, workspace, as_of)
+    _write("month", out, workspace, as_of, first, last, products or ())
 
 
 @app.command()
@@ -65,13 +57,7 @@ def conformity(
     as_of: AsOf = None,
 ) -> None:
     """Results against EN 197-1 or the plant's own limits. The last 12 months by default."""
-    from cemcast.reports.periodic.books import a_year, open_books
-    from cemcast.reports.periodic.conformity import conformity_report
-
-    def report(plant: Workspace) -> Report:
-        return conformity_report(open_books(plant, a_year, first, last, products or ()))
-
-    _write("conformity", report, out, workspace, as_of)
+    _write("conformity", out, workspace, as_of, first, last, products or ())
 
 
 @app.command()
@@ -85,26 +71,18 @@ def uniformity(
     as_of: AsOf = None,
 ) -> None:
     """Scatter and testing error after ASTM C917. The last 12 months by default."""
-    from cemcast.reports.periodic.books import a_year, open_books
-    from cemcast.reports.periodic.uniformity import uniformity_report
-
-    def report(plant: Workspace) -> Report:
-        books = open_books(plant, a_year, first, last, products or ())
-        return uniformity_report(books, unit.value)
-
-    _write("uniformity", report, out, workspace, as_of)
+    _write("uniformity", out, workspace, as_of, first, last, products or (), unit.value)
 
 
-def _write(
-    name: str, make: Callable[[Workspace], Report], out: Path, root: Path, as_of: date | None
-) -> None:
+def _write(name: ReportKind, out: Path, root: Path, as_of: date | None, *asked: Any) -> None:
     from cemcast.reports.outputs import PAGE, WORKBOOK, Output
+    from cemcast.reports.periodic.kinds import report_on
     from cemcast.workspace.folder import open_workspace
 
     plant, output = open_workspace(root, as_of), Output(f"report {name}", out, [], root)
     output.check_folder([PAGE, WORKBOOK])
     with progress_bars():
-        report = make(plant)
+        report = report_on(plant, name, *asked)
     output.write_folder(report.files())
     print(report.subtitle, *report.lines, sep="\n")
     say(f"Wrote {out / PAGE} and {out / WORKBOOK}.")

@@ -19,7 +19,21 @@ from cemcast.web.access.policy import Policy
 from cemcast.web.access.sessions import Sessions
 from cemcast.web.failures import answer_failure
 from cemcast.web.plants import plants_in
-from cemcast.web.screens import first_start, fleet, run, sign_in, today
+from cemcast.web.screens import (
+    cement,
+    first_start,
+    fleet,
+    journal,
+    lab,
+    models,
+    reports,
+    run,
+    sample,
+    settings,
+    sign_in,
+    today,
+    what_if,
+)
 from cemcast.web.visits import Site
 
 LARGEST_REQUEST = 2 * 2**20  # but for an upload
@@ -29,6 +43,14 @@ _ROUTERS = (
     fleet.router,
     today.router,
     run.router,
+    cement.router,
+    sample.router,
+    what_if.router,
+    lab.router,
+    journal.router,
+    reports.router,
+    models.router,
+    settings.router,
     first_start.router,
     api.router,
 )

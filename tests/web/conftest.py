@@ -6,7 +6,9 @@ from contextlib import ExitStack
 import pytest
 from apps import DAY, FIRST_RUN, PASSWORD, SETTINGS, Person, history, serving
 from labs import Plant
+from typer.testing import CliRunner
 
+from cemcast.cli.main import app as commands
 from cemcast.night.sequence import directly, run_night
 from cemcast.plant.stored import StoredPlant
 from cemcast.plant.view import PlantView
@@ -67,6 +69,19 @@ def reader(app):
 def looker(original, users):
     """A reader of the original plant, whose view is made once: for tests that change nothing."""
     return Person(create_app([original], Policy(users=users), DAY), "Rana")
+
+
+@pytest.fixture
+def runs_at_once(monkeypatch):
+    """A run's command is carried out within the request, which saves starting a process."""
+
+    def start(runs, title, who, command):
+        done = CliRunner().invoke(
+            commands, [*command, f"--workspace={runs._root}", f"--as-of={DAY}"]
+        )
+        assert done.exit_code == 0, done.exception
+
+    monkeypatch.setattr("cemcast.web.runs.Runs.start", start)
 
 
 @pytest.fixture(scope="module")

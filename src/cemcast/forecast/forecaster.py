@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from cemcast.forecast import storage
-from cemcast.forecast.answering.analyses import among_records, moved_on_purpose
+from cemcast.forecast.answering.analyses import Asked, among_records, within_reach
 from cemcast.forecast.answering.answers import LATE, Band, CuringForecasts, answer
 from cemcast.forecast.answering.reading import Reading
 from cemcast.forecast.beyond.experience import Experience
 from cemcast.forecast.issuing import GROUNDS_TYPES
+from cemcast.forecast.known import typed_dates
 from cemcast.forecast.models.arrays import day_number
 from cemcast.forecast.models.borrowed import Borrowed
 from cemcast.forecast.models.hybrid import Hybrid
@@ -119,11 +120,15 @@ class Forecaster:
         Each takes the place of a stored sample with its date and number. `moves` are set points
         that the mill would change to on purpose, so the assumed effects apply to them in full.
         """
-        plant, keys = among_records(records, analyses, self, as_of)
+        return self.asked(records, analyses, as_of).answer(band, moves or {})
+
+    def asked(self, records: pd.DataFrame, analyses: pd.DataFrame, as_of: date) -> Asked:
+        """The reading behind `analyses`, which then answers any number of moves."""
+        oldest = min(typed_dates(analyses.assign(product=""))["sampled_at"].min().date(), as_of)
+        since = self._reach(oldest - timedelta(days=self.target_age))  # one may be dated back
+        plant, keys = among_records(within_reach(records, self, since), analyses, self, as_of)
         reading = Reading.of(self, plant, as_of, self._reach(keys["sampled_at"].min().date()))
-        rows = reading.rows_of(keys)
-        reading, moved = moved_on_purpose(reading, rows, moves or {})
-        return answer(self, reading, reading.at_latest_stage(rows, self.stages, as_of), band, moved)
+        return Asked(self, reading, reading.rows_of(keys), as_of)
 
     def at_stages(self, screened: pd.DataFrame) -> pd.DataFrame:
         """Every sample at every stage, each as of that stage's day, beside its `actual` result.

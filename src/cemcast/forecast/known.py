@@ -30,12 +30,7 @@ def known_records(
     right, since another program's CSV reader may have left dates as text, and made integers or
     objects of the columns in `numbers`.
     """
-    _require_keys(records)
-    own = typed_dates(records[records["product"].astype("str") == product])
-    if since:
-        earlier = np.sort(own["sampled_at"][own["sampled_at"] < pd.Timestamp(since)])
-        if len(earlier) > EARLIER_ROWS:
-            own = own[own["sampled_at"] >= earlier[-EARLIER_ROWS]]
+    own = recent_records(records, product, since)
     wanted = {*numbers, *OXIDES_OF, *OXIDES_OF["lsf"]}
     untyped = [c for c, kind in own.dtypes.items() if c in wanted and kind != np.float64]
     own = _converted(own, untyped, lambda column: column.astype(float))
@@ -43,6 +38,17 @@ def known_records(
     own = own.sort_values(ORDER, ignore_index=True)
     own = own.drop(pair_repeats(own).index).reset_index(drop=True)
     return add_moduli(known_by(own, as_of, delays) if as_of else own)
+
+
+def recent_records(records: pd.DataFrame, product: str, since: date | None) -> pd.DataFrame:
+    """One product's rows, without those from long before a day."""
+    _require_keys(records)
+    own = typed_dates(records[records["product"].astype("str") == product])
+    if since:
+        earlier = np.sort(own["sampled_at"][own["sampled_at"] < pd.Timestamp(since)])
+        if len(earlier) > EARLIER_ROWS:
+            own = own[own["sampled_at"] >= earlier[-EARLIER_ROWS]]
+    return own
 
 
 def typed_dates(records: pd.DataFrame) -> pd.DataFrame:

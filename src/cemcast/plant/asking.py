@@ -1,11 +1,11 @@
 """The forecasts that a person or a program asks for. Nothing here is stored."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cache
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -15,15 +15,20 @@ from cemcast.forecast.accuracy import actuals
 from cemcast.forecast.aims import band_of, under
 from cemcast.forecast.issuing import DECIMALS, early_columns, nothing_issued
 from cemcast.forecast.readiness import DORMANT_AFTER
+from cemcast.night.plant_day import ProductDay
 from cemcast.night.steps import with_champion
 from cemcast.plant.stored import StoredPlant
 from cemcast.plant.view import PlantView
 from cemcast.records.columns import KEY, ORDER
 from cemcast.records.labels import label, with_unit
 from cemcast.records.repeats import pair_repeats
+from cemcast.settings import Settings
 from cemcast.wording import listing
 from cemcast.workspace.analyses import UNNAMED, read_analyses
 from cemcast.workspace.issued import load_issued
+
+if TYPE_CHECKING:
+    from cemcast.forecast.answering.analyses import Asked
 
 # The columns of the first release, with which every table of forecasts still starts.
 FIRST_COLUMNS = ["sampled_at", "sample_id", "product", "stage", "forecast", "lower", "upper"]
@@ -47,6 +52,51 @@ class Answer:
         none = f"{product} has no such forecast. `cemcast status` shows its samples and its model."
         is_unexplained = product and rows.empty and not self.notes
         return Answer(rows.reset_index(drop=True), (none,) if is_unexplained else self.notes)
+
+
+@dataclass(frozen=True)
+class Question:
+    """One product's analyses put to its champion. They are read once, for any number of moves."""
+
+    plant: StoredPlant
+    product: ProductDay
+    analyses: pd.DataFrame
+
+    def answer(self, moves: Mapping[str, float]) -> Answer:
+        if not moves:
+            return Answer(self._as_it_is)
+        table, unchanged = self._with(moves), self._as_it_is["forecast"]
+        samples = table[KEY].merge(self.analyses, on=KEY, how="left")
+        table = table.assign(
+            moves=[_in_words(sample, moves) for sample in samples.to_dict("records")],
+            unchanged=unchanged,
+            change=(table["forecast"] - unchanged).round(DECIMALS),
+        )
+        real = (c for c, value in moves.items() if c not in samples or samples[c].ne(value).any())
+        idle = [
+            label(c)
+            for c in real
+            if not self._asked.has_effect(c)
+            and self._with({c: moves[c]})["forecast"].equals(unchanged)
+        ]
+        note = "For {}, no effect of such a move in {} is known."
+        return Answer(table, (note.format(self.product.name, listing(idle)),) if idle else ())
+
+    def _with(self, moves: Mapping[str, float]) -> pd.DataFrame:
+        band = band_of(self.plant.records, self.product.name, self.plant.settings)
+        table = self._asked.answer(band, moves).table
+        return table.assign(model_version=self.product.history.champion)
+
+    @cached_property
+    def _as_it_is(self) -> pd.DataFrame:
+        return self._with({})
+
+    @cached_property
+    def _asked(self) -> Asked:
+        plant, name = self.plant, self.product.name
+        if (champion := self.product.champion) is None:
+            raise InputError(f"{name} has no model on {plant.day}. `cemcast status` says why.")
+        return under(champion, plant.settings).asked(plant.records, self.analyses, plant.day)
 
 
 def are_forecast_columns(header: list[str]) -> bool:
@@ -106,9 +156,7 @@ def forecasts_of_file(
             f"{', '.join(made)}."
         )
     answer = forecasts_of(plant, rows, moves)
-    notes = [f"Ignored: {', '.join(given.ignored)}"] if given.ignored else []
-    notes += [f"Flagged: {line}" for line in given.flagged]
-    return Answer(answer.rows, (*notes, *answer.notes))
+    return Answer(answer.rows, (*given.notes, *answer.notes))
 
 
 def forecasts_if_set(
@@ -116,7 +164,7 @@ def forecasts_if_set(
 ) -> Answer:
     """Each running mill's latest sample so changed, beside its forecast as it is."""
     latest = [
-        _latest_of_each_mill(own)
+        latest_of_each_mill(own)
         for name, own in plant.records_of.items()
         if name == product or (product is None and _is_made(plant, name))
     ]
@@ -142,10 +190,15 @@ def forecasts_of(plant: StoredPlant, analyses: pd.DataFrame, moves: Mapping[str,
             continue
         tables.append(answer.rows)
         notes += answer.notes
+    return in_full(tables, notes, plant.settings)
+
+
+def in_full(tables: list[pd.DataFrame], notes: Sequence[str], settings: Settings) -> Answer:
+    """The rows that questions gave, with their risks and in order. Having none is refused."""
     if not sum(map(len, tables)):
         raise InputError("\n".join(notes) or "No row is far enough along for its first forecast.")
-    rows = with_risks(pd.concat(tables), plant.settings)
-    return Answer(_in_order(rows, *(OF_MOVES if moves else ())), tuple(notes))
+    rows = with_risks(pd.concat(tables), settings)
+    return Answer(_in_order(rows, *(OF_MOVES if "moves" in rows else ())), tuple(notes))
 
 
 def _of_product(
@@ -153,39 +206,15 @@ def _of_product(
 ) -> Answer:
     if name not in plant.records_of:
         raise InputError(f'The plant has no product "{name}". {suggest(name, plant.records_of)}')
-    product, settings = with_champion(plant, name), plant.settings
-    if product.champion is None:
-        raise InputError(f"{name} has no model on {plant.day}. `cemcast status` says why.")
-    champion, band = under(product.champion, settings), band_of(plant.records, name, settings)
-    analyses = _with_logged(plant, name, analyses, moves)
-
-    @cache
-    def with_moves(*columns: str) -> pd.DataFrame:
-        made = {column: moves[column] for column in columns}
-        return champion.analyses(plant.records, analyses, plant.day, band, made).table
-
-    table = with_moves(*moves).assign(model_version=product.history.champion)
-    if not moves:
-        return Answer(table)
-    samples, unchanged = table[KEY].merge(analyses, on=KEY, how="left"), with_moves()["forecast"]
-    table = table.assign(
-        moves=[_in_words(sample, moves) for sample in samples.to_dict("records")],
-        unchanged=unchanged,
-        change=(table["forecast"] - unchanged).round(DECIMALS),
-    )
-    real = (c for c, value in moves.items() if c not in samples or samples[c].ne(value).any())
-    if idle := [label(c) for c in real if with_moves(c)["forecast"].equals(unchanged)]:
-        return Answer(
-            table, (f"For {name}, no effect of such a move in {listing(idle)} is known.",)
-        )
-    return Answer(table)
+    analyses = with_logged(plant, name, analyses, moves)
+    return Question(plant, with_champion(plant, name), analyses).answer(moves)
 
 
-def _with_logged(
-    plant: StoredPlant, name: str, analyses: pd.DataFrame, moves: Mapping[str, float]
+def with_logged(
+    plant: StoredPlant, name: str, analyses: pd.DataFrame, moves: Collection[str]
 ) -> pd.DataFrame:
     """The rows with the last logged set point of each input that the lab never reports."""
-    reported = plant.records_of[name].dropna(axis=1, how="all").columns
+    reported = plant.records_of[name].filter(list(moves)).dropna(axis=1, how="all").columns
     rows = analyses.reindex(columns=list(dict.fromkeys([*analyses, "mill", *moves])))
     for column in [column for column in moves if column not in reported]:
         logged = [
@@ -202,7 +231,7 @@ def _is_made(plant: StoredPlant, name: str) -> bool:
     return pause <= DORMANT_AFTER and not plant.settings.product(name).reference
 
 
-def _latest_of_each_mill(records: pd.DataFrame) -> pd.DataFrame:
+def latest_of_each_mill(records: pd.DataFrame) -> pd.DataFrame:
     """Samples with no mill, such as those from a silo, count only where no recent one has one."""
     samples = records.drop(pair_repeats(records).dropna().index)
     recent = samples[samples["sampled_at"] >= samples["sampled_at"].max() - RUNNING_WITHIN]

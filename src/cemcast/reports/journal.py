@@ -28,6 +28,12 @@ def journal_lines(journal: Journal) -> Iterator[str]:
 
 
 def entry_in_words(entry: Entry) -> str:
+    note = f" Note: {entry.note}" if isinstance(entry, Acknowledgement) and entry.note else ""
+    return f"{about_entry(entry)}: {entry.text}{note}"
+
+
+def about_entry(entry: Entry) -> str:
+    """Its days, its kind and what it is of, without the person's words."""
     about: list[str | None] = [str(entry.day), entry.kind, entry.product]
     match entry:
         case PlantEvent(mill=mill):
@@ -51,5 +57,4 @@ def entry_in_words(entry: Entry) -> str:
             about[1] = "in the app"
         case Undoing():
             about[1] = f"undid entry {entry.undoes}"
-    note = f" Note: {entry.note}" if isinstance(entry, Acknowledgement) and entry.note else ""
-    return f"{', '.join(filter(None, about))}: {entry.text}{note}"
+    return ", ".join(filter(None, about))

@@ -39,6 +39,8 @@ def edited(text: str, changes: Mapping[Place, Any]) -> str:
         for tables in expected, document:
             _put(tables, spelt, value)
         texts = chain([document.as_string()], _with_dotted_key(lines, spelt, value))
+        if value is None:
+            texts = chain(_without_table(lines, expected, spelt), texts)
         if (right := next((text for text in texts if _says(text, expected)), None)) is None:
             raise InputError(
                 f"{FILE_NAME}, {name_of(place)}: the file is laid out in a way that can't be "
@@ -121,6 +123,15 @@ def _with_dotted_key(text: str, place: Place, value: Any) -> Iterator[str]:
         for depth in range(1, len(place)):
             line = f"{name_of(place[depth:])} = {as_written(value)}\n"
             yield text[: header.end()] + line + text[header.end() :]
+
+
+def _without_table(text: str, expected: Mapping[str, Any], place: Place) -> Iterator[str]:
+    """The text without a table's lines. tomlkit would take the comments below it along."""
+    for table in re.finditer(r"^[ \t]*\[.*(\n[ \t]*[^\[\s].*|\n[ \t]*$)*\n?", text, re.MULTILINE):
+        kept = re.findall(r"^[ \t]*#.*\n?|^\n", table[0], re.MULTILINE)
+        shorter = text[: table.start()] + "".join(kept) + text[table.end() :]
+        if _says(shorter, expected) and value_at(tomllib.loads(shorter), place) is None:
+            yield shorter
 
 
 def _says(text: str, expected: Mapping[str, Any]) -> bool:

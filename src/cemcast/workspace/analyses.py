@@ -1,6 +1,6 @@
 """A file of analyses, read as the plant's own exports are, though it needs no strength or date."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -16,6 +16,7 @@ from cemcast.records.exports.stacks import Stack
 from cemcast.records.joining import Measurements, join, mills_as_spelt_in
 from cemcast.records.moduli import add_moduli
 from cemcast.records.sources.contents import read_sheets
+from cemcast.records.sources.delimited import delimited_sheet
 from cemcast.records.sources.files import list_files
 from cemcast.records.timeline import age_of, known_on
 from cemcast.settings import Settings, Source
@@ -25,6 +26,7 @@ from cemcast.workspace.ledger.notes import DAY
 from cemcast.workspace.owners import Owners
 from cemcast.workspace.store import Store
 
+PASTED = "The pasted text"
 UNNAMED = "unnamed"  # the product of a row for which neither the file nor the caller names one
 
 
@@ -35,6 +37,11 @@ class Analyses:
     rows: pd.DataFrame
     ignored: list[str]
     flagged: list[str]
+
+    @property
+    def notes(self) -> list[str]:
+        ignored = [f"Ignored: {', '.join(self.ignored)}"] if self.ignored else []
+        return [*ignored, *(f"Flagged: {line}" for line in self.flagged)]
 
 
 def read_analyses(
@@ -47,6 +54,28 @@ def read_analyses(
     exports = dict(_exports(Path(path).expanduser().absolute(), store, day, product, encoding))
     if not exports:
         raise InputError(f"{path}: it is set to be ignored under `files`.")
+    return _analyses(exports, str(path), store, day)
+
+
+def pasted_analyses(text: str, store: Store, day: date, product: str) -> Analyses:
+    """Read rows that were copied with their headers, as a file that held them would be read."""
+    file = store.settings.folder / PASTED
+    source = Owners(store.settings, store.settings.folder).for_side_file(file)
+    sheets = [delimited_sheet(text.encode(), PASTED, "utf-8")]
+    export = _export(RawExport(PASTED, sheets, _of_product(source, product)), store, day)
+    return _analyses({file: export}, PASTED, store, day)
+
+
+def typed_analysis(
+    values: Mapping[str, float], mill: str | None, store: Store, day: date, product: str
+) -> pd.DataFrame:
+    """One analysis of a day as a row of the records. Its values are in the records' units."""
+    names = {"sampled_at": day, "product": product, "sample_id": None, "mill": mill}
+    types = {"sampled_at": DAY, "sample_id": "str", "mill": "str"}
+    return _joined(_named(pd.DataFrame([{**names, **values}]).astype(types), store), [], store)
+
+
+def _analyses(exports: Mapping[Path, Export], path: str, store: Store, day: date) -> Analyses:
     tables, measurements, flagged = [], [], list[str]()
     for file, export in exports.items():
         flagged += _flagged(export)
@@ -63,21 +92,29 @@ def read_analyses(
         tables.append(rows)
     if not sum(map(len, tables)):
         raise InputError(f"{path}: it has no row to forecast. Put each analysis below the headers.")
-    rows = _numbered(pd.concat(tables, ignore_index=True))
-    rows = rows.groupby(KEY, as_index=False).last().sort_values(ORDER, ignore_index=True)
-    joined = join(rows, [*measurements, *store.measurements], store.settings).records
+    rows = _joined(pd.concat(tables, ignore_index=True), measurements, store)
     ignored = dict.fromkeys(header for export in exports.values() for header in export.ignored)
-    return Analyses(add_moduli(joined), list(ignored), flagged)
+    return Analyses(rows, list(ignored), flagged)
+
+
+def _joined(rows: pd.DataFrame, measurements: list[Measurements], store: Store) -> pd.DataFrame:
+    rows = _numbered(rows).groupby(KEY, as_index=False).last().sort_values(ORDER, ignore_index=True)
+    return add_moduli(join(rows, [*measurements, *store.measurements], store.settings).records)
 
 
 def _exports(
     pattern: Path, store: Store, day: date, product: str | None, encoding: str | None
 ) -> Iterator[tuple[Path, Export]]:
-    settings, habits = store.settings.with_encoding(encoding), store.saved.ledger.notes.habits
+    settings = store.settings.with_encoding(encoding)
     for file in list_files(pattern):
         if source := _source(file, settings, product or UNNAMED).for_file(file.name):
-            stack = Stack({0: RawExport(file.name, read_sheets(file, source.encoding), source)})
-            yield file, exports_of(read_stack(stack, settings, habits, day), settings)[0]
+            raw = RawExport(file.name, read_sheets(file, source.encoding), source)
+            yield file, _export(raw, store, day)
+
+
+def _export(raw: RawExport, store: Store, day: date) -> Export:
+    settings, habits = store.settings, store.saved.ledger.notes.habits
+    return exports_of(read_stack(Stack({0: raw}), settings, habits, day), settings)[0]
 
 
 def _source(file: Path, settings: Settings, product: str) -> Source:
@@ -85,6 +122,10 @@ def _source(file: Path, settings: Settings, product: str) -> Source:
     source = source_for(file, settings)
     if source.names_product and Owners(settings, settings.folder).of(str(file)):
         return source
+    return _of_product(source, product)
+
+
+def _of_product(source: Source, product: str) -> Source:
     return Source.model_construct(source.model_fields_set, **dict(source) | {"product": product})
 
 

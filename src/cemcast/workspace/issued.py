@@ -14,10 +14,13 @@ RECENT = timedelta(days=2 * 365)  # all that the drift check and the report look
 def load_issued(workspace: Workspace, since: date | None = None) -> pd.DataFrame:
     """What was issued by the workspace's day for recent samples, each sample's in order."""
     first = (since or workspace.day - RECENT).isoformat()[:7]
-    months = [_read(path) for path in _months(workspace) if path.stem >= first]
-    if not months:
-        return pd.DataFrame({"issued_on": pd.DatetimeIndex([]).as_unit("ns")})
-    return _by(workspace.day, pd.concat(months, ignore_index=True))
+    return _load(workspace, [path for path in _months(workspace) if path.stem >= first])
+
+
+def load_issued_of(workspace: Workspace, sampled_at: pd.Series) -> pd.DataFrame:
+    """The same for the months in which some samples were taken, however long ago."""
+    wanted = set(sampled_at.dt.strftime("%Y-%m"))
+    return _load(workspace, [path for path in _months(workspace) if path.stem in wanted])
 
 
 def append_issued(workspace: Workspace, forecasts: pd.DataFrame) -> None:
@@ -31,6 +34,12 @@ def drop_issued_after(workspace: Workspace) -> None:
     """Remove what was issued after the workspace's day."""
     for path in _months(workspace):
         write_parquet(path, _by(workspace.day, _read(path)))
+
+
+def _load(workspace: Workspace, months: list[Path]) -> pd.DataFrame:
+    if not months:
+        return pd.DataFrame({"issued_on": pd.DatetimeIndex([]).as_unit("ns")})
+    return _by(workspace.day, pd.concat(map(_read, months), ignore_index=True))
 
 
 def _by(day: date, issued: pd.DataFrame) -> pd.DataFrame:

@@ -38,6 +38,14 @@ MOST_CHARACTERS = 2000
 FARTHEST = timedelta(days=366)
 WITHDRAWN_AHEAD = timedelta(days=31)
 _SYNONYMS = {"withdraw": WITHDRAWAL, "withdrawn": WITHDRAWAL, "calibration": EventKind.LAB}
+_INSTEAD_OF_UNDOING = {
+    Approval: "`cemcast rollback` goes back to the model before it",
+    Acceptance: "Correct the lab's sheet, and the records follow",
+    Rollback: "A new model takes over when it wins",
+    SettingsChange: "Change the settings again",
+    Deed: "It only notes what was done",
+    Undoing: "Log the first entry again",
+}
 
 
 @dataclass(frozen=True)
@@ -87,25 +95,20 @@ def levers_on(product: str | None, store: Store) -> dict[str, Lever]:
 def undoing(number: int, text: str, store: Store, day: date) -> Undoing:
     """The entry that takes an earlier one back."""
     journal = store.journal
-    mistaken: Entry | None = next((e for e in journal.entries if e.number == number), None)
-    if mistaken is None:
+    if (mistaken := journal.numbered.get(number)) is None:
         raise InputError(f"--undo: the journal has no entry {number}. `cemcast log` lists them.")
     if number in journal.undone:
         raise InputError(
             f"--undo: entry {journal.undone[number].number} has undone entry {number} already."
         )
-    remedies = {
-        Approval: "`cemcast rollback` goes back to the model before it",
-        Acceptance: "Correct the lab's sheet, and the records follow",
-        Rollback: "A new model takes over when it wins",
-        SettingsChange: "Change the settings again",
-        Deed: "It only notes what was done",
-        Undoing: "Log the first entry again",
-    }
-    if remedy := remedies.get(type(mistaken)):
+    if remedy := _INSTEAD_OF_UNDOING.get(type(mistaken)):
         raise InputError(f"--undo: entry {number} is not one that can be undone. {remedy}.")
     text = plain_text(text) or "It was a mistake."
     return Undoing(day=day, text=text, product=mistaken.product, undoes=number)
+
+
+def can_be_undone(entry: Entry) -> bool:
+    return type(entry) not in _INSTEAD_OF_UNDOING
 
 
 def plain_text(text: str) -> str:

@@ -137,6 +137,32 @@ class Store:
         remedy = suggest(given, known) if known else "Pull the records first, with `cemcast run`."
         raise InputError(f'There is no product "{given}". {remedy}')
 
+    def sample_called(self, product: str, sampled_at: date, sample_id: str) -> pd.DataFrame:
+        """The present key of the sample with this one, or that last had it, by its identity."""
+        samples = self.views[SAMPLES]
+        key = {"sampled_at": pd.Timestamp(sampled_at), "sample_id": sample_id, "product": product}
+        for names in samples.table, self._former_keys.set_index("_sample"), samples.names:
+            for column, value in key.items():
+                names = names[names[column] == value]
+            if len(names):
+                return samples.names.loc[names.index[-1:]]
+        return samples.names[:0]
+
+    def samples_numbered(self, number: str) -> pd.DataFrame:
+        """The keys of the samples with a number, in any case, and even if they are excluded."""
+        samples = self.views[SAMPLES].table
+        is_named = samples["sample_id"].str.lower() == number.strip().lower()
+        return samples.loc[is_named, KEY].sort_values(ORDER)
+
+    def own_numbers(self, cells: pd.DataFrame) -> list[float | None]:
+        """For each key and `column`, the sample's own number there, if it has one that counts."""
+        samples = self.withdrawn.remaining
+        near = samples[samples["sample_id"].isin(cells["sample_id"])].to_dict("records")
+        by_key = {tuple(row[name] for name in KEY): row for row in near}
+        named = cells[[*KEY, "column"]].itertuples(index=False)
+        found = (by_key.get(tuple(key), {}).get(column) for *key, column in named)
+        return [n if isinstance(n, float) and pd.notna(n) else None for n in found]
+
     def under_present_keys(self, issued: pd.DataFrame) -> pd.DataFrame:
         """Issued forecasts, of which those for a sample that has moved have moved with it."""
         return former_keys.under_present_keys(issued, self._former_keys, self.views[SAMPLES].table)

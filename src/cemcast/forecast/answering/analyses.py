@@ -1,7 +1,7 @@
 """Samples that are only asked about, and set points that the mill would move to on purpose."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError
+from cemcast.forecast.answering.answers import Band, CuringForecasts, answer
 from cemcast.forecast.answering.reading import Reading
 from cemcast.forecast.beyond.effects import Changes
-from cemcast.forecast.known import typed_dates
+from cemcast.forecast.known import recent_records, typed_dates
+from cemcast.forecast.models.hybrid import Hybrid
 from cemcast.records.columns import KEY, KNOWN_AT
 from cemcast.records.labels import label
 from cemcast.records.moduli import add_moduli, oxides_of
@@ -19,6 +21,33 @@ from cemcast.records.timeline import age_of
 
 if TYPE_CHECKING:
     from cemcast.forecast.forecaster import Forecaster
+
+
+@dataclass(frozen=True)
+class Asked:
+    """Some `rows` of a reading, put to a forecaster on a day."""
+
+    forecaster: Forecaster
+    reading: Reading
+    rows: np.ndarray
+    as_of: date
+
+    def answer(self, band: Band | None, moves: Mapping[str, float]) -> CuringForecasts:
+        reading, moved = moved_on_purpose(self.reading, self.rows, moves)
+        requests = reading.at_latest_stage(self.rows, self.forecaster.stages, self.as_of)
+        return answer(self.forecaster, reading, requests, band, moved)
+
+    def has_effect(self, column: str) -> bool:
+        """Whether the plant gives an effect for a move in this input, or one is assumed."""
+        effect = self.reading.assumptions.effects.of(column)
+        return bool(effect and effect.late)
+
+
+def within_reach(records: pd.DataFrame, forecaster: Forecaster, since: date) -> pd.DataFrame:
+    """All that a forecaster reads of a plant, so that a long history costs a question no time."""
+    sibling = forecaster.model.sibling if isinstance(forecaster.model, Hybrid) else None
+    products = [forecaster.product, *([sibling.product] if sibling else [])]
+    return pd.concat(recent_records(records, product, since) for product in products)
 
 
 def among_records(

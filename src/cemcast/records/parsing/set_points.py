@@ -33,7 +33,7 @@ def parse_set_points(
     for name, value in (pair for text in texts for pair in _pairs(text)):
         if (column := _column(name, columns, settings)) in points:
             raise InputError(f"--set: {column} is given twice. Give each input one value.")
-        points[column] = _value(name, value, column)
+        points[column] = typed_value(value, column, f"--set: {name}={value}", unit_in(name))
     return points
 
 
@@ -77,14 +77,14 @@ def _column(name: str, columns: Collection[str], settings: Settings) -> str:
     return column
 
 
-def _value(name: str, text: str, column: str) -> float:
+def typed_value(text: str, column: str, place: str, unit: str | None = None) -> float:
+    """One input's value in our unit. `place` starts the words that refuse an impossible one."""
     number, quantity = parse_number(text), quantity_of(split_prefix(column)[1]) or ANYTHING
-    place = f"--set: {name}={text}"
     if not math.isfinite(number.value):
-        raise InputError(f"{place} gives no number. Write it {_EXAMPLE}.")
+        raise InputError(f"{place} gives no number. Write one such as 420 or 2.9.")
     if text.startswith("+") or (number.value < 0 and quantity is not ANYTHING):
         raise InputError(f"{place} looks like a change. Give the new value itself, with no sign.")
-    unit = unit if (unit := unit_in(name)) in quantity.units else None
+    unit = unit if unit in quantity.units else None
     readings = pd.Series([number.value, number.grouped])
     values = in_our_unit(readings, pd.Series([number.unit] * 2), quantity, unit)
     possible = values[values.between(quantity.low, quantity.high)].unique()

@@ -55,5 +55,5 @@ def _exclusion(cell: Any, books: Books) -> str:
 
 
 def _withdrawal(test: Any, books: Books) -> str:
-    entry = next(entry for entry in books.store.journal.entries if entry.number == test.number)
+    entry = books.store.journal.numbered[test.number]
     return f"Withdrawn by {entry.who}: {entry.text}"

@@ -7,14 +7,16 @@ import pandas as pd
 
 from cemcast.conformity import limits
 from cemcast.forecast.risk import LIKELY, Bounds
+from cemcast.plant.inquiries.period import ProductPeriod
 from cemcast.plant.view import ProductView
 from cemcast.records.columns import KEY
 from cemcast.reports.plant.frame import DAY, Frame, Mark, day_ticks, dots, once, value_ticks
 from cemcast.wording import day
 from cemcast.workspace.kept.journal import PlantEvent, Withdrawal
 
-DAYS = 112
 CLOSEST_MARKS = 80  # events that are nearer share a mark
+MOST_EVENTS = 20
+MOST_DOTS = 3000
 CROWDED = 350  # samples, past which the dots shrink
 
 
@@ -37,15 +39,13 @@ class Chart:
     event_notes: list[tuple[str, str]]  # each with its mark's label
 
 
-def strength_chart(product: ProductView) -> Chart | None:
-    """The last weeks of results, running into the forecasts; None with nothing to show."""
-    results = product.results(product.plant.settings.target_age)
-    last = product.records["sampled_at"].max()
-    issued = product.scored.sort_values("stage").drop_duplicates(KEY, keep="last")
-    results, issued, curing = (
-        table[table["sampled_at"] > last - DAYS * DAY]
-        for table in (results, issued, product.forecasts)
-    )
+def strength_chart(product: ProductView, asked: ProductPeriod | None = None) -> Chart | None:
+    """A period's results, by default the last weeks', running into the forecasts, if it has any."""
+    asked = asked or ProductPeriod.latest(product)
+    results = _thinned(asked.of(product.results(product.plant.settings.target_age)))
+    last = pd.Timestamp(min(asked.period.last, product.last_sampled))
+    issued = asked.of(product.scored).sort_values("stage").drop_duplicates(KEY, keep="last")
+    curing = asked.of(product.forecasts)
     if results.empty and curing.empty:
         return None
     aims = product.aims
@@ -64,7 +64,7 @@ def strength_chart(product: ProductView) -> Chart | None:
     ]
     if aims.target is not None:
         lines.insert(0, Mark(frame.y(aims.target), f"Target {aims.target:g}", "target"))
-    events, event_notes = _events(frame, product)
+    events, event_notes = _events(frame, asked)
     return Chart(
         paths=_paths(frame, results, issued[issued["sampled_at"] >= first], curing, aims.band),
         days=day_ticks(frame),
@@ -79,20 +79,35 @@ def strength_chart(product: ProductView) -> Chart | None:
     )
 
 
-def _events(frame: Frame, product: ProductView) -> tuple[list[Mark], list[tuple[str, str]]]:
+def _thinned(results: pd.DataFrame) -> pd.DataFrame:
+    """Of more than the eye tells apart: each stretch's first, lowest and highest."""
+    if len(results) <= MOST_DOTS:
+        return results
+    values = results["value"].reset_index(drop=True)
+    stretches = values.groupby(values.index * (MOST_DOTS // 3) // len(values))
+    kept = np.r_[stretches.head(1).index, stretches.idxmin(), stretches.idxmax()]
+    return results.iloc[np.unique(kept)]
+
+
+def _events(frame: Frame, asked: ProductPeriod) -> tuple[list[Mark], list[tuple[str, str]]]:
     """The journal's events. One in the lab stands at the first sample that was tested after it."""
-    plant, placed = product.plant, []
-    entries: list[PlantEvent | Withdrawal] = [*plant.journal.events, *plant.journal.withdrawals]
+    product, plant, placed = asked.product, asked.product.plant, []
+    end = plant.as_of if asked.period.last >= product.last_sampled else asked.period.last
+    entries: list[PlantEvent | Withdrawal] = [
+        *plant.journal.events_of(product.name, asked.mill),
+        *plant.journal.withdrawals,
+    ]
     for entry in entries:
         is_of_tests = not isinstance(entry, PlantEvent) or entry.kind.is_of_the_lab
         sampled = pd.Timestamp(entry.date) - is_of_tests * plant.settings.target_age * DAY
-        if entry.covers(product.name) and sampled >= frame.first and entry.date <= plant.as_of:
+        is_within = frame.first <= sampled <= pd.Timestamp(end) and entry.date <= plant.as_of
+        if entry.covers(product.name) and is_within:
             when = f"{'tests from ' * is_of_tests}{day(entry.date, plant.as_of)}"
             text = f"{entry.text} ({when}{', withdrawn' * (not isinstance(entry, PlantEvent))})"
             placed.append((frame.x(pd.Series([min(sampled, frame.last)]))[0], text))
     marks: list[Mark] = []
     notes = []
-    for x, text in sorted(placed):
+    for x, text in sorted(placed)[-MOST_EVENTS:]:
         if not marks or x - marks[-1].place >= CLOSEST_MARKS:
             marks.append(Mark(x, str(len(marks) + 1)))
         notes.append((marks[-1].label, text))

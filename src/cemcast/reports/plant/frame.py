@@ -12,7 +12,7 @@ import pandas as pd
 
 DAY = pd.Timedelta(days=1)
 _YEARS_SHOWN = 250  # days in a frame
-_DAY_STEPS = (50, "W-MON"), (125, "SMS"), (_YEARS_SHOWN, "MS"), (450, "2MS"), (np.inf, "4MS")
+_DAY_STEPS = (50, "W-MON"), (125, "SMS"), (_YEARS_SHOWN, "MS"), (450, "2MS"), (900, "4MS")
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def once(strokes: Iterable[str]) -> str:
 def day_ticks(frame: Frame) -> list[Mark]:
     """Every other tick is `minor`, which a phone leaves out."""
     span = (frame.last - frame.first).days
-    step = next(freq for longest, freq in _DAY_STEPS if span < longest)
+    step = next((freq for longest, freq in _DAY_STEPS if span < longest), f"{span // 2500 + 1}YS")
     days = pd.Series(pd.date_range(frame.first + 2 * DAY, frame.last - 2 * DAY, freq=step))
     return [
         Mark(

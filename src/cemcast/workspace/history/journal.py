@@ -27,6 +27,10 @@ class Journal:
     entries: tuple[Entry, ...] = ()
 
     @cached_property
+    def numbered(self) -> dict[int, Entry]:
+        return {entry.number: entry for entry in self.entries}
+
+    @cached_property
     def undone(self) -> dict[int, Undoing]:
         """By the number of each entry that no longer counts, the one that undid it."""
         return {entry.undoes: entry for entry in self.entries if isinstance(entry, Undoing)}
