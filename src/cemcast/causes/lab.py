@@ -53,6 +53,10 @@ class LabOffset:
             **{c: records[c] - self.added(records, c) for c in strength_ages(records)}
         )
 
+    def at_worst(self, records: pd.DataFrame) -> pd.DataFrame:
+        """A lab that reads high could hide weak cement. One that reads low only costs margin."""
+        return self.taken_out(records) if self.mpa.value > 0 else records
+
 
 def lab_offset(records: pd.DataFrame, as_of: date, settings: Settings) -> LabOffset | None:
     """The lab's latest offset that still matters on a day, or None if the lab is not suspected.

@@ -42,9 +42,9 @@ class MillSamples:
 
     @classmethod
     def of(
-        cls, records: pd.DataFrame, product: str, as_of: date, settings: Settings
+        cls, records: pd.DataFrame, product: str, as_of: date, settings: Settings, since: date | None = None
     ) -> MillSamples:
-        is_recent = records["sampled_at"] > pd.Timestamp(as_of - HISTORY)
+        is_recent = records["sampled_at"] >= pd.Timestamp(since or as_of - HISTORY)
         own = known_by(records[is_recent & (records["product"] == product)], as_of, settings.delays)
         own = own.sort_values("sampled_at", kind="stable")
         own = screen(own, settings.delays).drop(pair_repeats(own).index)

@@ -23,14 +23,12 @@ class Response:
     error: float = 0.15
 
 
-AT_ONCE = Response(1, 1.0, 0.0)
-
-
 class SteeredPlant:
     """Any records, as they would have been had the mills followed the set points given to `set`.
 
     `effects` are the true MPa for one unit more, by lever and age. `standing` is where each lever
-    was set in the records: one figure, or one for each sample. A lever needs no column.
+    was set in the records: one figure, or one for each sample. A lever needs no column. With a
+    `product`, the others are left as they are.
     """
 
     def __init__(
@@ -40,11 +38,13 @@ class SteeredPlant:
         standing: Mapping[str, float | np.ndarray],
         response: Response | None = None,
         seed: int = 0,
+        product: str | None = None,
     ) -> None:
         self._unsteered, self._effects = records.reset_index(drop=True), effects
         self._response, self._random = response or Response(), np.random.default_rng(seed)
         self._days = self._unsteered["sampled_at"].to_numpy("datetime64[D]")
         self._mills = records.reindex(columns=["mill"])["mill"].astype("str").fillna("").to_numpy()
+        self._is_steered = (records["product"] == product).to_numpy() | (product is None)
         self._standing = {c: np.broadcast_to(standing[c], len(records)) for c in effects}
         self.levers = {c: values.astype(float) for c, values in self._standing.items()}
 
@@ -52,7 +52,7 @@ class SteeredPlant:
         """Give a mill a set point. Call this in the order of the days."""
         response = self._response
         since = (self._days - np.datetime64(day)).astype(int) - response.delay
-        rows = np.flatnonzero((self._mills == mill) & (since >= 0))
+        rows = np.flatnonzero(self._is_steered & (self._mills == mill) & (since >= 0))
         if not len(rows):
             return
         was = self.levers[column][rows[0]]
