@@ -87,7 +87,8 @@ def rivals(seeds):
             return {
                 "left alone": error(plant),
                 "28-day feedback": error(plant, follow(plant, smoothed(kind, [28])(plant))),
-                "tuned rule": error(plant, follow(plant, smoothed(kind, [2, 7])(plant))),
+                "rule on 2-day results": error(plant, follow(plant, smoothed(kind, [2])(plant))),
+                "rule on 2- and 7-day results": error(plant, follow(plant, smoothed(kind, [2, 7])(plant))),
                 "limit": error(plant, follow(plant, best_filter(plant))),
                 "cemcast": error(plant, followed(steering(plant)).plant),
             }

@@ -1,7 +1,8 @@
 """The other ways to steer a `WanderingPlant`, under the advice's rules on steps and weakening.
 
 Each estimates by how much the next cement would miss the target if clinker stood where it began.
-All of them know the true effect of clinker, and the plant's long-run mean at every age.
+All know the true effect of clinker. The rules take each age's mean from the plant's first year, as
+a plant would have to, and only the best filter is told the true means.
 """
 
 from dataclasses import replace
@@ -54,13 +55,15 @@ def smoothed(kind, ages):
 def _smoothed(kind, ages):
     """A gain on each age's exponentially smoothed results, tuned on 30 years of this very plant."""
 
+    def usual(plant, age):
+        return deviations(plant, age)[: plant.days - DAYS - plant.ages[-1]].mean()
+
     def series(plant, weights):
-        return np.transpose(
-            [
-                np.append(np.zeros(age), lfilter([w], [1, w - 1], deviations(plant, age))[:-age])
-                for age, w in zip(ages, weights, strict=True)
-            ]
-        )
+        found = []
+        for age, weight in zip(ages, weights, strict=True):
+            smooth = lfilter([weight], [1, weight - 1], deviations(plant, age) - usual(plant, age))
+            found.append(np.append(np.zeros(age), smooth[:-age]))
+        return np.transpose(found)
 
     long = replace(kind, days=11_000, seed=1)
     ahead, fits = long.true_strength[AHEAD:] - long.mean, []
@@ -69,7 +72,7 @@ def _smoothed(kind, ages):
         gains, (misfit,), *_ = np.linalg.lstsq(series(long, weights)[:-AHEAD], ahead)
         fits.append((misfit, weights, gains))
     _, weights, gains = min(fits, key=lambda fit: fit[0])
-    return lambda plant: series(plant, weights) @ gains
+    return lambda plant: usual(plant, plant.ages[-1]) + series(plant, weights) @ gains
 
 
 def best_filter(plant):

@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import softmax
 
+from cemcast.advice.estimating.samples import FEWEST_RESULTS
 from cemcast.forecast.models.arrays import Rows
 from cemcast.forecast.models.level.covariance import (
     ResultBlock,
@@ -28,8 +29,8 @@ ODD = 3.5  # standard deviations from its neighbours, past which a result counts
 STEP_SIZE, STEPS_A_DAY = 0.06, 1 / 400  # of the strength: a change that the levels don't foresee
 # What is expected of each level until the results tell: its share of the variance that is not
 # scatter, and its correlation between 2 and 28 days.
-_SHARES = np.array([0.1, 0.45, 0.35, 0.1])
-_CORRELATIONS = (0.7, 0.9, 0.9, 0.9)
+_SHARES = np.array([0.05, 0.5, 0.2, 0.25])
+_CORRELATIONS = (0.6, 0.8, 0.9, 0.9)
 _SCATTER_CORRELATION = 0.4
 _SCORE_AGE = 0.1  # the score is taken for a very early test
 _LEAST_SHARE = 0.03  # of a channel's variance, for its levels and for its scatter
@@ -84,9 +85,15 @@ class Levels:
 
     @cached_property
     def means(self) -> np.ndarray:
-        """(mills, channels). A mill with few results is taken to be like the others."""
-        overall = np.ma.masked_invalid(self.table).mean(axis=0).filled(0)
-        own = [self.table[self.mill_names == mill] - overall for mill in self.mills]
+        """(mills, channels). A mill with few results is taken to be like the others.
+
+        Each channel's is of the same days, if it has enough results from them.
+        """
+        is_cured = self.day <= self.day[np.isfinite(self.table[:, -1])][-1]
+        are_enough = np.isfinite(self.table[is_cured]).sum(axis=0) >= FEWEST_RESULTS
+        table = np.where(is_cured[:, None] | ~are_enough, self.table, np.nan)
+        overall = np.ma.masked_invalid(table).mean(axis=0).filled(0)
+        own = [table[self.mill_names == mill] - overall for mill in self.mills]
         return overall + [np.nansum(t, axis=0) / (np.isfinite(t).sum(axis=0) + 5) for t in own]
 
     @cached_property
