@@ -31,16 +31,27 @@ def backtest(
         date,
         typer.Option("--from", parser=parse_day, metavar="YYYY-MM-DD", help="The first night."),
     ],
-    out: OutDir = Path("backtest"),
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder to write to: backtest, or else steering."),
+    ] = None,
     stages: Annotated[
         str | None,
         typer.Option(metavar="0,2,7", help="The ages to forecast at. By default, those tested."),
     ] = None,
+    steer: Annotated[
+        bool, typer.Option("--steer", help="Replay the advice, as if the mills had followed it.")
+    ] = False,
     encoding: Encoding = None,
     workspace: WorkspaceDir = DEFAULT_WORKSPACE,
     as_of: AsOf = None,
 ) -> None:
     """Replay history day by day, and show what cemcast would have said."""
+    if steer and stages:
+        raise InputError("--stages: the advice reads every age that was tested. Leave it out.")
+    if steer:
+        return _steer(file, start, out or Path("steering"), encoding, workspace, as_of)
+    out = out or Path("backtest")
     from cemcast.evidence.replay import replay
     from cemcast.reports.evidence.backtest import backtest_files, summarise_backtest
     from cemcast.reports.outputs import Output
@@ -56,6 +67,25 @@ def backtest(
         output.write_folder(backtest_files(replayed, settings))
     print(summarise_backtest(replayed))
     say(f"Wrote {out / 'report.html'}, with forecasts.csv and events.csv beside it.")
+
+
+def _steer(
+    file: Path, start: date, out: Path, encoding: str | None, workspace: Path, as_of: date | None
+) -> None:
+    from cemcast.evidence.steering import steer_history
+    from cemcast.reports.evidence.steering import steering_files, summarise_steering
+    from cemcast.reports.outputs import Output
+    from cemcast.workspace.folder import settings_if_any
+
+    settings = settings_if_any(workspace).with_encoding(encoding)
+    output = Output("backtest --steer", out, [file], workspace)
+    output.check_folder()
+    records = _records(file, settings, as_of)
+    with progress_bars():
+        histories = steer_history(records, start, settings)
+        output.write_folder(steering_files(histories, settings))
+    print(summarise_steering(histories, settings))
+    say(f"Wrote {out / 'report.html'}, with advice.csv and samples.csv beside it.")
 
 
 @app.command()

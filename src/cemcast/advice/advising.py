@@ -156,7 +156,8 @@ class _Mills:
         doubt = doubts.get(mill) or doubts.get(None) or self._staleness(mill)
         above_safe = np.inf if safe is None else max(standing - safe, 0)
         allowed = 0 if doubt else max(MOST_UNCONFIRMED - weakened, 0)
-        choice = Choice(points, limits, most_weakening=allowed, most_loss=above_safe)
+        starts = {own.column: own.at_start_of(today, mill) for own in self.positions}
+        choice = Choice(points, limits, starts, allowed, above_safe)
         if trial := self._trial_until(mill):
             choice, aim = replace(choice, most_weakening=0), max(standing, safe or standing)
         else:
@@ -240,4 +241,6 @@ def _reason(
         is_or_are = "is at the end of its" if len(ends) == 1 else "are at the ends of their"
         return capital(f"{listing(ends)} {is_or_are} range.")
     names = list(dict.fromkeys(choice.binding(points)))
-    return f"It goes no further, to keep to {listing(names)}." if names else ""
+    if names:
+        return f"It goes no further, to keep to {listing(names)}."
+    return "" if any(point.move for point in points) else "Today's step has been taken."

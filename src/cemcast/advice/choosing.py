@@ -4,7 +4,7 @@ Three aims rank strictly: to break no limit, to close the gap, and to cost littl
 programme finds the best moves, which are then rounded to figures that an operator would set.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -24,7 +24,7 @@ class Choice:
 
     points: Sequence[SetPoint]
     rooms: Sequence[Room]
-    within_steps: bool = True
+    steps_from: Mapping[str, float] | None = None  # by lever; without it, no step limits a move
     most_weakening: float = np.inf  # MPa, summed over the levers that move toward weaker cement
     most_loss: float = np.inf  # MPa, of all the moves together
 
@@ -94,10 +94,11 @@ class Choice:
 
     def _reach(self, point: SetPoint) -> tuple[float, float]:
         """A lever that stands outside its range goes no further out."""
-        (low, high), step = point.lever.range, point.lever.step if self.within_steps else np.inf
-        return max(min(low, point.now), point.now - step), min(
-            max(high, point.now), point.now + step
-        )
+        low, high = point.lever.range
+        if self.steps_from:
+            start, step = self.steps_from[point.lever.column], point.lever.step
+            low, high = np.clip([low, high], start - step, start + step).tolist()
+        return min(low, point.now), max(high, point.now)
 
     def _roundings(self, point: SetPoint, ideal: float) -> list[float]:
         size = point.lever.resolution
@@ -136,4 +137,4 @@ class Choice:
 def cheapest(advice: Advice, mill: MillAdvice | str, mpa: float) -> tuple[SetPoint, ...]:
     """A mill's cheapest way to `mpa` more than now, in as many days' steps as that takes."""
     own = next(each for each in advice.mills if mill in (each, each.mill))
-    return Choice(own.set_points, own.rooms, within_steps=False).best(mpa)
+    return Choice(own.set_points, own.rooms).best(mpa)

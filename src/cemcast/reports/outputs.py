@@ -29,6 +29,7 @@ MANIFEST = ".cemcast-outputs.json"
 # What each command writes beside its page, so that a clash is found before the long work.
 FILES = {
     "backtest": "forecasts.csv events.csv",
+    "backtest --steer": "advice.csv samples.csv",
     "compare": "metrics.csv gains.csv losses.csv predictions.csv preprocessing.csv "
     "best_parameters.json",
     "study fit": "metrics.csv predictions.csv residual_tests.csv importance.csv shap.csv "

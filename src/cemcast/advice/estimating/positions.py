@@ -53,6 +53,12 @@ class Positions:
         is_contradicted = abs(shown - logged) > CONTRADICTING * error + self.resolution / 2
         return shown if is_contradicted else float(logged)
 
+    def at_start_of(self, day: int, mill: str) -> float:
+        """Where it stood before any set point that was logged for that day."""
+        _, (since,) = self._logged(np.array([day]), mill)
+        before = self.on(day - 1, mill) if since == day else np.nan
+        return self.on(day, mill) if np.isnan(before) else before
+
     @cached_property
     def of_samples(self) -> np.ndarray:
         """Its value in each sample: as measured, or as logged, or else as in the one before."""
