@@ -1,6 +1,6 @@
 """Advice on simulated plants for six months each, scored by the cement's true strength.
 
-python benchmarks/steering.py [rivals] [mistakes] [steady] [cost] [lab] [trials] [years] [--seeds 20]
+python benchmarks/steering.py [rivals] [mistakes] [steady] [cost] [lab] [trials] [years]
 """
 
 import argparse
@@ -59,7 +59,7 @@ def holds(run):
 
 
 def reversals(run):
-    """How often in a month a move of over 0.5 MPa follows one the other way within a week."""
+    """The days in a month on which a week's move of over 1 MPa follows such a move back."""
     mpa = pd.Series(run.plant.added(28)[FIRST:]).diff(7)
     return 30 * np.mean((mpa * mpa.shift(7) < 0) & (mpa.abs() > 1) & (mpa.shift(7).abs() > 1))
 
@@ -78,7 +78,9 @@ def rivals(seeds):
     plants = {
         "wanders by 2 MPa, 40 days": PLANT,
         "wanders by 1.2 MPa, 20 days": replace(PLANT, wander=1.2, memory=20),
-        "wanders by 2.5 MPa, 90 days, noisy tests": replace(PLANT, wander=2.5, memory=90, noise=1.6),
+        "wanders by 2.5 MPa, 90 days, noisy tests": replace(
+            PLANT, wander=2.5, memory=90, noise=1.6
+        ),
     }
     for name, kind in plants.items():
 
@@ -88,7 +90,9 @@ def rivals(seeds):
                 "left alone": error(plant),
                 "28-day feedback": error(plant, follow(plant, smoothed(kind, [28])(plant))),
                 "rule on 2-day results": error(plant, follow(plant, smoothed(kind, [2])(plant))),
-                "rule on 2- and 7-day results": error(plant, follow(plant, smoothed(kind, [2, 7])(plant))),
+                "rule on 2- and 7-day results": error(
+                    plant, follow(plant, smoothed(kind, [2, 7])(plant))
+                ),
                 "limit": error(plant, follow(plant, best_filter(plant))),
                 "cemcast": error(plant, followed(steering(plant)).plant),
             }
@@ -131,7 +135,11 @@ def steady(seeds):
         def work(seed, kind=kind):
             plant = replace(kind, seed=seed)
             run = followed(steering(plant))
-            return {"left alone": error(plant), "cemcast": error(plant, run.plant), "hold": holds(run)}
+            return {
+                "left alone": error(plant),
+                "cemcast": error(plant, run.plant),
+                "hold": holds(run),
+            }
 
         show(name, each(work, seeds), ["left alone", "cemcast"])
 
@@ -150,7 +158,9 @@ def cost(seeds):
             results = run.plant.records()["strength_2d"]
             k = tolerance_factor(len(results[rows]), 0.05)
             characteristic = bound(results[rows].mean(), results[rows].std(), k, "lower")
-            best = _cheapest(levers, run.plant.added(28)[rows], run.plant.added(2)[rows], price > 0.02)
+            best = _cheapest(
+                levers, run.plant.added(28)[rows], run.plant.added(2)[rows], price > 0.02
+            )
             ends = sum(levers[c]["cost"] * np.ptp(levers[c]["range"]) for c in levers)
             return {
                 "cost over the cheapest, %": 100 * (ours.mean() / best.mean() - 1),
@@ -163,14 +173,16 @@ def cost(seeds):
 
 
 def _cheapest(levers, late, early, keeps_early):
-    """The least cost of each day's 28-day strength, and if so asked its 2-day strength, by search."""
+    """The least cost of each day's 28-day strength, and if asked of its 2-day strength too."""
     blaine = np.linspace(*levers["blaine"]["range"], 1001)
     finer = blaine - SET_POINTS["blaine"]
     more = (late[:, None] - finer * EFFECTS["blaine"][28]) / EFFECTS["clinker"][28]
     clinker = SET_POINTS["clinker"] + more
     is_possible = np.abs(clinker - np.mean(levers["clinker"]["range"])) <= 7.3
     at_two_days = finer * EFFECTS["blaine"][2] + more * EFFECTS["clinker"][2]
-    is_possible &= ~keeps_early | (at_two_days >= np.minimum(early, early.mean())[:, None] - 0.01)
+    is_possible &= (not keeps_early) | (
+        at_two_days >= np.minimum(early, early.mean())[:, None] - 0.01
+    )
     costs = levers["blaine"]["cost"] * blaine + levers["clinker"]["cost"] * clinker
     return np.where(is_possible, costs, np.inf).min(axis=1)
 
@@ -225,7 +237,10 @@ def years(seeds):
 
     def work(seed):
         plant = replace(PLANT, seed=seed, days=FIRST + 395)
-        wide = {"clinker": {"range": [80, 94], "step": 3}, "blaine": {"range": [300, 500], "step": 60}}
+        wide = {
+            "clinker": {"range": [80, 94], "step": 3},
+            "blaine": {"range": [300, 500], "step": 60},
+        }
         run = steering(plant, wide)
         for number in range(FIRST, plant.days, 7):
             followed(run, days=[number])

@@ -50,7 +50,8 @@ def backtest(
     if steer and stages:
         raise InputError("--stages: the advice reads every age that was tested. Leave it out.")
     if steer:
-        return _steer(file, start, out or Path("steering"), encoding, workspace, as_of)
+        _steer(file, start, out or Path("steering"), encoding, workspace, as_of)
+        return
     out = out or Path("backtest")
     from cemcast.evidence.replay import replay
     from cemcast.reports.evidence.backtest import backtest_files, summarise_backtest

@@ -49,7 +49,7 @@ class Grounds:
     doubt: str = ""
 
     def guidance(self, product: str) -> Guidance:
-        records = self.lab.taken_out(self.records) if self.lab else self.records
+        records = self.lab.at_worst(self.records) if self.lab else self.records
         given = records, product, self.day, self.settings
         safe, samples = safe_target(*given), MillSamples.of(*given)
         doubts = dict(self._doubts(samples))

@@ -49,7 +49,12 @@ class Steering:
         records = self.plant.records(day)
         if self.lab_check and day >= self._lab_checked + self.lab_check:
             self.lab, self._lab_checked = lab_offset(records, day, self.settings), day
-        given = self.lab.at_worst(records) if self.lab else records, self.product, day, self.settings
+        given = (
+            self.lab.at_worst(records) if self.lab else records,
+            self.product,
+            day,
+            self.settings,
+        )
         movement = self.given[-1].movement if self.given else None
         if day >= self._reviewed + REVIEW:
             self.safe, self._reviewed, movement = safe_target(*given).mpa, day, None
@@ -76,7 +81,7 @@ class Steering:
         kind = EventKind.TRIAL if trial_until else EventKind.SET_POINT
         where = {"product": self.product, "mill": mill or None, "number": len(self.events) + 1}
         when = {"day": day, "date": day, "until": trial_until}
-        entry = {"kind": kind, "who": "the replay", "text": kind, "set_points": values}
+        entry = {"kind": kind, "who": "the replay", "text": "As advised.", "set_points": values}
         self.events.append(PlantEvent.model_validate(where | when | entry))
 
     def run(self, first: date, last: date) -> None:

@@ -42,7 +42,12 @@ class MillSamples:
 
     @classmethod
     def of(
-        cls, records: pd.DataFrame, product: str, as_of: date, settings: Settings, since: date | None = None
+        cls,
+        records: pd.DataFrame,
+        product: str,
+        as_of: date,
+        settings: Settings,
+        since: date | None = None,
     ) -> MillSamples:
         is_recent = records["sampled_at"] >= pd.Timestamp(since or as_of - HISTORY)
         own = known_by(records[is_recent & (records["product"] == product)], as_of, settings.delays)

@@ -21,8 +21,9 @@ from cemcast.settings import Settings
 from cemcast.wording import capital, count, day, listing
 
 CAVEAT = (
-    "This replay rests on the assumed effects of the levers. It takes each move to do just what the "
-    "advice expects of it, so a real mill would gain less. Only a mill trial can test those effects."
+    "This replay rests on the assumed effects of the levers. It takes each move to do just what "
+    "the advice expects of it, so a real mill would gain less. Only a mill trial can test those "
+    "effects."
 )
 WERE, STEERED = "As it was", "With the advice"
 SMOOTHED = "7D"
@@ -35,7 +36,9 @@ def steering_files(
     """The contents of `advice.csv`, `samples.csv` and `report.html`, by name."""
     advised = [advice_rows([a]).assign(date=a.day) for h in histories for a in h.given]
     samples = [
-        h.were.merge(h.steered.drop(columns="mill", errors="ignore"), on=KEY, suffixes=("", "_steered"))
+        h.were.merge(
+            h.steered.drop(columns="mill", errors="ignore"), on=KEY, suffixes=("", "_steered")
+        )
         for h in histories
     ]
     blocks: list[Block] = [Note(CAVEAT)]
@@ -97,7 +100,9 @@ def _findings(history: SteeredHistory, settings: Settings) -> list[str]:
         moved = history.steered[lever.column].mean() - history.were[lever.column].mean()
         more += moved * np.array(per_unit(lever, strength), float) * list(_AMOUNTS.values())
     for verb, amounts in ("saved", -more), ("taken a further", more):
-        if own := [f"{rough(x)} {name}" for name, x in zip(_AMOUNTS, amounts, strict=True) if x > 0]:
+        if own := [
+            f"{rough(x)} {name}" for name, x in zip(_AMOUNTS, amounts, strict=True) if x > 0
+        ]:
             found.append(f"For each 1,000 t of cement, it would have {verb} {listing(own)}.")
     return found
 
