@@ -232,7 +232,7 @@ def trials(seeds):
 
 
 def years(seeds):
-    """The plant takes each month's safe target as its target, and follows advice once a week."""
+    """The plant takes each quarter's safe target as its target, and follows advice once a week."""
     limits = requirements(PRODUCT, parse_settings({}, "")).all
 
     def work(seed):
@@ -241,7 +241,7 @@ def years(seeds):
             "clinker": {"range": [80, 94], "step": 3},
             "blaine": {"range": [300, 500], "step": 60},
         }
-        run = steering(plant, wide)
+        run = replace(steering(plant, wide), review=timedelta(days=91))
         for number in range(FIRST, plant.days, 7):
             followed(run, days=[number])
             run.settings = steering(plant, wide, target=run.safe or TARGET).settings

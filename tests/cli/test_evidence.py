@@ -95,3 +95,25 @@ def test_a_bad_option_is_refused_before_the_long_work(cemcast, export, arguments
     (export.parent / "cemcast.toml").touch()
     options = "--from", "2023-04-10", *arguments
     assert message in cemcast("backtest", export, *options, code=2, cwd=export.parent).stderr
+
+
+def test_a_steered_backtest_says_first_that_it_rests_on_assumed_effects(cemcast, export):
+    folder = export.parent
+    done = cemcast("backtest", export, "--steer", "--from", "2023-05-10", cwd=folder)
+    assert done.stdout.startswith("This replay rests on the assumed effects")
+    assert "The settings give no levers" in done.stdout
+
+    advice = pd.read_csv(folder / "steering/advice.csv")
+    assert (set(advice["lever"]), advice["date"].nunique()) == ({"blaine"}, 21)
+    assert (advice["advised"] - advice["now"]).abs().max() <= 10
+    samples = pd.read_csv(folder / "steering/samples.csv")
+    finer = samples["blaine_steered"] - samples["blaine"]
+    stronger = samples["strength_28d_steered"] - samples["strength_28d"]
+    assert finer.abs().max() > 5
+    assert stronger.tolist() == pytest.approx((0.038 * finer).tolist(), abs=0.15)
+    assert "<script>" not in (folder / "steering/report.html").read_text(encoding="utf-8")
+
+
+def test_a_steered_backtest_says_why_nothing_can_be_steered(cemcast, export):
+    done = cemcast("backtest", export, "--steer", "--from", "2023-01-10", cwd=export.parent, code=2)
+    assert "Nothing can be steered from 2023-01-10 on" in done.stderr

@@ -47,7 +47,9 @@ class Demo:
         plant, first = _plant(today), today - timedelta(days=NIGHTS[0])
         _export(root, plant, first)
         set_up(root, str(root / DEMO_EXPORT), first)
-        aims = {("products", STEERED, name): value for name, value in _AIMS.items()}
+        aims: dict[Place, object] = {
+            ("products", STEERED, name): value for name, value in _AIMS.items()
+        }
         _edit(root, {("plant",): "Simulated plant", **aims})
         return cls(root, today, Steering(plant, STEERED, load_settings(root / FILE_NAME), None))
 

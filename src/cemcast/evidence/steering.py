@@ -22,7 +22,6 @@ from cemcast.settings import Settings
 from cemcast.workspace.history.journal import Journal
 from cemcast.workspace.kept.journal import EventKind, PlantEvent
 
-REVIEW = timedelta(days=28)
 SETTLED_SAMPLES = 15  # whose median says where a real mill had its lever
 
 
@@ -31,13 +30,14 @@ class Steering:
     """One product of a plant, with the journal that its operators keep.
 
     A night works everything out afresh. To be quick, this learns how the results move, and the
-    safe target, every four weeks, and looks for a fault in the lab every `lab_check`.
+    safe target, every `review`, and looks for a fault in the lab every `lab_check`.
     """
 
     plant: SteeredPlant
     product: str
     settings: Settings
     lab_check: timedelta | None = timedelta(days=7)
+    review: timedelta = timedelta(days=28)
     events: list[PlantEvent] = field(default_factory=list)
     given: list[Advice] = field(default_factory=list)
     safe: float | None = None
@@ -56,7 +56,7 @@ class Steering:
             self.settings,
         )
         movement = self.given[-1].movement if self.given else None
-        if day >= self._reviewed + REVIEW:
+        if day >= self._reviewed + self.review:
             self.safe, self._reviewed, movement = safe_target(*given).mpa, day, None
         advice = advise(
             *given,

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import softmax
 
 from cemcast.advice.estimating.samples import FEWEST_RESULTS
+from cemcast.advice.estimating.surprises import Steps
 from cemcast.forecast.models.arrays import Rows
 from cemcast.forecast.models.level.covariance import (
     ResultBlock,
@@ -25,8 +25,6 @@ from cemcast.learning.kernels import invert
 OWN_MEMORY = 60.0  # days
 BLOCK, MOST_BLOCKS = 200, 8  # results that are solved together, in learning how they move
 RECENT = 240  # results that say where the cement stands
-ODD = 3.5  # standard deviations from its neighbours, past which a result counts for less
-STEP_SIZE, STEPS_A_DAY = 0.06, 1 / 400  # of the strength: a change that the levels don't foresee
 # What is expected of each level until the results tell: its share of the variance that is not
 # scatter, and its correlation between 2 and 28 days.
 _SHARES = np.array([0.05, 0.5, 0.2, 0.25])
@@ -120,50 +118,25 @@ class Levels:
 
     def on(self, day: int, mill: str) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the standard deviation at each age, of a sample that the mill makes then."""
-        recent, inverse, values = self._solved
+        recent, steps = self._recent, self._steps
         number, channels = self.mills.index(mill), np.arange(1, self.table.shape[1])
         ones = np.ones_like(channels)
         asked = Results(day * ones, number * ones, channels, ones, 0.0 * ones)
-        weights = (cross := self.movement.between(asked, recent)) @ inverse
+        weights = (cross := self.movement.between(asked, recent)) @ steps.inverse
         variance = self.movement.between(asked, asked).diagonal() - (weights * cross).sum(axis=1)
-
-        shapes, applies, chances, sizes, doubts = self._steps
-        unseen = applies[:, number, None] * self._step_profile[1:] - shapes @ weights.T
-        step = (chances * sizes) @ unseen
-        variance += (chances * (sizes**2 + doubts)) @ unseen**2 - step**2
-        return self.means[number, 1:] + weights @ values + step, np.sqrt(variance)
+        values = steps.without_odd(recent.value)
+        step, doubt = steps.unforeseen(values, number, weights)
+        return self.means[number, 1:] + weights @ values + step, np.sqrt(variance + doubt)
 
     @cached_property
-    def _solved(self) -> tuple[Results, np.ndarray, np.ndarray]:
-        """The recent results, K⁻¹, and their values with any odd one drawn toward the others."""
-        recent = self.results[-RECENT * min(len(self.mills), 2) :]
+    def _recent(self) -> Results:
+        return self.results[-RECENT * min(len(self.mills), 2) :]
+
+    @cached_property
+    def _steps(self) -> Steps:
+        recent, usual = self._recent, np.append(0, self.means[:, 1:].mean(axis=0))
         inverse, _ = invert(self.movement.between(recent, recent))
-        deviation = inverse.diagonal() ** -0.5
-        surprise = inverse @ recent.value * deviation  # each result beside all the others
-        return recent, inverse, recent.value - (surprise - surprise.clip(-ODD, ODD)) * deviation
-
-    @cached_property
-    def _step_profile(self) -> np.ndarray:
-        return STEP_SIZE * np.append(0, self.means[:, 1:].mean(axis=0))
-
-    @cached_property
-    def _steps(self) -> tuple[np.ndarray, ...]:
-        """Each possible step: on any recent day, in all mills or in one.
-
-        It gives their shapes over the results, the mills that each applies to, its chance, and
-        the mean and variance of its size if it happened.
-        """
-        recent, inverse, values = self._solved
-        days, mills = np.unique(recent.day), len(self.mills)
-        scopes = np.vstack([np.ones(mills), np.eye(mills)]) if mills > 1 else np.ones((1, 1))
-        applies, first = np.repeat(scopes, len(days), axis=0), np.tile(days, len(scopes))
-        shapes = applies[:, recent.mill] * (recent.day >= first[:, None])
-        shapes *= self._step_profile[recent.channel]
-        pulled = shapes @ inverse
-        doubts = 1 / (1 + (pulled * shapes).sum(axis=1))
-        sizes = pulled @ values * doubts
-        odds = np.log(STEPS_A_DAY / len(scopes)) + (np.log(doubts) + sizes**2 / doubts) / 2
-        return shapes, applies, softmax(np.append(0, odds))[1:], sizes, doubts
+        return Steps.of(recent.day, recent.mill, recent.channel, len(self.mills), usual, inverse)
 
     def _expected(self) -> np.ndarray:
         """C from each channel's variance, split by how much of it neighbouring results share."""

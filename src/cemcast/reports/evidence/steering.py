@@ -13,8 +13,9 @@ from cemcast.evidence.steering import SteeredHistory
 from cemcast.records.columns import KEY
 from cemcast.records.labels import label, unit
 from cemcast.reports import plots
-from cemcast.reports.advice import lever_name, rough
+from cemcast.reports.advice import lever_name
 from cemcast.reports.page import Block, Heading, Note, Table, render_page
+from cemcast.reports.plant.margin import rough
 from cemcast.reports.plots import Plot
 from cemcast.reports.sheets import to_csv_file
 from cemcast.settings import Settings
