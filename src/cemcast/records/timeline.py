@@ -39,14 +39,15 @@ def known_on(records: pd.DataFrame, column: str, delays: Mapping[str, int]) -> p
 
 def known_by(records: pd.DataFrame, day: date, delays: Mapping[str, int]) -> pd.DataFrame:
     """The records without the samples and results that came after a day."""
-    end = pd.Timestamp(day)
-    known = records[records["sampled_at"] <= end].reset_index(drop=True)
+    end = np.datetime64(day)
+    known = records[_due_days(records, 0) <= end].reset_index(drop=True)
     for column in value_columns(known.columns):
         if not age_of(column, delays) and column + KNOWN_AT not in known:
             continue
-        later = known_on(known, column, delays) > end
-        for hidden in {column, column + KNOWN_AT}.intersection(known.columns):
-            known[hidden] = known[hidden].mask(later)
+        later = (known_days(known, column, delays) > end) & pd.notna(known[column].to_numpy())
+        if later.any():
+            for hidden in {column, column + KNOWN_AT}.intersection(known.columns):
+                known[hidden] = known[hidden].mask(later)
     return known
 
 

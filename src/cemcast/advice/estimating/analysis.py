@@ -49,7 +49,7 @@ def analysis_score(
 
 def _inputs(samples: MillSamples, levers: Sequence[str]) -> np.ndarray:
     """The inputs that vary and are mostly there, without those that only show a lever."""
-    numeric = value_columns(samples.table.select_dtypes("number").columns)
+    numeric = value_columns(samples.numbers)
     shown = {other for lever in levers for other, _ in witnesses_of(lever, numeric)}
     families = {family(lever) for lever in levers}
     kept = [

@@ -59,9 +59,12 @@ class MillSamples:
 
     def values(self, column: str) -> np.ndarray:
         """A numeric column, which is all NaN if the lab doesn't report it."""
-        if column not in self.table:
-            return np.full(len(self.day), np.nan)
-        return self.table[column].to_numpy(float, na_value=np.nan)
+        return self.numbers.get(column, np.full(len(self.day), np.nan))
+
+    @cached_property
+    def numbers(self) -> dict[str, np.ndarray]:
+        numeric = self.table.select_dtypes("number")
+        return dict(zip(numeric, numeric.to_numpy(float, na_value=np.nan).T, strict=True))
 
     @cached_property
     def ages(self) -> tuple[int, ...]:
@@ -111,6 +114,8 @@ def from_the_mills(own: pd.DataFrame, released: str | None, target: str) -> pd.D
     later = [name for name in {*kind.unique(), *mill.unique()} if _AFTER_THE_MILL.search(name)]
     is_later = kind.isin(later) | mill.isin(later)
     is_released = kind.str.casefold().isin([released.casefold()] if released else [])
+    if not (is_later.any() or is_released.any()):
+        return own
     for left_out in is_later | is_released, is_later:
         kept = own[~left_out]
         is_current = (own["sampled_at"].max() - kept["sampled_at"].max()).days <= RUNNING_DAYS
