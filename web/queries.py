@@ -1,7 +1,7 @@
 """What an address asks for: a cement, a sample, a page of a long list, or a form's fields."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +12,7 @@ from starlette.datastructures import FormData
 from cemcast.errors import InputError
 from cemcast.plant.view import ProductView
 from cemcast.web.forms import Form
+from cemcast.web.plants import Look
 from cemcast.web.visits import Visit
 
 ROWS = 30  # on a page
@@ -27,6 +28,10 @@ class Page:
     before: str | None
     after: str | None
 
+    def of(self, table: pd.DataFrame) -> pd.DataFrame:
+        """These rows as a part of the table that they were taken from."""
+        return table[self.first - 1 :][: len(self.rows)]
+
 
 def query_of(visit: Visit) -> Form:
     """The fields of a form that changes nothing, and so is sent in the address."""
@@ -40,6 +45,15 @@ def product_of(visit: Visit) -> ProductView:
     if not visit.view.products:
         raise InputError("No sample has been read yet. Start a run on the screen Today.")
     return visit.view.products[0]
+
+
+def once_for[T](visit: Visit, product: ProductView, make: Callable[[ProductView], T]) -> T:
+    """`make(product)`, worked out once for as long as the plant stands so."""
+    return visit.look.once(_made, make, product.name)
+
+
+def _made[T](look: Look, make: Callable[[ProductView], T], name: str) -> T:
+    return make(next(product for product in look.view.products if product.name == name))
 
 
 def sample_url(visit: Visit, row: Mapping[str, Any], **more: Any) -> str:

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cemcast.errors import InputError
-from cemcast.plant.configuring import ConflictError, change_settings
+from cemcast.plant.configuring import ConflictError, change_settings, since_edited_by_hand
 from cemcast.settings.editing import edited, value_at
 from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.kept.journal import read_journal, sign_as
@@ -92,6 +92,16 @@ def test_of_changes_to_one_setting_at_one_moment_one_stands_and_the_rest_are_ref
         tries = [pool.submit(change_settings, plant, {TARGET: n}, {TARGET: 55}) for n in range(4)]
     assert sum(isinstance(one.exception(), ConflictError) for one in tries) == 3
     assert len(read_journal(plant.root)) == 1
+
+
+def test_a_change_that_a_stale_editor_has_saved_over_is_told_of(plant):
+    lever = *CEMENT, "levers", "blaine"
+    for changes in {(*lever, "step"): 5, TARGET: 54}, {lever: None}, {(*lever, "range"): [1, 2]}:
+        change_settings(plant, changes)
+    assert since_edited_by_hand(plant) == []
+    (plant.root / "cemcast.toml").write_text(text_of(plant).replace("= 54", "= 55.0"))
+    (sentence,) = since_edited_by_hand(plant)
+    assert "target to 54 on" in sentence
 
 
 def test_the_same_change_twice_is_made_once(plant):

@@ -35,6 +35,7 @@ def value(lab):
 
 
 def test_a_suspect_result_is_withdrawn_and_restored_with_reasons_and_names(lab, editor):
+    assert "7-day strength 27.5: doesn't fit" in words(editor.get(FIND))
     assert "Give the reason" in words(editor.submit("lab", "lab/withdraw-result"))
     editor.submit("lab", "lab/withdraw-result", {"reason": "Cracked prism"})
     assert pd.isna(value(lab))

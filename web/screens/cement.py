@@ -19,8 +19,7 @@ from cemcast.reports.plant import specification
 from cemcast.reports.plant.chart import strength_chart
 from cemcast.reports.plant.steering import steering_blocks
 from cemcast.web.forms import Form
-from cemcast.web.plants import Look
-from cemcast.web.queries import page_of, product_of, query_of, sample_url
+from cemcast.web.queries import once_for, page_of, product_of, query_of, sample_url
 from cemcast.web.visits import Visit, Visiting, plant_router
 
 router = plant_router()
@@ -49,8 +48,9 @@ def cement(visit: Visiting) -> Response:
         chart=strength_chart(product, asked),
         ages={c: age for c, age in tested.items() if age != visit.view.settings.target_age},
         page=page_of(visit, asked.samples[::-1]),
-        specification=specification,
-        steering=visit.look.once(_steering, product.name),
+        requirements=once_for(visit, product, specification.requirements),
+        basis=specification.basis(product),
+        steering=once_for(visit, product, _steering),
         mill_line=mill_line,
         trial_url=_trial_url,
         sample_url=sample_url,
@@ -58,8 +58,8 @@ def cement(visit: Visiting) -> Response:
     )
 
 
-def _steering(look: Look, name: str) -> list[Block]:
-    return [b for own in look.view.products if own.name == name for b in steering_blocks(own)]
+def _steering(product: ProductView) -> list[Block]:
+    return list(steering_blocks(product))
 
 
 def _trial_url(visit: Visit, advice: Advice, lever: Lever) -> str:

@@ -25,7 +25,7 @@ def suspects(visit: Visiting) -> Response:
     store, found = visit.view.stored.store, visit.view.findings
     found = found.sort_values("sampled_at", ascending=False, kind="stable", na_position="first")
     page = page_of(visit, found)
-    stored = store.own_numbers(found[page.first - 1 :][: len(page.rows)])
+    stored = store.own_numbers(page.of(found))
     asked = {"held": store.held, "questions": store.joined.questions}
     return _page(visit, "lab_suspects.html", "lab", page=page, stored=stored, **asked)
 
@@ -33,8 +33,11 @@ def suspects(visit: Visiting) -> Response:
 @router.get("/lab/changes")
 def corrections(visit: Visiting) -> Response:
     table, product = visit.view.corrections, query_of(visit).text("product")
-    page = page_of(visit, (table[table["product"] == product] if product else table)[::-1])
-    return _page(visit, "lab_changes.html", "lab/changes", page=page, product=product)
+    page = page_of(visit, table := (table[table["product"] == product] if product else table)[::-1])
+    linked = visit.view.stored.store.are_of_samples(page.of(table))
+    return _page(
+        visit, "lab_changes.html", "lab/changes", page=page, product=product, linked=linked
+    )
 
 
 @router.get("/lab/withdrawn")

@@ -6,10 +6,12 @@ from urllib.parse import quote
 from fastapi import Response
 
 from cemcast.errors import InputError
-from cemcast.reports import accuracy
+from cemcast.plant.view import ProductView
+from cemcast.reports.accuracy import KEY_TO_TERMS, accuracy
+from cemcast.reports.page import Table
 from cemcast.reports.plant.morning import product_state
 from cemcast.web.forms import Done, Form, changes, start_run
-from cemcast.web.queries import page_of, product_of
+from cemcast.web.queries import once_for, page_of, product_of
 from cemcast.web.visits import Visit, Visiting, plant_router
 
 router = plant_router()
@@ -24,7 +26,8 @@ def models(visit: Visiting) -> Response:
         title="Models",
         product=product,
         page=page_of(visit, product.history.decisions[::-1]),
-        accuracy=accuracy,
+        accuracy=once_for(visit, product, _accuracy),
+        key_to_terms=KEY_TO_TERMS,
         state=product_state,
         in_mlflow=mlflow and f"{mlflow.rstrip('/')}/#/models/{name}",
         prefect=visit.site.links.get("Prefect"),
@@ -46,6 +49,10 @@ def roll_back(visit: Visit, form: Form) -> Done:
     return start_run(
         visit, "Going back to an earlier model", "rollback", f"--product={product.name}"
     )
+
+
+def _accuracy(product: ProductView) -> tuple[str, Table]:
+    return accuracy(product.last_year_scored)
 
 
 def _require_as_seen(visit: Visit, form: Form, version: int | None) -> None:

@@ -9,7 +9,7 @@ from starlette.datastructures import FormData
 
 from cemcast.conformity.requirements import requirements
 from cemcast.errors import InputError
-from cemcast.plant.configuring import change_settings, written_settings
+from cemcast.plant.configuring import change_settings, since_edited_by_hand, written_settings
 from cemcast.plant.inquiries.what_if import settable
 from cemcast.plant.view import PlantView
 from cemcast.records.columns import strength, strength_age, strength_ages
@@ -70,6 +70,7 @@ def settings(visit: Visiting) -> Response:
         age=given.target_age,
         setting=setting,
         shown=SHOWN,
+        by_hand=since_edited_by_hand(workspace),
         asked=asked,
         limited={c: str(strength_age(c) or c) for c in _limited(asked.columns, given, view)},
         usual={(own.column, own.setting): own.value for own in asked.all if not own.own},

@@ -10,7 +10,6 @@ from cemcast.errors import InputError
 from cemcast.plant.asking import Answer
 from cemcast.plant.concerns.samples import mill_name
 from cemcast.plant.inquiries.what_if import WhatIf
-from cemcast.plant.view import ProductView
 from cemcast.records.labels import label
 from cemcast.records.parsing.set_points import typed_value
 from cemcast.reports.accuracy import using
@@ -19,8 +18,7 @@ from cemcast.reports.plant.curing import early
 from cemcast.reports.plant.margin import rough
 from cemcast.reports.plant.sample import Scale
 from cemcast.web.forms import Form
-from cemcast.web.plants import Look
-from cemcast.web.queries import product_of, query_of
+from cemcast.web.queries import once_for, product_of, query_of
 from cemcast.web.visits import Visiting, plant_router
 from cemcast.wording import capital
 
@@ -36,7 +34,7 @@ def what_if(visit: Visiting) -> Response:
     product, query = product_of(visit), query_of(visit)
     way = query.text("by") if query.text("by") in WAYS else "lever"
     has_model = visit.view.product_days[product.name].champion is not None
-    ask = visit.look.once(_questions, product.name)
+    ask = once_for(visit, product, WhatIf)
     answer = refusal = scale = None
     try:
         answer = _answer(ask, way, query) if has_model else None
@@ -68,10 +66,6 @@ def what_if(visit: Visiting) -> Response:
         early=early,
         rough=rough,
     )
-
-
-def _questions(look: Look, name: str) -> WhatIf:
-    return WhatIf(ProductView(name, look.view))
 
 
 def _answer(ask: WhatIf, way: str, query: Form) -> Answer | None:

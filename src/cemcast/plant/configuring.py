@@ -4,6 +4,7 @@ import stat
 import tomllib
 from codecs import BOM_UTF8
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Any
 
 from cemcast.conformity.requirements import requirements
@@ -13,8 +14,9 @@ from cemcast.settings import FILE_NAME, load_settings, parse_settings
 from cemcast.settings.editing import Place, as_written, edited, name_of, value_at
 from cemcast.workspace.files import write_atomically
 from cemcast.workspace.folder import Workspace
-from cemcast.workspace.kept.journal import SettingsChange, add_to_journal, only_writer
+from cemcast.workspace.kept.journal import SettingsChange, add_to_journal, only_writer, read_journal
 
+RECENT = timedelta(days=14)
 # All else names the server's files, variables or addresses, or is its keeper's to choose.
 _OF_PLANT = {"products", "inputs", "approve_promotions"}
 _OF_SOURCE = {"columns", "units", "sheets", "product", "encoding", "date_format", "decimal"}
@@ -62,6 +64,30 @@ def change_settings(
             raise
 
 
+def since_edited_by_hand(workspace: Workspace) -> list[str]:
+    """A sentence on each recent change that the file no longer has.
+
+    Whoever had the file open in an editor, and saves it, takes such changes back unawares.
+    """
+    last: dict[Place, tuple[SettingsChange, Any]] = {}
+    for entry in read_journal(workspace.root):
+        if isinstance(entry, SettingsChange) and workspace.day - entry.day <= RECENT:
+            for place, value in entry.values:
+                last = {p: own for p, own in last.items() if p[: len(place)] != place[: len(p)]}
+                last[place] = entry, value
+    written = written_settings(workspace)
+    return [
+        f"{entry.who} set {name_of(place)} to {_said(value)} on {entry.day}. The file has been "
+        f"edited by hand since, and has {_said(now)}."
+        for place, (entry, value) in last.items()
+        if (now := value_at(written, place)) != value
+    ]
+
+
+def _said(value: Any) -> str:
+    return "blank" if value is None else as_written(value)
+
+
 def _require_changeable(place: Place) -> None:
     match place:
         case (first, *_) if first in _OF_PLANT:
@@ -80,7 +106,7 @@ def _check(text: str) -> None:
 
 
 def _conflict(now: Mapping[Place, Any]) -> str:
-    values = "; ".join(f"{name_of(p)} is now {as_written(v) or 'not set'}" for p, v in now.items())
+    values = "; ".join(f"{name_of(p)} is now {_said(v)}" for p, v in now.items())
     return (
         f"Nothing was saved, since somebody else has changed the same settings meanwhile: {values}."
         " Save again to put your values in their place."
@@ -94,9 +120,9 @@ def _entry(
     tables = {place[:2] if place[0] == "products" and place[2:] else () for place in after}
     table = tables.pop() if len(tables) == 1 else ()
     said = [
-        f"{name_of(place[len(table) :])} from {as_written(before[place]) or 'not set'} "
-        f"to {as_written(value) or 'not set'}"
+        f"{name_of(place[len(table) :])} from {_said(before[place])} to {_said(value)}"
         for place, value in after.items()
     ]
     product = str(table[1]) if table else None
-    return SettingsChange(day=workspace.day, text="; ".join(said) + ".", product=product)
+    text, values = "; ".join(said) + ".", list(after.items())
+    return SettingsChange(day=workspace.day, text=text, product=product, values=values)

@@ -60,8 +60,8 @@ def name_of(place: Place) -> str:
 
 
 def as_written(value: Any) -> str:
-    """A value as the file would write it, and nothing for None."""
-    return "" if value is None else json.dumps(value, ensure_ascii=False, default=str)
+    """A value as the file would write it."""
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _as_spelt(given: Mapping[str, Any], place: Place) -> Place:

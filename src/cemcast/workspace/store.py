@@ -154,6 +154,12 @@ class Store:
         is_named = samples["sample_id"].str.lower() == number.strip().lower()
         return samples.loc[is_named, KEY].sort_values(ORDER)
 
+    def are_of_samples(self, rows: pd.DataFrame) -> list[bool]:
+        """Whether each row's key is one that a sample has had, rather than a measurement."""
+        entries = self.views[SAMPLES].entries
+        near = entries.loc[entries["sample_id"].isin(rows["sample_id"]), KEY]
+        return list(pd.MultiIndex.from_frame(rows[KEY]).isin(pd.MultiIndex.from_frame(near)))
+
     def own_numbers(self, cells: pd.DataFrame) -> list[float | None]:
         """For each key and `column`, the sample's own number there, if it has one that counts."""
         samples = self.withdrawn.remaining

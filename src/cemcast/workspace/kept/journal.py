@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter
 
 from cemcast.errors import InputError
 from cemcast.workspace.files import reading, write_atomically
@@ -136,6 +136,7 @@ class SettingsChange(Entry):
     """A person has changed `cemcast.toml` from the app. The text has the old and new values."""
 
     kind: Literal["settings"] = "settings"
+    values: list[tuple[tuple[str | int, ...], JsonValue]] = []  # the new ones, each by its place
 
 
 class Deed(Entry):
