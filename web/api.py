@@ -5,10 +5,11 @@ from datetime import date
 from typing import Annotated, Any
 
 import pandas as pd
-from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response, Security
+from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request, Response, Security
 from fastapi.security import HTTPBearer
 
 from cemcast.plant import asking
+from cemcast.plant.inquiries.sent import forecasts_of_rows
 from cemcast.plant.status import plant_status
 from cemcast.plant.steering import require_advice, rows_of
 from cemcast.web import shapes
@@ -83,6 +84,23 @@ def records(
     rows = _of(look.view.records, product)
     days = rows["sampled_at"].dt.date
     return _rows(rows[days.between(first or date.min, last or date.max)])
+
+
+@router.post("/forecast", response_model=list[shapes.Forecast])
+def forecast(
+    look: Looking,
+    product: OneProduct,
+    rows: Annotated[
+        list[dict[str, float | int | str | None]],
+        Body(min_length=1, max_length=MOST_ROWS, examples=[[{"blaine": 410, "so3": 2.9}]]),
+    ],
+) -> Response:
+    """Forecast analyses that are given in cemcast's column names and units.
+
+    The header `Cemcast-Notes` holds a JSON list of sentences on anything that was left out.
+    """
+    answer = forecasts_of_rows(look.view.stored, rows, product)
+    return _rows(answer.rows, answer.notes)
 
 
 def _of(rows: pd.DataFrame, product: str | None) -> pd.DataFrame:

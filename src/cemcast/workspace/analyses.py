@@ -1,9 +1,10 @@
 """A file of analyses, read as the plant's own exports are, though it needs no strength or date."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from cemcast.records.moduli import add_moduli
 from cemcast.records.sources.contents import read_sheets
 from cemcast.records.sources.delimited import delimited_sheet
 from cemcast.records.sources.files import list_files
+from cemcast.records.sources.sheets import as_sheet
 from cemcast.records.timeline import age_of, known_on
 from cemcast.settings import Settings, Source
 from cemcast.wording import count
@@ -26,7 +28,7 @@ from cemcast.workspace.ledger.notes import DAY
 from cemcast.workspace.owners import Owners
 from cemcast.workspace.store import Store
 
-PASTED = "The pasted text"
+PASTED, SENT = "The pasted text", "The request"
 UNNAMED = "unnamed"  # the product of a row for which neither the file nor the caller names one
 
 
@@ -64,6 +66,16 @@ def pasted_analyses(text: str, store: Store, day: date, product: str) -> Analyse
     sheets = [delimited_sheet(text.encode(), PASTED, "utf-8")]
     export = _export(RawExport(PASTED, sheets, _of_product(source, product)), store, day)
     return _analyses({file: export}, PASTED, store, day)
+
+
+def sent_analyses(
+    rows: Sequence[Mapping[str, Any]], store: Store, day: date, product: str | None
+) -> Analyses:
+    """Read a program's rows, which have our names and units whatever the lab's files have."""
+    table = pd.DataFrame(rows, dtype=object).dropna(axis=1, how="all")
+    table = table.fillna({"sampled_at": day.isoformat()})
+    raw = RawExport(SENT, [as_sheet(table, SENT)], _of_product(Source(), product or UNNAMED))
+    return _analyses({Path(SENT): _export(raw, store, day)}, SENT, store, day)
 
 
 def typed_analysis(
