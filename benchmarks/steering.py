@@ -69,7 +69,7 @@ def each(work, seeds):
 
 
 def show(name, found, roots=()):
-    means = found.mean()
+    means = found.astype(float).mean()
     means[list(roots)] **= 0.5
     print(f"{name}: " + ", ".join(f"{key} {value:.3f}" for key, value in means.items()), flush=True)
 
@@ -222,10 +222,14 @@ def trials(seeds):
         followed(run, days=range(end + 1, end + 29, 2))
         (lever,) = run.advise(day(end + 57)).levers
         found, true = lever.trials[0].effect, EFFECTS["blaine"][28]
+        if found is None:
+            return {"gave a finding": False}
         return {
+            "gave a finding": True,
             "the trial's range covers the truth": found.lower <= true <= found.upper,
-            "its effect over the truth": found.value / true,
-            "its half-width over the truth": (found.upper - found.value) / true,
+            "its range lies above the truth": found.lower > true,
+            "its half-width is under the truth": found.upper - found.value < true,
+            "the effect in use, over the truth": lever.effect.value / true,
         }
 
     show("trials", each(work, range(seeds[0], seeds[0] + 5 * len(seeds))))

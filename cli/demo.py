@@ -39,4 +39,5 @@ def demo(workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_of: AsOf = None) -> Non
                 say(f"\n{meanwhile}")
             say(f"\ncemcast run --as-of {night}")
             run_and_tell(plant, partial(nightly, plant.root, night))
-    say("\nOpen the report in a browser. Then try `cemcast app`, `advise`, `forecast` and `ui`.")
+    say(f"\n{simulated.saving}")
+    say("Open the report in a browser. Then try `cemcast app`, `advise`, `forecast` and `ui`.")

@@ -10,7 +10,7 @@ import pytest
 @pytest.fixture(scope="module")
 def demo(cemcast, tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
-    cemcast("demo", cwd=folder)
+    (folder / "told.txt").write_text(cemcast("demo", cwd=folder).stderr, encoding="utf-8")
     return folder
 
 
@@ -35,6 +35,13 @@ def test_the_demo_shows_an_alert_a_refusal_and_a_promotion(demo, shown):
     pages = [page.name for page in demo.glob("plant/alerts/*.html")]
     assert any(page in (demo / "plant/report.html").read_text(encoding="utf-8") for page in pages)
     assert len(list(demo.glob("plant/mlflow/**/evidently.html"))) == len(pages)
+
+
+def test_the_demos_plant_takes_the_advice_and_saves_clinker(demo):
+    clinker = pd.read_csv(demo / "plant/simulated-lab.csv")["clinker"].dropna()
+    assert clinker.tail(60).mean() < clinker.head(400).mean() - 2
+    assert "points less clinker" in (demo / "told.txt").read_text(encoding="utf-8")
+    assert "Expected" in (demo / "plant/report.html").read_text(encoding="utf-8")
 
 
 def test_after_a_rollback_the_previous_champion_forecasts(cemcast, copy, shown):

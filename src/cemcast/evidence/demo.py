@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from cemcast.advice.guidance import advice_rows
 from cemcast.evidence.steering import Steering
-from cemcast.records.simulation import PRODUCTS, Shift, SteeredPlant, as_export, simulate
+from cemcast.records.columns import ORDER
+from cemcast.records.simulation import PRODUCTS, Cement, Shift, SteeredPlant, as_export, simulate
 from cemcast.records.simulation.wandering import EFFECTS, LEVER_SCATTER
 from cemcast.settings import FILE_NAME, load_settings
 from cemcast.settings.editing import Place, edited
@@ -26,11 +29,12 @@ ADVISED = range(87, 0, -3)  # days ago on which the mills follow the advice
 SEED = 0
 DRIFTING, STEERED, *_ = PRODUCTS
 WHO = "the demo"
-CLINKER, LOWER_TARGET = 88.0, 52.0
-_AIMS = {  # the prices are assumed
-    "floor": 49.0,
-    "tonnes_per_year": 400_000,
-    "levers": {"clinker": {"range": [80, 92], "step": 1, "cost": 0.45, "co2": 8.5}},
+CLINKER, LOWER_TARGET = 88.0, 50.0
+TONNES, CO2 = 400_000, 8.5  # a year, and kg a tonne for a point of clinker; all assumed
+_AIMS = {
+    "floor": 48.0,
+    "tonnes_per_year": TONNES,
+    "levers": {"clinker": {"range": [80, 92], "step": 1, "cost": 0.45, "co2": CO2}},
 }
 
 
@@ -66,6 +70,19 @@ class Demo:
         _export(self.root, self.steering.plant, night)
         return told
 
+    @property
+    def saving(self) -> str:
+        """What the steered cement has saved since its target was lowered."""
+        records = self.steering.plant.records()
+        is_later = records["sampled_at"] > pd.Timestamp(self.steering.given[0].day)
+        less = CLINKER - records.loc[is_later, "clinker"].mean()
+        points = less * TONNES
+        return (
+            f"With the advice, {STEERED} has needed {less:.1f} points less clinker. At assumed "
+            f"figures, a year of that saves {round(points / 100, -2):,.0f} t of clinker and "
+            f"{round(points * CO2 / 1000, -2):,.0f} t of CO2."
+        )
+
     def _follow(self, days: list[date]) -> str:
         told = "" if self.steering.given else self._lower_target(days[0])
         workspace, logged = open_workspace(self.root, days[0]), len(self.steering.events)
@@ -91,15 +108,13 @@ class Demo:
 
 
 def _plant(today: date) -> SteeredPlant:
-    """The loss on ignition of one cement has lately risen. The other is stronger than need be."""
+    """The loss on ignition of one cement has lately risen. The other is too strong."""
     start = today - timedelta(days=HISTORY_DAYS - 1)
-    drifts = [
-        Shift("loi", today - timedelta(days=22), 1.3, product=DRIFTING),
-        Shift("strength", start, 2.5, product=STEERED),
-    ]
-    records = simulate(
-        HISTORY_DAYS, products=2, start=start, seed=SEED, missing=0.05, drifts=drifts
-    )
+    rise = Shift("loi", today - timedelta(days=22), 1.3)
+    simulated = partial(simulate, HISTORY_DAYS, start=start, seed=SEED, missing=0.05)
+    drifting = simulated(products=[Cement(DRIFTING)], drifts=[rise])
+    steady = simulated(products=[Cement(STEERED)], truth="linear", noise=0.8)
+    records = pd.concat([drifting, steady]).sort_values(ORDER, ignore_index=True)
     random = np.random.default_rng(SEED)
     clinker = random.normal(CLINKER, LEVER_SCATTER["clinker"], len(records)).round(1)
     records["clinker"] = np.where(records["product"] == STEERED, clinker, np.nan)

@@ -81,6 +81,20 @@ def test_a_lever_within_its_range_is_not_outside_but_still_has_its_effect(asked,
     assert found["forecast"].iloc[0] < asked({"blaine": 290})["forecast"].iloc[0] - 3
 
 
+def test_what_a_lever_takes_along_is_not_outside_and_its_loss_is_no_other_inputs(product, day):
+    records = simulate(90, seed=3).assign(clinker=96.0)
+    usual = records[records.columns.difference(["strength_2d", "strength_7d", "strength_28d"])]
+    like = usual.loc[[89]].assign(**usual.median(numeric_only=True))
+    leaner = {"clinker": 91.0, "loi": like["loi"].item() + 2.2, "sio2": like["sio2"].item() - 1.5}
+    changes = [leaner, leaner | {"na2o": 0.4}, leaner | {"loi": 9.5}]
+    settings = Settings(products={product: {"levers": {"clinker": {"range": [88, 98]}}}})
+    champion = under(train(records, product, day(89), Settings()), settings)
+    found = champion.curing(with_samples(records, like, changes), day(89)).table.tail(3)
+    assert found["beyond"].tolist() == ["", "na2o", "loi"]
+    assert found["assumed"].iloc[1] == pytest.approx(0, abs=0.4)
+    assert is_grave(found).tolist() == [False, False, True]
+
+
 def test_an_input_that_never_varied_has_an_effect_when_it_does(product, day):
     records = simulate(90, seed=3).assign(limestone=4.0)
     records.loc[89, "limestone"] = 14.0

@@ -13,6 +13,7 @@ import pandas as pd
 from cemcast.forecast.answering.explanation import EXPLANATION_COLUMNS, explanation
 from cemcast.forecast.answering.reading import Reading
 from cemcast.forecast.beyond.effects import Changes
+from cemcast.forecast.beyond.intended import unintended_share
 from cemcast.forecast.beyond.outside import outside, set_aside
 from cemcast.forecast.issuing import DECIMALS, FORECAST_TYPES, GROUNDS_TYPES, early_columns
 from cemcast.forecast.models.arrays import Beyond, ForecastRequests, day_number
@@ -85,8 +86,10 @@ def answer(
             recent_mean.predict(_as_measured(requests)).mean if recent_mean else np.nan * rows
         )
 
-    changes = reading.assumptions.changes(reading.screened.iloc[rows])
+    assumptions, own = reading.assumptions, reading.screened.iloc[rows]
+    changes, values = assumptions.changes(own), assumptions.experience.values_in(own).to_numpy()
     mpa["assumed"] += changes.shown[:, -1]
+    mpa["assumed"] *= unintended_share(changes, values, assumptions)
     table = pd.concat([_described(reading, rows, changes, moved), pd.DataFrame(mpa)], axis=1)
     table = table.round(dict.fromkeys(mpa, DECIMALS))
     table = table.assign(stage=requests.stage, provisional=forecaster.is_provisional)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from cemcast.forecast.beyond.assumptions import Assumptions
 from cemcast.forecast.beyond.effects import Changes
+from cemcast.forecast.beyond.intended import intended
 from cemcast.forecast.models.layout import category_names
 from cemcast.records.columns import value_columns
 from cemcast.records.labels import label, with_unit
@@ -18,22 +19,20 @@ def outside(
 ) -> pd.DataFrame:
     """For each sample, `outside` in the lab's words, and the names of those columns in `beyond`.
 
-    The input that is assumed to cost the most comes first, and then the farthest. A lever within
-    its range is left out, since the plant has put it there.
+    The input that is assumed to cost the most comes first, and then the farthest. What the plant
+    has `intended` is left out.
     """
-    experience, levers = assumptions.experience, assumptions.levers
+    experience = assumptions.experience
     found: dict[int, list[tuple[float, float, str, str]]] = defaultdict(list)
     costs = dict(zip(changes.columns, changes.mpa[..., -1].T, strict=True))
     values, spans = experience.values_in(screened).to_numpy(), list(experience.spans.items())
     past = experience.margins_past(values)
-    for row, position in np.argwhere(past > 0).tolist():
+    for row, position in np.argwhere((past > 0) & ~intended(values, assumptions)).tolist():
         value, (column, (_, low, high, _)) = values[row, position], spans[position]
-        least, most = levers.get(column, {}).get("range") or (np.inf, -np.inf)
-        if not least <= value <= most:
-            usual = f"{low:.3g}" if low == high else f"{low:.3g}–{high:.3g}"
-            text = f"{_reading(column, value)} (usually {usual})"
-            cost = costs[column][row] if column in costs else 0.0
-            found[row].append((cost, -past[row, position], column, text))
+        usual = f"{low:.3g}" if low == high else f"{low:.3g}–{high:.3g}"
+        text = f"{_reading(column, value)} (usually {usual})"
+        cost = costs[column][row] if column in costs else 0.0
+        found[row].append((cost, -past[row, position], column, text))
     for row, column in set_aside(typed, screened):
         text = f"{_reading(column, typed[column].iloc[row])} (set aside as a slip)"
         found[row].append((0.0, -np.inf, column, text))
