@@ -34,7 +34,7 @@ from cemcast.studies.formula.study import formula_study
 from cemcast.studies.hydrate.study import hydrate_study
 from cemcast.studies.tables import example
 from cemcast.studies.tables.mixture import DerivedInputs
-from cemcast.studies.tables.table import mix_numbers
+from cemcast.studies.tables.mixes import mix_numbers
 
 TARGETS = ["heat_12h", "heat_72h", "heat_168h", "peak_rate"]
 PRINTED = {  # the heat paper's Tables 7 and 12
@@ -139,7 +139,7 @@ def yeh(quick):
     file = Path(os.environ["CEMCAST_DATA"]) / "Concrete_Data.xls"
     table = read_table(file)
     *inputs, age, target = table.columns
-    x, y, groups = table[[*inputs, age]], table[target].to_numpy(), mix_numbers(table, inputs)
+    x, y, groups = table[[*inputs, age]], table[target].to_numpy(), mix_numbers(table[inputs])
     laws = formula_study(table, target).tables["metrics"]
     show("Yeh's table: laws", ["law", "RMSE, MPa", "R²"], laws[["model", "rmse", "r2"]].to_numpy())
     rows, plain = [], XGBRegressor(**PUBLISHED_BOOSTERS["xgboost_aluminate"][1], n_jobs=1)
@@ -151,11 +151,6 @@ def yeh(quick):
         return
     tables, seconds = timed_fit(file, [target])
     rows += tables["metrics"][["model", "rmse"]].to_numpy().tolist()
-    matrix = DerivedInputs.of(x, age).matrix(x)
-    alike = fclusterdata(table[inputs], 1.0, "distance", "chebyshev")
-    (strict,) = validate([TargetRows(matrix, y, alike, matrix[:0])])
-    label = f"chosen, with mixes within 1 kg/m³ counted as one ({len(set(alike))} mixes)"
-    rows.append([label, rmse(y, strict.held_out["chosen"])])
     show("Yeh's table: learners", ["", "RMSE, MPa"], rows)
     known, new = (table.iloc[part] for part in group_folds(groups, 3, seed=1)[0])
     predicted = fit_study(known, [target]).model.predict(new.drop(columns=target))

@@ -7,7 +7,7 @@ import typer
 
 from cemcast.cli.console import progress_bars, say
 from cemcast.cli.options import DEFAULT_WORKSPACE, OutDir
-from cemcast.cli.study_output import naming_file, run_study
+from cemcast.cli.study_output import naming_file, reader, run_study
 
 app = typer.Typer(
     no_args_is_help=True, help="Analyse a lab experiment: a small table with no dates."
@@ -37,6 +37,12 @@ LogWorkspace = Annotated[
     Path | None,
     typer.Option(
         "--workspace", metavar="DIR", help="Log to this plant's MLflow store, not to one in --out."
+    ),
+]
+SheetName = Annotated[
+    str | None,
+    typer.Option(
+        "--sheet", metavar="NAME", help="The sheet to read. By default, one with the named columns."
     ),
 ]
 ModelDir = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `study fit` wrote.")]
@@ -91,14 +97,14 @@ def fit(
             metavar="FILE", help='Rows to score on only. A column can also mark rows as "test".'
         ),
     ] = None,
+    sheet: SheetName = None,
     workspace: LogWorkspace = None,
 ) -> None:
     """Compare learners on unseen mixes, and save the chosen model."""
-    from cemcast.records.parsing.tables import read_table
     from cemcast.reports.studies.fit import render_fit
     from cemcast.studies.fit.study import fit_study
 
-    rows = read_table(test) if test else None
+    rows = reader(None, targets)(test) if test else None
     run_study(
         "fit",
         file,
@@ -106,6 +112,7 @@ def fit(
         render_fit,
         out,
         workspace,
+        reader(sheet, targets, inputs, age),
         other_inputs=[test],
     )
 
@@ -118,9 +125,9 @@ def predict(
         Path | None,
         typer.Option(metavar="FILE", help="A .csv or .xlsx file. Standard output by default."),
     ] = None,
+    sheet: SheetName = None,
 ) -> None:
     """Add predictions and 90% ranges to a table, and mark rows outside the data."""
-    from cemcast.records.parsing.tables import read_table
     from cemcast.reports.outputs import Output, header_of
     from cemcast.reports.sheets import to_csv, write_table
     from cemcast.studies.fit.model import StudyModel
@@ -129,7 +136,8 @@ def predict(
         Output("study predict", out, [file], DEFAULT_WORKSPACE).check_table(
             lambda old: header_of(old)[-2:] == ["outside", "outside_reason"]
         )
-    saved, table = StudyModel.load(model), read_table(file)
+    saved = StudyModel.load(model)
+    table = reader(sheet, saved.inputs.columns)(file)
     with progress_bars(), naming_file(file):
         predicted = saved.predict(table)
     if out:
@@ -138,6 +146,8 @@ def predict(
         print(to_csv(predicted), end="")
     outside = int(predicted["outside"].sum())
     warning = f" Outside the data, so not to be trusted: {outside}." if outside else ""
+    for note in table.attrs["notes"]:
+        say(note)
     say(f"Rows predicted: {len(predicted):,}.{warning}")
 
 
@@ -155,6 +165,7 @@ def formula(
     admixture: Annotated[str | None, _column("Li2CO3 or another dose, for Equation 7.")] = None,
     air: Annotated[str | None, _column("Air in %, for Feret and Powers.")] = None,
     hydration: Annotated[str | None, _column("The degree of hydration, for Powers.")] = None,
+    sheet: SheetName = None,
     workspace: LogWorkspace = None,
 ) -> None:
     """Fit closed-form laws, and print the best as a formula for Excel.
@@ -166,7 +177,7 @@ def formula(
 
     columns = (target, water_cement, water, binders, age, admixture, air, hydration)
     run_study(
-        "formula", file, lambda t: formula_study(t, *columns), render_formulas, out, workspace
+        "formula", file, lambda t: formula_study(t, *columns), render_formulas, out, workspace, reader(sheet, *columns)
     )
 
 
@@ -183,6 +194,7 @@ def hydrate(
     paste_density: Annotated[str | None, _measurement("Of the dried paste, in g/cm³.")] = None,
     oxides: Annotated[list[str] | None, _pairs("CaO, Al2O3, Fe2O3, FeO and SiO2, in %.")] = None,
     cement_density: Annotated[float, typer.Option(metavar="NUMBER", help="In g/cm³.")] = 3.15,
+    sheet: SheetName = None,
     workspace: LogWorkspace = None,
 ) -> None:
     """Phase volumes of a calcium aluminate paste, and the degree behind a porosity."""
@@ -197,6 +209,7 @@ def hydrate(
         render_hydration,
         out,
         workspace,
+        reader(sheet, *given[:-1], ["porosity", "w/c"]),
     )
 
 
@@ -240,6 +253,7 @@ def effect(
             metavar="gaussian|paper", help="`paper` is the published forests, for comparison."
         ),
     ] = "gaussian",
+    sheet: SheetName = None,
     workspace: LogWorkspace = None,
 ) -> None:
     """Estimate what one more unit of a dose does. FILE may be a plant's export."""
@@ -256,7 +270,7 @@ def effect(
         render_effect,
         out,
         workspace,
-        read=lambda path: read_effect_table(path, [outcome, dose, inputs], settings),
+        read=lambda path: read_effect_table(path, [outcome, dose, inputs], settings, sheet),
     )
 
 
@@ -275,6 +289,7 @@ def augment(
     ] = None,
     age: AgeColumn = None,
     rounds: Annotated[int, typer.Option(metavar="N", help="Rounds of virtual samples.")] = 3,
+    sheet: SheetName = None,
     workspace: LogWorkspace = None,
 ) -> None:
     """Train a network on real and virtual compositions, and keep those only if they help."""
@@ -288,4 +303,5 @@ def augment(
         render_augment,
         out,
         workspace,
+        reader(sheet, target, inputs, components),
     )

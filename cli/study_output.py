@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +12,10 @@ from cemcast.cli.options import DEFAULT_WORKSPACE
 from cemcast.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from cemcast.studies.result import Study
+    from cemcast.studies.tables.table import Names
 
 
 @contextmanager
@@ -20,6 +25,14 @@ def naming_file(file: Path | None) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{file.name}: {error}" if file else str(error)) from None
+
+
+def reader(sheet: str | None, *names: Names | None) -> Callable[[Path], pd.DataFrame]:
+    """Make a function that reads the named sheet, or else the one with the named columns."""
+    from cemcast.records.parsing.tables import read_table
+    from cemcast.studies.tables.table import count_named
+
+    return partial(read_table, sheet=sheet, wanted=partial(count_named, names))
 
 
 def run_study[S: Study](
@@ -35,16 +48,16 @@ def run_study[S: Study](
     """Read the file, do the study, write and log its results, and print its summary."""
     import pandas as pd
 
-    from cemcast.records.parsing.tables import read_table
     from cemcast.reports.outputs import PAGE, Output
     from cemcast.reports.sheets import to_csv_file
 
     output = Output(f"study {kind}", out, [file, *other_inputs], workspace or DEFAULT_WORKSPACE)
     output.check_folder()
     _check_store(out, workspace)
-    table = (read or read_table)(file) if file else pd.DataFrame()
+    table = read(file) if file and read else pd.DataFrame()
     with progress_bars(), naming_file(file):
         study = work(table)
+        study = replace(study, summary=[*table.attrs.get("notes", []), *study.summary])
         page = render(study)
 
     from cemcast.registry.studies import log_study

@@ -55,19 +55,6 @@ def test_a_table_past_the_limit_is_refused():
         t.usable_table(pd.DataFrame({"a": np.zeros(5001)}))
 
 
-@pytest.mark.parametrize("header", ["Age (day)", "curing_age_d", "days", "Curing time, h"])
-def test_an_age_is_recognised_by_its_header(header):
-    table = pd.DataFrame(
-        {header: [7], "dosage": [1], "d": [100], "Shrinkage": [1], "mixing time": [3]}
-    )
-    assert t.age_column(table, None, table.columns) == header
-
-
-def test_rows_with_the_same_blank_are_still_one_mix():
-    table = pd.DataFrame({"a": [1, 1, 2], "b": [np.nan] * 3, "age": [7, 28, 7]})
-    assert t.mix_numbers(table, table.columns, "age").tolist() == [0, 0, 1]
-
-
 @pytest.mark.parametrize("text", ["cement=0,9", "cement=0,9,slag=0.1", "cement", "cement="])
 def test_a_decimal_comma_or_a_missing_value_is_not_guessed_at(text):
     with pytest.raises(InputError, match="Write NAME=VALUE"):

@@ -10,7 +10,8 @@ from cemcast.reports.page import Block, Bullets, Heading, Note, Table, Tiles, re
 from cemcast.reports.plots import BLUE, GREY, INK, WIDE, Plot
 from cemcast.studies.effect.study import Effect
 from cemcast.studies.tables.headers import short_names
-from cemcast.wording import capital, count
+from cemcast.studies.tables.units import labelled, with_unit
+from cemcast.wording import capital
 
 DEPENDENCE_PLOTS = 4
 
@@ -19,7 +20,7 @@ def render_effect(study: Effect) -> str:
     question = study.question
     dose, outcome = question.name(question.dose), question.name(question.outcome)
     tiles = {
-        "Average effect per unit": show(study.average, ".3g"),
+        f"Average effect, {_per_unit(study)}": show(study.average, ".3g"),
         "95% range": f"{show(study.lower, '.3g')} to {show(study.upper, '.3g')}",
         "Placebo": show(study.placebo.mean(), ".2g"),
         "Dose explained by other columns": f"{max(study.metrics['dose_explained'], 0):.0%}",
@@ -32,10 +33,18 @@ def render_effect(study: Effect) -> str:
         "outcome. Error in measuring the dose pulls it toward zero. The range allows for neither.",
         *_trust(study),
         *_variation(study),
-        *_response(study, dose, outcome),
+        *_response(study),
         *_overlap(study, dose),
     ]
     return render_page(f"The effect of {dose} on {outcome}", blocks)
+
+
+def _per_unit(study: Effect, units: int = 1) -> str:
+    """Word the effect's unit, as in "MPa per kg/m³"."""
+    question = study.question
+    per = question.unit(question.dose) or ("unit" if units == 1 else "units")
+    per = per if units == 1 else with_unit(f"{units:,}", per)
+    return f"{question.unit(question.outcome)} per {per}".strip()
 
 
 def _trust(study: Effect) -> list[Block]:
@@ -46,7 +55,7 @@ def _trust(study: Effect) -> list[Block]:
         "The placebo should be near zero, and the other checks near the estimate. The slope is "
         "that of the outcome's residuals on the dose's: it counts a row the more, the more "
         "unusual its dose, where the average counts all rows alike.",
-        Table(checks, formats=formats, strong=[0]),
+        Table(checks, f"Effects in {_per_unit(study)}".replace("in per", "per"), formats=formats, strong=[0]),
         _densities(study),
     ]
 
@@ -64,7 +73,7 @@ def _densities(study: Effect) -> Plot:
                 rows = gaussian_kde(values)(grid) * len(values) * (edges[1] - edges[0])
                 axes.plot(grid, rows, color=colour)
         axes.axvline(0, color=INK, linewidth=1, linestyle=":")
-        axes.set(xlabel="Effect per unit", ylabel="Rows")
+        axes.set(xlabel=f"Effect, {_per_unit(study)}", ylabel="Rows")
         axes.legend()
 
     return Plot("Each row's effect, and the same with doses shuffled", paint, WIDE)
@@ -72,7 +81,7 @@ def _densities(study: Effect) -> Plot:
 
 def _variation(study: Effect) -> list[Block]:
     values = study.question.values
-    names = short_names(values, study.question.name)
+    names = short_names(values, study.question.axis)
     shap, values = study.shap.rename(columns=names), values.rename(columns=names)
     low, high = (show(value, ".3g") for value in np.quantile(study.effects, [0.05, 0.95]))
     top = shap.abs().mean().nlargest(DEPENDENCE_PLOTS).index
@@ -80,46 +89,48 @@ def _variation(study: Effect) -> list[Block]:
         Heading("Where is it larger?"),
         f"Nine rows in ten have an effect between {low} and {high}. These are smoothed estimates, "
         "far less certain than their average: take the patterns as leads to test.",
-        shap_plots.summary(shap, values, "What moves the effect", "SHAP value, effect per unit"),
+        shap_plots.summary(shap, values, "What moves the effect", f"SHAP value, {_per_unit(study)}"),
         [
             shap_plots.dependence(shap, values, name, f"The effect's dependence on {name}")
             for name in top
         ],
         [
-            _waterfall(study.base, shap.loc[[row]], values, f"A {size} effect: row {row + 1}")
+            _waterfall(study, shap.loc[[row]], values, f"A {size} effect: row {row + 1}")
             for size, row in zip(("low", "high"), study.examples, strict=True)
         ],
     ]
 
 
-def _waterfall(base: float, shares: pd.DataFrame, values: pd.DataFrame, caption: str) -> Plot:
+def _waterfall(study: Effect, shares: pd.DataFrame, values: pd.DataFrame, caption: str) -> Plot:
     """Plot one row's effect per 1, 10, 100… units of dose, so that it shows in two decimals."""
     units = 10 ** int(np.clip(-np.log10(shares.abs().max(axis=None) + 1e-12), 0, 6))
-    label = f"Effect per {count(units, 'unit')}"
-    return shap_plots.waterfall(base * units, shares * units, values, caption, label)
+    label = f"Effect, {_per_unit(study, units)}"
+    return shap_plots.waterfall(study.base * units, shares * units, values, caption, label)
 
 
-def _response(study: Effect, dose: str, outcome: str) -> list[Block]:
-    surface = study.tables["surface"]
-    moderator = study.question.name(study.moderator or "")
+def _response(study: Effect) -> list[Block]:
+    surface, question = study.tables["surface"], study.question
+    dose, moderator = question.axis(question.dose), question.axis(study.moderator or "")
+    change = labelled("Change from the lowest dose", question.unit(question.outcome))
 
     def curves(axes: Axes) -> None:
         groups = [rows for _, rows in surface.groupby("level", dropna=False)]
         for number in dict.fromkeys([0, len(groups) // 2, len(groups) - 1]):
             rows = groups[number]
             axes.plot(rows["dose"], rows["change"], label=f"{rows['level'].iloc[0]:.4g}")
-        axes.set(xlabel=dose, ylabel="Change from the lowest dose")
+        axes.set(xlabel=dose, ylabel=change)
         if study.moderator:
             axes.legend(title=moderator)
 
     def contours(axes: Axes) -> None:
         grid = surface.pivot(index="level", columns="dose", values="effect")
         filled = axes.contourf(grid.columns, grid.index, grid, levels=10, cmap="Blues")
-        axes.figure.colorbar(filled, label="Effect per unit")
+        axes.figure.colorbar(filled, label=f"Effect, {_per_unit(study)}")
         axes.set(xlabel=dose, ylabel=moderator)
 
-    drawn = [Plot(f"How {outcome} responds", curves), Plot("The effect's surface", contours)]
-    return [Heading("Dose and response"), drawn if study.moderator else drawn[:1]]
+    has_surface = min(surface["level"].nunique(), surface["dose"].nunique()) > 1
+    drawn = [Plot(f"How {question.name(question.outcome)} responds", curves), Plot("The effect's surface", contours)]
+    return [Heading("Dose and response"), drawn if has_surface else drawn[:1]]
 
 
 def _overlap(study: Effect, dose: str) -> list[Block]:
@@ -129,11 +140,11 @@ def _overlap(study: Effect, dose: str) -> list[Block]:
         return low.map("{:.4g}".format) + " to " + high.map("{:.4g}".format)
 
     rows = [
-        ["Dose", *span(fifths["dose_from"], fifths["dose_to"])],
+        [labelled("Dose", study.question.unit(study.question.dose)), *span(fifths["dose_from"], fifths["dose_to"])],
         ["Rows", *fifths["rows"].map(str)],
         ["Mean effect", *(show(effect, ".3g") for effect in fifths["effect"])],
     ]
-    for column, name in short_names(columns, study.question.name).items():
+    for column, name in short_names(columns, study.question.axis).items():
         ranges = span(fifths[f"{column} min"], fifths[f"{column} max"])
         rows.append([name, *(fifths[f"{column} mean"].map("{:.4g} (".format) + ranges + ")")])
     return [

@@ -7,15 +7,15 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.learning.folds import Fold, group_folds
-from cemcast.studies.augment.compositions import has_fixed_sum, systems, with_fixed_sum
+from cemcast.studies.augment.compositions import systems
+from cemcast.studies.tables.shares import has_fixed_sum, with_fixed_sum
 from cemcast.studies.tables.inputs import Inputs, choose_inputs
+from cemcast.studies.tables.mixes import age_column, mix_numbers
 from cemcast.studies.tables.table import (
     Names,
-    age_column,
     find_column,
     find_columns,
     marked_as_test,
-    mix_numbers,
     numbers,
     place,
     usable_table,
@@ -68,9 +68,9 @@ def real_rows(
     """Read the table's columns, and set test rows aside unless it marks its own."""
     table = usable_table(table, MIN_MIXES, MOST_ROWS)
     target = find_column(table.columns, target, "--target")
-    inputs = choose_inputs(table, named, [target])
-    age = age_column(table, age, inputs.columns)
     asked = find_columns(table.columns, parts, "--components") if parts is not None else []
+    inputs = choose_inputs(table, named, [target], age, asked)
+    age = age_column(table, age, inputs.columns)
     if target in (*asked, age):
         raise InputError(f'"{target}" is the target, so it is neither a component nor the age.')
     inputs = inputs.including([*asked, age] if age else asked)
@@ -80,7 +80,7 @@ def real_rows(
     components = _components(values, inputs, asked, age)
     values = _with_zeros(values, components).dropna()
     y = numbers(table, target)[values.index]
-    mix = pd.Series(mix_numbers(values, values, age), values.index)
+    mix = pd.Series(mix_numbers(values, age), values.index)
     tested = y.dropna().index
     marked = tested[marked_as_test(table)[tested]]
     if (count := mix[tested.difference(marked)].nunique()) < MIN_MIXES:

@@ -16,7 +16,8 @@ from cemcast.learning.cores import serial_algebra
 from cemcast.learning.metrics import scores
 from cemcast.learning.shapley import sampled_shap
 from cemcast.progress import step, track
-from cemcast.studies.augment.compositions import has_fixed_sum, virtual_samples
+from cemcast.studies.augment.compositions import virtual_samples
+from cemcast.studies.tables.shares import has_fixed_sum
 from cemcast.studies.augment.constrained_effects import local_effects, permutation_importance
 from cemcast.studies.augment.network import START, Networks, TrainingFold, tune_networks
 from cemcast.studies.augment.rows import RealRows, real_rows
@@ -24,6 +25,7 @@ from cemcast.studies.result import Study
 from cemcast.studies.tables.headers import short
 from cemcast.studies.tables.mixture import DerivedInputs
 from cemcast.studies.tables.table import Names, usable_table, with_columns
+from cemcast.studies.tables.units import Units, squared, with_unit
 
 PLAIN = "plain"
 MOST_ROUNDS = 10
@@ -83,8 +85,9 @@ def augment_study(
     with step("Explaining the network"):
         explained = _explain(real, kept.networks, seed)
     figures = scored[scored["kept"]].iloc[0].drop(["pattern", "kept"])
+    units = Units.of_table(table)
     return Augmentation(
-        summary=_summary(real, kept, scored, len(table)),
+        summary=_summary(real, kept, scored, len(table), units),
         tables={
             "rounds": scored,
             "predictions": _predictions(real, kept.networks),
@@ -96,6 +99,7 @@ def augment_study(
         metrics={str(name): float(value) for name, value in figures.items()},
         pattern=kept.pattern,
         round=kept.number,
+        units=units,
         real=real,
         networks=kept.networks,
     )
@@ -188,14 +192,17 @@ def _explain(real: RealRows, networks: Networks, seed: int) -> dict[str, pd.Data
     }
 
 
-def _summary(real: RealRows, kept: Round, scored: pd.DataFrame, given: int) -> list[str]:
+def _summary(real: RealRows, kept: Round, scored: pd.DataFrame, given: int, units: Units) -> list[str]:
+    def error(mse: float) -> str:
+        return with_unit(f"{mse:.3g}", squared(units.of(real.target)))
+
     plain, own = scored.iloc[0], scored[scored["kept"]].iloc[0]
     verdict = "Kept the plain network: virtual samples did not clearly lower the validation error."
     if kept.pattern != PLAIN:
         verdict = (
             f"Kept pattern {kept.pattern}, round {kept.number}: validation MSE "
-            f"{own['validation_mse']:.3g} against the plain network's "
-            f"{plain['validation_mse']:.3g}, whose test MSE is {plain['test_mse']:.3g}."
+            f"{error(own['validation_mse'])} against the plain network's "
+            f"{error(plain['validation_mse'])}, whose test MSE is {error(plain['test_mse'])}."
         )
     outside = int((~real.in_system[real.testing]).sum())
     amounts = real.values[real.components]
@@ -205,8 +212,8 @@ def _summary(real: RealRows, kept: Round, scored: pd.DataFrame, given: int) -> l
     dropped = given - len(real.values)
     return [
         verdict,
-        f"Test MSE {own['test_mse']:.3g} and R² {own['r2']:.2f} on {len(real.testing)} real rows, "
-        f"{outside} of them from systems that the {len(real.training)} training rows lack.",
+        f"Test MSE {error(own['test_mse'])} and R² {own['r2']:.2f} on {len(real.testing)} real "
+        f"rows, {outside} of them from systems that the {len(real.training)} training rows lack.",
         f"Components, {total}: {'; '.join(map(short, real.components))}.",
         *["Pattern B was not run: the real rows leave no other system within reach."]
         * ("B" not in set(scored["pattern"])),

@@ -1,6 +1,6 @@
 """Searches for the mixes of least CO2 or cost whose whole 90% range meets each target."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from cemcast.studies.fit.model import StudyModel, as_model
 from cemcast.studies.result import Study
 from cemcast.studies.tables.headers import short
 from cemcast.studies.tables.table import Assignments, assignments, find_column, number
+from cemcast.studies.tables.units import split_unit, with_unit
 
 TOTAL, SHORTFALL = "total", "shortfall"
 FIRST_TRIES, LATER_TRIES, ROUNDS, PARENTS = 3000, 800, 10, 30
@@ -29,7 +30,10 @@ class Design(Study):
     """A search's outcome. The table `mixes` has the proposals, and `tried` every mix scored."""
 
     goals: list[Goal]
-    tried: pd.DataFrame
+    tried: pd.DataFrame = field(repr=False)
+    model: StudyModel = field(repr=False)
+    factors: dict[str, float]
+    bounds: Bounds
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,8 @@ class Goal:
         return f"{self.target}_{'lower' if self.sign > 0 else 'upper'}"
 
     def __str__(self) -> str:
-        return f"{short(self.target)} at {'least' if self.sign > 0 else 'most'} {self.limit:g}"
+        name, unit = split_unit(self.target)
+        return with_unit(f"{name} at {'least' if self.sign > 0 else 'most'} {self.limit:g}", unit)
 
 
 def design_study(
@@ -82,6 +87,9 @@ def design_study(
         metrics={TOTAL: mixes[TOTAL].iloc[0]},
         goals=goals,
         tried=tried,
+        model=model,
+        factors=prices,
+        bounds=limits,
     )
 
 

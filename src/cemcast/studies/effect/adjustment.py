@@ -7,7 +7,7 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.records.checks.screening import screen
-from cemcast.records.labels import label
+from cemcast.records.labels import label, unit
 from cemcast.records.moduli import OXIDES_OF
 from cemcast.studies.effect import fixed_dose, source
 from cemcast.studies.effect.dosing import Dosing
@@ -15,14 +15,14 @@ from cemcast.studies.effect.mediators import why_it_follows
 from cemcast.studies.effect.source import EffectTable, column_named
 from cemcast.studies.tables.headers import short
 from cemcast.studies.tables.inputs import Inputs, choose_inputs
+from cemcast.studies.tables.mixes import age_column, mix_numbers
 from cemcast.studies.tables.table import (
     Names,
-    age_column,
-    mix_numbers,
     numbers,
     split_names,
     usable_table,
 )
+from cemcast.studies.tables.units import Units, labelled
 
 MIN_ROWS = 20
 MOST_ROWS = 2500  # time grows with the cube of this
@@ -45,6 +45,7 @@ class Question:
     dosing: Dosing
     notes: list[str]
     warnings: list[str]
+    units: Units
 
     @property
     def values(self) -> pd.DataFrame:
@@ -53,7 +54,13 @@ class Question:
 
     def name(self, column: str) -> str:
         """Give a column's name as it reads in a sentence."""
-        return label(column) if source.is_records(self.rows) else short(column)
+        return label(column) if source.is_records(self.rows) else self.units.name(column)
+
+    def unit(self, column: str) -> str:
+        return unit(column) if source.is_records(self.rows) else self.units.of(column)
+
+    def axis(self, column: str) -> str:
+        return labelled(self.name(column), self.unit(column))
 
 
 def pose_question(
@@ -81,7 +88,7 @@ def pose_question(
     rows = rows.loc[others.index]
     values, lab_age = others.join(rows[dose]), None if source.is_records(rows) else age
     # Two days' samples that happen to be alike are still two samples.
-    groups = np.arange(len(rows)) if date and not lab_age else mix_numbers(values, values, lab_age)
+    groups = np.arange(len(rows)) if date and not lab_age else mix_numbers(values, lab_age)
     dosing = Dosing(
         rows[outcome].to_numpy(),
         rows[dose].to_numpy(),
@@ -92,7 +99,7 @@ def pose_question(
     )
     if unknown := given.unrecognised:
         notes.insert(0, f"Not recognised, so not adjusted for: {'; '.join(unknown)}.")
-    question = Question(outcome, dose, inputs, rows, dosing, notes + gaps, warnings)
+    question = Question(outcome, dose, inputs, rows, dosing, notes + gaps, warnings, Units.of_table(given.rows))
     _refuse_too_little(question)
     refuse_fixed(question, fixed_dose.linear_r2(dosing.dose, others))
     return question
@@ -126,8 +133,9 @@ def _as_named(
     rows, headers = table.rows, table.headers
     typed = split_names([*rows.columns, *headers], named) if isinstance(named, str) else named
     columns = [column_named(rows, headers, name, "--inputs") for name in typed]
-    inputs = _without(choose_inputs(rows, [*columns, *filter(None, [age]), dose], [outcome]), dose)
-    reasons = {column: why_it_follows(column, dose, outcome) for column in inputs.columns}
+    held = [*columns, *filter(None, [age]), dose]
+    inputs = choose_inputs(rows, held, [outcome], age, [dose]).without(dose)
+    reasons = {c: inputs.results.get(c) or why_it_follows(c, dose) for c in inputs.columns}
     return inputs, [
         f"{short(column)} is held fixed as asked, which may hide part of the effect ({why})."
         for column, why in reasons.items()
@@ -142,31 +150,24 @@ def _by_default(
 
     Each column that arithmetic ties to the dose gets a warning.
     """
-    # The dose stands in under a plain name, so that it is never taken for a label or a result.
-    offered = rows.assign(**{dose: np.arange(len(rows)) / 7}).rename(columns={dose: "\0dose"})
-    inputs = _without(choose_inputs(offered, None, [outcome]), "\0dose")
+    inputs = choose_inputs(rows, None, [outcome], age, [dose]).without(dose)
     for column in inputs.columns:
-        if column != age and (why := why_it_follows(column, dose, outcome)):
-            inputs = _without(inputs, column, why)
+        if column != age and (why := why_it_follows(column, dose)):
+            inputs = inputs.without(column, why)
     for modulus, oxides in OXIDES_OF.items():
         if {modulus, *oxides} <= set(inputs.columns):
-            inputs = _without(inputs, modulus, "held fixed by its oxides")
+            inputs = inputs.without(modulus, "held fixed by its oxides")
     warnings: list[str] = []
     while True:
         amounts = [column for column in inputs.columns if column not in inputs.levels]
         values = Inputs([dose, *amounts]).encode(rows)
         if not (tied := fixed_dose.tied_column(values, dose)):
             return inputs, warnings
-        inputs = _without(inputs, *tied)
+        inputs = inputs.without(*tied)
         warnings.append(
             f"{short(dose)} is fixed by the other columns, so it can't change alone. "
             f"{short(tied[0])} is left to change with it: it is {tied[1]}."
         )
-
-
-def _without(inputs: Inputs, column: str, why: str | None = None) -> Inputs:
-    left_out = {**inputs.left_out, column: why} if why else inputs.left_out
-    return replace(inputs, columns=[c for c in inputs.columns if c != column], left_out=left_out)
 
 
 def _without_blanks(values: pd.DataFrame, inputs: Inputs) -> tuple[pd.DataFrame, list[str]]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 TIME_FOLDS = 40
+ROUNDING = 0.002  # of a column's variance
 MIN_DAYS = 10  # with fewer, blocks of time would be too few to resample
 
 
@@ -44,7 +45,12 @@ class Dosing:
     @property
     def dosed_by_mix(self) -> bool:
         """Tell whether every mix has a single dose, as it does unless the dose is the age."""
-        return bool(pd.Series(self.dose).groupby(self.mixes).nunique().max() == 1)
+        return bool(self.steady(self.dose[:, None])[0])
+
+    def steady(self, columns: np.ndarray) -> np.ndarray:
+        """Mark the columns (n × k) that are the same in all rows of a mix, but for rounding."""
+        first = np.unique(self.mixes, return_index=True)[1]
+        return (columns - columns[first][self.mixes]).var(axis=0) <= ROUNDING * columns.var(axis=0)
 
     def folds(self, blocks: int = TIME_FOLDS) -> np.ndarray:
         """Number each row's fold: its mix, or a block of time that splits no day and no mix."""

@@ -1,9 +1,6 @@
 """The columns that follow from a dose. Holding one fixed would hide part of the dose's effect."""
 
-import re
-
-from cemcast.records.parsing.headers import FLEXURAL, recognise
-from cemcast.studies.tables.headers import mentions, normalise
+from cemcast.studies.tables.leaks.claims import plant_column
 
 MAIN_OXIDES = {"cao", "sio2", "al2o3", "fe2o3"}
 _FAMILIES = {
@@ -12,7 +9,6 @@ _FAMILIES = {
     "phase": {"c3s", "c2s", "c3a", "c4af"},
     "constituent": {"clinker", "limestone", "slag", "fly_ash", "pozzolan", "gypsum"},
     "fineness": {"blaine"},
-    "result": {"density", "initial_set", "final_set", "soundness", "water_demand"},
 }
 _FOLLOWS = {  # the dose's family, the column's family
     ("fineness", "fineness"): "another measure of the same grinding",
@@ -27,31 +23,22 @@ _FOLLOWS = {  # the dose's family, the column's family
 _SOURCES = {("so3", "gypsum"), ("loi", "limestone")}
 
 
-def plant_column(header: str) -> str:
-    """Give the plant reader's column for a header, or an empty text if it recognises none."""
-    found = recognise(header)
-    return found.column if found else ""
-
-
 def family_of(header: str) -> str | None:
     """Give the family of plant tests, such as oxide or fineness, that a header belongs to."""
     name = plant_column(header)
-    if name.startswith(("strength_", FLEXURAL)):
-        return "result"
     if name.startswith("residue_"):
         return "fineness"
     return next((family for family, names in _FAMILIES.items() if name in names), None)
 
 
-def why_it_follows(column: str, dose: str, outcome: str) -> str | None:
+def why_it_follows(column: str, dose: str) -> str | None:
     """Say why a column follows from the dose and must not be held fixed, or give None.
 
-    >>> why_it_follows("R45 %", "Blaine", "R28"), why_it_follows("SO3", "Blaine", "R28")
+    >>> why_it_follows("R45 %", "Blaine"), why_it_follows("SO3", "Blaine")
     ('another measure of the same grinding', None)
     """
     name, dosed = plant_column(column), plant_column(dose)
-    is_sibling = not name and _stem(column) == _stem(outcome) != _stem(dose)
-    if family_of(column) == "result" or is_sibling or mentions(column, "other_result"):
+    if name == "density":
         return "a result, which the dose may change"
     if name in MAIN_OXIDES and family_of(dose) in ("modulus", "phase"):
         return "the dose is computed from it"
@@ -60,8 +47,3 @@ def why_it_follows(column: str, dose: str, outcome: str) -> str | None:
     if family_of(dose) == family_of(column) == "constituent" and "clinker" in (name, dosed):
         return None if name == "gypsum" else "the dose takes its place"
     return _FOLLOWS.get((family_of(dose) or "", family_of(column) or ""))
-
-
-def _stem(header: str) -> str:
-    """Drop a header's digits, so that one test at two ages has one stem."""
-    return re.sub(r"[\d ]+", "", normalise(header))

@@ -120,7 +120,7 @@ def _dose_residuals(dosing: Dosing, t: np.ndarray, x: np.ndarray) -> tuple[np.nd
     rows = back = np.arange(len(t))
     if dosing.dosed_by_mix:
         _, rows, back = np.unique(dosing.mixes, return_index=True, return_inverse=True)
-        x = x[:, (x == x[rows][back]).all(axis=0)]
+        x = x[:, dosing.steady(x)]
     folds, noises = dosing.folds()[rows], _noises(dosing.take(rows))
     model = fit_process(_adjusting_terms(x[rows], noises), t[rows], folds)
     left = model.held_out(t[rows], folds)

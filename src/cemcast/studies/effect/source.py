@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +13,13 @@ from cemcast.learning.folds import day_numbers
 from cemcast.records.columns import KNOWN_AT
 from cemcast.records.moduli import OXIDES_OF
 from cemcast.records.parsing.dates import parse_dates, settle
-from cemcast.records.parsing.tables import read_table
-from cemcast.settings import Input, Settings
-from cemcast.studies.effect.mediators import family_of, plant_column
+from cemcast.records.parsing.tables import named_sheet, read_table
+from cemcast.records.sources.contents import read_sheets
+from cemcast.settings import IGNORE, Input, Settings
+from cemcast.studies.effect.mediators import family_of
 from cemcast.studies.tables.headers import mentions, normalise
-from cemcast.studies.tables.table import blank, find_column, split_names
+from cemcast.studies.tables.leaks.claims import plant_column
+from cemcast.studies.tables.table import blank, count_named, find_column, split_names
 from cemcast.workspace.exports import Files, read_files, source_for
 
 MIN_PLANT_TESTS = 3  # of chemistry or fineness; a dated table of mixes is no plant's export
@@ -34,9 +37,14 @@ class EffectTable:
     headers: Mapping[str, str] = field(default_factory=dict)
     unrecognised: Sequence[str] = ()
 
+    @property
+    def attrs(self) -> Mapping:
+        """What `read_table` noted of the sheet."""
+        return self.rows.attrs
+
 
 def read_effect_table(
-    path: Path, names: Sequence[str | None] = (), settings: Settings | None = None
+    path: Path, names: Sequence[str | None] = (), settings: Settings | None = None, sheet: str | None = None
 ) -> EffectTable:
     """Read a plant's export as cleaned records, and any other table as it stands.
 
@@ -46,26 +54,28 @@ def read_effect_table(
     it.
     """
     settings = settings or Settings()
+    as_it_stands = partial(read_table, path, sheet, partial(count_named, names))
+    if sheet:
+        sheets = read_sheets(path)
+        others = {each.name for each in sheets} - {named_sheet(sheets, sheet, path).name}
+        settings = _with_source(path, settings, sheets=dict.fromkeys(others, IGNORE))
     try:
         export = read_files(path, settings)
     except InputError:
-        table = read_table(path)
+        table = as_it_stands()
         recognised = set(map(plant_column, table))
         if _has_plant_tests(table) and {"sampled_at", settings.target} <= recognised:
             raise
         return EffectTable(table)
     if not _has_plant_tests(export.records):
-        return EffectTable(read_table(path))
+        return EffectTable(as_it_stands())
     headers = [*export.mapping, *export.ignored]
     typed = [name for text in names if text for name in split_names(headers, text)]
     records = export.records
     if asked := {h for name in typed if (h := _unrecognised(export, name))}:
         own = {header: f"own{number}" for number, header in enumerate(sorted(asked))}
         inputs = settings.inputs | {name: Input(day=0) for name in own.values()}
-        source = source_for(path.absolute(), settings)
-        mapped = source.model_copy(update={"columns": source.columns | own})
-        sources = [mapped if other.name == source.name else other for other in settings.source]
-        widened = settings.model_copy(update={"inputs": inputs, "source": sources or [mapped]})
+        widened = _with_source(path, settings, columns=own).model_copy(update={"inputs": inputs})
         records = read_files(path, widened).records
         records = records.rename(columns={name: header for header, name in own.items()})
     later = [name for name, day in settings.delays.items() if day and name not in typed]
@@ -73,8 +83,16 @@ def read_effect_table(
     return EffectTable(records, export.mapping, [h for h in export.ignored if h not in asked])
 
 
+def _with_source(path: Path, settings: Settings, **added: Mapping[str, str]) -> Settings:
+    """Add entries to the tables, such as `columns`, of the source that reads this file."""
+    source = source_for(path.absolute(), settings)
+    changed = source.model_copy(update={k: getattr(source, k) | v for k, v in added.items()})
+    sources = [changed if other.name == source.name else other for other in settings.source]
+    return settings.model_copy(update={"source": sources or [changed]})
+
+
 def _has_plant_tests(table: pd.DataFrame) -> bool:
-    tests = [column for column in table if family_of(column) not in (None, "result", "constituent")]
+    tests = [column for column in table if family_of(column) not in (None, "constituent")]
     return len(tests) >= MIN_PLANT_TESTS
 
 

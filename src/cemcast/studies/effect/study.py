@@ -7,23 +7,22 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.integrate import cumulative_trapezoid
 
 from cemcast.errors import InputError, suggest
 from cemcast.learning.cores import serial_algebra
 from cemcast.learning.shapley import sampled_shap
 from cemcast.progress import step, track
-from cemcast.records.labels import unit
 from cemcast.studies.effect import checks, forest_r_learner, r_learner, source
 from cemcast.studies.effect.adjustment import Question, name_predictors, pose_question, refuse_fixed
 from cemcast.studies.effect.dosing import Estimate
 from cemcast.studies.effect.fixed_dose import NEARLY_FIXED
+from cemcast.studies.effect.surface import dose_surface, middle
 from cemcast.studies.result import Study
 from cemcast.studies.tables.table import Names
+from cemcast.studies.tables.units import with_unit
 
 METHODS = {"gaussian": r_learner.estimate, "paper": forest_r_learner.estimate}
 SHAP_ROWS, SHAP_BACKGROUND = 200, 12
-SURFACE_ROWS, SURFACE_STEPS = 60, 13
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,7 +94,7 @@ def effect_study(
             "checks": compared,
             "overlap": checks.overlap(dosing, effects),
             "shap": _with_row_numbers(shap),
-            "surface": _surface(question, found, moderator, seed),
+            "surface": dose_surface(question, found, moderator, seed),
         },
         files={"effect.json": json.dumps(saved, indent=2, ensure_ascii=False) + "\n"},
         params=settings,
@@ -160,39 +159,6 @@ def _explain(
     return shap, base, examples
 
 
-def _surface(question: Question, found: Estimate, moderator: str | None, seed: int) -> pd.DataFrame:
-    """Give the mean effect on a grid of doses and of the moderator's levels.
-
-    The moderator is the age, or else the column that moves the effect most. `change` is the effect
-    integrated from the lowest dose.
-    """
-    others = question.dosing.others.sample(frac=1, random_state=seed).head(SURFACE_ROWS)
-    lowest, highest = _middle(question.dosing.dose)
-    doses = np.linspace(lowest, highest, SURFACE_STEPS)
-    levels = _levels(question.dosing.others[moderator].to_numpy()) if moderator else [np.nan]
-    parts = []
-    for level in levels:
-        rows = others.assign(**{moderator: level}) if moderator else others
-        grid = rows.iloc[np.tile(np.arange(len(rows)), len(doses))]
-        effect = found.at(np.repeat(doses, len(rows)), grid).reshape(len(doses), -1).mean(axis=1)
-        change = cumulative_trapezoid(effect, doses, initial=0)
-        part = {"dose": doses, "moderator": moderator, "level": level}
-        parts.append(pd.DataFrame(part | {"effect": effect, "change": change}))
-    return pd.concat(parts, ignore_index=True)
-
-
-def _middle(values: np.ndarray) -> np.ndarray:
-    """Give the ends of the middle 95% of the values, or of all values if those ends are equal."""
-    ends = np.quantile(values, [0.025, 0.975], method="nearest")
-    return ends if np.ptp(ends) else np.quantile(values, [0, 1])
-
-
-def _levels(values: np.ndarray) -> np.ndarray:
-    low, high = _middle(values)
-    distinct = np.unique(values[(values >= low) & (values <= high)])
-    return distinct if len(distinct) <= SURFACE_STEPS else np.linspace(low, high, SURFACE_STEPS)
-
-
 def _with_row_numbers(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.set_axis(rows.index + 1).reset_index(names=_unused_name("row", rows))
 
@@ -210,28 +176,26 @@ def _folds(question: Question, method: str) -> str:
 
 def _summary(question: Question, found: Estimate, method: str) -> list[str]:
     outcome, dose = question.name(question.outcome), question.name(question.dose)
-    is_plant = source.is_records(question.rows)
-    per, of = (unit(c) if is_plant else "" for c in (question.dose, question.outcome))
+    per, of = question.unit(question.dose), question.unit(question.outcome)
 
     def sentence(amount: float) -> str:
         average, lower, upper = (amount * v for v in (found.average, found.lower, found.upper))
-        words = f"Raising {dose} by {amount:g} {per} changes {outcome} by {average:+.3g} {of}"
-        return " ".join(f"{words} on average (95% range {lower:+.3g} to {upper:+.3g}).".split())
+        step, change = with_unit(f"{amount:g}", per), with_unit(f"{average:+.3g}", of)
+        return (
+            f"Raising {dose} by {step} changes {outcome} by {change} on average "
+            f"(95% range {lower:+.3g} to {upper:+.3g})."
+        )
 
-    usual = 10 ** math.floor(math.log10(np.ptp(_middle(question.dosing.dose))))
+    usual = 10 ** math.floor(math.log10(np.ptp(middle(question.dosing.dose))))
     held = [question.name(column) for column in question.inputs.columns]
     held += ["slow drift over time"] * (question.dosing.days is not None)
-    by_reason: dict[str, list[str]] = {}
-    for column, why in question.inputs.left_out.items():
-        by_reason.setdefault(why, []).append(question.name(column))
-    left_out = [f"{', '.join(columns)} ({why})" for why, columns in by_reason.items()]
     return [
         *(sentence(amount) for amount in dict.fromkeys([usual, 1])),
         *["The range includes zero: the table doesn't settle the effect's sign."]
         * (found.lower <= 0 <= found.upper),
         f"{len(question.rows):,} rows, cross-fitted by {_folds(question, method)}.",
         f"Adjusted for: {'; '.join(held) or 'nothing'}.",
-        *[f"Left out: {'; '.join(left_out)}."] * bool(left_out),
+        *question.inputs.describe_left_out(question.name),
         *question.notes,
     ]
 

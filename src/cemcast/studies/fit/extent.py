@@ -12,8 +12,6 @@ from cemcast.studies.tables.table import blank, level_keys
 
 _EXACT = 0.002  # of the columns' ranges: a relation this tight holds up to rounding
 _BROKEN = 0.02
-_NEAR_DUPLICATE = 0.02
-_FEWEST_FOR_DUPLICATES = 4  # inputs; with fewer, mixes are that close by chance
 
 
 class Extent:
@@ -55,13 +53,6 @@ class Extent:
     @cached_property
     def _mixes(self) -> KDTree:
         return KDTree(np.unique(self.points, axis=0))
-
-    def near_duplicates(self) -> int:
-        """Count the training mixes so like another that they may be one mix, rounded two ways."""
-        if len(self.mix_columns) < _FEWEST_FOR_DUPLICATES:
-            return 0
-        gaps = self._mixes.query(self._mixes.data, k=2, p=np.inf)[0][:, 1]
-        return int((gaps < _NEAR_DUPLICATE).sum())
 
     def distance(self, values: pd.DataFrame) -> np.ndarray:
         """Give each row's distance to the nearest training mix.

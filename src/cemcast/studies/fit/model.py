@@ -17,8 +17,9 @@ from cemcast.progress import track
 from cemcast.studies.fit.contenders import BLEND, WEIGHTS, Contenders, Tuning, fit_contenders
 from cemcast.studies.fit.extent import Extent
 from cemcast.studies.tables.inputs import Inputs
+from cemcast.studies.tables.mixes import equal_rows
 from cemcast.studies.tables.mixture import DerivedInputs
-from cemcast.studies.tables.table import append_columns, mix_numbers, usable_table, with_columns
+from cemcast.studies.tables.table import append_columns, usable_table, with_columns
 
 FILE_NAME = "model.json"
 FORMAT = 1
@@ -30,22 +31,29 @@ class Choice:
     """What was decided for one target: its learner, and the tuned boosters' parameters.
 
     A 90% range reaches `range_factor` times a row's uncertainty to each side of the prediction.
+    `error` is the RMSE on unseen mixes, which a saved model need not state.
     """
 
     learner: str
     tuning: Tuning
     range_factor: float
+    error: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class StudyModel:
-    """A model for each target, over the same inputs."""
+    """A model for each target, over the same inputs.
+
+    `mixes` numbers each training row's mix. Without it, a mix is the rows whose inputs are equal
+    but for the age.
+    """
 
     training: pd.DataFrame = field(repr=False)
     inputs: Inputs
     age: str | None
     derived: DerivedInputs
     choices: dict[str, Choice]
+    mixes: list[int] | None = field(default=None, repr=False)
 
     @cached_property
     def extent(self) -> Extent:
@@ -56,14 +64,16 @@ class StudyModel:
         fitted = {}
         for target, choice in self.choices.items():
             rows = self.training.dropna(subset=[target])
-            y, mixes = rows[target].to_numpy(float), self.mix_numbers(rows)
+            y, mixes = rows[target].to_numpy(float), self.mixes_of(target)
             fitted[target] = fit_contenders(self.matrix(rows), y, mixes, choice.tuning)
         return fitted
 
-    def mix_numbers(self, table: pd.DataFrame) -> np.ndarray:
-        """Number the rows so that rows of one mix get the same number."""
-        values = self.inputs.encode(table.reset_index(drop=True))
-        return mix_numbers(values, values.columns, self.age)
+    def mixes_of(self, target: str) -> np.ndarray:
+        """Number the mix of each training row that has this target."""
+        values = self.inputs.encode(self.training)
+        amounts = values.drop(columns=[self.age], errors="ignore")
+        mixes = np.array(self.mixes or equal_rows(amounts if amounts.size else values))
+        return pd.factorize(mixes[self.training[target].notna()])[0]
 
     def matrix(self, table: pd.DataFrame) -> np.ndarray:
         """Turn rows into the array that the learners take."""
@@ -120,9 +130,11 @@ class StudyModel:
                     "tuning": choice.tuning,
                     "reach": choice.range_factor,
                 }
+                | ({} if choice.error is None else {"rmse": choice.error})
                 for target, choice in self.choices.items()
             },
         }
+        saved |= {"mixes": self.mixes} if self.mixes else {}
         return json.dumps(saved, ensure_ascii=False) + "\n"
 
     @classmethod
@@ -150,7 +162,7 @@ class StudyModel:
     def _restore(cls, saved: dict) -> StudyModel:
         inputs, derived = saved["inputs"], saved["derived"]
         choices = {
-            target: Choice(choice["learner"], choice["tuning"], choice["reach"])
+            target: Choice(choice["learner"], choice["tuning"], choice["reach"], choice.get("rmse"))
             for target, choice in saved["choices"].items()
         }
         if not {choice.learner for choice in choices.values()} <= {BLEND, *WEIGHTS}:
@@ -163,6 +175,7 @@ class StudyModel:
                 derived["age"], derived["youngest"], derived["water"], derived["binders"]
             ),
             choices,
+            saved.get("mixes"),
         )
 
 

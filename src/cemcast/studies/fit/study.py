@@ -23,12 +23,12 @@ from cemcast.studies.fit.validation import (
     validate,
 )
 from cemcast.studies.result import Study
-from cemcast.studies.tables.headers import short
+from cemcast.studies.tables.units import Units
 from cemcast.studies.tables.inputs import Inputs, choose_inputs
+from cemcast.studies.tables.mixes import age_column, mix_numbers, repeats_by_rounding
 from cemcast.studies.tables.mixture import DerivedInputs
 from cemcast.studies.tables.table import (
     Names,
-    age_column,
     find_columns,
     marked_as_test,
     numbers,
@@ -69,14 +69,15 @@ def fit_study(
     results = dict(zip(outputs, validate(by_target), strict=True))
     choices = {target: result.choice for target, result in results.items()}
     model = replace(model, choices=choices)
-    tables = _tables(model, results, testing)
+    tables, units = _tables(model, results, testing), Units.of_table(table)
     return Fit(
-        summary=_summary(model, tables, testing),
+        summary=_summary(model, testing) + [_verdict(model, tables, t, units) for t in outputs],
         tables=tables,
         files={FILE_NAME: model.to_json()},
         params={"inputs": model.inputs.columns, "age": model.age, "rows": len(model.training)}
         | {f"{target} model": choice.learner for target, choice in choices.items()},
         metrics=_metrics(tables),
+        units=units,
         model=model,
     )
 
@@ -95,7 +96,7 @@ def _prepare(
             f"Only {len(training)} training rows have a value under --targets, and a study needs "
             f"{MIN_ROWS} or more."
         )
-    inputs = choose_inputs(training, named, outputs)
+    inputs = choose_inputs(training, named, outputs, age)
     age = age_column(table, age, inputs.columns)
     if age in outputs:
         raise InputError(f'--age: "{age}" is a target. Name the column of the specimen\'s age.')
@@ -103,7 +104,9 @@ def _prepare(
         inputs = inputs.including([age])
         numbers(table, age)  # refuses an age such as "7 days"
     training = _typed(training, inputs, outputs)
-    model = StudyModel(training, inputs, age, DerivedInputs.of(inputs.encode(training), age), {})
+    values = inputs.encode(training)
+    derived, mixes = DerivedInputs.of(values, age), mix_numbers(values, age).tolist()
+    model = StudyModel(training, inputs, age, derived, {}, mixes)
     return model, _typed(table[measured & set_aside], inputs, outputs)
 
 
@@ -124,7 +127,7 @@ def _test_rows(test: pd.DataFrame, inputs: Inputs, outputs: list[str]) -> pd.Dat
 
 def _target_rows(model: StudyModel, target: str, testing: pd.DataFrame) -> TargetRows:
     rows, tested = model.training.dropna(subset=[target]), testing.dropna(subset=[target])
-    groups = model.mix_numbers(rows)
+    groups = model.mixes_of(target)
     if (count := len(set(groups))) < MIN_MIXES:
         raise InputError(
             f'"{target}" has training results for {count} different mixes, and it takes '
@@ -194,37 +197,34 @@ def _metrics(tables: dict[str, pd.DataFrame]) -> dict[str, float]:
 
 
 def _summary(
-    model: StudyModel, tables: dict[str, pd.DataFrame], testing: pd.DataFrame
+    model: StudyModel, testing: pd.DataFrame
 ) -> list[str]:
-    groups = model.mix_numbers(pd.concat([model.training, testing]))
-    trained, tested = np.split(groups, [len(model.training)])
+    values = model.inputs.encode(pd.concat([model.training, testing], ignore_index=True))
+    trained, tested = np.split(mix_numbers(values, model.age), [len(model.training)])
     lines = [*model.inputs.describe(), *model.derived.describe()]
-    lines.append(f"Scored by {describe_folds(trained)}.")
+    lines.append(f"Scored by {describe_folds(np.array(model.mixes))}.")
     if len(set(trained)) < ENOUGH_MIXES:
         lines.append("With so few mixes, the scores and ranges are rough.")
-    if near_duplicates := model.extent.near_duplicates():
-        lines.append(
-            f"{near_duplicates} mixes are nearly the same as another. If they are one mix typed "
-            "twice, the scores are too good: give them the same numbers."
-        )
+    if repeats := repeats_by_rounding(values[: len(trained)], model.age):
+        lines.append(f"Mixes that repeat another but for rounding, and count as it: {repeats:,}.")
     if gaps := int(model.inputs.encode(model.training).isna().any(axis=1).sum()):
         lines.append(f"Rows with a blank input: {gaps}. A blank counts as unknown, not as zero.")
     if len(tested):
         seen = int(np.isin(tested, trained).sum())
-        repeats = f" With a mix that training has too: {seen}." if seen else ""
-        lines.append(f"Test rows, kept out of the model: {len(tested)}.{repeats}")
-    return lines + [_verdict(model, tables, target) for target in model.choices]
+        known = f" With a mix that training has too: {seen}." if seen else ""
+        lines.append(f"Test rows, kept out of the model: {len(tested)}.{known}")
+    return lines
 
 
-def _verdict(model: StudyModel, tables: dict[str, pd.DataFrame], target: str) -> str:
+def _verdict(model: StudyModel, tables: dict[str, pd.DataFrame], target: str, units: Units) -> str:
     def chosen(name: str) -> pd.DataFrame:
         scores = tables[name]
         return scores[scores["target"].eq(target) & scores["model"].eq(CHOSEN)]
 
     score = chosen("metrics").iloc[0]
-    line = f"{short(target)}: {model.choices[target].learner}, RMSE {score.rmse:.4g}"
+    line = units.amount(f"{units.name(target)}: {model.choices[target].learner}, RMSE {score.rmse:.4g}", target)
     line += f", R² {score.r2:.2f}"
-    line += "".join(f"; test RMSE {error:.4g}" for error in chosen("test_metrics")["rmse"])
+    line += "".join(units.amount(f"; test RMSE {error:.4g}", target) for error in chosen("test_metrics")["rmse"])
     return line + (
         "." if score.r2 > 0.1 else ". That is hardly better than the average, if at all."
     )

@@ -17,6 +17,7 @@ from scipy import stats
 
 from cemcast.learning.cores import MOST_THREADS
 from cemcast.learning.folds import Fold, group_folds
+from cemcast.learning.metrics import rmse
 from cemcast.progress import track
 from cemcast.studies.fit.contenders import (
     BLEND,
@@ -147,4 +148,5 @@ def _conclude(
     misses = ((held_out[CHOSEN] - rows.y).abs() / held_out[UNCERTAINTY]).fillna(0)
     share = min(1.0, COVERAGE * (1 + 1 / len(set(rows.mixes))))  # conformal, counting mixes
     range_factor = float(np.quantile(misses, share, method="inverted_cdf"))
-    return Validated(held_out, test, Choice(choice, tuning, range_factor))
+    error = rmse(rows.y, held_out[CHOSEN])
+    return Validated(held_out, test, Choice(choice, tuning, range_factor, error))

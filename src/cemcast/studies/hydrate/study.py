@@ -18,13 +18,13 @@ from cemcast.studies.tables.table import (
     Assignments,
     append_columns,
     assignments,
+    column_for,
     number,
     numbers,
     place,
     to_floats,
     usable_table,
 )
-from cemcast.studies.tables.variables import column_for
 from cemcast.wording import listing
 
 CAVEAT = (
@@ -32,7 +32,7 @@ CAVEAT = (
     "conversion to C3AH6, which in time raises porosity and lowers strength."
 )
 PAPER_RATIO = 0.3
-MOST_CURVES = 6
+MOST_LISTED = 12
 
 Given = float | str | None  # a number, or the name of a column
 
@@ -69,11 +69,11 @@ def hydrate_study(
     rows = pd.DataFrame(index=[0]) if table is None or table.columns.empty else usable_table(table)
     given = (water_cement, porosity, total_water, bound_water, paste_density)
     pastes = _pastes(rows, dict(zip(_QUANTITIES, given, strict=True)))
-    ratios = sorted(pastes["ratio"].round(3).value_counts().index[:MOST_CURVES])
+    ratios = sorted(pastes["ratio"].dropna().round(3).unique().tolist())
     tables = {"phases": pd.concat([_curve(cement, ratio) for ratio in ratios], ignore_index=True)}
     listed = ", ".join(f"{name} {share:g}" for name, share in analysis.items())
     lines = [f"Cement: {listed}{'' if oxides else ' (the published one; see --oxides)'}."]
-    lines += [_describe_limit(cement, ratio) for ratio in ratios]
+    lines += _describe_limits(cement, ratios)
     tables["degrees"] = tables["phases"].iloc[:0]  # so that no earlier run's file is left behind
     if "porosity" in pastes:
         matched = _match(cement, pastes)
@@ -173,10 +173,14 @@ def _match(cement: Cement, pastes: pd.DataFrame) -> pd.DataFrame:
     return front.join(volumes).assign(note=notes)
 
 
-def _describe_limit(cement: Cement, ratio: float) -> str:
-    if (limit := cement.limit(ratio)) < 100:
-        return f"At w/c {ratio:g} the water runs out at {limit:.1f}% hydration."
-    return f"At w/c {ratio:g} there is water enough for all of the cement."
+def _describe_limits(cement: Cement, ratios: list[float]) -> list[str]:
+    limits = dict(zip(ratios, cement.limit(ratios), strict=True))
+    short = [f"{limit:.1f}% hydration at w/c {r:g}" for r, limit in limits.items() if limit < 100]
+    enough = [f"{ratio:g}" for ratio, limit in limits.items() if limit >= 100]
+    lines = [f"The water runs out at {listing(short, MOST_LISTED)}."] if short else []
+    if enough:
+        lines.append(f"At w/c {listing(enough, MOST_LISTED)} there is water for all of the cement.")
+    return lines
 
 
 def _describe_matches(matched: pd.DataFrame) -> list[str]:

@@ -7,28 +7,41 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cache
 
-from cemcast.records.parsing.vocabulary import spellings
+from cemcast.records.parsing.vocabulary import spellings, tokens
 
 # <x> is any spelling of x in the vocabulary's [studies] table, and <t.x> of x in its table [t].
 # Every other meaning in [studies] is its own pattern.
+_ADDITION = "<columns.slag>|<columns.fly_ash>|<columns.pozzolan>|<addition>"
+_MASS_UNIT = "<units.kg/m3>|<units.%>"
 _PATTERNS = {
-    "cement": "<cement>|<binder>",
-    "addition": "(<ground> )*<columns.slag>|<columns.fly_ash>|<columns.pozzolan>|<addition>",
-    "ratio": "<ratio_of> ?(to )?<ratio_to>( ?ratio)?",
-    "age": "<columns.age>|^<elapsed>$|^<clock> <clock_unit>$|^<curing_time>",
-    "label": r"(unnamed|column)?( ?\d+)?|(<numbered> ?)?(<words.number>|<identifier>)?"
-    "|<serial> no|.* id|<grouping>",
+    "water": "<water>|<vague.water>",
+    "cement": "<cement>|<vague.material>|<binder>",
+    "addition": f"(<of_addition> )*({_ADDITION})( <of_addition>)*",
+    "ratio": "<ratio_of> ?(to )?<ratio_to>( ?ratio)?|<other_ratio>",
+    "paste_density": "<paste_density>|<columns.density>",
+    "amount": f"{_MASS_UNIT}|<words.dose>|<amount>",
+    "age": "<columns.age>|^(<elapsed>|<vague.day>)$|^<clock> (<words.days>|<units.h>)$"
+    "|^<curing_time>",
+    "at_an_age": r"\d+ (<words.days>|<units.h>)",
+    "label": r"(unnamed|column)?( ?\d+)?|<serial> no|.* id|<grouping>"
+    "|((<numbered>|<vague.code>|<vague.specimen>|<columns.sample_id>) ?)?"
+    "(<words.number>|<identifier>)?",
+    "count": "(<words.number> )?(of )?<counted>",
+    "result": "<result>|<scatter>|<porosity>|<words.strength>|<units.MPa>|<units.psi>",
+    "ingredient": "<ingredient>|<aggregate>|<vague.material>",
+    "chosen": f"<vague.material>|<binder>|<vague.water>|{_ADDITION}|<aggregate>|<condition>"
+    "|<words.dose>",
 }
 
 
+@cache
 def normalise(header: str) -> str:
-    """Put a header in lower case, with single spaces in place of its punctuation.
+    """Cut a header into the plant reader's words and numbers, with single spaces between them.
 
-    >>> normalise("Fly_Ash (kg/m3)"), normalise("WaterBinder")
-    ('fly ash kg m3', 'water binder')
+    >>> normalise("Fly_Ash (kg/m³)"), normalise("WaterBinder")
+    ('fly ash kg m 3', 'water binder')
     """
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", header)
-    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+    return " ".join(tokens(header))
 
 
 def means(header: str, meaning: str) -> bool:
@@ -58,6 +71,11 @@ def headed_as(meaning: str, headers: Iterable[str]) -> list[str]:
     return [header for header in headers if means(_without_units(header), meaning)]
 
 
+def stem(header: str) -> str:
+    """Drop a header's digits, so that one test at two ages has one stem."""
+    return re.sub(r"[\d ]+", "", normalise(header))
+
+
 def short(header: str) -> str:
     """Cut off the long remark in brackets that some headers have."""
     return (header.split("(")[0] if len(header) > 30 else header).strip() or header
@@ -70,18 +88,20 @@ def short_names(headers: Iterable[str], shorten: Callable[[str], str] = short) -
 
 
 def _without_units(header: str) -> str:
-    return _among_words("amount").sub(" ", normalise(re.split(r"[(\[,]", header)[0]))
+    return _among_words("amount").sub(" ", normalise(re.split(r"[(\[,（]", header)[0]))
 
 
 @cache
 def _pattern(meaning: str) -> re.Pattern[str]:
     def any_spelling(name: re.Match[str]) -> str:
         entries = spellings(name["table"] or "studies", name["meaning"])
-        return f"({'|'.join(normalise(entry).replace(' ', ' ?') for entry in entries)})"
+        longest_first = sorted(map(normalise, entries), key=len, reverse=True)
+        return f"({'|'.join(entry.replace(' ', ' ?') for entry in longest_first)})"
 
     template = _PATTERNS.get(meaning, f"<{meaning}>")
-    return re.compile(re.sub(r"<((?P<table>\w+)\.)?(?P<meaning>\w+)>", any_spelling, template))
+    return re.compile(re.sub(r"<((?P<table>\w+)\.)?(?P<meaning>[\w/%]+)>", any_spelling, template))
 
 
+@cache
 def _among_words(meaning: str) -> re.Pattern[str]:
-    return re.compile(rf"\b({_pattern(meaning).pattern})\b")
+    return re.compile(rf"(?<!\S)({_pattern(meaning).pattern})(?!\S)")

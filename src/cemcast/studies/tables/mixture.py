@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from cemcast.studies.tables.headers import headed_as, short
+from cemcast.studies.tables.headers import headed_as, mentions, short
+from cemcast.studies.tables.units import split_unit
 from cemcast.wording import listing
 
 USUAL_RATIOS = (0.1, 2.0)  # of water to binder; outside them the columns are in different units
@@ -14,14 +15,25 @@ USUAL_RATIOS = (0.1, 2.0)  # of water to binder; outside them the columns are in
 def water_and_binders(values: pd.DataFrame) -> tuple[str | None, list[str]]:
     """Find the columns of water and of the binders, if they are there and in the same unit."""
     water, cement = headed_as("water", values), headed_as("cement", values)
+    total = headed_as("binder", cement)
+    cement = total or cement
     if len(water) != 1 or len(cement) != 1:
         return None, []
-    is_total = headed_as("binder", cement)
-    binders = cement if is_total else [*cement, *headed_as("addition", values)]
+    additions = [c for c in values if _is_addition(c, split_unit(cement[0])[1])]
+    binders = cement if total else [*cement, *additions]
     usual = water_to_binder(values, water[0], binders).dropna()
     if usual.empty or not USUAL_RATIOS[0] <= usual.median() <= USUAL_RATIOS[1]:
         return None, []
     return water[0], binders
+
+
+def _is_addition(header: str, cement_unit: str) -> bool:
+    """Tell whether a header names an amount of slag, fly ash or the like, in the cement's unit."""
+    unit = split_unit(header)[1]
+    if unit and cement_unit and unit != cement_unit:
+        return False
+    is_amount = unit == "kg/m³" and mentions(header, "addition")
+    return bool(headed_as("addition", [header])) or (is_amount and not mentions(header, "aggregate"))
 
 
 def water_to_binder(values: pd.DataFrame, water: str, binders: list[str]) -> pd.Series:

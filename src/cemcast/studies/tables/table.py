@@ -1,15 +1,16 @@
-"""A lab's own table: finding its columns, reading their numbers, and grouping its rows."""
+"""A lab's own table: finding its columns and reading their cells."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
 
-from cemcast.errors import InputError, suggest
+from cemcast.errors import InputError
 from cemcast.records.parsing.vocabulary import spellings
-from cemcast.studies.tables.headers import mentions
-from cemcast.wording import count, listing
+from cemcast.studies.tables.headers import headed_as, short
+from cemcast.wording import count
 
 MAX_ROWS = 5000
 MAX_INPUTS = 60
@@ -65,7 +66,24 @@ def find_column(headers: Iterable[str], name: str, option: str) -> str:
     if found:
         listed = " or ".join(f'"{header}"' for header in found)
         raise InputError(f'{option}: "{name}" could be {listed}. Type more of the header.')
-    raise InputError(f'{option}: no column starts with "{name}". {suggest(name, known)}')
+    raise InputError(f'{option}: no column starts with "{name}". {choices(known, name)}')
+
+
+def choices(headers: Sequence[str], typed: str = "") -> str:
+    """List the columns that there are, after the one that `typed` may be a slip for."""
+    close = get_close_matches(typed, headers, n=1, cutoff=0.8)
+    guess = f'Did you mean "{close[0]}"? ' if close else ""
+    return f"{guess}Choose from: {'; '.join(map(short, headers))}."
+
+
+def column_for(table: pd.DataFrame, role: str, named: str | None, option: str) -> str | None:
+    """Find the column that an option names, or else the only one whose header has this meaning."""
+    if named:
+        return find_column(table.columns, named, option)
+    headers = headed_as(role, table.columns)
+    if len(headers) > 1:
+        raise InputError(f"Say which column is meant with {option}. {choices(headers)}")
+    return headers[0] if headers else None
 
 
 def find_columns(headers: Iterable[str], names: Names, option: str) -> list[str]:
@@ -77,8 +95,14 @@ def find_columns(headers: Iterable[str], names: Names, option: str) -> list[str]
     known = list(headers)
     wanted = split_names(known, names) if isinstance(names, str) else list(names)
     if not wanted:
-        raise InputError(f"{option} names no column. {suggest('', known)}")
+        raise InputError(f"{option} names no column. {choices(known)}")
     return list(dict.fromkeys(find_column(known, name, option) for name in wanted))
+
+
+def count_named(names: Iterable[Names | None], headers: Sequence[str]) -> int:
+    """Count the names, each one or a list as an option takes it, that fit one of these headers."""
+    lists = (split_names(headers, n) if isinstance(n, str) else n or [] for n in names)
+    return sum(bool(_matches(headers, name)) for each in lists for name in each)
 
 
 def split_names(headers: Sequence[str], text: str) -> list[str]:
@@ -150,8 +174,8 @@ def to_floats(cells: pd.Series) -> pd.Series:
     """Turn cells into floats, with NaN for whatever is not a finite number."""
     if cells.dtype.kind in "mM":
         return pd.Series(np.nan, index=cells.index, name=cells.name)
-    values = pd.to_numeric(cells, errors="coerce").astype(float)
-    return values.where(np.isfinite(values))
+    values = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
+    return pd.Series(np.where(np.isfinite(values), values, np.nan), cells.index, name=cells.name)
 
 
 def numbers(table: pd.DataFrame, column: str) -> pd.Series:
@@ -173,7 +197,7 @@ def place(column: str, row: int) -> str:
 
 def split_column(table: pd.DataFrame) -> str | None:
     """The column that marks rows as "train" or "test", if there is one."""
-    for column in table.columns:
+    for column in table.select_dtypes(exclude="number"):
         marks = level_keys(table[column][~blank(table[column])])
         if len(marks) and marks.isin(_TRAINING + _TESTING).all():
             return column
@@ -197,32 +221,19 @@ def single_spaced(cells: pd.Series) -> pd.Series:
     return cells.astype(str).str.replace(r"\s+", " ", regex=True).str.strip()
 
 
-def age_column(table: pd.DataFrame, named: str | None, among: Iterable[str]) -> str | None:
-    """Find the column that `--age` names, or else the one of `among` that is headed as an age."""
-    if named:
-        return find_column(table.columns, named, "--age")
-    found = [c for c in among if mentions(c, "age") and _starts_with_digits(table[c])]
-    if len(found) > 1:
-        listed = listing([f'"{column}"' for column in found])
-        raise InputError(f"{listed} are headed as ages. Name the specimen's age with --age.")
-    return found[0] if found else None
+def is_text(cells: pd.Series) -> bool:
+    """Tell whether most filled cells are text. If not, `numbers` refuses any text as a typo."""
+    return cells.dtype.kind not in "fiu" and to_floats(cells).count() < (~blank(cells)).sum() / 2
 
 
-def _starts_with_digits(cells: pd.Series) -> bool:
-    """Tell whether a cell starts with a digit. An age of "7 days" is then found, and refused."""
-    return bool(cells.astype(str).str.match(r"\s*\d").any())
+def last_digit(values: np.ndarray) -> np.ndarray:
+    """Give the place of each value's last decimal, or 1 for a whole number.
 
-
-def mix_numbers(table: pd.DataFrame, inputs: Iterable[str], age: str | None = None) -> np.ndarray:
-    """Number the mixes: rows whose inputs differ only in age, or not at all, get the same number.
-
-    Such rows must share a fold: a model that has seen a mix at 7 days nearly knows it at 28.
-
-    >>> table = pd.DataFrame({"water": [180, 180, 160], "age": [7, 28, 7]})
-    >>> mix_numbers(table, ["water", "age"], "age")
-    array([0, 0, 1])
+    >>> last_digit(np.array([310, 312.4, 0.45])).tolist()
+    [1.0, 0.1, 0.01]
     """
-    mix_columns = [column for column in inputs if column != age]
-    if not mix_columns:
-        return mix_numbers(table, [age]) if age else np.arange(len(table))
-    return table.groupby(mix_columns, dropna=False, sort=False).ngroup().to_numpy()
+    places = np.full(values.shape, 1e-9)
+    for decimals in range(8, -1, -1):
+        is_round = np.isclose(values, values.round(decimals), rtol=1e-12, atol=0)
+        places[is_round] = 1 / 10**decimals
+    return places

@@ -5,18 +5,19 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from cemcast.errors import InputError, suggest
-from cemcast.studies.tables.headers import headed_as, short
+from cemcast.errors import InputError
+from cemcast.studies.tables.mixes import age_column
 from cemcast.studies.tables.mixture import water_and_binders, water_to_binder
 from cemcast.studies.tables.table import (
     Names,
-    age_column,
+    column_for,
     find_column,
     find_columns,
     numbers,
     place,
     to_floats,
 )
+from cemcast.studies.tables.units import Units
 
 _LEAST_BINDER = 100  # kg/m³; less, and the amounts are shares or batch weights
 
@@ -33,16 +34,7 @@ class Variable:
     label: str
     excel: str
     columns: list[str]
-
-
-def column_for(table: pd.DataFrame, role: str, named: str | None, option: str) -> str | None:
-    """Find the column that an option names, or else the only one whose header has this meaning."""
-    if named:
-        return find_column(table.columns, named, option)
-    headers = headed_as(role, table.columns)
-    if len(headers) > 1:
-        raise InputError(f"Say which column is meant with {option}. {suggest('', headers)}")
-    return headers[0] if headers else None
+    unit: str = ""
 
 
 def find_variables(
@@ -57,9 +49,11 @@ def find_variables(
     `named` gives the column that the user chose for a variable, and `cells` each column's first
     cell.
     """
+    units = Units.of_table(table)
 
     def plain(column: str) -> Variable:
-        return Variable(numbers(table, column), short(column), cells[column], [column])
+        name, unit = units.name(column), units.of(column)
+        return Variable(numbers(table, column), name, cells[column], [column], unit)
 
     by_amounts = (water or binders) and not named["r"]
     ratio = None if by_amounts else column_for(table, "ratio", named["r"], "--water-cement")
