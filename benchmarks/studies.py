@@ -16,7 +16,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from catboost import CatBoostRegressor
-from scipy.cluster.hierarchy import fclusterdata
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.multioutput import MultiOutputRegressor
@@ -29,11 +28,9 @@ from cemcast.records.parsing.tables import read_table
 from cemcast.studies.design.study import design_study
 from cemcast.studies.fit.contenders import PUBLISHED_BOOSTERS
 from cemcast.studies.fit.study import fit_study
-from cemcast.studies.fit.validation import TargetRows, validate
 from cemcast.studies.formula.study import formula_study
 from cemcast.studies.hydrate.study import hydrate_study
 from cemcast.studies.tables import example
-from cemcast.studies.tables.mixture import DerivedInputs
 from cemcast.studies.tables.mixes import mix_numbers
 
 TARGETS = ["heat_12h", "heat_72h", "heat_168h", "peak_rate"]

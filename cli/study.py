@@ -177,7 +177,13 @@ def formula(
 
     columns = (target, water_cement, water, binders, age, admixture, air, hydration)
     run_study(
-        "formula", file, lambda t: formula_study(t, *columns), render_formulas, out, workspace, reader(sheet, *columns)
+        "formula",
+        file,
+        lambda t: formula_study(t, *columns),
+        render_formulas,
+        out,
+        workspace,
+        reader(sheet, *columns),
     )
 
 

@@ -27,6 +27,7 @@ from cemcast.records.sources.sheets import Sheet
 _STRENGTH = ("strength", "compressive")
 _CONVERTIBLE: list[Mapping[str, float]] = [STRENGTH, {"m2/kg": 10, "cm2/g": 1}, {"h": 60, "min": 1}]
 
+
 def read_table(
     path: str | Path, sheet: str | None = None, wanted: Callable[[list[str]], int] = lambda _: 0
 ) -> pd.DataFrame:
@@ -73,7 +74,9 @@ def read_table(
 
 def named_sheet(sheets: Sequence[Sheet], name: str, path: Path) -> Sheet:
     """Find the sheet of this name, in any letter case, among those of the file at `path`."""
-    if found := [sheet for sheet in sheets if sheet.name.strip().casefold() == name.strip().casefold()]:
+    if found := [
+        sheet for sheet in sheets if sheet.name.strip().casefold() == name.strip().casefold()
+    ]:
         return found[0]
     names = ", ".join(f'"{sheet.name}"' for sheet in sheets if sheet.name)
     remedy = f"Choose from: {names}." if names else "It is no workbook, so leave --sheet out."
@@ -82,7 +85,9 @@ def named_sheet(sheets: Sequence[Sheet], name: str, path: Path) -> Sheet:
 
 def _merit(table: SheetTable, wanted: Callable[[list[str]], int]) -> tuple[int, bool, bool, int]:
     headers = list(table.headers.values())
-    has_strength = any(word.meaning in _STRENGTH for h in headers for word in words(h[:200], "words"))
+    has_strength = any(
+        word.meaning in _STRENGTH for h in headers for word in words(h[:200], "words")
+    )
     return wanted(headers), not is_aside(table.sheet), has_strength, len(table.cells) * len(headers)
 
 

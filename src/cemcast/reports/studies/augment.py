@@ -33,7 +33,12 @@ def render_augment(study: Augmentation) -> str:
         "Test MAE": with_unit(show(study.metrics["mae"]), unit),
         "Test R²": show(study.metrics["r2"]),
     }
-    blocks: list[Block] = [Tiles(tiles), Bullets(study.summary), *_rounds(study, unit), *_learned(study, unit)]
+    blocks: list[Block] = [
+        Tiles(tiles),
+        Bullets(study.summary),
+        *_rounds(study, unit),
+        *_learned(study, unit),
+    ]
     return render_page(f"Virtual samples for {short(study.real.target)}", blocks)
 
 
@@ -65,7 +70,9 @@ def _by_round(rounds: pd.DataFrame, column: str, unit: str) -> Plot:
         axes.axhline(plain, color=GREY, linewidth=1, label="plain")
         for pattern, rows in rounds.iloc[1:].groupby("pattern"):
             axes.plot([0, *rows["round"]], [plain, *rows[column]], "o-", label=f"pattern {pattern}")
-        axes.set(xlabel="Round", ylabel=labelled("MSE", squared(unit)), xticks=rounds["round"].unique())
+        axes.set(
+            xlabel="Round", ylabel=labelled("MSE", squared(unit)), xticks=rounds["round"].unique()
+        )
         axes.set_ylim(0, rounds[column].max() * 1.15)
         axes.legend()
 
@@ -84,12 +91,18 @@ def _learned(study: Augmentation, unit: str) -> list[Block]:
         "keep the total. SHAP values mix real rows freely, so they don't keep it.",
         [
             plots.bars(
-                rises.rename(short), "Importance on the test rows", labelled("Rise in MSE when shuffled", squared(unit))
+                rises.rename(short),
+                "Importance on the test rows",
+                labelled("Rise in MSE when shuffled", squared(unit)),
             ),
             shap_plots.summary(shares, values, "SHAP values", change),
         ],
         Heading("Accumulated local effects", 3),
-        [_curve(study.units.axis(name), curves[name], change) for name in rises.index[:ALE_PLOTS] if name in curves],
+        [
+            _curve(study.units.axis(name), curves[name], change)
+            for name in rises.index[:ALE_PLOTS]
+            if name in curves
+        ],
     ]
 
 

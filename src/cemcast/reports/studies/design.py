@@ -39,7 +39,9 @@ def _inputs(study: Design) -> pd.DataFrame:
     inputs, extent = study.model.inputs, study.model.extent
 
     def span(ends: tuple[float, float] | str) -> str:
-        return ends if isinstance(ends, str) else " to ".join(dict.fromkeys(map("{:g}".format, ends)))
+        return (
+            ends if isinstance(ends, str) else " to ".join(dict.fromkeys(map("{:g}".format, ends)))
+        )
 
     return pd.DataFrame(
         {
@@ -78,7 +80,10 @@ def _trade_off(study: Design, goal: Goal) -> plots.Plot:
         )
         axes.axhline(goal.limit, color=plots.INK, linewidth=1)
         end = "Lower" if goal.sign > 0 else "Upper"
-        axes.set(xlabel="Total", ylabel=labelled(f"{end} end of the 90% range", study.units.of(goal.target)))
+        axes.set(
+            xlabel="Total",
+            ylabel=labelled(f"{end} end of the 90% range", study.units.of(goal.target)),
+        )
         axes.figure.legend(loc="outside upper center", ncols=3, fontsize=8)
 
     return plots.Plot(f"The mixes tried, against {goal}", paint)

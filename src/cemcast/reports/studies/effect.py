@@ -55,7 +55,12 @@ def _trust(study: Effect) -> list[Block]:
         "The placebo should be near zero, and the other checks near the estimate. The slope is "
         "that of the outcome's residuals on the dose's: it counts a row the more, the more "
         "unusual its dose, where the average counts all rows alike.",
-        Table(checks, f"Effects in {_per_unit(study)}".replace("in per", "per"), formats=formats, strong=[0]),
+        Table(
+            checks,
+            f"Effects in {_per_unit(study)}".replace("in per", "per"),
+            formats=formats,
+            strong=[0],
+        ),
         _densities(study),
     ]
 
@@ -89,7 +94,9 @@ def _variation(study: Effect) -> list[Block]:
         Heading("Where is it larger?"),
         f"Nine rows in ten have an effect between {low} and {high}. These are smoothed estimates, "
         "far less certain than their average: take the patterns as leads to test.",
-        shap_plots.summary(shap, values, "What moves the effect", f"SHAP value, {_per_unit(study)}"),
+        shap_plots.summary(
+            shap, values, "What moves the effect", f"SHAP value, {_per_unit(study)}"
+        ),
         [
             shap_plots.dependence(shap, values, name, f"The effect's dependence on {name}")
             for name in top
@@ -129,7 +136,10 @@ def _response(study: Effect) -> list[Block]:
         axes.set(xlabel=dose, ylabel=moderator)
 
     has_surface = min(surface["level"].nunique(), surface["dose"].nunique()) > 1
-    drawn = [Plot(f"How {question.name(question.outcome)} responds", curves), Plot("The effect's surface", contours)]
+    drawn = [
+        Plot(f"How {question.name(question.outcome)} responds", curves),
+        Plot("The effect's surface", contours),
+    ]
     return [Heading("Dose and response"), drawn if has_surface else drawn[:1]]
 
 
@@ -140,7 +150,10 @@ def _overlap(study: Effect, dose: str) -> list[Block]:
         return low.map("{:.4g}".format) + " to " + high.map("{:.4g}".format)
 
     rows = [
-        [labelled("Dose", study.question.unit(study.question.dose)), *span(fifths["dose_from"], fifths["dose_to"])],
+        [
+            labelled("Dose", study.question.unit(study.question.dose)),
+            *span(fifths["dose_from"], fifths["dose_to"]),
+        ],
         ["Rows", *fifths["rows"].map(str)],
         ["Mean effect", *(show(effect, ".3g") for effect in fifths["effect"])],
     ]

@@ -76,15 +76,23 @@ def _target(fit: Fit, target: str) -> list[Block]:
             | {name: with_unit(f"{score[name.lower()]:.4g}", unit) for name in ("RMSE", "MAE")}
             | {"R²": f"{score.r2:.2f}"}
         ),
-        score_table(own["metrics"], f"Errors on unseen mixes. chosen is the {learner}", CHOSEN, unit),
+        score_table(
+            own["metrics"], f"Errors on unseen mixes. chosen is the {learner}", CHOSEN, unit
+        ),
         *_tested(own, unit),
         [
-            plots.predicted_against_true(actual, predicted, "The chosen model, on unseen mixes", unit),
-            plots.residuals(actual, predicted, "Its errors: a curve or a funnel is a warning", unit),
+            plots.predicted_against_true(
+                actual, predicted, "The chosen model, on unseen mixes", unit
+            ),
+            plots.residuals(
+                actual, predicted, "Its errors: a curve or a funnel is a warning", unit
+            ),
             plots.histogram(actual - predicted, "How the errors spread", error_axis),
             _quantile_plot(actual - predicted, error_axis),
             plots.bars(
-                importance, "Importance: how far an input moves a prediction", labelled("Mean |SHAP|", unit)
+                importance,
+                "Importance: how far an input moves a prediction",
+                labelled("Mean |SHAP|", unit),
             ),
             shap_plots.summary(shap, values, "SHAP: which way, row by row", labelled("SHAP", unit)),
         ],
@@ -111,7 +119,12 @@ def _tested(own: dict[str, pd.DataFrame], unit: str) -> list[Block]:
     shown = rows[["row", "actual", "predicted"]].set_axis(["Row", "Measured", "Predicted"], axis=1)
     scores = score_table(own["test_metrics"], "Errors on the test rows", CHOSEN, unit)
     error = own["test_metrics"].set_index("model")["rmse"][CHOSEN]
-    return [Folded(with_unit(f"Test rows: RMSE {error:.4g}", unit), [scores, Table(shown, "The chosen model")])]
+    return [
+        Folded(
+            with_unit(f"Test rows: RMSE {error:.4g}", unit),
+            [scores, Table(shown, "The chosen model")],
+        )
+    ]
 
 
 def _quantile_plot(errors: pd.Series, label: str) -> plots.Plot:

@@ -23,7 +23,9 @@ def render_formulas(study: Formulas) -> str:
         actual, predicted = (study.tables["predictions"][name] for name in ("actual", study.best))
         blocks += [
             [
-                plots.predicted_against_true(actual, predicted, f"{study.best}, on unseen mixes", unit),
+                plots.predicted_against_true(
+                    actual, predicted, f"{study.best}, on unseen mixes", unit
+                ),
                 plots.residuals(actual, predicted, "Its errors", unit),
             ],
             Heading("Every law that fits"),

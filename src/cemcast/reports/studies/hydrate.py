@@ -43,11 +43,17 @@ def render_hydration(study: Study) -> str:
         [_porosity(phases, pastes), *(_stack(curves[number]) for number in shown)],
     ]
     if len(shown) < len(curves):
-        blocks.append(f"Phases are drawn for {len(shown)} ratios. phases.csv has all {len(curves)}.")
+        blocks.append(
+            f"Phases are drawn for {len(shown)} ratios. phases.csv has all {len(curves)}."
+        )
     if len(pastes):
         blocks += [Heading("Measured pastes"), Table(_named(pastes), _UNIT, limit=len(pastes))]
     steps = phases[phases["degree"].mod(5).eq(0) | phases["free_water"].lt(1e-9)]
-    blocks.append(Folded("Volumes by degree", [Table(steps.rename(columns=_HEADERS), _UNIT, limit=MOST_STEPS)]))
+    blocks.append(
+        Folded(
+            "Volumes by degree", [Table(steps.rename(columns=_HEADERS), _UNIT, limit=MOST_STEPS)]
+        )
+    )
     return render_page("Study: hydration", blocks, "Calcium aluminate cement at 25 °C")
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 from cemcast.errors import InputError
 from cemcast.learning.folds import Fold, group_folds
 from cemcast.studies.augment.compositions import systems
-from cemcast.studies.tables.shares import has_fixed_sum, with_fixed_sum
 from cemcast.studies.tables.inputs import Inputs, choose_inputs
 from cemcast.studies.tables.mixes import age_column, mix_numbers
+from cemcast.studies.tables.shares import has_fixed_sum, with_fixed_sum
 from cemcast.studies.tables.table import (
     Names,
     find_column,

@@ -17,13 +17,13 @@ from cemcast.learning.metrics import scores
 from cemcast.learning.shapley import sampled_shap
 from cemcast.progress import step, track
 from cemcast.studies.augment.compositions import virtual_samples
-from cemcast.studies.tables.shares import has_fixed_sum
 from cemcast.studies.augment.constrained_effects import local_effects, permutation_importance
 from cemcast.studies.augment.network import START, Networks, TrainingFold, tune_networks
 from cemcast.studies.augment.rows import RealRows, real_rows
 from cemcast.studies.result import Study
 from cemcast.studies.tables.headers import short
 from cemcast.studies.tables.mixture import DerivedInputs
+from cemcast.studies.tables.shares import has_fixed_sum
 from cemcast.studies.tables.table import Names, usable_table, with_columns
 from cemcast.studies.tables.units import Units, squared, with_unit
 
@@ -192,7 +192,9 @@ def _explain(real: RealRows, networks: Networks, seed: int) -> dict[str, pd.Data
     }
 
 
-def _summary(real: RealRows, kept: Round, scored: pd.DataFrame, given: int, units: Units) -> list[str]:
+def _summary(
+    real: RealRows, kept: Round, scored: pd.DataFrame, given: int, units: Units
+) -> list[str]:
     def error(mse: float) -> str:
         return with_unit(f"{mse:.3g}", squared(units.of(real.target)))
 

@@ -99,7 +99,9 @@ def pose_question(
     )
     if unknown := given.unrecognised:
         notes.insert(0, f"Not recognised, so not adjusted for: {'; '.join(unknown)}.")
-    question = Question(outcome, dose, inputs, rows, dosing, notes + gaps, warnings, Units.of_table(given.rows))
+    question = Question(
+        outcome, dose, inputs, rows, dosing, notes + gaps, warnings, Units.of_table(given.rows)
+    )
     _refuse_too_little(question)
     refuse_fixed(question, fixed_dose.linear_r2(dosing.dose, others))
     return question

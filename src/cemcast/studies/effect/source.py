@@ -44,7 +44,10 @@ class EffectTable:
 
 
 def read_effect_table(
-    path: Path, names: Sequence[str | None] = (), settings: Settings | None = None, sheet: str | None = None
+    path: Path,
+    names: Sequence[str | None] = (),
+    settings: Settings | None = None,
+    sheet: str | None = None,
 ) -> EffectTable:
     """Read a plant's export as cleaned records, and any other table as it stands.
 

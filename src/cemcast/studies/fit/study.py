@@ -23,7 +23,6 @@ from cemcast.studies.fit.validation import (
     validate,
 )
 from cemcast.studies.result import Study
-from cemcast.studies.tables.units import Units
 from cemcast.studies.tables.inputs import Inputs, choose_inputs
 from cemcast.studies.tables.mixes import age_column, mix_numbers, repeats_by_rounding
 from cemcast.studies.tables.mixture import DerivedInputs
@@ -35,6 +34,7 @@ from cemcast.studies.tables.table import (
     usable_table,
     with_columns,
 )
+from cemcast.studies.tables.units import Units
 
 MIN_ROWS = 10
 MAX_TARGETS = 12
@@ -196,9 +196,7 @@ def _metrics(tables: dict[str, pd.DataFrame]) -> dict[str, float]:
     return logged
 
 
-def _summary(
-    model: StudyModel, testing: pd.DataFrame
-) -> list[str]:
+def _summary(model: StudyModel, testing: pd.DataFrame) -> list[str]:
     values = model.inputs.encode(pd.concat([model.training, testing], ignore_index=True))
     trained, tested = np.split(mix_numbers(values, model.age), [len(model.training)])
     lines = [*model.inputs.describe(), *model.derived.describe()]
@@ -222,9 +220,13 @@ def _verdict(model: StudyModel, tables: dict[str, pd.DataFrame], target: str, un
         return scores[scores["target"].eq(target) & scores["model"].eq(CHOSEN)]
 
     score = chosen("metrics").iloc[0]
-    line = units.amount(f"{units.name(target)}: {model.choices[target].learner}, RMSE {score.rmse:.4g}", target)
+    line = units.amount(
+        f"{units.name(target)}: {model.choices[target].learner}, RMSE {score.rmse:.4g}", target
+    )
     line += f", R² {score.r2:.2f}"
-    line += "".join(units.amount(f"; test RMSE {error:.4g}", target) for error in chosen("test_metrics")["rmse"])
+    line += "".join(
+        units.amount(f"; test RMSE {error:.4g}", target) for error in chosen("test_metrics")["rmse"]
+    )
     return line + (
         "." if score.r2 > 0.1 else ". That is hardly better than the average, if at all."
     )

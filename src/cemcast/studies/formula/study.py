@@ -18,11 +18,18 @@ from cemcast.studies.formula.laws import (
     Values,
     laws_for,
 )
+from cemcast.studies.formula.variables import Variable, find_variables
 from cemcast.studies.result import Study
 from cemcast.studies.tables.headers import short
 from cemcast.studies.tables.mixes import mix_numbers
-from cemcast.studies.tables.table import Names, find_column, marked_as_test, numbers, to_floats, usable_table
-from cemcast.studies.formula.variables import Variable, find_variables
+from cemcast.studies.tables.table import (
+    Names,
+    find_column,
+    marked_as_test,
+    numbers,
+    to_floats,
+    usable_table,
+)
 from cemcast.studies.tables.units import Units, with_unit
 
 MIN_ROWS = 5
@@ -76,7 +83,9 @@ def formula_study(
     rows = pd.DataFrame({k: v.values for k, v in variables.items()} | {"y": numbers(table, target)})
     first = rows.drop(columns="y").dropna().head(1)
     rows = rows[~marked_as_test(table)].dropna()
-    amounts = table.loc[rows.index, [c for k in ("r", "li") if k in variables for c in variables[k].columns]]
+    amounts = table.loc[
+        rows.index, [c for k in ("r", "li") if k in variables for c in variables[k].columns]
+    ]
     folds, notes = _folds(rows, amounts.apply(to_floats), target), _drop_constants(rows, variables)
     values, y = {k: rows[k].to_numpy() for k in variables}, rows["y"].to_numpy()
     fewest = min(len(training) for training, _ in folds)
@@ -90,7 +99,11 @@ def formula_study(
         {"target": target, "model": law.name, **scores(y, held_out[law.name])}
         | {"fitted_rmse": rmse(y, law.predict(values, fitted[law.name])), "law": law.algebra}
         | {"formula": law.in_excel(written, fitted[law.name])}
-        | {"first_value": law.predict({k: first[k].to_numpy() for k in variables}, fitted[law.name])[0]}
+        | {
+            "first_value": law.predict(
+                {k: first[k].to_numpy() for k in variables}, fitted[law.name]
+            )[0]
+        }
         for law in laws
     )
     good = metrics["rmse"] <= metrics["rmse"].min() * (1 + WORTH_A_COEFFICIENT)
@@ -99,7 +112,11 @@ def formula_study(
         notes.append(f"Rows left out, for a blank cell or as marked for testing: {left}.")
     units, fits = Units.of_table(table), best.r2 >= LEAST_R2
     legend = _legend(variables, rows, cells, units)
-    row = "the first row" if first.index[0] == 0 else f"data row {first.index[0] + 1}, the first without a blank"
+    row = (
+        "the first row"
+        if first.index[0] == 0
+        else f"data row {first.index[0] + 1}, the first without a blank"
+    )
     check = f"In {row}, the formula gives {units.amount(f'{best.first_value:.6g}', target)}."
     verdict = _verdict(best, units, f"{len(rows):,} rows, {len(folds)} folds")
     ending = [check, verdict, f"={best.formula}"] if fits else [verdict]
@@ -117,7 +134,11 @@ def formula_study(
             "predictions": predictions,
             "published": published,
         },
-        files={"formulas.txt": _formulas_file(legend if fits else [verdict], metrics[metrics.r2 >= LEAST_R2], published)},
+        files={
+            "formulas.txt": _formulas_file(
+                legend if fits else [verdict], metrics[metrics.r2 >= LEAST_R2], published
+            )
+        },
         params={"target": target, "best": best.model if fits else "none", **fitted[best.model]},
         metrics={f"{row.model} rmse": row.rmse for row in metrics.itertuples()},
         target=target,
@@ -200,9 +221,14 @@ def _held_out(law: Law, values: Values, y: np.ndarray, folds: list[Fold]) -> np.
     return predicted
 
 
-def _legend(variables: dict[str, Variable], rows: pd.DataFrame, cells: dict[str, str], units: Units) -> list[str]:
+def _legend(
+    variables: dict[str, Variable], rows: pd.DataFrame, cells: dict[str, str], units: Units
+) -> list[str]:
     used = dict.fromkeys(column for v in variables.values() for column in v.columns)
-    spans = (with_unit(f"{v.label} {rows[k].min():.4g} to {rows[k].max():.4g}", v.unit) for k, v in variables.items())
+    spans = (
+        with_unit(f"{v.label} {rows[k].min():.4g} to {rows[k].max():.4g}", v.unit)
+        for k, v in variables.items()
+    )
     return [
         f"Cells: {'; '.join(f'{cells[column]} is {units.axis(column)}' for column in used)}.",
         f"Valid for: {'; '.join(spans)}.",
@@ -210,6 +236,9 @@ def _legend(variables: dict[str, Variable], rows: pd.DataFrame, cells: dict[str,
 
 
 def _formulas_file(legend: list[str], metrics: pd.DataFrame, published: pd.DataFrame) -> str:
-    fitted = [f"{row.model}, RMSE {row.rmse:.4g}, first value {row.first_value:.6g}\n={row.formula}" for row in metrics.itertuples()]
+    fitted = [
+        f"{row.model}, RMSE {row.rmse:.4g}, first value {row.first_value:.6g}\n={row.formula}"
+        for row in metrics.itertuples()
+    ]
     printed = [f"published {row.target}\n={row.formula}" for row in published.itertuples()]
     return "\n\n".join(["\n".join(legend), *fitted, PUBLISHED_SCOPE, *printed]) + "\n"

@@ -132,7 +132,10 @@ def _refuse_many(columns: Sequence[str], most: int) -> None:
 def _refuse_unclear(verdicts: Verdicts, sure: Sequence[str]) -> None:
     if not verdicts.unclear:
         return
-    doubts = [f'Is "{c}" known before the test? It can\'t be told: {why}.' for c, why in verdicts.unclear.items()]
+    doubts = [
+        f'Is "{c}" known before the test? It can\'t be told: {why}.'
+        for c, why in verdicts.unclear.items()
+    ]
     start = f'start from --inputs "{",".join(sure)}"' if sure else "use --inputs"
     raise InputError(
         "\n".join([*doubts, f"To answer, {start}, and add each of these only if it is."])

@@ -33,7 +33,9 @@ def _is_addition(header: str, cement_unit: str) -> bool:
     if unit and cement_unit and unit != cement_unit:
         return False
     is_amount = unit == "kg/m³" and mentions(header, "addition")
-    return bool(headed_as("addition", [header])) or (is_amount and not mentions(header, "aggregate"))
+    return bool(headed_as("addition", [header])) or (
+        is_amount and not mentions(header, "aggregate")
+    )
 
 
 def water_to_binder(values: pd.DataFrame, water: str, binders: list[str]) -> pd.Series:

@@ -32,5 +32,3 @@ def _unsteadiness(amounts: pd.DataFrame) -> float:
 
 def has_fixed_sum(amounts: pd.DataFrame) -> bool:
     return _unsteadiness(amounts) < STEADY
-
-

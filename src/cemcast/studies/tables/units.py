@@ -32,7 +32,11 @@ def split_unit(header: str) -> tuple[str, str]:
     if unit == "h" and name[-1].isdecimal():  # "heat 72 h"
         return short(header), ""
     unit = unit or (text if is_time or (bracketed and _LIKE_A_UNIT.fullmatch(text)) else "")
-    return (name.split("(")[0].strip() if len(header) > 30 else name, _typeset(unit)) if unit else (short(header), "")
+    return (
+        (name.split("(")[0].strip() if len(header) > 30 else name, _typeset(unit))
+        if unit
+        else (short(header), "")
+    )
 
 
 def _typeset(unit: str) -> str:

@@ -54,7 +54,9 @@ def averaged_into(values: pd.DataFrame, y: pd.Series) -> list[str]:
         for columns in map(list, combinations(close, count)):
             off = np.ma.masked_invalid(values[columns].to_numpy() - y.to_numpy()[:, None])
             misses = abs(off.mean(axis=1)).compressed()
-            if len(misses) >= FEWEST_ROWS and np.quantile(misses, 0.8) < min(allowed, off.std() / 3):
+            if len(misses) >= FEWEST_ROWS and np.quantile(misses, 0.8) < min(
+                allowed, off.std() / 3
+            ):
                 return columns
     return []
 
@@ -86,8 +88,8 @@ def identities(values: pd.DataFrame, y: pd.Series, doubted: Sequence[str]) -> It
                 off = abs(left[:, other] - np.nanmedian(left[:, other]))
                 # Of two columns that are right to their last digit, the finer is the computed one.
                 exact = [c for c in (own, other) if np.mean(off > 1.3 * rounding[:, c]) < 0.05]
-                finest = min(exact, key=lambda c: blur[c], default=None)
-                is_rounded = finest is not None and blur[finest] > 1e-7 * spreads[finest]
+                finest = min(exact, key=lambda c: blur[c], default=own)
+                is_rounded = exact and blur[finest] > 1e-7 * spreads[finest]
                 yield Identity((names[own], names[other]), names[finest] if is_rounded else None)
 
 

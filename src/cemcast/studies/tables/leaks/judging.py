@@ -150,7 +150,7 @@ class _Judge:
                 self.verdicts.results[column] = why
 
     def _is_plain(self, column: str, pairs: dict[str, Pairing]) -> bool:
-        """Tell whether a column is above suspicion, by its header or its distance from the target."""
+        """Tell whether a column is above suspicion, by its header or its weak tie to a target."""
         return self.trust[column] > Trust.NONE or pairs[column].closeness < CLOSE
 
     def _computed(self, found: Identity, pairs: dict[str, Pairing], rest: list[str]) -> list[str]:
@@ -160,7 +160,9 @@ class _Judge:
             return [a]
         predicted = {c: max(self._evidence(pairs[c], rest).predicted, 0) for c in (a, b)}
         # One may be the target at another age, and the other their ratio, which varies little.
-        is_ratio = pairs[b].closeness < CLOSE and pairs[b].values.std() < 0.1 * pairs[b].values.mean()
+        is_ratio = (
+            pairs[b].closeness < CLOSE and pairs[b].values.std() < 0.1 * pairs[b].values.mean()
+        )
         if pairs[a].likeness == Likeness.SAME_SCALE and (is_ratio or predicted[b] > 0.3):
             return [a, b]
         if abs(predicted[a] - predicted[b]) > (0.6 if found.by_digits else 0.15):
@@ -187,7 +189,9 @@ class _Judge:
             waiting = [c for c in suspects if ranks[c] == rank]
             while waiting:
                 found = {c: self._evidence(pairs[c], inputs) for c in waiting}
-                column = min(waiting, key=lambda c: (not found[c].is_independent, pairs[c].closeness))
+                column = min(
+                    waiting, key=lambda c: (not found[c].is_independent, pairs[c].closeness)
+                )
                 waiting.remove(column)
                 pair, evidence = pairs[column], found[column]
                 is_result, why = _resemblance(pair, evidence, name, is_alone=not inputs)
@@ -211,7 +215,7 @@ class _Judge:
         return column in self.values and arithmetic.is_sum_of(self.values[column], others)
 
     def _measured(self, pairs: dict[str, Pairing]) -> None:
-        """Leave out a column whose values never repeat, though settings that do repeat predict it."""
+        """Leave out a column whose values never repeat, if settings that do repeat predict it."""
         counts = {c: pairs[c].values.nunique() / max(len(pairs[c].y), 1) for c in pairs}
         settings = [c for c in self.verdicts.open(pairs) if counts[c] < 0.4]
         for column in self.doubted() if len(settings) > 1 else ():
@@ -219,14 +223,18 @@ class _Judge:
                 continue
             evidence = self._evidence(pairs[column], settings)
             if evidence.predicted > 0.7 and pairs[column].direction > 0.3:
-                self.verdicts.results[column] = "a result: it varies freely and answers to the inputs"
+                self.verdicts.results[column] = (
+                    "a result: it varies freely and answers to the inputs"
+                )
 
     def _statistics(self, values: pd.DataFrame, y: pd.Series, pairs: dict[str, Pairing]) -> None:
         """Leave out the deviations, differences and ratios of results."""
         alike = [c for c in values if pairs[c].likeness == Likeness.SAME_SCALE]
         per_unit = f"computed from {short(str(y.name))}"
         results = values[[c for c in alike if self.verdicts.results.get(c, per_unit) != per_unit]]
-        columns = [c for c in self.doubted() if pairs[c].closeness < VERY_CLOSE and values[c].nunique() > 5]
+        columns = [
+            c for c in self.doubted() if pairs[c].closeness < VERY_CLOSE and values[c].nunique() > 5
+        ]
         for figure in arithmetic.statistics_of(results, y) if columns else ():
             for column in self.verdicts.open(columns):
                 if arithmetic.agreement(values[column], figure) > 0.98:

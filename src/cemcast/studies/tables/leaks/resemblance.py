@@ -148,6 +148,8 @@ def _held_out(features: np.ndarray, wanted: np.ndarray, mixes: np.ndarray) -> np
         centre, level = features[training].mean(axis=0), wanted[training].mean(axis=0)
         u, sizes, v = np.linalg.svd(features[training] - centre, full_matrices=False)
         shrunk = (sizes / (sizes**2 + PENALTIES[:, None]))[:, :, None]
-        fits[:, held] = level + (features[held] - centre) @ v.T @ (shrunk * (u.T @ wanted[training]))
+        fits[:, held] = level + (features[held] - centre) @ v.T @ (
+            shrunk * (u.T @ wanted[training])
+        )
     best = ((fits - wanted) ** 2).sum(axis=1).argmin(axis=0)
     return np.column_stack([fits[penalty, :, column] for column, penalty in enumerate(best)])
