@@ -7,7 +7,7 @@ import typer
 
 from cemcast.cli.console import progress_bars, say
 from cemcast.cli.options import DEFAULT_WORKSPACE, OutDir
-from cemcast.cli.study_output import naming_file, reader, run_study
+from cemcast.cli.study_output import naming_file, reader, study_run
 
 app = typer.Typer(
     no_args_is_help=True, help="Analyse a lab experiment: a small table with no dates."
@@ -101,20 +101,16 @@ def fit(
     workspace: LogWorkspace = None,
 ) -> None:
     """Compare learners on unseen mixes, and save the chosen model."""
-    from cemcast.reports.studies.fit import render_fit
-    from cemcast.studies.fit.study import fit_study
+    with study_run("fit", out, workspace, file, test) as run:
+        from cemcast.reports.studies.fit import render_fit
+        from cemcast.studies.fit.study import fit_study
 
-    rows = reader(None, targets)(test) if test else None
-    run_study(
-        "fit",
-        file,
-        lambda t: fit_study(t, targets, inputs, age, rows),
-        render_fit,
-        out,
-        workspace,
-        reader(sheet, targets, inputs, age),
-        other_inputs=[test],
-    )
+        rows = reader(None, targets)(test) if test else None
+        run(
+            lambda t: fit_study(t, targets, inputs, age, rows),
+            render_fit,
+            reader(sheet, targets, inputs, age),
+        )
 
 
 @app.command()
@@ -172,19 +168,12 @@ def formula(
 
     Columns with the usual headers need not be named.
     """
-    from cemcast.reports.studies.formula import render_formulas
-    from cemcast.studies.formula.study import formula_study
+    with study_run("formula", out, workspace, file) as run:
+        from cemcast.reports.studies.formula import render_formulas
+        from cemcast.studies.formula.study import formula_study
 
-    columns = (target, water_cement, water, binders, age, admixture, air, hydration)
-    run_study(
-        "formula",
-        file,
-        lambda t: formula_study(t, *columns),
-        render_formulas,
-        out,
-        workspace,
-        reader(sheet, *columns),
-    )
+        columns = (target, water_cement, water, binders, age, admixture, air, hydration)
+        run(lambda t: formula_study(t, *columns), render_formulas, reader(sheet, *columns))
 
 
 @app.command()
@@ -204,19 +193,13 @@ def hydrate(
     workspace: LogWorkspace = None,
 ) -> None:
     """Phase volumes of a calcium aluminate paste, and the degree behind a porosity."""
-    from cemcast.reports.studies.hydrate import render_hydration
-    from cemcast.studies.hydrate.study import hydrate_study
+    with study_run("hydrate", out, workspace, file) as run:
+        from cemcast.reports.studies.hydrate import render_hydration
+        from cemcast.studies.hydrate.study import hydrate_study
 
-    given = (water_cement, porosity, total_water, bound_water, paste_density, oxides)
-    run_study(
-        "hydrate",
-        file,
-        lambda t: hydrate_study(t, *given, cement_density),
-        render_hydration,
-        out,
-        workspace,
-        reader(sheet, *given[:-1], ["porosity", "w/c"]),
-    )
+        given = (water_cement, porosity, total_water, bound_water, paste_density)
+        read = reader(sheet, *given, ["w/c", "porosity", "bound water"])
+        run(lambda t: hydrate_study(t, *given, oxides, cement_density), render_hydration, read)
 
 
 @app.command()
@@ -232,11 +215,11 @@ def design(
     workspace: LogWorkspace = None,
 ) -> None:
     """Find the mixes of least CO2 or cost that meet a target, near the tested ones."""
-    from cemcast.reports.studies.design import render_design
-    from cemcast.studies.design.study import design_study
+    with study_run("design", out, workspace) as run:
+        from cemcast.reports.studies.design import render_design
+        from cemcast.studies.design.study import design_study
 
-    wanted = (model, factors, at_least, at_most, bounds)
-    run_study("design", None, lambda _: design_study(*wanted), render_design, out, workspace)
+        run(lambda _: design_study(model, factors, at_least, at_most, bounds), render_design)
 
 
 @app.command()
@@ -263,21 +246,18 @@ def effect(
     workspace: LogWorkspace = None,
 ) -> None:
     """Estimate what one more unit of a dose does. FILE may be a plant's export."""
-    from cemcast.reports.studies.effect import render_effect
-    from cemcast.studies.effect.source import read_effect_table
-    from cemcast.studies.effect.study import effect_study
-    from cemcast.workspace.folder import settings_if_any
+    with study_run("effect", out, workspace, file) as run:
+        from cemcast.reports.studies.effect import render_effect
+        from cemcast.studies.effect.source import read_effect_table
+        from cemcast.studies.effect.study import effect_study
+        from cemcast.workspace.folder import settings_if_any
 
-    settings = settings_if_any(workspace) if workspace else None
-    run_study(
-        "effect",
-        file,
-        lambda table: effect_study(table, outcome, dose, inputs, age, method),
-        render_effect,
-        out,
-        workspace,
-        read=lambda path: read_effect_table(path, [outcome, dose, inputs], settings, sheet),
-    )
+        settings = settings_if_any(workspace) if workspace else None
+        run(
+            lambda table: effect_study(table, outcome, dose, inputs, age, method),
+            render_effect,
+            lambda path: read_effect_table(path, [outcome, dose, inputs], settings, sheet),
+        )
 
 
 @app.command()
@@ -299,15 +279,12 @@ def augment(
     workspace: LogWorkspace = None,
 ) -> None:
     """Train a network on real and virtual compositions, and keep those only if they help."""
-    from cemcast.reports.studies.augment import render_augment
-    from cemcast.studies.augment.study import augment_study
+    with study_run("augment", out, workspace, file) as run:
+        from cemcast.reports.studies.augment import render_augment
+        from cemcast.studies.augment.study import augment_study
 
-    run_study(
-        "augment",
-        file,
-        lambda table: augment_study(table, target, inputs, components, age, rounds),
-        render_augment,
-        out,
-        workspace,
-        reader(sheet, target, inputs, components),
-    )
+        run(
+            lambda table: augment_study(table, target, inputs, components, age, rounds),
+            render_augment,
+            reader(sheet, target, inputs, components),
+        )

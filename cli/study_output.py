@@ -1,6 +1,6 @@
 """How the `study` commands start and end: their checks, files and MLflow run."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from cemcast.cli.console import progress_bars, say
 from cemcast.cli.options import DEFAULT_WORKSPACE
+from cemcast.cli.study_log import StudyLog
 from cemcast.errors import InputError
 
 if TYPE_CHECKING:
@@ -35,56 +36,40 @@ def reader(sheet: str | None, *names: Names | None) -> Callable[[Path], pd.DataF
     return partial(read_table, sheet=sheet, wanted=partial(count_named, names))
 
 
-def run_study[S: Study](
-    kind: str,
-    file: Path | None,
-    work: Callable[[Any], S],
-    render: Callable[[S], str],
-    out: Path,
-    workspace: Path | None,
-    read: Callable[[Path], Any] | None = None,
-    other_inputs: Sequence[Path | None] = (),
-) -> None:
-    """Read the file, do the study, write and log its results, and print its summary."""
-    import pandas as pd
-
-    from cemcast.reports.outputs import PAGE, Output
-    from cemcast.reports.sheets import to_csv_file
-
-    output = Output(f"study {kind}", out, [file, *other_inputs], workspace or DEFAULT_WORKSPACE)
-    output.check_folder()
-    _check_store(out, workspace)
-    table = read(file) if file and read else pd.DataFrame()
-    with progress_bars(), naming_file(file):
-        study = work(table)
-        study = replace(study, summary=[*table.attrs.get("notes", []), *study.summary])
-        page = render(study)
-
-    from cemcast.registry.studies import log_study
-
-    tables = {f"{name}.csv": to_csv_file(table) for name, table in study.tables.items()}
-    files = {**tables, **study.files, PAGE: page}
-    output.write_folder(files)
-    log_study(kind, study, files, workspace or out, file.name if file else "")
-    print("\n".join(study.summary))
-    say(f"Wrote {out / PAGE} and {', '.join([*tables, *study.files])}.")
+type Runner = Callable[..., None]
 
 
-def _check_store(out: Path, workspace: Path | None) -> None:
-    """Refuse before the work an MLflow store that can't be opened, or that is not cemcast's."""
-    from cemcast.reports.outputs import commands_of
-    from cemcast.workspace.files import require_drive_letter
-    from cemcast.workspace.folder import open_workspace
+@contextmanager
+def study_run(
+    kind: str, out: Path, workspace: Path | None, file: Path | None = None, test: Path | None = None
+) -> Iterator[Runner]:
+    """Check where a study will write, and give the function `run(work, render, read)`.
 
-    folder = open_workspace(workspace).root if workspace else out
-    require_drive_letter(folder)
-    if not (folder / "mlflow").exists():
-        return
-    if not workspace and not any(name.startswith("study") for name in commands_of(out)):
-        raise InputError(
-            f"--out: the study would be logged in {out / 'mlflow'}, which no study made. "
-            "Name another folder."
-        )
-    from cemcast.registry.tracking import connect
+    That reads the file, does the study, writes and logs its results, and prints its summary.
+    """
+    with StudyLog(out, workspace) as log:
+        import pandas as pd
 
-    connect(folder)
+        from cemcast.reports.outputs import PAGE, Output
+        from cemcast.reports.sheets import to_csv_file
+
+        output = Output(f"study {kind}", out, [file, test], workspace or DEFAULT_WORKSPACE)
+        output.check_folder()
+        log.check()
+
+        def run[S: Study](
+            work: Callable[[Any], S], render: Callable[[S], str], read: Callable | None = None
+        ) -> None:
+            table = read(file) if file and read else pd.DataFrame()
+            with progress_bars(), naming_file(file):
+                study = work(table)
+                study = replace(study, summary=[*table.attrs.get("notes", []), *study.summary])
+                page = render(study)
+            tables = {f"{name}.csv": to_csv_file(table) for name, table in study.tables.items()}
+            files = {**tables, **study.files, PAGE: page}
+            output.write_folder(files)
+            log.add(kind, file.name if file else "", study.metrics, study.params, files)
+            print("\n".join(study.summary))
+            say(f"Wrote {out / PAGE} and {', '.join([*tables, *study.files])}.")
+
+        yield run

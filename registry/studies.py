@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from cemcast import __version__
-from cemcast.registry.tracking import connect
-from cemcast.studies.result import Study
+from cemcast.registry.tracking import connect, database_of, has_store
+from cemcast.workspace.files import write_atomically
 
 Files = Mapping[str, str | bytes]
 
@@ -15,10 +15,23 @@ EXPERIMENT = "studies"
 _LONGEST_PARAM = 6000
 
 
-def log_study(kind: str, study: Study, files: Files, store: Path, source: str) -> None:
+def start_store(store: Path, blank: Path) -> None:
+    """Give a folder that has no store a copy of the empty one in the folder `blank`."""
+    if not has_store(store):
+        write_atomically(database_of(store), database_of(blank).read_bytes())
+
+
+def log_study(
+    store: Path,
+    kind: str,
+    source: str,
+    scores: Mapping[str, float],
+    settings: Mapping[str, object],
+    files: Files,
+) -> None:
     """Log a study and its files to the MLflow store in a folder. `source` names its table."""
-    metrics = {_key(name): float(value) for name, value in study.metrics.items()}
-    params = {_key(name): str(value)[:_LONGEST_PARAM] for name, value in study.params.items()}
+    metrics = {_key(name): float(value) for name, value in scores.items()}
+    params = {_key(name): str(value)[:_LONGEST_PARAM] for name, value in settings.items()}
     tags = {"study": kind, "source": source, "cemcast": __version__}
     tracking = connect(store)
     with tracking.run(EXPERIMENT, f"{kind} {source}".strip(), tags) as (run, artifacts):

@@ -29,7 +29,7 @@ def test_the_example_is_the_published_table(reference_data):
 def test_the_chosen_model_beats_the_papers_best_on_the_heat_table(lab):
     metrics = pd.read_csv(lab / "heat" / "metrics.csv")
     assert list(metrics) == ["target", "model", "rmse", "mae", "mape", "r2"]
-    assert metrics.set_index("model")["rmse"]["chosen"] <= 12.0
+    assert metrics.set_index("model")["rmse"]["chosen"] <= 10.2
     assert pd.read_csv(lab / "heat" / "test_predictions.csv")["row"].nunique() == 6
 
 
@@ -60,9 +60,16 @@ def test_a_design_is_written_from_the_saved_model(cemcast, lab, tmp_path):
     assert pd.read_csv(tmp_path / "mixes.csv")["heat_12h_lower"].min() >= 40
 
 
-def test_formula_prints_a_line_to_paste(cemcast, lab, tmp_path):
-    wanted = ["--target", "heat_72", "--out", tmp_path]
-    formula = cemcast("study", "formula", lab / HEAT, *wanted).stdout.splitlines()[-1]
+def test_formula_finds_the_sheet_with_the_target_and_prints_a_line_to_paste(
+    cemcast, reference_data, tmp_path
+):
+    book = reference_data.parent / "inputs/study-second-sheet-larger.xlsx"
+    wanted = ["study", "formula", book, "--target", "Strength 28d", "--out"]
+    refused = cemcast(*wanted, tmp_path / "no", "--sheet", "Sand grading", code=2)
+    assert "Choose from: Delivery; 4 mm" in refused.stderr
+    assert not list(tmp_path.iterdir())
+    first, *_, formula = cemcast(*wanted, tmp_path).stdout.splitlines()
+    assert first.startswith('Read sheet "Mixes"')
     assert formula.startswith("=")
     assert formula in (tmp_path / "formulas.txt").read_text(encoding="utf-8")
 

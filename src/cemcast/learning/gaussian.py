@@ -72,17 +72,20 @@ class GaussianProcess:
 
 
 @serial_algebra()
-def fit_gaussian(inputs: ArrayLike, y: ArrayLike, batch: np.ndarray) -> GaussianProcess:
+def fit_gaussian(
+    inputs: ArrayLike, y: ArrayLike, batch: np.ndarray, settings: np.ndarray | None = None
+) -> GaussianProcess:
     """Fit a process, the same on every call. A missing input counts as its column's mean.
 
-    `batch` (n) is equal for the rows of one batch.
+    `batch` (n) is equal for the rows of one batch. Without `settings`, they are searched for.
     """
     given, target = np.ma.masked_invalid(np.asarray(inputs, dtype=float)), np.asarray(y, float)
     centre, spread = given.mean(axis=0).filled(0), given.std(axis=0).filled(0)
     spread = np.where(spread > 1e-9 * np.abs(centre), spread, np.inf)  # ignore what never varied
     offset, scale = float(target.mean()), float(target.std())
     x, z = ((given - centre) / spread).filled(0), (target - offset) / (scale or 1)
-    settings, same_batch = _tune(x, z, batch), batch[:, None] == batch
+    settings = _tune(x, z, batch) if settings is None else settings
+    same_batch = batch[:, None] == batch
     shared, noise = np.exp(settings[-2:])
     covariance = _kernel(x, x, settings) + shared * same_batch + noise * np.eye(len(x))
     factor = cholesky(covariance, lower=True, overwrite_a=True)
@@ -104,7 +107,13 @@ def _tune(x: np.ndarray, z: np.ndarray, batch: np.ndarray) -> np.ndarray:
     return minimize(
         _cost,
         prior,
-        args=(x[some], z[some], batch[some, None] == batch[some], prior),
+        args=(
+            x[some],
+            z[some],
+            1 + x[some] @ x[some].T,
+            1.0 * (batch[some, None] == batch[some]),
+            prior,
+        ),
         jac=True,
         method="L-BFGS-B",
         bounds=[(-3, 7)] * inputs + [(-10, 5), (-10, 3), (-10, 1), (-10, 1)],
@@ -113,7 +122,12 @@ def _tune(x: np.ndarray, z: np.ndarray, batch: np.ndarray) -> np.ndarray:
 
 
 def _cost(
-    settings: np.ndarray, x: np.ndarray, z: np.ndarray, same_batch: np.ndarray, prior: np.ndarray
+    settings: np.ndarray,
+    x: np.ndarray,
+    z: np.ndarray,
+    linear: np.ndarray,
+    same_batch: np.ndarray,
+    prior: np.ndarray,
 ) -> tuple[float, np.ndarray]:
     """Give minus the log posterior of the settings θ, up to a constant, and its gradient (d + 4).
 
@@ -127,13 +141,15 @@ def _cost(
     signal, trend, shared, noise = np.exp(settings[-4:])
     scaled = x / np.exp(settings[:-4])
     matern = Matern(scaled, scaled)
-    smooth, linear = signal * matern.correlation, trend * (1 + x @ x.T)
-    parts = [smooth, linear, shared * same_batch, noise * np.eye(len(x))]
-    inverse, log_determinant = invert(np.sum(parts, axis=0))
-    weights = inverse @ z
-    by_covariance = (inverse - np.outer(weights, weights)) / 2
-    by_length = signal * matern.length_gradient(by_covariance)
-    by_size = [np.vdot(by_covariance, part) for part in parts]
+    covariance = signal * matern.correlation
+    covariance += trend * linear + shared * same_batch
+    covariance.flat[:: len(x) + 1] += noise
+    by_covariance, log_determinant = invert(covariance)
+    weights = by_covariance @ z
+    by_covariance -= np.outer(weights, weights)
+    by_length = signal / 2 * matern.length_gradient(by_covariance)
+    sums = [np.vdot(by_covariance, part) for part in (matern.correlation, linear, same_batch)]
+    by_size = np.exp(settings[-4:]) / 2 * [*sums, by_covariance.trace()]
     off = (settings - prior) / _PRIOR_SD
     cost = (z @ weights + log_determinant + off @ off) / 2
     return cost, np.append(by_length, by_size) + off / _PRIOR_SD

@@ -15,9 +15,13 @@ class Matern:
 
     def __init__(self, a: np.ndarray, b: np.ndarray) -> None:
         self._points = a
-        self._r = r = np.sqrt(5) * cdist(a, b)
-        self._decay = np.exp(-r)
-        self.correlation = (1 + r + r * r / 3) * self._decay
+        r = cdist(np.sqrt(5) * a, np.sqrt(5) * b)
+        decay = np.exp(-r)
+        self._slope = (1 + r) * decay
+        r *= r  # in place from here: on large tables, new arrays cost as much as the arithmetic
+        r *= decay
+        r /= 3
+        self.correlation = np.add(r, self._slope, out=r)
 
     def length_gradient(self, weights: np.ndarray) -> np.ndarray:
         """Give the gradient (d) of Σ W[i, j] · C[i, j] by the logarithms of the lengths.
@@ -28,12 +32,16 @@ class Matern:
 
         the square can be multiplied out, which needs no array of n × n × d.
         """
-        x, pairs = self._points, weights * (1 + self._r) * self._decay
+        x, pairs = self._points, weights * self._slope
         return 10 / 3 * (pairs.sum(axis=1) @ x**2 - (x * (pairs @ x)).sum(axis=0))
 
 
 def invert(covariance: np.ndarray) -> tuple[np.ndarray, float]:
     """Give a covariance's inverse and the logarithm of its determinant. It may be overwritten."""
-    factor = cholesky(covariance, lower=True, overwrite_a=True, check_finite=False)
-    half = lapack.dpotri(factor, lower=True)[0]
-    return half + np.tril(half, -1).T, 2 * np.log(factor.diagonal()).sum()
+    # The transpose is the same matrix, in the order of memory that spares LAPACK a copy.
+    factor = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
+    log_determinant = 2 * np.log(factor.diagonal()).sum()
+    half = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+    inverse = np.add(half, half.T, order="C")
+    inverse.flat[:: len(half) + 1] /= 2
+    return inverse, log_determinant

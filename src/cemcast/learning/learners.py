@@ -155,11 +155,11 @@ def _train_xgboost(
 
     rounds = params.pop("n_estimators", 100)
     params = {"seed": seed, "nthread": 1, "verbosity": 0, **params}
-    if valid is None:  # on small tables the callbacks of `train` take a third of its time
+    if patience is None:  # on small tables the callbacks of `train` take much of its time
         booster = xgboost.Booster(params, [rows])
         for number in range(rounds):
             booster.update(rows, number)
-        return booster.reset(), []
+        return booster.reset(), _xgboost_curve(booster, *valid) if valid else []
     log: dict[str, Any] = {}
     model = xgboost.train(
         params,
@@ -171,3 +171,17 @@ def _train_xgboost(
         verbose_eval=False,
     )
     return model, log["validation"]["rmse"]
+
+
+def _xgboost_curve(booster: Any, inputs: np.ndarray, y: np.ndarray) -> list[float]:
+    """Give the RMSE after each round, from the leaves that the rows reach, all in one pass."""
+    import xgboost
+
+    rows = xgboost.DMatrix(inputs, nthread=1)
+    leaves = booster.predict(rows, pred_leaf=True).astype(int).reshape(len(y), -1).T
+    trees = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
+    steps = np.array(
+        [np.take(t["split_conditions"], at) for t, at in zip(trees, leaves, strict=True)]
+    )
+    errors = booster.predict(rows) - y - (steps.sum(axis=0) - steps.cumsum(axis=0))
+    return np.sqrt(np.mean(errors**2, axis=1)).tolist()

@@ -21,7 +21,7 @@ def sampled_shap(
     Each background row is turned into each row by replacing one input at a time, in a random order
     and in its reverse. An input's share is the mean change in the prediction when it is replaced,
     so the base and the shares add up exactly. That takes 2 × rows × background × (inputs + 1)
-    predictions.
+    predictions at most.
     """
     count, starts, inputs = len(rows), len(background), rows.shape[1]
     positions = np.random.default_rng(seed).random((count, starts, inputs)).argsort()
@@ -33,6 +33,9 @@ def sampled_shap(
     source = np.where(revealed, own, other).reshape(-1, inputs)
     both = pd.concat([rows, background[rows.columns]])
     walked = pd.DataFrame({c: both[c].to_numpy()[source[:, i]] for i, c in enumerate(both)})
-    path = np.asarray(predict(walked)).reshape(count, starts, 2, inputs + 1)
+    # Many of the rows recur: each walk's two ends, and any step between equal values.
+    kinds = walked.groupby(list(walked), dropna=False, sort=False).ngroup().to_numpy()
+    once = walked.iloc[np.unique(kinds, return_index=True)[1]].reset_index(drop=True)
+    path = np.asarray(predict(once))[kinds].reshape(count, starts, 2, inputs + 1)
     shares = np.take_along_axis(np.diff(path), positions, axis=-1).mean(axis=(1, 2))
     return pd.DataFrame(shares, rows.index, rows.columns), float(path[..., 0].mean())

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
 
@@ -65,6 +66,9 @@ class Plot:
         with _DRAWING, matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
             figure = Figure(self.size, dpi=144, layout="constrained")
             self.paint(figure.add_subplot())
+            # Left to `savefig`, the layout would cost a second drawing of the whole figure.
+            ConstrainedLayoutEngine().execute(figure)
+            figure.set_layout_engine(None)
             out = BytesIO()
             figure.savefig(out, format=kind, metadata={"Date": None} if kind == "svg" else None)
         return out.getvalue()

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.ticker import FixedFormatter
 
 from cemcast.reports.plots import BLUE, Plot, shortened
 
@@ -46,8 +47,8 @@ def waterfall(
             shap.plots.waterfall(_explanation(shares, values, base)[0], MOST_INPUTS, show=False)
         axes.set_xlabel(label, fontsize=13, labelpad=20)
         for twin in axes.figure.axes[1:]:  # these hold only shap's own E[f(X)] and f(x)
-            for text in twin.get_xticklabels():
-                text.set_parse_math(True)
+            plain = [text.get_text().replace("$", "") for text in twin.get_xticklabels()]
+            twin.xaxis.set_major_formatter(FixedFormatter(plain))
 
     return Plot(caption, paint)
 

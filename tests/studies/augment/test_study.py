@@ -6,6 +6,7 @@ import pytest
 
 from cemcast.errors import InputError
 from cemcast.records.parsing.tables import read_table
+from cemcast.reports.studies.augment import render_augment
 from cemcast.studies.augment import study as augment
 from cemcast.studies.augment.compositions import systems, virtual_samples
 from cemcast.studies.augment.constrained_effects import local_effects, permutation_importance
@@ -23,6 +24,14 @@ def clinkers():
     table = pd.DataFrame(100 * amounts / amounts.sum(axis=1, keepdims=True), columns=PHASES)
     table["kiln"] = rng.uniform(1250, 1350, 60)
     return table.assign(y=30 + 0.5 * table["b"] - 0.3 * table["c"] + rng.normal(0, 0.5, 60))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def short_searches():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(augment, "TRIALS", 6)
+        patch.setattr(augment, "TRIALS_PER_ROUND", 2)
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +86,12 @@ def test_the_network_learns_what_drives_the_target(study, clinkers):
     assert np.corrcoef(study.predict(clinkers), clinkers["y"])[0, 1] > 0.98
     inside = study.tables["virtual"].groupby("pattern")["in_system"].mean()
     assert inside.tolist() == pytest.approx([1, 0.5], abs=0.05)
+
+
+def test_the_targets_unit_is_in_the_summary_and_on_the_page(clinkers):
+    study = augment_study(clinkers.rename(columns={"y": "y (MPa)"}), "y", rounds=1)
+    assert " MPa² and R²" in study.summary[1]
+    assert "MSE in MPa², and MAE in MPa" in render_augment(study)
 
 
 def test_test_rows_change_neither_the_model_nor_the_choice(study, clinkers):

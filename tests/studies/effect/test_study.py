@@ -1,4 +1,6 @@
 import json
+import re
+from base64 import b64decode
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,12 @@ from cemcast.studies.effect import forest_r_learner
 from cemcast.studies.effect.adjustment import pose_question
 from cemcast.studies.effect.source import read_effect_table
 from cemcast.studies.effect.study import effect_study
+from cemcast.studies.tables.example import example_table
+
+
+@pytest.fixture(autouse=True)
+def small_forests(monkeypatch):
+    monkeypatch.setattr(forest_r_learner, "TREES", 2)
 
 
 @pytest.fixture
@@ -50,19 +58,11 @@ def test_a_study_finds_the_effect_and_its_placebo_does_not(mixes):
     assert not study.warnings
 
 
-def test_the_papers_method_gives_a_range_a_page_and_a_warning(mixes, monkeypatch):
-    monkeypatch.setattr(forest_r_learner, "TREES", 2)
+def test_the_papers_method_gives_a_range_a_page_and_a_warning(mixes):
     study = effect_study(mixes, "strength", "cement", method="paper")
     assert study.lower < study.upper < 0.2
     assert study.tables["checks"]["average"].iloc[-1] == pytest.approx(0.1, abs=0.01)
     assert "often misses the true effect" in render_effect(study)
-
-
-def test_a_table_of_only_dose_and_outcome_gives_their_slope(mixes):
-    table = mixes[["cement"]].assign(strength=2 * mixes["cement"])
-    study = effect_study(table, "strength", "cement")
-    assert study.average == pytest.approx(2, rel=0.01)
-    assert "Adjusted for: nothing." in render_effect(study)
 
 
 def test_other_results_and_what_is_computed_from_the_dose_are_not_held_fixed(mixes):
@@ -89,6 +89,28 @@ def test_of_shares_with_a_fixed_sum_the_dose_replaces_the_largest_and_says_so(sh
     assert study.lower < 0.3 - 0.5 < study.upper
     assert study.adjusted_for == ["ash"]
     assert study.warnings[0].startswith("ggbs is fixed by the other columns")
+
+
+def test_only_mixes_that_could_be_made_are_drawn():
+    surface = effect_study(example_table(), "heat_72h", "slag").tables["surface"]
+    assert surface["moderator"].eq("fly_ash_pct").all()
+    assert (surface["dose"] + surface["level"]).max() == pytest.approx(70)  # the most ever tested
+
+
+def test_the_headers_units_are_in_the_sentences_and_on_the_axes(mixes):
+    cement, strength = "Cement (component 1)(kg in a m^3 mixture)", "Strength(MPa, megapascals)"
+    table = mixes[["cement", "strength"]].set_axis([cement, strength], axis=1)
+    study = effect_study(table.assign(**{strength: 2 * table[cement]}), "strength", "cement")
+    assert study.summary[0].startswith("Raising Cement by 100 kg/m³ changes Strength by +200 MPa")
+    page = render_effect(study)
+    assert "Adjusted for: nothing." in page
+    drawn = "".join(b64decode(svg).decode() for svg in re.findall(r'xml;base64,([^"]+)', page))
+    assert all(axis in drawn for axis in ("Cement, kg/m³", "dose, MPa", "MPa per kg/m³"))
+
+
+def test_a_dose_that_is_not_there_is_answered_with_the_columns_that_are(mixes):
+    with pytest.raises(InputError, match=r'"clinker". Choose from: blaine; water; slag; strength'):
+        posed(mixes.rename(columns={"cement": "blaine"}), "clinker")
 
 
 def test_holding_all_other_shares_fixed_is_refused(shares):

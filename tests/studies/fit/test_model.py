@@ -36,7 +36,7 @@ def saved():
         "age": "age",
         "derived": {"age": "age", "youngest": 7, "water": None, "binders": []},
         "choices": {
-            "strength": {"learner": "blend", "tuning": tuning, "reach": 2},
+            "strength": {"learner": "blend", "tuning": tuning, "reach": 2, "rmse": 0.6},
             "heat": {"learner": "gaussian_process", "tuning": tuning, "reach": 2},
         },
     }
@@ -113,7 +113,8 @@ def test_designs_truly_meet_the_target_add_up_and_beat_every_tested_mix(model):
     assert not model.predict(mixes[model.inputs.columns])["outside"].any()
     tested = model.training.query("cure == 'air' and age == 28 and strength >= 42")
     assert mixes["total"][0] < (tested[SHARES] @ [9, 1, 0.5]).min()
-    assert "Mix 1" in render_design(design)
+    page = render_design(design)
+    assert all(text in page for text in ("Factor", ">0.5<", "blend", "40 mixes", "mixes is 0.6"))
 
 
 def test_designs_keep_to_bounds_and_to_a_ceiling(model):

@@ -3,9 +3,11 @@ import pandas as pd
 import pytest
 
 from cemcast.errors import InputError
+from cemcast.learning.metrics import rmse
+from cemcast.records.parsing.tables import read_table
 from cemcast.reports.studies.fit import render_fit
-from cemcast.studies.fit.contenders import BLEND, PROCESS, WEIGHTS
-from cemcast.studies.fit.study import fit_study
+from cemcast.studies.fit.contenders import BLEND, PROCESS, WEIGHTS, fit_contenders
+from cemcast.studies.fit.study import fit_study, prepare_model
 from cemcast.studies.fit.validation import TargetRows, choose, folds_of, validate
 
 TARGET = "<b>strength</b> (MPa, cube)"
@@ -31,9 +33,10 @@ def concrete(mixes, seed):
 @pytest.fixture(scope="module")
 def fit():
     table = concrete(40, 0)
+    table["z"] = table[TARGET] * np.random.default_rng(0).normal(0.7, 0.01, 120)  # a leak
     table.loc[:2, "sand"] = np.nan
     table.loc[4, TARGET] = np.nan
-    return fit_study(table, TARGET, test=concrete(200, 1).rename(columns=str.upper))
+    return fit_study(table, TARGET, test=concrete(100, 1).rename(columns=str.upper))
 
 
 def chosen(scores):
@@ -55,7 +58,7 @@ def test_about_nine_in_ten_new_results_are_in_range(fit):
 
 def test_the_test_score_is_that_of_the_saved_model(fit):
     scored = fit.tables["test_predictions"].query("model == 'chosen'")["predicted"]
-    assert fit.model.predict(concrete(200, 1))[TARGET].to_numpy() == pytest.approx(scored, abs=0.01)
+    assert fit.model.predict(concrete(100, 1))[TARGET].to_numpy() == pytest.approx(scored, abs=0.01)
 
 
 def test_a_blank_input_keeps_its_row_and_a_blank_target_does_not(fit):
@@ -75,6 +78,33 @@ def test_the_page_has_the_diagnostics_and_shows_headers_as_text(fit):
     page = render_fit(fit)
     assert "<b>strength" not in page
     assert all(word in page for word in ("Shapiro", "Q-Q", "SHAP", "Correlations", "Test rows"))
+    assert f">{fit.model.choices[TARGET].learner}</td>" not in page  # its one figure is `chosen`
+    assert "RMSE, MPa" in page
+
+
+def test_the_specimens_behind_a_mean_and_the_mixes_names_are_no_inputs(reference_data):
+    table = read_table(reference_data.parent / "inputs/study-specimens-as-inputs.csv")
+    fit = fit_study(table, "Mean")
+    assert fit.model.inputs.columns == ["Cement", "Water", "Fly ash", "Age"]
+    assert "(24 rows, 12 mixes)" in str(fit.summary)
+    assert chosen(fit.tables["metrics"])["rmse"] == pytest.approx(450, rel=0.15)
+
+
+def test_yehs_mixes_count_once_however_they_are_rounded_so_the_blend_misses_by_five_and_a_half(
+    reference_data,
+):
+    table = read_table(reference_data / "Concrete_Data.xls")
+    target = table.columns[-1]
+    model, _ = prepare_model(table, [target], None, None)
+    x, y, mixes = model.matrix(table), table[target].to_numpy(), model.mixes_of(target)
+    assert 310 <= len(set(mixes)) <= 325
+    rows, predicted = TargetRows(x, y, mixes, x), np.empty(len(y))
+    like = rows.part(np.flatnonzero(mixes % 4 == 0), []).processes()  # a short cut, as is this:
+    tuning = {"catboost_tuned": {"iterations": 100}, "xgboost_tuned": {"n_estimators": 50}}
+    for a, b in folds_of(mixes):
+        fitted = fit_contenders(x[a], y[a], rows.part(a, b).processes(like), tuning, trees=30)
+        predicted[b] = fitted.predict(BLEND, x[b])
+    assert rmse(y, predicted) == pytest.approx(5.5, abs=0.3)
 
 
 def test_a_mix_has_no_say_in_its_own_prediction():

@@ -39,6 +39,16 @@ def test_measured_pastes_get_a_degree_or_the_reason_for_none():
     assert "not an equilibrium solver. It ignores conversion" in render_hydration(study)
 
 
+def test_every_ratio_has_its_curve_and_every_paste_its_name():
+    table = pd.DataFrame({"Paste": [f"P-{n}" for n in range(8)], "porosity": 30})
+    study = hydrate_study(table.assign(**{"w/c": [0.26 + 0.02 * n for n in range(8)]}))
+    page = render_hydration(study)
+    assert (
+        study.tables["phases"]["water_cement"].nunique() == page.count("<figcaption>Phases at") == 8
+    )
+    assert all(name in page for name in table["Paste"])
+
+
 def test_a_cement_without_iron_or_silica_forms_two_hydrates():
     last = hydrate_study(water_cement=1, oxides="cao=29,Al₂O₃=70").tables["phases"].iloc[-1]
     assert last["degree"] == 100

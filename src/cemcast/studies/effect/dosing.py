@@ -1,7 +1,7 @@
 """The data that both estimators of a dose's effect take, and the estimate that they return."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -70,6 +70,7 @@ class Estimate:
 
     `at(dose, others)` gives the effect for any rows. `slope` is the plain slope of the outcome's
     residuals on the dose's, and `explained` the dose's held-out R² from the other columns.
+    `settings` has what each of the estimator's models learned, for the checks to reuse.
     """
 
     average: float
@@ -78,3 +79,4 @@ class Estimate:
     explained: float
     lower: float = np.nan
     upper: float = np.nan
+    settings: Mapping[str, np.ndarray] = field(default_factory=dict)

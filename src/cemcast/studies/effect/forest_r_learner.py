@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestRegressor
 
 from cemcast.learning.cores import on_all_cores
 from cemcast.learning.folds import group_folds
+from cemcast.learning.forests import random_forest
 from cemcast.progress import track
 from cemcast.studies.effect.dosing import Dosing, Estimate
 
@@ -57,14 +57,15 @@ def fit_forests(dosing: Dosing, folds: np.ndarray, seed: int = 0, leaf: int = LE
     t_left, y_left = dosing.dose.astype(float), dosing.outcome.astype(float)
     for train, held in group_folds(folds, len(folds)):
         for left, values in ((t_left, dosing.dose), (y_left, dosing.outcome)):
-            forest = RandomForestRegressor(TREES, random_state=seed).fit(x[train], values[train])
+            forest = random_forest(x[train], values[train], TREES, seed)
             left[held] -= forest.predict(x[held])
     explained = 1 - np.mean(t_left**2) / dosing.dose.var()
     free = abs(t_left) > 1e-9 * dosing.dose.std()
     if not free.any():
         return Estimate(np.nan, lambda dose, _: dose * np.nan, np.nan, explained)
-    effect = RandomForestRegressor(TREES, min_samples_leaf=leaf, random_state=seed)
-    effect.fit(x[free], y_left[free] / t_left[free], sample_weight=t_left[free] ** 2)
+    effect = random_forest(
+        x[free], (y_left[free] / t_left[free]), TREES, seed, leaf, t_left[free] ** 2
+    )
     return Estimate(
         float(effect.predict(x).mean()),
         at=lambda _, others: effect.predict(_matrix(others)),

@@ -60,6 +60,7 @@ class Process:
     """The learned `lengths` (d), the learned variances, and `precision` (n × n), which is K⁻¹.
 
     `surface` is the Matérn surface's variance. `bases` and `noises` hold one for each of theirs.
+    `settings` holds the logarithms of them all.
     """
 
     lengths: np.ndarray
@@ -67,6 +68,7 @@ class Process:
     bases: np.ndarray
     noises: np.ndarray
     precision: np.ndarray
+    settings: np.ndarray
 
     def held_out(self, values: np.ndarray, folds: np.ndarray) -> np.ndarray:
         """Give each of the values y (n) less its prediction from the rows of all other folds.
@@ -121,12 +123,25 @@ def _curve(column: np.ndarray, count: int, jagged: bool) -> np.ndarray:
     return kernel[len(knots) :] @ directions / np.sqrt(sizes + 1e-6)
 
 
-def fit_process(terms: Terms, values: np.ndarray, folds: np.ndarray) -> Process:
-    """Learn the most probable settings, from a sample of whole folds if the rows are many."""
+def fit_process(
+    terms: Terms, values: np.ndarray, folds: np.ndarray, settings: np.ndarray | None = None
+) -> Process:
+    """Fit a process with these settings, or learn them if none are given that suit the terms."""
+    whole = _Posterior(terms, values)
+    if settings is None or len(settings) != len(whole.prior):
+        settings = _search(terms, values, folds)
+    lengths, surface, bases, noises = whole.unpack(settings)
+    correlation = Matern(terms.points / lengths, terms.points / lengths).correlation
+    precision, _ = invert(whole.covariance(correlation, settings))
+    return Process(lengths, surface, bases, noises, precision, settings)
+
+
+def _search(terms: Terms, values: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    """Find the most probable settings, from a sample of whole folds if the rows are many."""
     shuffled = np.random.default_rng(0).permutation(folds.max() + 1)[folds]
     some = np.argsort(shuffled, kind="stable")[:MOST_ROWS_TO_TUNE]
     search = _Posterior(terms.take(some), values[some])
-    settings = minimize(
+    return minimize(
         search.cost,
         search.prior,
         jac=True,
@@ -134,11 +149,6 @@ def fit_process(terms: Terms, values: np.ndarray, folds: np.ndarray) -> Process:
         bounds=[(-12, 7)] * len(search.prior),
         options={"maxiter": 30, "ftol": 1e-4},
     ).x
-    whole = _Posterior(terms, values)
-    lengths, surface, bases, noises = whole.unpack(settings)
-    correlation = Matern(terms.points / lengths, terms.points / lengths).correlation
-    precision, _ = invert(whole.covariance(correlation, settings))
-    return Process(lengths, surface, bases, noises, precision)
 
 
 class _Posterior:
@@ -168,7 +178,9 @@ class _Posterior:
         """Build K (n × n) from the surface's Matérn correlation and the settings."""
         _, surface, bases, noises = self.unpack(settings)
         scaled = self.features * np.sqrt(np.repeat([FLAT_PRIOR, *bases], self.widths))
-        total = scaled @ scaled.T + surface * correlation * self.multipliers
+        total = correlation * self.multipliers
+        total *= surface
+        total += scaled @ scaled.T
         for size, noise in zip(noises, self.noises, strict=True):
             total += size * noise
         return total
@@ -188,12 +200,12 @@ class _Posterior:
         matern = Matern(x, x)
         precision, log_determinant = invert(self.covariance(matern.correlation, settings))
         weights = precision @ self.values
-        by_covariance = precision - np.outer(weights, weights)
-        by_correlation = surface * by_covariance * self.multipliers
+        by_covariance = np.subtract(precision, np.outer(weights, weights), out=precision)
+        by_correlation = by_covariance * self.multipliers
         by_feature = ((by_covariance @ self.features) * self.features).sum(axis=0)
         gradient = np.concatenate([
-            matern.length_gradient(by_correlation),
-            [np.vdot(by_correlation, matern.correlation)],
+            surface * matern.length_gradient(by_correlation),
+            [surface * np.vdot(by_correlation, matern.correlation)],
             bases * np.add.reduceat(by_feature, np.cumsum([0, *self.widths[:-1]]))[1:],
             noises * [np.vdot(by_covariance, noise) for noise in self.noises],
         ])  # fmt: skip

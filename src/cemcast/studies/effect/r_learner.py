@@ -8,8 +8,9 @@ row's own mix or block of time held out. Their residuals are then modelled as
 where τ is the effect of one more unit of dose. All arithmetic is on standardised values.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,8 @@ ROWS_AT_ONCE = 2000
 MISSED_CURVES = 0.35  # of the worst case that `_curve_slope` describes
 SHRINKAGE = 0.1  # of the average's distance from the plain slope, toward which it is shrunk
 
+type Fitter = Callable[[Terms, np.ndarray, np.ndarray], Process]
+
 
 @dataclass(frozen=True)
 class _EffectModel:
@@ -44,24 +47,37 @@ class _EffectModel:
     variance: float
 
 
-def estimate(dosing: Dosing, seed: int = 0) -> Estimate:
-    """Estimate the effect of the dose. The seed only draws the bootstrap's resamples."""
+def estimate(
+    dosing: Dosing, seed: int = 0, reuse: Mapping[str, np.ndarray] | None = None
+) -> Estimate:
+    """Estimate the effect of the dose. The seed only draws the bootstrap's resamples.
+
+    Nearly all the time goes into learning the models' settings, so a check on much the same rows
+    may `reuse` some of an earlier estimate's.
+    """
+    settings = dict(reuse or {})
+
+    def fit(name: str, terms: Terms, values: np.ndarray, folds: np.ndarray) -> Process:
+        model = fit_process(terms, values, folds, settings.get(name))
+        settings[name] = model.settings
+        return model
+
     encode = _encoder(dosing)
     points, folds = encode(dosing.dose, dosing.others), dosing.folds()
     t, x = points[:, 0], points[:, 1:]
     y = (dosing.outcome - dosing.outcome.mean()) / dosing.outcome.std()
 
-    t_left, unlearned = _dose_residuals(dosing, t, x)
+    t_left, unlearned = _dose_residuals(dosing, t, x, partial(fit, "dose"))
     terms = _adjusting_terms(x, _noises(dosing))
-    first = fit_process(terms, y, folds).held_out(y, folds)
+    first = fit("outcome", terms, y, folds).held_out(y, folds)
     pilot = t_left @ first / (t_left @ t_left)
     # With a first estimate of the dose's part taken out, the outcome is easier to predict.
     rest = y - pilot * t
-    outcome = fit_process(terms, (rest - rest.mean()) / max(rest.std(), 1e-6), folds)
+    outcome = fit("rest", terms, (rest - rest.mean()) / max(rest.std(), 1e-6), folds)
     rest_left = outcome.held_out(rest - rest.mean(), folds)
     y_left = pilot * t_left + rest_left
 
-    effect = _fit_effect(dosing, points, t_left, y_left)
+    effect = _fit_effect(dosing, points, t_left, y_left, partial(fit, "effect"))
     each = effect.at(points)
     error, freedom = _standard_error(dosing, effect, each, outcome, seed)
     slope = t_left @ y_left / (t_left @ t_left)
@@ -79,6 +95,7 @@ def estimate(dosing: Dosing, seed: int = 0) -> Estimate:
         at=lambda dose, others: unit * effect.at(encode(dose, others)),
         slope=float(unit * slope),
         explained=float(1 - np.mean(t_left**2)),
+        settings=settings,
     )
 
 
@@ -111,7 +128,9 @@ def _adjusting_terms(x: np.ndarray, noises: list[np.ndarray]) -> Terms:
     return Terms(np.column_stack([ones, x]), curve_bases(x), x, ones, noises)
 
 
-def _dose_residuals(dosing: Dosing, t: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, float]:
+def _dose_residuals(
+    dosing: Dosing, t: np.ndarray, x: np.ndarray, fit: Fitter
+) -> tuple[np.ndarray, float]:
     """Give the dose's held-out residuals, and the share of their variance that is not noise.
 
     That share is what more rows would have explained. A mix was dosed once, however many ages it
@@ -122,14 +141,14 @@ def _dose_residuals(dosing: Dosing, t: np.ndarray, x: np.ndarray) -> tuple[np.nd
         _, rows, back = np.unique(dosing.mixes, return_index=True, return_inverse=True)
         x = x[:, dosing.steady(x)]
     folds, noises = dosing.folds()[rows], _noises(dosing.take(rows))
-    model = fit_process(_adjusting_terms(x[rows], noises), t[rows], folds)
+    model = fit(_adjusting_terms(x[rows], noises), t[rows], folds)
     left = model.held_out(t[rows], folds)
     chance = model.noises[:-1] if len(noises) > 2 else model.noises
     return left[back], float(max(0, 1 - chance.sum() / np.mean(left**2)))
 
 
 def _fit_effect(
-    dosing: Dosing, points: np.ndarray, t_left: np.ndarray, y_left: np.ndarray
+    dosing: Dosing, points: np.ndarray, t_left: np.ndarray, y_left: np.ndarray, fit: Fitter
 ) -> _EffectModel:
     """Fit τ to the residuals, as a constant plus whatever variation the rows bear out.
 
@@ -147,7 +166,7 @@ def _fit_effect(
     lines = np.column_stack([np.ones(len(y)), multiplier])
     trends = [(multiplier * column)[:, None] for column in middle.T]
     terms = Terms(lines, trends, middle, multiplier, _noises(dosing), prior_discount=2)
-    model = fit_process(terms, y, folds)
+    model = fit(terms, y, folds)
 
     def covariance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         surface = model.surface * Matern(a / model.lengths, b / model.lengths).correlation

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError, suggest
-from cemcast.learning.cores import serial_algebra
+from cemcast.learning.cores import on_all_cores, serial_algebra
 from cemcast.learning.shapley import sampled_shap
-from cemcast.progress import step, track
+from cemcast.progress import step
 from cemcast.studies.effect import checks, forest_r_learner, r_learner, source
 from cemcast.studies.effect.adjustment import Question, name_predictors, pose_question, refuse_fixed
 from cemcast.studies.effect.dosing import Estimate
@@ -120,16 +120,24 @@ def _checks(
     """Repeat the estimate in each of the checks. Also give each row's effect under the placebo."""
     dosing, forests = question.dosing, partial(forest_r_learner.estimate, seed=seed, resamples=0)
     gaussian = partial(r_learner.estimate, seed=seed)
-    own = gaussian if method == "gaussian" else forests
+    # Shuffled doses leave the outcome as it was, but need models of their own for dose and effect.
+    of_outcome = {
+        k: v for name, v in found.settings.items() if name == "outcome" for k in (name, "rest")
+    }
+    anew, own = (
+        partial(gaussian, reuse=reuse) if method == "gaussian" else forests
+        for reuse in (of_outcome, found.settings)
+    )
     shuffled = checks.placebo(dosing, seed)
     runs = [
-        ("placebo: doses shuffled", own, shuffled),
+        ("placebo: doses shuffled", anew, shuffled),
         *((name, own, part) for name, part in checks.variants(dosing)),
         ("the paper's forests", forests, dosing)
         if method == "gaussian"
         else ("Gaussian processes, the default", gaussian, dosing),
     ]
-    done = [(name, run(part), len(part.dose)) for name, run, part in track(runs, "Checking it")]
+    with step("Checking it"):
+        done = on_all_cores(lambda run: (run[0], run[1](run[2]), len(run[2].dose)), runs)
     rows = [
         (name, count, each.average, each.lower, each.upper, each.slope)
         for name, each, count in [("the estimate", found, len(dosing.dose)), *done]

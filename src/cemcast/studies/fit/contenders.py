@@ -6,13 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import ExtraTreesRegressor
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
 
 from cemcast.learning.folds import Fold
-from cemcast.learning.gaussian import fit_gaussian
-from cemcast.learning.learners import Learner, Params, fit_booster
+from cemcast.learning.forests import Forest, extra_trees
+from cemcast.learning.gaussian import GaussianProcess, fit_gaussian
+from cemcast.learning.learners import Booster, Learner, Params, fit_booster
 from cemcast.learning.tuning import Search, between, split, tune
 
 BLEND = "blend"
@@ -30,6 +28,13 @@ PUBLISHED_BOOSTERS: dict[str, tuple[Learner, Params]] = {
         | {"subsample": 0.85, "colsample_bytree": 0.85, "reg_alpha": 0.5, "reg_lambda": 1.0},
     ),
     "xgboost_aluminate": ("xgboost", {"n_estimators": 300, "learning_rate": 0.2}),
+}
+# A small table has up to 60 folds. There the first two go as far in a fifth of the steps, and the
+# third stops once it has learned its rows by heart.
+QUICK: dict[str, Params] = {
+    "catboost": {"iterations": 300, "learning_rate": 0.15},
+    "xgboost": {"n_estimators": 400, "learning_rate": 0.15},
+    "xgboost_aluminate": {"n_estimators": 80},
 }
 TREES, INPUT_SHARE = 800, 0.75  # of the extra trees, as in the hydration-heat paper
 _RATE = between(0.04, 0.25, log=True)
@@ -52,6 +57,7 @@ SEARCHES = {
 WEIGHTS = {PROCESS: 1 / 3, LOG_PROCESS: 1 / 3} | dict.fromkeys([EXTRA_TREES, *SEARCHES], 1 / 9)
 
 Tuning = Mapping[str, Params]
+Processes = Mapping[str, GaussianProcess]
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,23 @@ class Rescaled:
 
     def deviation(self, inputs: np.ndarray) -> np.ndarray:
         return self.model.deviation(inputs) * (self.predict(inputs) if self.log else self.scale)
+
+
+@dataclass(frozen=True)
+class FilledForest:
+    """Extra trees, for which a blank input counts as its column's mean."""
+
+    means: np.ndarray
+    forest: Forest
+
+    @classmethod
+    def fit(cls, inputs: np.ndarray, y: np.ndarray, trees: int) -> FilledForest:
+        means = np.ma.masked_invalid(inputs).mean(axis=0).filled(0)
+        filled = np.where(np.isnan(inputs), means, inputs)
+        return cls(means, extra_trees(filled, y, trees, INPUT_SHARE))
+
+    def predict(self, inputs: np.ndarray) -> np.ndarray:
+        return self.forest.predict(np.where(np.isnan(inputs), self.means, inputs))
 
 
 @dataclass(frozen=True)
@@ -101,32 +124,35 @@ def tune_boosters(inputs: np.ndarray, y: np.ndarray, folds: Iterable[Fold]) -> T
     return {name: tune(search, splits).params for name, search in SEARCHES.items()}
 
 
-def fit_contenders(
-    inputs: np.ndarray,
-    y: np.ndarray,
-    mixes: np.ndarray,
-    tuning: Tuning,
-    papers: bool = False,
-    trees: int = TREES,
-) -> Contenders:
-    """Fit the blend's members, and with `papers` the published boosters too.
+def fit_published(inputs: np.ndarray, y: np.ndarray, quick: bool = False) -> dict[str, Booster]:
+    return {
+        name: fit_booster(kind, inputs, y, {**params, **QUICK[name]} if quick else params)
+        for name, (kind, params) in PUBLISHED_BOOSTERS.items()
+    }
 
-    If a target reaches zero it has no logarithm, and the plain process stands in for the
-    logarithmic one.
+
+def fit_processes(
+    inputs: np.ndarray, y: np.ndarray, mixes: np.ndarray, like: Processes | None = None
+) -> Processes:
+    """Fit the plain and the logarithmic process, with the settings of `like` if that is given.
+
+    If a target reaches zero it has no logarithm, and only the plain process is fitted.
     """
-    published = PUBLISHED_BOOSTERS.items() if papers else ()
-    fitted: dict[str, Any] = {n: fit_booster(kind, inputs, y, p) for n, (kind, p) in published}
+    targets = {PROCESS: y} | ({LOG_PROCESS: np.log(y)} if y.min() > 0 else {})
+    settings = {name: process.settings for name, process in (like or {}).items()}
+    return {n: fit_gaussian(inputs, z, mixes, settings.get(n)) for n, z in targets.items()}
+
+
+def fit_contenders(
+    inputs: np.ndarray, y: np.ndarray, processes: Processes, tuning: Tuning, trees: int = TREES
+) -> Contenders:
+    """Fit the blend's trees, and join them to the processes that were fitted to the same rows."""
     offset, scale = float(y.mean()), float(y.std()) or 1.0
     standard = (y - offset) / scale  # tree libraries take a gain below a fixed size for none
-    forest = make_pipeline(
-        SimpleImputer(keep_empty_features=True),
-        ExtraTreesRegressor(trees, max_features=INPUT_SHARE, random_state=0),
-    )
-    fitted[EXTRA_TREES] = Rescaled(forest.fit(inputs, standard), offset, scale)
-    for name, search in SEARCHES.items():
-        booster = fit_booster(search.learner, inputs, standard, tuning[name])
-        fitted[name] = Rescaled(booster, offset, scale)
-    fitted[PROCESS] = fitted[LOG_PROCESS] = fit_gaussian(inputs, y, mixes)
-    if y.min() > 0:
-        fitted[LOG_PROCESS] = Rescaled(fit_gaussian(inputs, np.log(y), mixes), log=True)
+    forests: dict[str, Any] = {EXTRA_TREES: FilledForest.fit(inputs, standard, trees)}
+    forests |= {n: fit_booster(s.learner, inputs, standard, tuning[n]) for n, s in SEARCHES.items()}
+    fitted: dict[str, Any] = {n: Rescaled(model, offset, scale) for n, model in forests.items()}
+    fitted[PROCESS] = fitted[LOG_PROCESS] = processes[PROCESS]
+    if LOG_PROCESS in processes:
+        fitted[LOG_PROCESS] = Rescaled(processes[LOG_PROCESS], log=True)
     return Contenders(fitted)

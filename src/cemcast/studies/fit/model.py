@@ -14,7 +14,14 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.progress import track
-from cemcast.studies.fit.contenders import BLEND, WEIGHTS, Contenders, Tuning, fit_contenders
+from cemcast.studies.fit.contenders import (
+    BLEND,
+    WEIGHTS,
+    Contenders,
+    Tuning,
+    fit_contenders,
+    fit_processes,
+)
 from cemcast.studies.fit.extent import Extent
 from cemcast.studies.tables.inputs import Inputs
 from cemcast.studies.tables.mixes import equal_rows
@@ -45,7 +52,7 @@ class StudyModel:
     """A model for each target, over the same inputs.
 
     `mixes` numbers each training row's mix. Without it, a mix is the rows whose inputs are equal
-    but for the age.
+    but for the age. `fitted` has the learners that need no refitting.
     """
 
     training: pd.DataFrame = field(repr=False)
@@ -54,6 +61,7 @@ class StudyModel:
     derived: DerivedInputs
     choices: dict[str, Choice]
     mixes: list[int] | None = field(default=None, repr=False)
+    fitted: dict[str, Contenders] = field(default_factory=dict, repr=False)
 
     @cached_property
     def extent(self) -> Extent:
@@ -61,12 +69,13 @@ class StudyModel:
 
     @cached_property
     def _fitted(self) -> dict[str, Contenders]:
-        fitted = {}
-        for target, choice in self.choices.items():
-            rows = self.training.dropna(subset=[target])
-            y, mixes = rows[target].to_numpy(float), self.mixes_of(target)
-            fitted[target] = fit_contenders(self.matrix(rows), y, mixes, choice.tuning)
-        return fitted
+        return {target: self.fitted.get(target) or self._refit(target) for target in self.choices}
+
+    def _refit(self, target: str) -> Contenders:
+        rows = self.training.dropna(subset=[target])
+        inputs, y = self.matrix(rows), rows[target].to_numpy(float)
+        processes = fit_processes(inputs, y, self.mixes_of(target))
+        return fit_contenders(inputs, y, processes, self.choices[target].tuning)
 
     def mixes_of(self, target: str) -> np.ndarray:
         """Number the mix of each training row that has this target."""

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cemcast.errors import InputError
+from cemcast.learning.cores import on_all_cores, serial_algebra
 from cemcast.learning.shapley import sampled_shap
-from cemcast.progress import track
+from cemcast.progress import step
 from cemcast.studies.fit.contenders import LOG_PROCESS
 from cemcast.studies.fit.diagnostics import residual_tests, score_table
 from cemcast.studies.fit.model import FILE_NAME, StudyModel
@@ -62,13 +63,13 @@ def fit_study(
     """
     table = usable_table(table, MIN_ROWS)
     outputs = find_columns(table.columns, targets, "--targets")
-    model, testing = _prepare(table, outputs, inputs, age)
+    model, testing = prepare_model(table, outputs, inputs, age)
     if test is not None:
         testing = pd.concat([testing, _test_rows(test, model.inputs, outputs)])
     by_target = [_target_rows(model, target, testing) for target in outputs]
     results = dict(zip(outputs, validate(by_target), strict=True))
     choices = {target: result.choice for target, result in results.items()}
-    model = replace(model, choices=choices)
+    model = replace(model, choices=choices, fitted={t: r.fitted for t, r in results.items()})
     tables, units = _tables(model, results, testing), Units.of_table(table)
     return Fit(
         summary=_summary(model, testing) + [_verdict(model, tables, t, units) for t in outputs],
@@ -82,7 +83,7 @@ def fit_study(
     )
 
 
-def _prepare(
+def prepare_model(
     table: pd.DataFrame, outputs: list[str], named: Names | None, age: str | None
 ) -> tuple[StudyModel, pd.DataFrame]:
     """Choose the inputs. Give a model that has no learners yet, and the rows marked for testing."""
@@ -157,7 +158,8 @@ def _tables(
         )
         for rows, part in ((model.training, "held_out"), (testing, "test"))
     )
-    shap = pd.concat([_shap(model, t) for t in track(results, "Explaining")], ignore_index=True)
+    with step("Explaining"), serial_algebra():
+        shap = pd.concat(on_all_cores(partial(_shap, model), results), ignore_index=True)
     importance = shap.assign(importance=shap["shap"].abs()).groupby(["target", "input"], sort=False)
     correlations = model.inputs.encode(model.training).join(model.training[list(results)]).corr()
     return {

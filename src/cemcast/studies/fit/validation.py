@@ -21,10 +21,13 @@ from cemcast.learning.metrics import rmse
 from cemcast.progress import track
 from cemcast.studies.fit.contenders import (
     BLEND,
-    TREES,
     WEIGHTS,
+    Contenders,
+    Processes,
     Tuning,
     fit_contenders,
+    fit_processes,
+    fit_published,
     tune_boosters,
 )
 from cemcast.studies.fit.model import Choice
@@ -54,6 +57,9 @@ class TargetRows:
         known = self.inputs[training], self.y[training], self.mixes[training]
         return TargetRows(*known, self.inputs[test])
 
+    def processes(self, like: Processes | None = None) -> Processes:
+        return fit_processes(self.inputs, self.y, self.mixes, like)
+
 
 @dataclass(frozen=True)
 class Validated:
@@ -62,6 +68,7 @@ class Validated:
     held_out: pd.DataFrame
     test: pd.DataFrame
     choice: Choice
+    fitted: Contenders
 
 
 def folds_of(mixes: np.ndarray) -> list[Fold]:
@@ -94,7 +101,7 @@ def choose(predictions: pd.DataFrame, y: np.ndarray, mixes: np.ndarray) -> str:
 def validate(targets: Sequence[TargetRows]) -> list[Validated]:
     """Compare the learners for each target. The results are the same on any number of cores."""
     jobs: list[Any] = [delayed(_score_block)(p, block) for p in targets for block in range(BLOCKS)]
-    done = _in_processes(jobs + [delayed(_tune_and_test)(rows) for rows in targets])
+    done = _in_processes(jobs + [delayed(_fit_and_test)(rows) for rows in targets])
     return [
         _conclude(rows, pd.concat(done[n * BLOCKS : (n + 1) * BLOCKS]), *done[len(jobs) + n])
         for n, rows in enumerate(targets)
@@ -114,32 +121,50 @@ def _score_block(rows: TargetRows, block: int) -> pd.DataFrame:
     scored = np.concatenate([held for _, held in folds])
     others = rows.part(np.setdiff1d(np.arange(len(rows.y)), scored), scored)
     inner = group_folds(others.mixes, INNER_FOLDS)
-    tuning = tune_boosters(others.inputs, others.y, inner)
-    choice = choose(_held_out(others, inner, tuning, papers=False), others.y, others.mixes)
-    predictions = _held_out(rows, folds, tuning, papers=True)
+    tuning, settled = tune_boosters(others.inputs, others.y, inner), others.processes()
+    tried = _held_out(others, inner, lambda part: _members(part, part.processes(settled), tuning))
+    choice = choose(tried, others.y, others.mixes)
+    quick = len(rows.y) <= MOST_ROWS_TO_LEAVE_ONE_OUT
+
+    def everyone(part: TargetRows) -> pd.DataFrame:
+        processes = settled if len(folds) == 1 else part.processes()
+        return _published(part, quick).join(_members(part, processes, tuning))
+
+    predictions = _held_out(rows, folds, everyone)
     return predictions.assign(**{CHOSEN: predictions[choice]})
 
 
-def _held_out(rows: TargetRows, folds: list[Fold], tuning: Tuning, papers: bool) -> pd.DataFrame:
-    parts = [
-        _predict(rows.part(a, b), tuning, papers, TREES_IN_A_FOLD).set_axis(b) for a, b in folds
-    ]
-    return pd.concat(parts).sort_index()
+def _held_out(
+    rows: TargetRows, folds: list[Fold], predict: Callable[[TargetRows], pd.DataFrame]
+) -> pd.DataFrame:
+    return pd.concat([predict(rows.part(a, b)).set_axis(b) for a, b in folds]).sort_index()
 
 
-def _predict(rows: TargetRows, tuning: Tuning, papers: bool, trees: int = TREES) -> pd.DataFrame:
-    fitted = fit_contenders(rows.inputs, rows.y, rows.mixes, tuning, papers, trees)
-    return fitted.predict_all(rows.test).assign(**{UNCERTAINTY: fitted.uncertainty(rows.test)})
+def _members(rows: TargetRows, processes: Processes, tuning: Tuning) -> pd.DataFrame:
+    fitted = fit_contenders(rows.inputs, rows.y, processes, tuning, TREES_IN_A_FOLD)
+    return _predictions(fitted, rows.test)
 
 
-def _tune_and_test(rows: TargetRows) -> tuple[Tuning, pd.DataFrame]:
-    """Tune the boosters on all training rows, and predict the test rows if there are any."""
+def _predictions(fitted: Contenders, inputs: np.ndarray) -> pd.DataFrame:
+    return fitted.predict_all(inputs).assign(**{UNCERTAINTY: fitted.uncertainty(inputs)})
+
+
+def _published(rows: TargetRows, quick: bool = False) -> pd.DataFrame:
+    boosters = fit_published(rows.inputs, rows.y, quick)
+    return pd.DataFrame({name: booster.predict(rows.test) for name, booster in boosters.items()})
+
+
+def _fit_and_test(rows: TargetRows) -> tuple[Tuning, Contenders, pd.DataFrame]:
+    """Tune and fit the learners on all training rows, and predict the test rows if any."""
     tuning = tune_boosters(rows.inputs, rows.y, group_folds(rows.mixes, INNER_FOLDS))
-    return tuning, _predict(rows, tuning, papers=True) if len(rows.test) else pd.DataFrame()
+    fitted = fit_contenders(rows.inputs, rows.y, rows.processes(), tuning)
+    if not len(rows.test):
+        return tuning, fitted, pd.DataFrame()
+    return tuning, fitted, _published(rows).join(_predictions(fitted, rows.test))
 
 
 def _conclude(
-    rows: TargetRows, held_out: pd.DataFrame, tuning: Tuning, test: pd.DataFrame
+    rows: TargetRows, held_out: pd.DataFrame, tuning: Tuning, fitted: Contenders, test: pd.DataFrame
 ) -> Validated:
     """Choose the learner to save, and size its ranges so that they hold 90% of held-out errors."""
     held_out = held_out.sort_index()
@@ -149,4 +174,4 @@ def _conclude(
     share = min(1.0, COVERAGE * (1 + 1 / len(set(rows.mixes))))  # conformal, counting mixes
     range_factor = float(np.quantile(misses, share, method="inverted_cdf"))
     error = rmse(rows.y, held_out[CHOSEN])
-    return Validated(held_out, test, Choice(choice, tuning, range_factor, error))
+    return Validated(held_out, test, Choice(choice, tuning, range_factor, error), fitted)

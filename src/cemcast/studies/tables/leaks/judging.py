@@ -114,8 +114,8 @@ class _Judge:
         pairs = {c: Pairing(cells, y, ages) for c, cells in (dict(values.items()) | texts).items()}
         self._restating(values, y, pairs)
         self._quotients(values, y, pairs)
-        self._resembling(pairs, short(str(y.name)))
         self._measured(pairs)
+        self._resembling(pairs, short(str(y.name)))
         self._statistics(values, y, pairs)
 
     def _restating(self, values: pd.DataFrame, y: pd.Series, pairs: dict[str, Pairing]) -> None:
