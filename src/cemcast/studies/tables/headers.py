@@ -23,8 +23,8 @@ _PATTERNS = {
     "age": "<columns.age>|^(<elapsed>|<vague.day>)$|^<clock> (<words.days>|<units.h>)$"
     "|^<curing_time>",
     "at_an_age": r"\d+ (<words.days>|<units.h>)",
-    "label": r"(unnamed|column)?( ?\d+)?|<serial> no|.* id|<grouping>"
-    "|((<numbered>|<vague.code>|<vague.specimen>|<columns.sample_id>) ?)?"
+    "label": r"unnamed( \d+)?|<serial> no|.* id|<grouping>"
+    "|((<numbered>|<vague.specimen>|<columns.sample_id>) ?)?"
     "(<words.number>|<identifier>)?",
     "count": "(<words.number> )?(of )?<counted>",
     "result": "<result>|<scatter>|<porosity>|<words.strength>|<units.MPa>|<units.psi>",

@@ -8,7 +8,8 @@ import pandas as pd
 from cemcast.errors import InputError
 from cemcast.studies.tables.headers import short
 from cemcast.studies.tables.leaks.bookkeeping import MAX_LEVELS
-from cemcast.studies.tables.leaks.judging import Verdicts, judge_columns
+from cemcast.studies.tables.leaks.candidates import Verdicts
+from cemcast.studies.tables.leaks.judging import judge_columns
 from cemcast.studies.tables.mixes import age_column
 from cemcast.studies.tables.table import (
     MAX_INPUTS,

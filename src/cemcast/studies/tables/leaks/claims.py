@@ -7,6 +7,7 @@ from cemcast.records.parsing.headers import FLEXURAL, recognise, unit_in
 from cemcast.records.quantities import quantity_of
 from cemcast.studies.tables.headers import headed_as, mentions, stem
 
+BY_HEADER = "headed as a result"
 _PLANT_RESULTS = {"initial_set", "final_set", "soundness", "water_demand"}
 _AMOUNTS = ("cement", "addition", "water", "ratio", "admixture")
 
@@ -46,9 +47,13 @@ def hints_at_result(header: str, target: str, headers: Sequence[str]) -> bool:
 
 
 def trust_in(header: str) -> Trust:
+    if len(header.strip()) < 3:  # "C" may be the cement, or the third of columns without names
+        return Trust.NONE
     name = plant_column(header)
     is_analysis = quantity_of(name) and not name.startswith(("strength_", FLEXURAL, "density"))
     if is_analysis or any(headed_as(amount, [header]) for amount in _AMOUNTS):
         return Trust.NAMED
-    is_chosen = mentions(header, "chosen") and not mentions(header, "result")
+    is_chosen = mentions(header, "chosen") and not any(
+        mentions(header, sign) for sign in ("result", "at_an_age")
+    )
     return Trust.MENTIONED if is_chosen else Trust.NONE
