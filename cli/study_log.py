@@ -5,12 +5,15 @@ meanwhile. It builds the store in a scratch folder, so that a refused study leav
 """
 
 import gc
+import os
 import signal
 from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from threading import Thread
+from typing import Any, Self, cast
 
 from cemcast.errors import InputError
 
@@ -59,6 +62,13 @@ class StudyLog:
 def _settle() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the command's to answer
     gc.set_threshold(50_000)
+    Thread(target=_end_with_command, daemon=True).start()
+
+
+def _end_with_command() -> None:
+    """End this process if the command is killed, since it would wait for work for ever."""
+    cast(BaseProcess, parent_process()).join()
+    os._exit(1)
 
 
 def _connect(folder: Path | None) -> None:

@@ -43,13 +43,15 @@ SEARCHES = {
         "catboost",
         {"depth": between(2, 6), "learning_rate": _RATE, "l2_leaf_reg": between(1.0, 10.0)},
         {"iterations": 500, "border_count": 128},
-        trials=8,
+        trials=6,
+        stride=2,
     ),
     "xgboost_tuned": Search(
         "xgboost",
         {"max_depth": between(2, 5), "learning_rate": _RATE, "min_child_weight": between(1, 8)},
         {"n_estimators": 250, "subsample": 0.8},
-        trials=8,
+        trials=6,
+        stride=2,
     ),
 }
 # The plain process suits effects that add up, the logarithmic one effects that multiply, and

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib import Parallel, delayed, parallel_config
 from scipy import stats
 
-from cemcast.learning.cores import MOST_THREADS
+from cemcast.learning.cores import core_count
 from cemcast.learning.folds import Fold, group_folds
 from cemcast.learning.metrics import rmse
 from cemcast.progress import track
@@ -111,7 +111,7 @@ def validate(targets: Sequence[TargetRows]) -> list[Validated]:
 def _in_processes(jobs: list[Callable[..., Any]]) -> list[Any]:
     # Processes, because fits this small spend their time in the interpreter.
     with parallel_config("loky", inner_max_num_threads=1):
-        results = Parallel(min(cpu_count(), MOST_THREADS), return_as="generator", batch_size=1)
+        results = Parallel(core_count(), return_as="generator", batch_size=1)
         return list(track(results(jobs), "Comparing learners", len(jobs)))
 
 
