@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -14,14 +15,17 @@ from cemcast.learning.shapley import sampled_shap
 from cemcast.progress import step
 from cemcast.studies.effect import checks, forest_r_learner, r_learner, source
 from cemcast.studies.effect.adjustment import Question, name_predictors, pose_question, refuse_fixed
-from cemcast.studies.effect.dosing import Estimate
+from cemcast.studies.effect.dosing import Dosing, Estimate
 from cemcast.studies.effect.fixed_dose import NEARLY_FIXED
 from cemcast.studies.effect.surface import dose_surface, middle
 from cemcast.studies.result import Study
 from cemcast.studies.tables.table import Names
 from cemcast.studies.tables.units import with_unit
 
-METHODS = {"gaussian": r_learner.estimate, "paper": forest_r_learner.estimate}
+METHODS: dict[str, Callable[[Dosing, int], Estimate]] = {
+    "gaussian": r_learner.estimate,
+    "paper": forest_r_learner.estimate,
+}
 SHAP_ROWS, SHAP_BACKGROUND = 200, 12
 
 

@@ -1,7 +1,7 @@
 """The learners that a study compares, and their blend, used unless one is clearly better."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,8 +29,8 @@ PUBLISHED_BOOSTERS: dict[str, tuple[Learner, Params]] = {
     ),
     "xgboost_aluminate": ("xgboost", {"n_estimators": 300, "learning_rate": 0.2}),
 }
-# A small table has up to 60 folds. There the first two go as far in a fifth of the steps, and the
-# third stops once it has learned its rows by heart.
+# For tables with ten folds or more. The first two go as far in a fifth of the steps, and the third
+# stops once it has learned its rows by heart.
 QUICK: dict[str, Params] = {
     "catboost": {"iterations": 300, "learning_rate": 0.15},
     "xgboost": {"n_estimators": 400, "learning_rate": 0.15},
@@ -43,17 +43,18 @@ SEARCHES = {
         "catboost",
         {"depth": between(2, 6), "learning_rate": _RATE, "l2_leaf_reg": between(1.0, 10.0)},
         {"iterations": 500, "border_count": 128},
-        trials=6,
-        stride=2,
+        trials=8,
     ),
     "xgboost_tuned": Search(
         "xgboost",
         {"max_depth": between(2, 5), "learning_rate": _RATE, "min_child_weight": between(1, 8)},
         {"n_estimators": 250, "subsample": 0.8},
-        trials=6,
-        stride=2,
+        trials=8,
     ),
 }
+# With more rows the settings matter less, and the search takes longer.
+FEW_ROWS = 60
+ROUGH_SEARCH: dict[str, Any] = {"trials": 6, "stride": 2}
 # The plain process suits effects that add up, the logarithmic one effects that multiply, and
 # trees suit steps. Each of the three gets a third of the blend.
 WEIGHTS = {PROCESS: 1 / 3, LOG_PROCESS: 1 / 3} | dict.fromkeys([EXTRA_TREES, *SEARCHES], 1 / 9)
@@ -123,7 +124,8 @@ class Contenders:
 def tune_boosters(inputs: np.ndarray, y: np.ndarray, folds: Iterable[Fold]) -> Tuning:
     """Tune each booster of `SEARCHES` on these folds, and give its parameters by name."""
     splits = split(inputs, (y - y.mean()) / (y.std() or 1), folds)
-    return {name: tune(search, splits).params for name, search in SEARCHES.items()}
+    effort = ROUGH_SEARCH if len(y) > FEW_ROWS else {}
+    return {name: tune(replace(s, **effort), splits).params for name, s in SEARCHES.items()}
 
 
 def fit_published(inputs: np.ndarray, y: np.ndarray, quick: bool = False) -> dict[str, Booster]:

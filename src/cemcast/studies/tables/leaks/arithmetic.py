@@ -18,6 +18,7 @@ FEWEST_ROWS = 8
 MOST_RESULTS = 8  # to try in every combination
 EXACT = 0.05  # of the target's spread: no measured relation is this close
 ROUNDED = 0.25  # of a column's spread: the most that is put down to rounding
+_SIGNS = [(-1, -1), (-1, 1), (1, -1)]  # with two pluses, the target is one of three shares
 
 
 def agreement(values: ArrayLike, other: ArrayLike) -> float:
@@ -79,7 +80,7 @@ def identities(values: pd.DataFrame, y: pd.Series, doubted: Sequence[str]) -> It
     positive = np.where(plain > 0, plain, np.nan)
     for grid, rounding in ((plain, halves), (np.log(positive), halves / positive)):
         spreads, blur = _spreads(grid), np.ma.masked_invalid(rounding).mean(axis=0).filled(0)
-        for own, (first, second) in product(map(names.index, doubted), product((1, -1), repeat=2)):
+        for own, (first, second) in product(map(names.index, doubted), _SIGNS):
             left = (grid[:, 0] + first * grid[:, own])[:, None] + second * grid
             allowed = _allowed(np.minimum(spreads, spreads[own]), spreads[0], blur + blur[own])
             for other in np.flatnonzero(_spreads(left) < allowed):
