@@ -121,8 +121,8 @@ def _response(study: Effect) -> list[Block]:
     change = labelled("Change from the lowest dose", question.unit(question.outcome))
 
     def curves(axes: Axes) -> None:
-        groups = [rows for _, rows in surface.groupby("level", dropna=False)]
-        for number in dict.fromkeys([0, len(groups) // 2, len(groups) - 1]):
+        groups = [rows for _, rows in surface.groupby("level", dropna=False) if len(rows) > 1]
+        for number in dict.fromkeys([0, len(groups) // 2, len(groups) - 1] if groups else []):
             rows = groups[number]
             axes.plot(rows["dose"], rows["change"], label=f"{rows['level'].iloc[0]:.4g}")
         axes.set(xlabel=dose, ylabel=change)
