@@ -132,7 +132,7 @@ def test_in_a_long_table_neither_a_specimens_mass_nor_the_mixs_number_or_result_
 
 def test_a_dose_that_counts_up_is_kept_by_its_header_and_otherwise_asked_about():
     steps = np.arange(20.0, 40)
-    table = pd.DataFrame({"Temperatur": steps, "y": steps + np.sin(steps)})
+    table = pd.DataFrame({"Temperatur": steps, "y": steps + 3 * np.sin(steps)})
     assert choose_inputs(table, None, ["y"]).columns == ["Temperatur"]
     with pytest.raises(InputError, match="counts like a row number"):
         choose_inputs(table.set_axis(["x", "y"], axis=1), None, ["y"])

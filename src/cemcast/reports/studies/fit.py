@@ -24,8 +24,8 @@ _TESTS = {
 }
 _MODELS = [
     "catboost, xgboost and extra_trees have the settings of the hydration-heat paper, and "
-    "xgboost_aluminate those of the aluminate paper. Each learns one target at a time, and a "
-    "fold grows a fifth of the extra trees.",
+    "xgboost_aluminate those of the aluminate paper. Each learns one target at a time. To "
+    "save time, a fold grows fewer trees than the papers do.",
     "A blend takes one third each from gaussian_process, gaussian_process_log, and the mean of "
     "extra_trees and the two tuned boosters.",
     "chosen is that blend, unless one of its five members is clearly better. Its score has that "

@@ -29,8 +29,8 @@ PUBLISHED_BOOSTERS: dict[str, tuple[Learner, Params]] = {
     ),
     "xgboost_aluminate": ("xgboost", {"n_estimators": 300, "learning_rate": 0.2}),
 }
-# For tables with ten folds or more. The first two go as far in a fifth of the steps, and the third
-# stops once it has learned its rows by heart.
+# In a fold, the first two go as far in a fifth of the steps, and the third stops where it has
+# little left to learn.
 QUICK: dict[str, Params] = {
     "catboost": {"iterations": 300, "learning_rate": 0.15},
     "xgboost": {"n_estimators": 400, "learning_rate": 0.15},

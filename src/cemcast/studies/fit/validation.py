@@ -124,11 +124,10 @@ def _score_block(rows: TargetRows, block: int) -> pd.DataFrame:
     tuning, settled = tune_boosters(others.inputs, others.y, inner), others.processes()
     tried = _held_out(others, inner, lambda part: _members(part, part.processes(settled), tuning))
     choice = choose(tried, others.y, others.mixes)
-    quick = len(rows.y) <= MOST_ROWS_FOR_TEN_FOLDS
 
     def everyone(part: TargetRows) -> pd.DataFrame:
         processes = settled if len(folds) == 1 else part.processes()
-        return _published(part, quick).join(_members(part, processes, tuning))
+        return _published(part, quick=True).join(_members(part, processes, tuning))
 
     predictions = _held_out(rows, folds, everyone)
     return predictions.assign(**{CHOSEN: predictions[choice]})
