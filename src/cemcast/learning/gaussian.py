@@ -110,7 +110,6 @@ def _tune(x: np.ndarray, z: np.ndarray, batch: np.ndarray) -> np.ndarray:
         args=(
             x[some],
             z[some],
-            1 + x[some] @ x[some].T,
             1.0 * (batch[some, None] == batch[some]),
             prior,
         ),
@@ -125,7 +124,6 @@ def _cost(
     settings: np.ndarray,
     x: np.ndarray,
     z: np.ndarray,
-    linear: np.ndarray,
     same_batch: np.ndarray,
     prior: np.ndarray,
 ) -> tuple[float, np.ndarray]:
@@ -141,7 +139,7 @@ def _cost(
     signal, trend, shared, noise = np.exp(settings[-4:])
     scaled = x / np.exp(settings[:-4])
     matern = Matern(scaled, scaled)
-    covariance = signal * matern.correlation
+    covariance, linear = signal * matern.correlation, 1 + x @ x.T
     covariance += trend * linear + shared * same_batch
     covariance.flat[:: len(x) + 1] += noise
     by_covariance, log_determinant = invert(covariance)
