@@ -40,9 +40,10 @@ def extra_trees(inputs: ArrayLike, y: np.ndarray, count: int, input_share: float
 def random_forest(
     inputs: ArrayLike, y: np.ndarray, count: int, seed: int, leaf: int = 1, weights: Any = 1.0
 ) -> Forest:
-    """Grow each tree on a bootstrap sample of the rows, with at least `leaf` rows in a leaf."""
+    """Grow each tree on rows drawn in proportion to `weights`, with `leaf` or more in a leaf."""
     matrix, random = as_matrix(inputs), np.random.RandomState(seed)
-    drawn = random.multinomial(len(y), np.full(len(y), 1 / len(y)), count) * weights
+    chances = np.broadcast_to(weights, y.shape)
+    drawn = random.multinomial(len(y), chances / chances.sum(), count).astype(float)
     trees = (DecisionTreeRegressor(min_samples_leaf=leaf, random_state=random) for _ in drawn)
     return Forest(
         [t.fit(matrix, y, w, check_input=False) for t, w in zip(trees, drawn, strict=True)]
