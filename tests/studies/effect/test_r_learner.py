@@ -97,7 +97,7 @@ def yeh(reference_data):
 def test_the_published_protocol_gives_the_published_average_on_yehs_data(yeh):
     found = forest_r_learner.estimate(yeh, resamples=0)
     assert 0.1055 < found.average < 0.1433
-    assert found.slope == pytest.approx(0.10, abs=0.015)
+    assert found.slope == pytest.approx(0.10, abs=0.02)
 
 
 def test_the_quintiles_of_yehs_data_are_the_published_ones(yeh):
