@@ -19,6 +19,7 @@ from cemcast.records.simulation import as_export
 from cemcast.records.timeline import known_by
 from cemcast.registry.names import model_name
 from cemcast.settings import Settings
+from cemcast.studies.tables.example import example_table
 
 SIZES = {"small": Size(1, 730, 1), "usual": Size(5, 2000, 2), "large": Size(5, 4000, 10)}
 IMPORTS = "import pandas, pyarrow.parquet, mlflow, sqlalchemy, catboost, xgboost"
@@ -144,6 +145,13 @@ def study_steps(seed: int) -> Iterator[Step]:
         kind, *rest = line.split()
         builds, needs = kind == "fit", "fit" in rest
         yield Step(f"study {kind}", ["study", kind, *rest], files, builds, needs)
+    heat = {"heat.csv": example_table().to_csv(index=False)}
+    for line in [
+        "fit heat.csv --targets heat_12h,heat_72h,heat_168h,peak_rate --out heat",
+        "effect heat.csv --outcome heat_72h --dose slag --out slag",
+    ]:
+        words = line.split()
+        yield Step(f"study {words[0]}, the heat table", ["study", *words], heat, needs=False)
     yield Step("demo", ["demo"], needs=False)
 
 
