@@ -86,6 +86,10 @@ def page_times(browser: httpx.Client) -> dict[str, tuple[float, float]]:
     asks[WHAT_IF] = lambda: browser.get(
         PAGES + "what-if", params={"product": PRODUCT, "set.blaine": next(blaines)}
     )
+    asks["a typed analysis"] = lambda: browser.get(
+        PAGES + "what-if", params={"product": PRODUCT, "by": "typing", "set.blaine": next(blaines)}
+    )
+    asks["a cement's whole history"] = partial(browser.get, PAGES + "cement?from=1990-01-01")
     asks["POST /api/forecast"] = lambda: browser.post(
         "/api/forecast", json=[{"product": PRODUCT, "blaine": next(blaines), "so3": 3.0}]
     )

@@ -90,6 +90,22 @@ def serving(app):
             thread.join()
 
 
+def tab_to(page, target):
+    """Reach an element with the Tab key alone."""
+    element = target.element_handle()
+    for _ in range(120):
+        page.keyboard.press("Tab")
+        if element.evaluate("own => own === document.activeElement"):
+            return
+    raise AssertionError(f"the keyboard does not reach {target}")
+
+
+def press(page, role, name):
+    tab_to(page, page.get_by_role(role, name=name).first)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+
+
 def assert_usable(page):
     """The page fits a phone and a desk, and axe finds nothing serious on it."""
     findings = []

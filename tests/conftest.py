@@ -47,6 +47,17 @@ def chromium(lacking):
     return path or lacking("no chromium on PATH")
 
 
+@pytest.fixture(scope="module")
+def browser(chromium):
+    """Closed after each module: while it is open, Playwright holds the thread's event loop."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=chromium)
+        yield launched
+        launched.close()
+
+
 @pytest.fixture(scope="session")
 def read_only(lacking):
     """Make a folder read-only for a block. Permissions don't bind root, who gets a mount."""

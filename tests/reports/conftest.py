@@ -1,17 +1,6 @@
 import pytest
 
 
-@pytest.fixture(scope="module")
-def browser(chromium):
-    """Closed after each module: while it is open, Playwright holds the thread's event loop."""
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=chromium)
-        yield launched
-        launched.close()
-
-
 @pytest.fixture
 def open_page(browser, tmp_path):
     """Open HTML from a file, and fail if it asks for anything else or reports any error."""

@@ -84,17 +84,6 @@ def runs_at_once(monkeypatch):
     monkeypatch.setattr("cemcast.web.runs.Runs.start", start)
 
 
-@pytest.fixture(scope="module")
-def browser(chromium):
-    """Closed after each module: while it is open, Playwright holds the thread's event loop."""
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=chromium)
-        yield launched
-        launched.close()
-
-
 @pytest.fixture
 def open_app(browser):
     """Serve plants and follow the printed link. A script's error or an outside request fails."""

@@ -1,28 +1,12 @@
 """In a real browser, by keyboard, at 360 px and with axe."""
 
-from apps import DAY, ONE, assert_usable, history
+from apps import DAY, ONE, assert_usable, history, press, tab_to
 from playwright.sync_api import expect
 from processes import PATIENCE
 
 from cemcast.records.simulation import as_export
 from cemcast.web.pages import NAVIGATION
 from cemcast.workspace.kept.journal import read_journal
-
-MOST_TABS = 120
-
-
-def tab_to(page, element):
-    for _ in range(MOST_TABS):
-        page.keyboard.press("Tab")
-        if element.evaluate("element => element === document.activeElement"):
-            return
-    raise AssertionError(f"the keyboard does not reach {element}")
-
-
-def press(page, role, name):
-    tab_to(page, page.get_by_role(role, name=name).first)
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
 
 
 def test_a_new_user_gets_from_an_empty_folder_to_advice_by_keyboard(

@@ -1,6 +1,6 @@
 """The cement, sample, what-if, lab, journal, report, model and settings screens in Chromium."""
 
-from apps import DAY, ONE, SETTINGS, assert_usable, history
+from apps import DAY, ONE, SETTINGS, assert_usable, history, press, tab_to
 from labs import Plant
 from playwright.sync_api import expect
 
@@ -8,22 +8,6 @@ from cemcast.records.simulation import as_export
 
 HOME = "/plants/north/"
 MARKUP = """<i id="made">R&D "A" 'B'</i>"""
-
-
-def tab_to(page, target):
-    """Reach an element with the Tab key alone."""
-    element = target.element_handle()
-    for _ in range(120):
-        page.keyboard.press("Tab")
-        if element.evaluate("own => own === document.activeElement"):
-            return
-    raise AssertionError(f"the keyboard does not reach {target}")
-
-
-def press(page, role, name):
-    tab_to(page, page.get_by_role(role, name=name).first)
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
 
 
 def type_in(page, label, text):

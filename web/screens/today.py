@@ -45,6 +45,7 @@ def today(visit: Visiting) -> Response:
 
 def parts_of_today(look: Look) -> dict[str, Any]:
     current = [product for product in look.view.products if not product.idle]
+    current.sort(key=lambda product: not product.aims.levers)  # those with advice come first
     return {
         "today": [(product, list(mills_today(product, look.assessment))) for product in current],
         "steering": {product.name: list(steering_blocks(product)) for product in current},
