@@ -25,8 +25,10 @@ def trace_of(detection: Detection) -> Trace:
 
 def trace_of_silence(sampled: np.ndarray, as_of: date) -> Trace:
     """The samples of each calendar day, from the sampling days of a source that has gone quiet."""
-    since = sampled.max() + 1
-    days = np.arange(max(since - _BEFORE, sampled.min()), np.datetime64(as_of) + 1)[:_MOST]
+    day = np.timedelta64(1, "D")
+    since = sampled.max() + day
+    days = np.arange(max(since - _BEFORE * day, sampled.min()), np.datetime64(as_of) + day, day)
+    days = days[:_MOST]
     counts = np.bincount((sampled[sampled >= days[0]] - days[0]).astype(int), minlength=len(days))
     move = Move(since.item(), float(counts[days < since].mean()), 0.0)
     return _trace("", Shown.SAMPLES, DailySeries(days, counts.astype(float)), move)

@@ -62,7 +62,7 @@ class _Plant:
         return quality, LATE_GAIN * self.lab.noise * gain
 
     def dates(self, day: np.ndarray) -> np.ndarray:
-        return (np.datetime64(self.start) + day).astype("datetime64[ns]")
+        return (np.datetime64(self.start) + day * np.timedelta64(1, "D")).astype("datetime64[ns]")
 
 
 def simulate(
