@@ -17,7 +17,7 @@ import numpy as np
 
 from cemcast.forecast.models.arrays import ForecastRequests, SampleArrays
 from cemcast.forecast.models.hybrid import Hybrid
-from cemcast.forecast.models.level.covariance import age_correlation
+from cemcast.forecast.models.level.covariance import lasting_offsets
 from cemcast.forecast.models.model import Contributions, Prediction
 from cemcast.learning.filling import regress
 
@@ -25,7 +25,6 @@ _LEAST_DIFFERENCE = 0.07  # of the strength, for two cements that look alike
 _PER_DIFFERENCE_SEEN = 0.5
 _SPEED, _BY_AGE = 1.5, 0.25  # the standard deviations of speed and ε, over that of `overall`
 _ENOUGH = 3  # results of one age
-_SETTLED = 1.5  # standard deviations of the residuals by which their median may be off
 _WEAKEST, _STRONGEST = 1 / 6, 2.0  # times the expected strength; a result past these is a slip
 
 
@@ -76,8 +75,7 @@ class Borrowed:
         is_settled = ((~np.isnan(own.strengths)).sum(axis=0) >= _ENOUGH) & ~np.isnan(mean)
         slopes, unsettled = regress(np.outer(size, size) * shape, is_settled)
         mean = mean + np.nan_to_num(measured - mean) @ slopes
-        spread = _SETTLED * backbone.spread
-        offsets = unsettled + np.outer(spread, spread) * age_correlation(ages, 0.5)
+        offsets = unsettled + lasting_offsets(ages, backbone.spread)
         return Hybrid(replace(backbone, scaler=scaler, mean=mean), self.hybrid.boosters, offsets)
 
     def _without_slips(self, samples: SampleArrays) -> SampleArrays:

@@ -10,7 +10,7 @@ import pandas as pd
 from cemcast.forecast.models.arrays import SampleArrays, StrengthResults, thin
 from cemcast.forecast.models.backbone import Backbone, fit_backbone
 from cemcast.forecast.models.hybrid import Hybrid, WeightedBooster
-from cemcast.forecast.models.level.covariance import age_correlation, blocks, estimate
+from cemcast.forecast.models.level.covariance import blocks, estimate, lasting_offsets
 from cemcast.forecast.models.model import TimeFold, TunedRecipe
 from cemcast.learning.cores import on_all_cores
 from cemcast.learning.learners import LEARNERS, Learner, Params, fit_booster
@@ -21,7 +21,6 @@ FOLDS = 3
 MIN_TO_BOOST = 40  # results of one age
 MIN_SHARE_TO_BOOST = 0.4  # of the samples; an occasional test is not worth the time
 HANDED_OVER = 0.5  # the share of the slopes that the boosters learn, if the folds favour it
-OFFSET = 1.5  # how far a plant may have moved for good, in standard deviations of the residuals
 MOST_TO_ESTIMATE = 200  # samples a fold, for the covariance
 
 _SEARCHES = [
@@ -138,10 +137,7 @@ def tune_on(
 
 def _with_offsets(model: Hybrid, samples: SampleArrays) -> Hybrid:
     """Let the level settle wherever the plant has gone. It would else fall back to the old mean."""
-    spread = OFFSET * model.backbone.spread
-    return replace(
-        model, offsets=np.outer(spread, spread) * age_correlation(samples.layout.ages, 0.5)
-    )
+    return replace(model, offsets=lasting_offsets(samples.layout.ages, model.backbone.spread))
 
 
 def _search(

@@ -27,6 +27,7 @@ BLOCK = 70  # samples whose results are solved together in training
 _SHARES = (0.45, 0.25, 0.15, 0.2, 0.1)
 _CORRELATIONS = (0.4, 0.7, 0.7, 0.7, 0.7)
 _PRIOR_WEIGHT = 10.0  # in samples
+_OFFSET = 1.5  # how far a product may have moved for good, in standard deviations of the residuals
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,11 @@ def prior(ages: Sequence[int], spread: np.ndarray) -> np.ndarray:
     """The covariance to start from, given each age's standard deviation."""
     parts = zip(_SHARES, _CORRELATIONS, strict=True)
     return np.array([s * age_correlation(ages, c) for s, c in parts]) * np.outer(spread, spread)
+
+
+def lasting_offsets(ages: Sequence[int], spread: np.ndarray) -> np.ndarray:
+    """The covariance (ages, ages) of how far each mean may be off, given the residuals' spread."""
+    return np.outer(_OFFSET * spread, _OFFSET * spread) * age_correlation(ages, 0.5)
 
 
 def estimate(start: np.ndarray, observed: Observed) -> np.ndarray:

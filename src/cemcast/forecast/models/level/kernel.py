@@ -95,8 +95,9 @@ class Kernel:
         """K, of shape (n, n)."""
         day, age, ages = means.points.day, means.points.age, len(self.ages)
         # Looking the levels up in a table (lags, ages, ages) is quicker than summing them n² times.
+        # The lasting offset is among them, as a level that never fades.
         decay = closeness(np.arange(np.ptp(day) + 1), np.zeros(1))[..., 0]
-        by_lag = np.tensordot(decay.T, self.parts[LEVELS], 1)
+        by_lag = np.tensordot(decay.T, self.parts[LEVELS], 1) + self.offsets
         kernel = by_lag.take(np.abs(day[:, None] - day) * ages**2 + (age * ages)[:, None] + age)
         shared = (means.sample_weights @ means.sample_weights.T).tocoo()
         one, other = shared.coords
@@ -106,7 +107,7 @@ class Kernel:
             kernel[np.diag_indices_from(kernel)] += more
         kernel[one, other] += self.parts[SCATTER][age[one], age[other]] * shared.data
         kernel += between(self.per_input(means), age) * (means.inputs @ means.inputs.T)
-        return kernel + self.unsettled(means.points, means.points)
+        return self._with_assumed(kernel, means.points, means.points)
 
     def per_input(self, means: DailyMeans) -> np.ndarray:
         return self.parts[SLOPES] / max(means.inputs.shape[1], 1)
@@ -116,6 +117,10 @@ class Kernel:
         found = self.offsets[one.age].take(other.age, axis=1)
         if one.of_sibling.any() or other.of_sibling.any():
             found *= np.where(one.of_sibling[:, None] == other.of_sibling, 1, self.coupling)
+        return self._with_assumed(found, one, other)
+
+    def _with_assumed(self, found: np.ndarray, one: Points, other: Points) -> np.ndarray:
+        """Add to a covariance, in place, the part of U that the assumed effects bring."""
         rows, columns = np.flatnonzero(one.doubt), np.flatnonzero(other.doubt)
         one, other = one[rows], other[columns]
         apart = np.abs(one.day[:, None] - other.day)
