@@ -4,6 +4,7 @@ A product's nights depend on the others' records but not on their models, unless
 So the products of a long replay are taken through some weeks at a time in processes of their own.
 """
 
+import gc
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 from datetime import date
@@ -33,6 +34,8 @@ from cemcast.settings import Settings, parse_settings
 
 NIGHTS_AT_A_TIME = 35
 WORTH_PROCESSES = 100  # nights of all products together; fewer are done before a process is up
+# As in the command, the collector need not keep looking at all that the imports have made.
+_WORKERS = {"initializer": gc.set_threshold, "initargs": (50_000,), "max_nbytes": None}
 _FEED = ""  # in place of a product, for the alerts about the records as a whole
 
 
@@ -155,7 +158,7 @@ def _all_nights(
     names = sorted(set(records["product"]))
     is_long = len(names) > 1 and core_count() > 1 and len(names) * len(days) >= WORTH_PROCESSES
     # With one process more than the cores, no core idles while an odd product is finished.
-    parallel = Parallel(min(len(names), core_count() + 1), max_nbytes=None, batch_size=1)
+    parallel = Parallel(min(len(names), core_count() + 1), batch_size=1, **_WORKERS)
     memory, events = _Memory(), list[Event]()
     everything = [*names, _FEED]
     spans = list(batched(days, NIGHTS_AT_A_TIME, strict=False))
