@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cemcast.drift.errors import error_signals
+from cemcast.drift.checks.errors import error_signals
 from cemcast.drift.signals import detect, judge_directly
 from cemcast.forecast.training import train
 from cemcast.records.simulation import PRODUCTS, START, Shift, simulate
@@ -68,7 +68,7 @@ def test_a_history_of_wide_swings_halves_the_false_alarms_that_they_would_raise(
         return sum(bool(alarm(scored, last)) for last in range(200, 3000, 20))
 
     cautious = alarms()
-    monkeypatch.setattr("cemcast.drift.errors._MOST_CAUTION", 1)
+    monkeypatch.setattr("cemcast.drift.checks.errors._MOST_CAUTION", 1)
     assert cautious <= alarms() / 2
 
 

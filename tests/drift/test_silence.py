@@ -2,7 +2,7 @@ from datetime import date, timedelta
 
 import pandas as pd
 
-from cemcast.drift.silence import watch_source
+from cemcast.drift.checks.silence import watch_source
 from cemcast.records.simulation import simulate
 
 LAST = date(2024, 6, 28)

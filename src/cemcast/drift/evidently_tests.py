@@ -17,10 +17,10 @@ from evidently.metrics import ValueDrift
 from evidently.metrics.column_statistics import ValueDriftCalculation
 
 from cemcast.drift.causes import agrees
+from cemcast.drift.checks.survey import survey
 from cemcast.drift.episodes import Check, Episode
 from cemcast.drift.signals import ON_THE_WAY, Outcome, Signal, detect, judge_directly
 from cemcast.drift.statistics import STATISTICS, Statistic, range_misses, shortfall, surplus
-from cemcast.drift.survey import survey
 from cemcast.records.labels import label, unit
 from cemcast.records.timeline import known_by
 from cemcast.settings import Settings

@@ -7,12 +7,12 @@ from datetime import date
 import pandas as pd
 
 from cemcast.drift import causes
+from cemcast.drift.checks.silence import watch_source
+from cemcast.drift.checks.survey import survey
 from cemcast.drift.episodes import Check, Episode
 from cemcast.drift.intended import unintended
 from cemcast.drift.signals import Detection, Judge, detect, judge_directly
-from cemcast.drift.silence import watch_source
 from cemcast.drift.statistics import range_misses
-from cemcast.drift.survey import survey
 from cemcast.drift.traces import MOST_TRACES, trace_of
 from cemcast.drift.wording import describe
 from cemcast.settings import Settings

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from cemcast.drift.checks.feed import unit_factor
 from cemcast.drift.episodes import Check
-from cemcast.drift.feed import unit_factor
 from cemcast.drift.signals import Detection
 from cemcast.drift.statistics import range_misses, slide
 from cemcast.records.labels import label, with_unit

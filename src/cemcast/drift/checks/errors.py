@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from cemcast.drift import statistics
-from cemcast.drift.cement import LEAST_MPA, is_live, split
+from cemcast.drift.checks.cement import LEAST_MPA, is_live, split
 from cemcast.drift.episodes import Check
 from cemcast.drift.series.daily import DailySeries, by_day, sampling_days
 from cemcast.drift.signals import Move, Signal

@@ -7,9 +7,9 @@ from functools import partial
 
 import pandas as pd
 
-from cemcast.drift.cement import STALE, cement_signals
-from cemcast.drift.errors import error_signals
-from cemcast.drift.feed import stopped_signals, unit_signals
+from cemcast.drift.checks.cement import STALE, cement_signals
+from cemcast.drift.checks.errors import error_signals
+from cemcast.drift.checks.feed import stopped_signals, unit_signals
 from cemcast.drift.series.daily import RecentSamples
 from cemcast.drift.signals import Signal
 from cemcast.records.checks.screening import screen
