@@ -4,6 +4,7 @@ BIN := .venv/bin
 COMPILE := --compile-bytecode
 # The editable install links each file, so it is redone when a folder gains or loses one.
 FOLDERS := $(shell find src/cemcast cli deployments flows registry tasks web -type d ! -name __pycache__)
+unexport PYTHONDONTWRITEBYTECODE # or each process would compile its imports again
 
 .PHONY: demo test lint benchmark install
 
@@ -12,6 +13,8 @@ demo: install
 
 # One thread each, or two workers on two cores spend their time waiting for each other.
 # The files run in the order of their names: xdist would leave those with few, long tests for last.
+# Most installed modules are never imported, so here they are compiled only when they are.
+test: COMPILE :=
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 

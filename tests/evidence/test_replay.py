@@ -43,8 +43,8 @@ def test_a_new_cement_gets_one_provisional_model_on_the_day_of_its_first_early_r
     main, other, new, _ = PRODUCTS
     products = [Cement(main), Cement(other), Cement(new, start=START + timedelta(days=62))]
     records = known_by(simulate(66, products=products), START + timedelta(days=66), {})
-    records.loc[records["sampled_at"] == str(FROM), "strength_28d"] = 60.0  # something to score
-    found = replay(records, FROM, Settings(products={new: {"like": main}}))
+    settings = Settings(target_age=7, products={new: {"like": main}})
+    found = replay(records, FROM - timedelta(days=1), settings)
     (lent,) = found.events.query("product == @new and event != 'alert'").itertuples()
     assert (lent.date, lent.event) == (START + timedelta(days=64), "promoted")
     assert f"borrowed from {main}" in lent.detail

@@ -27,13 +27,14 @@ SILENTLY_REWRITTEN = [
     "notifications/news/*",
     ".cache/*.parquet",
 ]
-NAMED_AND_PASSED = [
-    "records/ledger.parquet",
-    "forecasts/2023-04.parquet",
-    "alerts/episodes.json",
-    "alerts/*.html",
-    "mlflow/artifacts/*/*/artifacts/*.png",
-    "mlflow/artifacts/*/*/artifacts/evidently.html",
+NAMED_AND_PASSED = [  # each list is harmed at once
+    [
+        "records/ledger.parquet",
+        "forecasts/2023-04.parquet",
+        "alerts/*.html",
+        "mlflow/artifacts/*/*/artifacts/*.png",
+    ],
+    ["alerts/episodes.json", "mlflow/artifacts/*/*/artifacts/evidently.html"],
 ]
 CHAMPIONS = [f"{MODEL}/MLmodel", f"{MODEL}/artifacts/forecaster/forecaster.json"]
 REFUSED = {"records/exports.db": "records", "mlflow/mlflow.db": "mlflow"}
@@ -92,13 +93,14 @@ def test_files_that_hold_nothing_of_their_own_are_written_again(root, harm):
 
 
 @either_harm
-@pytest.mark.parametrize("pattern", NAMED_AND_PASSED)
-def test_a_file_that_a_run_can_do_without_is_named_once_and_rebuilt(root, pattern, harm, receiver):
-    path = harmed(root, pattern, harm)
-    notice = f"{path} is missing or damaged."
-    assert notice in "".join(nightly(root, NEXT).lines)
-    assert notice in receiver.messages[0]
-    assert notice in (root / "report.html").read_text(encoding="utf-8")
+@pytest.mark.parametrize("patterns", NAMED_AND_PASSED)
+def test_files_that_a_run_can_do_without_are_named_once_and_rebuilt(root, patterns, harm, receiver):
+    paths = [harmed(root, pattern, harm) for pattern in patterns]
+    told, page = nightly(root, NEXT).lines, (root / "report.html").read_text(encoding="utf-8")
+    for notice in (f"{path} is missing or damaged." for path in paths):
+        assert notice in "".join(told)
+        assert notice in receiver.messages[0]
+        assert notice in page
     assert_sound(root)
     plant = view(root, NEXT)
     (page,) = plant.drift_pages.values()
