@@ -41,9 +41,13 @@ def home(tmp_path_factory):
 def command(cemcast, folder, home, export):
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "PREFECT_"))}
     environment |= {"HOME": str(home), "USERPROFILE": str(home)}
+    started = set()
 
-    def run(*arguments, **options):
-        return cemcast(*arguments, cwd=folder, env=environment, **options)
+    def run(*arguments):
+        """Each kind of command is started from nothing once, which shows what it writes at home."""
+        is_new = arguments[0] not in started
+        started.add(arguments[0])
+        return cemcast(*arguments, cwd=folder, **({"env": environment} if is_new else {}))
 
     run.told = [run("run", export, "--as-of", d).stderr for d in ("2019-06-30", "2019-12-31", LAST)]
     return run

@@ -19,6 +19,7 @@ def unpack(tmp_path_factory):
 
 
 @pytest.fixture
-def receiver():
+def receiver(monkeypatch):
     with receiving() as hook:
+        monkeypatch.setenv("CEMCAST_NOTIFY", hook.address)
         yield hook

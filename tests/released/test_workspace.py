@@ -8,7 +8,6 @@ import mlflow
 import pandas as pd
 import pytest
 from plants import load_records
-from processes import environment
 
 from cemcast.records.columns import KEY
 from cemcast.workspace.folder import open_workspace
@@ -102,8 +101,7 @@ def test_every_version_loads_through_mlflow_and_forecasts_as_it_did(folder, stat
 def test_the_next_night_adds_its_own_and_repeats_nothing(cemcast, unpack, name, receiver):
     folder, night = unpack(name), LAST_RUN + timedelta(days=1)
     before = load_issued(open_workspace(folder / "plant", night))
-    env = environment(CEMCAST_NOTIFY=receiver.address)
-    assert "Stored 1 new sample" in cemcast("run", "--as-of", night, cwd=folder, env=env).stderr
+    assert "Stored 1 new sample" in cemcast("run", "--as-of", night, cwd=folder).stderr
 
     after = load_issued(open_workspace(folder / "plant", night))
     tonight = after["issued_on"] == str(night)
