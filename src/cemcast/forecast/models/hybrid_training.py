@@ -22,6 +22,8 @@ MIN_TO_BOOST = 40  # results of one age
 MIN_SHARE_TO_BOOST = 0.4  # of the samples; an occasional test is not worth the time
 HANDED_OVER = 0.5  # the share of the slopes that the boosters learn, if the folds favour it
 MOST_TO_ESTIMATE = 200  # samples a fold, for the covariance
+# With more results than this, CatBoost is slow, and rough fits are nearly as good as careful ones.
+LONG_HISTORY = 1000
 
 _SEARCHES = [
     Search(
@@ -33,7 +35,6 @@ _SEARCHES = [
         },
         {"iterations": 400, "border_count": 32},
         trials=4,
-        stride=3,
     ),
     Search(
         "xgboost",
@@ -46,6 +47,7 @@ _SEARCHES = [
         trials=6,
     ),
 ]
+_ROUGH_SEARCHES = [replace(_SEARCHES[0], stride=3), _SEARCHES[1]]
 _FIRST_TRIAL = {
     "catboost": {"depth": 4, "learning_rate": 0.05, "l2_leaf_reg": 3.0},
     "xgboost": {"max_depth": 3, "learning_rate": 0.06, "min_child_weight": 8},
@@ -126,8 +128,10 @@ def tune_on(
     params: dict[str, Any] = {}
     models, trials = [Hybrid(backbone) for backbone in backbones], pd.DataFrame()
     if splits and samples.layout.inputs:
-        params, trials = _search(splits, start, seed)
-        params, models = _share_and_blend(learned, scored, params, seed)
+        is_long = len(samples.training_rows()) > LONG_HISTORY
+        searches = _ROUGH_SEARCHES if is_long else _SEARCHES
+        params, trials = _search(searches, splits, start, seed)
+        params, models = _share_and_blend(searches, learned, scored, params, seed)
 
     covariance = _covariance(samples, folds, models)
     params |= {"ages": list(samples.layout.ages), "covariance": covariance.tolist()}
@@ -141,7 +145,7 @@ def _with_offsets(model: Hybrid, samples: SampleArrays) -> Hybrid:
 
 
 def _search(
-    splits: Sequence[Split], start: Params, seed: int
+    searches: Sequence[Search], splits: Sequence[Split], start: Params, seed: int
 ) -> tuple[dict[str, Any], pd.DataFrame]:
     """Each learner's best parameters, and the trials of both."""
 
@@ -149,12 +153,13 @@ def _search(
         first = start.get(search.learner, _FIRST_TRIAL[search.learner])
         return tune(search, splits[::-1], seed, first)  # the largest fold prunes best
 
-    found = on_all_cores(run, _SEARCHES)
-    params = {str(s.learner): t.params for s, t in zip(_SEARCHES, found, strict=True)}
+    found = on_all_cores(run, searches)
+    params = {str(s.learner): t.params for s, t in zip(searches, found, strict=True)}
     return params, pd.concat([t.trials for t in found], ignore_index=True)
 
 
 def _share_and_blend(
+    searches: Sequence[Search],
     learned: Sequence[_BoosterTargets],
     scored: Sequence[_BoosterTargets],
     params: dict[str, Any],
@@ -162,25 +167,31 @@ def _share_and_blend(
 ) -> tuple[dict[str, Any], list[Hybrid]]:
     """The parameters with the share to hand over and the blend's weight, and each fold's model.
 
-    XGBoost alone chooses the share, since it is much the quicker of the two.
+    Where the search for CatBoost was rough, the quicker XGBoost alone chooses the share.
     """
+    catboost, xgboost = searches
 
-    def boost(learner: Learner, share: float) -> tuple[list[list[WeightedBooster]], np.ndarray]:
+    def boost(search: Search, share: float) -> tuple[list[list[WeightedBooster]], np.ndarray]:
         """Each fold's boosters, and what they miss of its unseen results."""
-        (search,) = (search for search in _SEARCHES if search.learner == learner)
-        given = learner, search.rough(params[learner]), share, seed
+        given = search.learner, search.rough(params[search.learner]), share, seed
         fitted, missed = on_all_cores(lambda targets: _chain(targets, *given), learned), []
         for boosters, unseen in zip(fitted, scored, strict=True):
             inputs, left = unseen.at(len(unseen.backbone.mean) - 1, share)
             missed.append(left - sum(each.predict(inputs) for each in boosters))
         return fitted, np.hstack(missed)
 
-    tried = {share: boost("xgboost", share) for share in (0.0, HANDED_OVER)}
-    share = min(tried, key=lambda share: np.sum(tried[share][1] ** 2))
-    fitted, missed = zip(boost("catboost", share), tried[share], strict=True)
-    params = params | {"handed_over": share, "catboost_weight": _catboost_weight(*missed)}
-    folds = zip(learned, *fitted, strict=True)
-    return params, [_assemble(targets, one + other, params) for targets, one, other in folds]
+    def blend(share: float) -> tuple[float, dict[str, Any], list[Hybrid]]:
+        (first, missed), (second, other) = boost(catboost, share), tried[share]
+        weight = _catboost_weight(missed, other)
+        chosen = params | {"handed_over": share, "catboost_weight": weight}
+        folds = zip(learned, first, second, strict=True)
+        models = [_assemble(targets, one + two, chosen) for targets, one, two in folds]
+        return float(np.sum((weight * missed + (1 - weight) * other) ** 2)), chosen, models
+
+    tried = {share: boost(xgboost, share) for share in (0.0, HANDED_OVER)}
+    best = min(tried, key=lambda share: np.sum(tried[share][1] ** 2))
+    options = map(blend, [best] if catboost.stride > 1 else tried)
+    return min(options, key=lambda option: option[0])[1:]
 
 
 def _chain(
