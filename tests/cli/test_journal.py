@@ -35,3 +35,11 @@ def test_an_entry_cannot_change_a_day_before_the_last_run(trained):
     with pytest.raises(InputError, match="last ran as of"):
         trained.run("log", "Late", day=DAY - timedelta(days=1))
     assert not (trained.root / "journal.jsonl").exists()
+
+
+def test_one_withdrawn_result_is_blank_and_not_called_overdue(trained):
+    sample = trained.on().records.dropna(subset="strength_28d").iloc[-20]["sample_id"]
+    said = trained.run("log", "Cracked prism", "--sample", sample, "--result", "28d").stderr
+    assert "withdrew the 28-day strength" in said
+    assert trained.on().records.set_index("sample_id")["strength_28d"].isna()[sample]
+    assert "is overdue" not in (trained.root / "report.html").read_text(encoding="utf-8")

@@ -4,14 +4,14 @@ import io
 
 import pandas as pd
 import pytest
-from apps import DAY, ONE, SETTINGS, Person, history, words
+from apps import DAY, ONE, Person, history, words
 from labs import Plant
 
 from cemcast.records.simulation import as_export
 from cemcast.web.access.policy import Policy
 from cemcast.web.app import create_app
 
-SHEET = history()
+SHEET = history(products=1)
 ODD = SHEET.index[(SHEET["product"] == ONE) & (SHEET["sampled_at"] == "2023-03-01")][0]
 SHEET.loc[ODD, "strength_7d"] = 27.5
 NUMBER = SHEET.loc[ODD, "sample_id"]
@@ -20,7 +20,7 @@ FIND = f"cement/find?number={NUMBER}"
 
 @pytest.fixture
 def lab(tmp_path):
-    lab = Plant(tmp_path / "north", SETTINGS)
+    lab = Plant(tmp_path / "north")
     lab.pull(DAY, as_export(SHEET))
     return lab
 
