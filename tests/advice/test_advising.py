@@ -151,7 +151,7 @@ def test_a_lever_with_no_column_needs_a_logged_set_point(steering, day):
     run = steering(target=53)
     advice = advised(run, day(0), unreported)
     assert advice.mills == ()
-    assert advice.needs == ("The records don't show clinker on Mill 1. Log its set point.",)
+    assert advice.needs == ("The latest records don't show clinker on Mill 1. Log its set point.",)
     run.set(day(-20), "Mill 1", {"clinker": 87})
     run.set(day(-10), "Mill 1", {"clinker": 88.8})
     (mill,) = advised(run, day(0), unreported).mills

@@ -14,6 +14,7 @@ from cemcast.reports.periodic.books import a_month, open_books
 from cemcast.reports.periodic.month import month_report
 from cemcast.workspace.advised import drop_advised_after, keep_advised, load_advised
 from cemcast.workspace.folder import open_workspace
+from cemcast.workspace.kept.journal import add_to_journal
 from cemcast.workspace.logbook import Draft, entry_from
 
 LEVERS = """
@@ -82,6 +83,16 @@ def test_kept_advice_follows_a_renamed_product_and_mill_but_not_one_moved_sample
     assert kept(plant, 91)[["product", "mill"]].to_numpy().tolist() == [["A", "M1"]]
     plant.pull(92, sheet().assign(product="B", mill="North"))
     assert kept(plant, 92)[["product", "mill"]].to_numpy().tolist() == [["B", "North"]]
+
+
+def test_a_logged_set_point_follows_a_renamed_mill_but_not_one_moved_sample(plant):
+    draft = Draft("As advised", mill="M1", set_points=["blaine=390"])
+    add_to_journal(plant.root, entry_from(draft, plant.store(90), as_day(90)))
+    plant.pull(91, sheet().assign(mill=lambda rows: rows["mill"].mask(rows.index == 90, "M2")))
+    assert plant.store(91).journal.set_points("A", "M1", as_day(91)) == {"blaine": 390}
+    plant.pull(92, sheet().assign(mill="North"))
+    assert plant.store(92).journal.set_points("A", "North", as_day(92)) == {"blaine": 390}
+    assert plant.store(91).journal.events[0].mill == "M1"
 
 
 def test_the_month_shows_what_was_followed_and_what_changed_with_it(plant):

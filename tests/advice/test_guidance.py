@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from plant_views import TODAY
 
+from cemcast.advice.given_away import per_unit
 from cemcast.advice.guidance import COLUMNS
 from cemcast.drift.episodes import Check, Episode
 from cemcast.learning.estimate import Estimate
@@ -16,6 +17,8 @@ from cemcast.records.timeline import known_by
 from cemcast.reports.advice import mill_line
 from cemcast.reports.plant.morning import render_plant
 from cemcast.reports.plant.steering import steering_lines
+from cemcast.workspace.history.journal import Journal
+from cemcast.workspace.kept.journal import PlantEvent
 
 NAME = "CEM II/A-L 42.5 R"
 CLINKER = {"range": [80, 94], "step": 1, "effect": 0.5, "early_effect": 0.25}
@@ -80,6 +83,8 @@ def test_without_prices_it_gives_the_physical_amounts_and_calls_them_assumed(pla
     assert saving.kwh.value == pytest.approx(3.1 * 100 * saving.mpa / 54, rel=0.02)
     assert "The effect of Blaine and the grinding energy are assumed." in told(view)
     assert "For each 1,000 t of cement" in told(view)
+    halved = plant({"blaine": BLAINE | {"effect": 0.015}}).products[0].advice.levers[0]
+    assert per_unit(halved)[1] == pytest.approx(per_unit(saving.levers[0])[1])
     own = plant({"blaine": BLAINE | {"kwh": 0.1, "effect": 0.05}}, {"floor": 52})
     saving = own.products[0].guidance.given_away.saving
     assert saving.kwh.value == pytest.approx(2 * saving.mpa)
@@ -95,6 +100,24 @@ def test_no_more_is_promised_than_the_range_allows_or_than_is_left(plant, record
     away = plant(records=lowered).products[0].guidance.given_away
     assert away.closed == pytest.approx(3)
     assert away.saving.mpa == pytest.approx(away.mpa.value - 3, abs=0.2)
+
+
+def test_a_logged_move_of_an_unreported_lever_is_not_promised_again(plant, records):
+    days = {92: TODAY - timedelta(100), 89: TODAY - timedelta(10)}
+    events = [
+        PlantEvent(day=d, date=d, text="", set_points={"clinker": x}) for x, d in days.items()
+    ]
+    view = plant(records=records.drop(columns="clinker"), journal=Journal(tuple(events)))
+    assert view.products[0].guidance.given_away.closed == pytest.approx(1.5)
+
+
+def test_a_plant_that_forecasts_from_day_2_on_still_gets_advice_to_weaken(plant):
+    view = plant(aims={"stages": [2]})
+    view.forecasts.drop(index=[198, 199], inplace=True)
+    assert (rows_of(view)["advised"] == 91).all()
+    view = plant()
+    view.forecasts.drop(index=[199], inplace=True)
+    assert "has no forecast" in view.products[0].advice.mills[1].reason
 
 
 def test_a_target_below_the_safe_one_is_named_and_left_as_it_is(plant):

@@ -17,6 +17,7 @@ from cemcast.settings import Settings, Source, parse_settings
         ("CEM I 52.5 N", {"clinker": 92.0, "gypsum": 5.0}, {"clinker": (91, 95)}),
         ("CEM II/A-L 42.5 R", {"limestone": 19.0}, {"limestone": (16, 20)}),
         ("CPN 50", {"residue_45": 1.5, "slag": 1.0}, {"residue_45": (0, 4), "slag": (0, 4)}),
+        ("CEM III/A 42.5 N", {"clinker": 45.0, "slag": 50.0}, {"slag": (47, 53)}),
         ("CEM I 52.5 N", {"so3": 3.0, "slag": 0.0}, {}),
     ],
 )

@@ -1,6 +1,9 @@
 import pytest
 
+from cemcast.advice.advising import advise
 from cemcast.advice.result import Basis
+from cemcast.records.simulation.wandering import PRODUCT
+from cemcast.workspace.history.journal import Journal
 
 HALF = {"blaine": {"range": [380, 500], "step": 10, "effect": 0.015}}
 
@@ -34,6 +37,32 @@ def test_a_trial_that_was_never_made_changes_no_effect(steering, day):
     (lever,) = with_trial(steering(HALF), day, made=False).advise(day(60)).levers
     assert (lever.effect.value, lever.basis) == (pytest.approx(0.015), Basis.PLANT)
     assert lever.trials[0].remark == "The samples show no move on those days."
+
+
+@pytest.mark.parametrize("lost", [2.6, 4])
+def test_a_lever_whose_trial_shows_nothing_or_the_opposite_is_not_steered(steering, day, lost):
+    run = with_trial(steering({"blaine": {"range": [380, 500]}}, target=54), day)
+    records = run.plant.records(day(60))
+    records.loc[records["blaine"] > 450, records.filter(like="strength").columns] -= lost
+    advice = advise(records, PRODUCT, day(60), run.settings, Journal(tuple(run.events)))
+    assert advice.mills == ()
+    assert "Blaine fineness is not steered, since its trials" in advice.needs[0]
+
+
+def test_trials_on_the_same_days_count_once_or_not_at_all(steering, day):
+    run = with_trial(steering(HALF | {"clinker": {"range": [80, 94]}}), day)
+    once = run.advise(day(60)).levers[0]
+    twice = with_trial(run, day).advise(day(60)).levers[0]
+    assert twice.effect.lower == pytest.approx(once.effect.lower, rel=0.02)
+    assert "entry 2" in twice.trials[0].remark
+    run.set(day(2), "Mill 1", {"clinker": 90}, trial_until=day(13))
+    assert Basis.TRIAL not in [lever.basis for lever in run.advise(day(60)).levers]
+
+
+def test_a_planned_trial_stays_above_the_safe_target(steering, day):
+    run = steering({"clinker": {"range": [80, 87]}}, aims={"floor": 51})
+    (lever,) = run.advise(day(0)).levers
+    assert -1.2 < lever.plan.move * lever.effect.value < 0
 
 
 def test_set_points_that_follow_the_strength_are_no_evidence(steering, day):

@@ -1,14 +1,18 @@
 """`forecast` in all its forms."""
 
+from datetime import timedelta
+
 import openpyxl
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from trained_plant import DAY, FIRST_RUN, ONE, OTHER
 
+from cemcast.advice.advising import advise
 from cemcast.errors import InputError
 from cemcast.records.columns import KEY
-from cemcast.workspace.kept.journal import PlantEvent, add_to_journal
+from cemcast.records.simulation import START
+from cemcast.workspace.kept.journal import EventKind, PlantEvent, add_to_journal
 
 RELEASED = "sampled_at,sample_id,product,stage,forecast,lower,upper,risk,model_version"
 
@@ -81,6 +85,24 @@ def test_a_move_changes_each_mills_latest_sample_by_the_plants_own_figure(traine
     assert moved["unchanged"].tolist() == usual["forecast"].tolist()
     assert moved["change"].tolist() == pytest.approx(list(0.05 * (360 - latest["blaine"])), abs=0.1)
     assert moved.at[0, "moves"] == f"Blaine fineness {latest['blaine'].iloc[0]:g} to 360 m²/kg"
+
+
+@pytest.mark.parametrize("is_tried", [False, True])
+def test_a_move_does_what_the_advice_expects_of_it(trained, is_tried):
+    trained.lab.configure(f'[products."{ONE}".levers.clinker]\nrange = [85, 99]')
+    first, last = DAY - timedelta(60), DAY - timedelta(47)
+    usual = PlantEvent(day=DAY, date=START, text="Recipe", set_points={"clinker": 95})
+    add_to_journal(trained.root, usual)
+    if is_tried:
+        trial = {"kind": EventKind.TRIAL, "date": first, "until": last}
+        add_to_journal(
+            trained.root, usual.model_copy(update=trial | {"set_points": {"clinker": 88}})
+        )
+    plant = trained.on()
+    (lever,) = advise(plant.records, ONE, DAY, plant.settings, plant.journal).levers
+    assert (lever.effect.value < 0.4) == is_tried  # since the cement took no notice
+    moved = trained.table("forecast", "--set", "clinker=90")
+    assert moved["change"].tolist() == pytest.approx([-5 * lever.effect.value] * 2, abs=0.05)
 
 
 def test_an_input_that_the_lab_does_not_report_moves_from_its_logged_set_point(trained):

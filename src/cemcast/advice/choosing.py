@@ -48,11 +48,29 @@ class Choice:
         """The limits that these set points leave no room in, for one more move."""
         moves = np.array([point.move for point in points])
         least = np.array([point.lever.resolution for point in points])
-        return [
+        names = (
             room.name
             for room in self.rooms
             if room.left - moves @ room.slopes < (np.abs(room.slopes) * least).max()
-        ]
+        )
+        return list(dict.fromkeys(names))
+
+    def overstepped(self, points: Sequence[SetPoint], mpa: float) -> list[str]:
+        """The limits that these set points are past, by moves of more than `mpa`."""
+        slopes, left = self._limits
+        past = slopes @ [point.move for point in points] - left
+        names = (room.name for room, by in zip(self.rooms, past, strict=False) if by > mpa)
+        return list(dict.fromkeys(names))
+
+    @cached_property
+    def spans(self) -> dict[str, tuple[float, float]]:
+        """How far each lever could go down and up by itself, in however many steps."""
+        slopes, left = self._limits
+        slopes, left = np.vstack([slopes, -self._effects]), np.append(left, self.most_loss).clip(0)
+        return {
+            point.lever.column: (_furthest(-own, left), _furthest(own, left))
+            for point, own in zip(self.points, slopes.T, strict=True)
+        }
 
     @property
     def breach(self) -> float:
@@ -96,8 +114,9 @@ class Choice:
         """A lever that stands outside its range goes no further out."""
         low, high = point.lever.range
         if self.steps_from:
-            start, step = self.steps_from[point.lever.column], point.lever.step
-            low, high = np.clip([low, high], start - step, start + step).tolist()
+            step = point.lever.step
+            for start in self.steps_from[point.lever.column], point.now:
+                low, high = np.clip([low, high], start - step, start + step).tolist()
         return min(low, point.now), max(high, point.now)
 
     def _roundings(self, point: SetPoint, ideal: float) -> list[float]:
@@ -132,6 +151,10 @@ class Choice:
             [(0, most) for most in (*high, *-low, *[None] * (limits + 2))],
         ).x
         return found[:count] - found[count : 2 * count]
+
+
+def _furthest(slopes: np.ndarray, left: np.ndarray) -> float:
+    return float((left[slopes > 0] / slopes[slopes > 0]).min())
 
 
 def cheapest(advice: Advice, mill: MillAdvice | str, mpa: float) -> tuple[SetPoint, ...]:

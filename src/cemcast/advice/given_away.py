@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from cemcast.advice.choosing import cheapest
+from cemcast.advice.estimating.positions import Positions
 from cemcast.advice.estimating.samples import MillSamples
-from cemcast.advice.levers import BLENDED
+from cemcast.advice.levers import BLENDED, slopes
 from cemcast.advice.result import Advice, Lever, SetPoint
 from cemcast.advice.safe_target import SafeTarget
-from cemcast.forecast.beyond.effects import family
+from cemcast.forecast.beyond.effects import LATE_AGE, Effects, family
 from cemcast.learning.estimate import TAIL, Estimate, Z
+from cemcast.workspace.kept.journal import PlantEvent
 
 RECENT_DAYS = 60  # of samples, up to the latest that has its result
 FEWEST_RESULTS = 5
@@ -53,8 +55,10 @@ class GivenAway:
     risk_after: float
 
 
-def given_away(samples: MillSamples, safe: SafeTarget, advice: Advice) -> GivenAway | None:
-    """None without a safe target, or without recent results."""
+def given_away(
+    samples: MillSamples, safe: SafeTarget, advice: Advice, events: Sequence[PlantEvent] = ()
+) -> GivenAway | None:
+    """None without a safe target, or without recent results. `events` are the product's."""
     strengths = samples.strengths[:, -1]
     tested = np.isfinite(strengths)
     recent = tested & (samples.day > samples.day[tested].max(initial=0) - RECENT_DAYS)
@@ -62,19 +66,25 @@ def given_away(samples: MillSamples, safe: SafeTarget, advice: Advice) -> GivenA
         return None
     mean = float(strengths[recent].mean())
     gap = Estimate.normal(mean - safe.mpa, _error(strengths[recent], samples.day[recent]))
-    closed = _closed_since(samples, recent, advice)
+    closed = _closed_since(samples, recent, advice, events)
     left = gap.about(gap.value - closed)
-    saving = _saving(advice, left, mean) if left.value >= WORTH_CLOSING else None
+    saving = _saving(advice, left) if left.value >= WORTH_CLOSING else None
     after = mean - closed - (saving.mpa if saving else max(left.value, 0))
     risks = safe.risk(mean - closed), safe.risk(round(after, 6))
     return GivenAway(int(recent.sum()), mean, gap, closed, saving, *risks)
 
 
-def per_unit(lever: Lever, strength: float) -> tuple[float, float, float | None, float | None]:
+def per_unit(lever: Lever) -> tuple[float, float, float | None, float | None]:
     """The clinker, kWh, money and CO2 that one unit more takes, in a `Saving`'s order and units."""
     clinker = 0.01 * ((lever.column == "clinker") - (lever.column in BLENDED))
-    assumed = KWH_PER_PERCENT * 100 * lever.effect.value / strength
-    return clinker, assumed if is_kwh_assumed(lever) else lever.kwh or 0.0, lever.cost, lever.co2
+    kwh = _assumed_kwh(lever) if is_kwh_assumed(lever) else lever.kwh or 0.0
+    return clinker, kwh, lever.cost, lever.co2
+
+
+def _assumed_kwh(lever: Lever) -> float:
+    """Grinding takes the same power whatever a plant finds that it does to strength."""
+    effects = Effects({lever.column: lever.usual}, {LATE_AGE: 100.0}, {})  # so that MPa are %
+    return KWH_PER_PERCENT * slopes(effects, lever.column)[LATE_AGE]
 
 
 def is_kwh_assumed(lever: Lever) -> bool:
@@ -89,18 +99,21 @@ def _error(results: np.ndarray, days: np.ndarray) -> float:
     return float(np.sqrt(max(between, results.var(ddof=1) / len(results))))
 
 
-def _closed_since(samples: MillSamples, recent: np.ndarray, advice: Advice) -> float:
+def _closed_since(
+    samples: MillSamples, recent: np.ndarray, advice: Advice, events: Sequence[PlantEvent]
+) -> float:
     """The MPa by which the mills are now set weaker than for the recent results."""
     weaker = np.zeros(len(advice.mills))
+    stood = {x.column: Positions(x.column, samples, events, x.resolution) for x in advice.levers}
     for at, mill in enumerate(advice.mills):
         for point in mill.set_points:
-            then = samples.values(point.lever.column)[recent & (samples.mill == mill.mill)]
+            then = stood[point.lever.column].of_samples[recent & (samples.mill == mill.mill)]
             if np.isfinite(then).any():
                 weaker[at] += (np.nanmean(then) - point.now) * point.lever.effect.value
     return float(weaker.mean()) if weaker.sum() > LASTING_MOVE * len(weaker) else 0.0
 
 
-def _saving(advice: Advice, gap: Estimate, strength: float) -> Saving | None:
+def _saving(advice: Advice, gap: Estimate) -> Saving | None:
     """Each running mill is taken to grind an equal share."""
 
     def moves(mpa: float) -> list[SetPoint]:
@@ -114,7 +127,7 @@ def _saving(advice: Advice, gap: Estimate, strength: float) -> Saving | None:
     levers = tuple({point.lever.column: point.lever for point in likely}.values())
     cases = [likely, *map(moves, _ends(gap, levers))]
 
-    rates = {lever.column: np.array(per_unit(lever, strength), float) for lever in advice.levers}
+    rates = {lever.column: np.array(per_unit(lever), float) for lever in advice.levers}
     totals = [-sum((p.move * rates[p.lever.column] for p in case), np.zeros(4)) for case in cases]
     clinker, kwh, money, co2 = (
         Estimate(*map(float, (own[0], np.nanmin(own), np.nanmax(own))))

@@ -7,7 +7,7 @@ from datetime import date
 import pandas as pd
 
 from cemcast.advice.advising import advise
-from cemcast.advice.estimating.samples import MillSamples
+from cemcast.advice.estimating.samples import FRESH_DAYS, MillSamples
 from cemcast.advice.given_away import GivenAway, given_away
 from cemcast.advice.result import Advice, MillAdvice
 from cemcast.advice.safe_target import SafeTarget, safe_target
@@ -52,19 +52,25 @@ class Grounds:
         records = self.lab.at_worst(self.records) if self.lab else self.records
         given = records, product, self.day, self.settings
         safe, samples = safe_target(*given), MillSamples.of(*given)
-        doubts = dict(self._doubts(samples))
-        advice = advise(*given, self.journal, safe_target=self._floor(product, safe), doubts=doubts)
-        return Guidance(advice, safe, given_away(samples, safe, advice))
+        doubts = dict(self._doubts(product, samples))
+        advice = advise(*given, self.journal, safe_target=safe.mpa, doubts=doubts)
+        events = self.journal.events_of(product) if self.journal else []
+        return Guidance(advice, safe, given_away(samples, safe, advice, events))
 
-    def _floor(self, product: str, safe: SafeTarget) -> float | None:
-        return self.settings.product(product).floor if safe.mpa is None else safe.mpa
-
-    def _doubts(self, samples: MillSamples) -> Iterator[tuple[str | None, str]]:
+    def _doubts(self, product: str, samples: MillSamples) -> Iterator[tuple[str | None, str]]:
         if self.lab or self.doubt:
             yield None, "the lab is in doubt" if self.lab else self.doubt
             return
         outside = {tuple(row[:-1]): row[-1] for row in _values(self.forecasts, [*KEY, "outside"])}
-        latest = dict(zip(samples.mill.tolist(), _values(samples.table, KEY), strict=True))
+        # A plant that forecasts from an early strength on has none yet for its youngest samples.
+        first = min(self.settings.product(product).stages or self.settings.stages or [0])
+        is_young = samples.day > self.day.toordinal() - (first and first + FRESH_DAYS)
+        keys = _values(samples.table, KEY)
+        latest = dict.fromkeys(samples.running, ()) | {
+            mill: sample
+            for mill, sample, young in zip(samples.mill.tolist(), keys, is_young, strict=True)
+            if sample in outside or not young
+        }
         for mill, sample in latest.items():
             if sample not in outside:
                 yield mill, "its latest sample has no forecast"

@@ -1,9 +1,11 @@
 """The room that a mill's levers have before the cement breaks a limit."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from cemcast.advice.estimating.mills import Mill
 from cemcast.advice.estimating.samples import MillSamples
 from cemcast.advice.levers import BLENDED
 from cemcast.advice.result import Lever, Room
@@ -17,33 +19,31 @@ from cemcast.records.labels import label
 CLEARANCE, SINGLE_CLEARANCE = 2.0, 3.0
 LATEST = 20  # samples that say where a chemical result stands
 SO3_IN_GYPSUM = 0.465
+MOST_GYPSUM = 6.0  # % of the cement, that records which don't report it may leave out
 
 
-def rooms(
-    asked: Requirements,
-    samples: MillSamples,
-    mill: str,
-    levers: Sequence[Lever],
-    now: np.ndarray,
-    strengths: Mapping[int, tuple[float, float]],
-) -> tuple[Room, ...]:
-    """Every limit that the levers bear on. `strengths` has each age's mean and deviation.
+def rooms(asked: Requirements, mill: Mill, *, has_safe_target: bool) -> tuple[Room, ...]:
+    """Every limit that a mill's levers bear on.
 
-    The limits at the target age are left to the target and the safe target.
+    The limits at the target age are left to the safe target. Where there is none they stand in for
+    it: they stop a move toward weaker cement, and force none toward stronger.
     """
-    found = list(_composition(asked, samples, mill, levers, now))
+    samples, found = mill.samples, list(_composition(asked, mill))
+    levers = [point.lever for point in mill.points]
     for limit in asked.all:
         age = strength_age(limit.column)
+        is_final = age == samples.target_age
         if age is None:
             slopes = np.array([_slope(limit.column, lever, samples) for lever in levers])
-            mean, deviation = _standing(limit.column, samples, mill, levers, now, slopes)
-        elif age in strengths and age != samples.target_age and limit.side == "lower":
+            mean, deviation = _standing(limit.column, mill, slopes)
+        elif age in mill.strengths and limit.side == "lower" and not (is_final and has_safe_target):
             slopes = np.array([lever.by_age[age] for lever in levers])
-            mean, deviation = strengths[age]
+            mean, deviation = mill.strengths[age]
         else:
             continue
         if slopes.any() and np.isfinite(mean):
-            found.append(_room(limit, mean, deviation, slopes))
+            room = _room(limit, mean, deviation, slopes)
+            found.append(replace(room, left=max(room.left, 0)) if is_final else room)
     return tuple(found)
 
 
@@ -73,44 +73,51 @@ def _slope(column: str, lever: Lever, samples: MillSamples) -> float:
     return float(np.nan_to_num(shares[0] / shares[1]))
 
 
-def _standing(
-    column: str,
-    samples: MillSamples,
-    mill: str,
-    levers: Sequence[Lever],
-    now: np.ndarray,
-    slopes: np.ndarray,
-) -> tuple[float, float]:
+def _standing(column: str, mill: Mill, slopes: np.ndarray) -> tuple[float, float]:
     """A result's mean and deviation in the latest samples, had the levers stood as they do now."""
-    own = samples.mill == mill
-    then = np.column_stack([samples.values(lever.column)[own] for lever in levers])
-    values = _latest(samples.values(column)[own] + np.nan_to_num(now - then) @ slopes)
+    samples, own = mill.samples, mill.samples.mill == mill.name
+    stood = {positions.column: positions.of_samples[own] for positions in mill.mills.positions}
+    moved = np.column_stack([point.now - stood[point.lever.column] for point in mill.points])
+    values = _latest(samples.values(column)[own] + np.nan_to_num(moved) @ slopes)
     spread = _latest(samples.values(column)[own])
     return float(values.mean()), float(
         np.sqrt(np.mean(np.diff(spread, prepend=spread[0]) ** 2) / 2)
     )
 
 
-def _composition(
-    asked: Requirements, samples: MillSamples, mill: str, levers: Sequence[Lever], now: np.ndarray
-) -> Iterator[Room]:
-    """The share of clinker that the cement's type allows, which is reckoned without gypsum."""
+def _composition(asked: Requirements, mill: Mill) -> Iterator[Room]:
+    """The share of clinker that the cement's type allows, which is reckoned without gypsum.
+
+    Records seldom give the whole recipe. What they leave out may stop a move, and forces none.
+    """
     allowed = asked.cement and clinker_share(asked.cement)
-    slopes = np.array([(x.column == "clinker") - (x.column in BLENDED) for x in levers], float)
+    now = {point.lever.column: point.now for point in mill.points}
+    slopes = np.array([(column == "clinker") - (column in BLENDED) for column in now], float)
     if not allowed or not slopes.any():
         return
-    own = samples.mill == mill
+    samples, own = mill.samples, mill.samples.mill == mill.name
     shares = {c: _latest(samples.values(c)[own]).mean() for c in ("clinker", "gypsum", *BLENDED)}
-    has_gypsum_within = shares["gypsum"] > 0 and np.nansum(list(shares.values())) < 101
-    whole = 100 - shares["gypsum"] if has_gypsum_within else 100
-    shares |= {lever.column: value for lever, value in zip(levers, now, strict=True)}
-    if any(lever.column == "clinker" for lever in levers):
-        clinker = shares["clinker"]
-    elif np.isnan(clinker := _standing("clinker", samples, mill, levers, now, slopes)[0]):
-        clinker = whole - np.nansum([shares[name] for name in BLENDED])
+    whole, unreported = _without_gypsum(shares)
     least, most = (share * whole / 100 for share in allowed)
-    yield Room("the least clinker that its type allows", tuple(-slopes), clinker - least)
-    yield Room("the most clinker that its type allows", tuple(slopes), most - clinker)
+    clinker = now.get("clinker", _standing("clinker", mill, slopes)[0])
+    if is_inferred := np.isnan(clinker):
+        clinker = whole - np.nansum([(shares | now)[name] for name in BLENDED])
+    above, below = clinker - least, most - clinker
+    above = max(above, min(above + unreported * allowed[0] / 100, 0))
+    yield Room("the least clinker that its type allows", tuple(-slopes), above)
+    if not is_inferred:
+        yield Room("the most clinker that its type allows", tuple(slopes), below)
+    elif below > -MOST_GYPSUM:  # with more clinker than that, a constituent is not reported
+        yield Room("the most clinker that its type allows", tuple(slopes), max(below, 0))
+
+
+def _without_gypsum(shares: dict[str, float]) -> tuple[float, float]:
+    """What the other constituents add up to, and by how much less they might."""
+    total = np.nansum(list(shares.values()))
+    if shares["gypsum"] > 0:
+        return 100 - shares["gypsum"] if total < 101 else 100, 0
+    is_listed = shares["clinker"] > 0 and total > shares["clinker"]
+    return (total, 0) if is_listed and 100 - MOST_GYPSUM <= total < 101 else (100, MOST_GYPSUM)
 
 
 def _latest(values: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from cemcast.advice.levers import BLENDED
 from cemcast.conformity.requirements import clinker_share, requirements
+from cemcast.forecast.beyond.effects import assumed_effect
 from cemcast.records.checks.screening import screen
 from cemcast.settings import Settings
 from cemcast.settings.products import Lever
@@ -22,6 +23,7 @@ _FINENESS = {
     "residue_90": (0.2, 0.4),
 }
 _COMPOSITION = dict.fromkeys(["clinker", *BLENDED], (1, 3))
+MINOR = 5  # % of a cement, up to which a constituent is no main one
 
 
 def proposed_levers(records: pd.DataFrame, product: str, settings: Settings) -> dict[str, Lever]:
@@ -38,8 +40,8 @@ def proposed_levers(records: pd.DataFrame, product: str, settings: Settings) -> 
     cement = requirements(product, settings).cement
     allowed = cement and clinker_share(cement)
     levers = {}
-    for kind in _FINENESS, _COMPOSITION:
-        if column := next((name for name in kind if name in values), None):
+    for kind, names in (_FINENESS, _FINENESS), (_COMPOSITION, _likeliest_first(values)):
+        if column := next((name for name in names if name in values), None):
             (step, reach), usual = kind[column], values[column].median()
             ran = values[column].quantile([0.02, 0.98]).tolist()
             low = max(np.floor(min(ran[0], usual - reach) / step), 0) * step
@@ -50,6 +52,14 @@ def proposed_levers(records: pd.DataFrame, product: str, settings: Settings) -> 
             if low < high:
                 levers[column] = Lever(range=(round(low, 1), round(high, 1)), step=step)
     return levers
+
+
+def _likeliest_first(values: dict[str, pd.Series]) -> list[str]:
+    """Clinker's assumed effect is against limestone, so it doesn't fit a cement of slag or ash."""
+    shares = {name: values[name].median() for name in BLENDED if name in values}
+    main = max(shares, key=shares.__getitem__, default="limestone")
+    is_own_lever = main != "limestone" and shares[main] > MINOR and assumed_effect(main)
+    return [main] if is_own_lever else list(_COMPOSITION)
 
 
 def lever_settings(levers: dict[str, Lever]) -> Iterator[str]:

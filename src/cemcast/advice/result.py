@@ -47,17 +47,19 @@ class Lever:
     """An input that the plant sets, with all that is known of it today."""
 
     column: str
-    range: tuple[float, float]  # within what the cement's type and limits allow
+    range: tuple[float, float]
     step: float  # the largest move in a day
     resolution: float  # the smallest move that is worth asking for
     effect: Estimate  # MPa at the target age for one unit more
     by_age: Mapping[int, float]  # the same at every age that the lab tests
     basis: Basis
+    usual: float  # the value at which its effect was worked out
     cost: float | None = None  # of one unit more, per tonne of cement
     co2: float | None = None  # kg, likewise
     kwh: float | None = None  # of grinding, likewise
     trials: tuple[Trial, ...] = ()
     plan: TrialPlan | None = None
+    is_refuted: bool = False  # its trials leave in doubt which way it works, so it is not steered
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ class MillAdvice:
     set_points: tuple[SetPoint, ...]
     standing: Estimate  # a sample of the next cement, if nothing is moved
     expected: Estimate  # the same at the advised set points
-    reason: str = ""  # a sentence on why it goes less far than the target asks
+    reason: str = ""  # why it is not simply what the target asks for
     rooms: tuple[Room, ...] = ()
 
     @property

@@ -61,7 +61,7 @@ class Steering:
         advice = advise(
             *given,
             Journal(tuple(self.events)),
-            safe_target=self.safe or self.settings.product(self.product).floor,
+            safe_target=self.safe,
             doubts={None: "the lab is in doubt"} if self.lab else None,
             movement=movement,
         )

@@ -84,7 +84,8 @@ class Question:
 
     def _with(self, moves: Mapping[str, float]) -> pd.DataFrame:
         band = band_of(self.plant.records, self.product.name, self.plant.settings)
-        table = self._asked.answer(band, moves).table
+        measured = self.plant.tried_effects(self.product.name) if moves else {}
+        table = self._asked.answer(band, moves, measured).table
         return table.assign(model_version=self.product.history.champion)
 
     @cached_property

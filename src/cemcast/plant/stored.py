@@ -1,9 +1,9 @@
 """A workspace as a night and the view read it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Protocol
 
 import pandas as pd
@@ -68,6 +68,14 @@ class StoredPlant(PlantDay):
     def _watched(self) -> tuple[Episode, ...]:
         names = {old: name for name, own in self.store.former_products.items() for old in own}
         return tuple(e.of(names.get(e.product, e.product)) for e in load_episodes(self.workspace))
+
+    @cached_property
+    def tried_effects(self) -> Callable[[str], Mapping[str, Mapping[int, float]]]:
+        """By a product's name, the effects that its trials show. Each is worked out once."""
+        from cemcast.advice.advising import tried_effects
+
+        given = self.day, self.settings, self.journal
+        return cache(lambda product: tried_effects(self.records, product, *given))
 
     def keep_forecasts(self, forecasts: pd.DataFrame) -> None:
         append_issued(self.workspace, forecasts)

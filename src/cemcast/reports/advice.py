@@ -1,7 +1,7 @@
 """Advice in the plant's words: the line for a mill, and each lever's effect."""
 
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, timedelta
 
 from cemcast.advice.result import Basis, Lever, MillAdvice, SetPoint
 from cemcast.learning.estimate import Estimate
@@ -42,21 +42,24 @@ def lever_name(column: str) -> str:
 
 def lever_sentences(lever: Lever, age: int, today: date) -> Iterator[str]:
     """What a step does and what that rests on, the trials so far, and the one that is due."""
-    step = with_unit(f"{lever.step:g}", lever.column).replace(
-        "%", " percentage point" + "s" * (lever.step != 1)
+    size = _telling_move(lever)
+    step = with_unit(f"{size:g}", lever.column).replace(
+        "%", " percentage point" + "s" * (size != 1)
     )
     yield (
         f"{capital(lever_name(lever.column))}: {step} more changes the {age}-day strength by "
-        f"{_mpa(lever.effect.times(lever.step))}. {_BASES[lever.basis]}"
+        f"{_mpa(lever.effect.times(size))}. {_BASES[lever.basis]}"
     )
     for trial in lever.trials:
         where = f" on {mill_name(trial.mill)}" if trial.mill else ""
         name = f"The trial of {day(trial.start, today)} to {day(trial.end, today)}{where}"
         if trial.effect:
-            found = _mpa(trial.effect.times(lever.step))
+            found = _mpa(trial.effect.times(size))
             yield f"{name} by itself shows {found}, from {count(trial.results, 'result')}."
         else:
             yield f"{name} has no finding. {trial.remark}"
+    if any(trial.end + timedelta(days=age) >= today for trial in lever.trials):
+        return  # its results will tell whether another is needed
     if plan := lever.plan:
         move = f"{abs(plan.move):g} {unit(lever.column).replace('%', 'points')}".strip()
         again = f", {plan.times} times with as long a pause between" if plan.times > 1 else ""
@@ -65,7 +68,15 @@ def lever_sentences(lever: Lever, age: int, today: date) -> Iterator[str]:
             f"{'higher' if plan.move > 0 else 'lower'} for {count(plan.days, 'day')}{again}."
         )
     elif lever.basis is not Basis.TRIAL:
-        yield "No trial of a few months within its range would halve the doubt."
+        yield "No trial of a few months within its range and the limits would halve the doubt."
+
+
+def _telling_move(lever: Lever) -> float:
+    """A day's step, unless that is wider than the range or too small to show in two decimals."""
+    size, width = lever.step, lever.range[1] - lever.range[0]
+    while size < width and size * max(-lever.effect.lower, lever.effect.upper) < 0.05:
+        size *= 10
+    return min(size, width)
 
 
 def _move(point: SetPoint) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 
 import pandas as pd
 
@@ -40,10 +40,11 @@ class Store:
 
     @cached_property
     def journal(self) -> Journal:
-        """What people have written, with each product under its present name."""
+        """What people have written, with each product and mill under its present name."""
         products = {entry.product for entry in self.written.entries if entry.product}
         names = {p: self.present_name(p) or p for p in products}
-        return self.written.renamed(names.__getitem__)
+        mill = cache(lambda name: former_keys.present_mill(self.views[SAMPLES], name))
+        return self.written.renamed(names.__getitem__, mill)
 
     @cached_property
     def records(self) -> pd.DataFrame:

@@ -144,8 +144,9 @@ class Levels:
         for channel in np.unique(self.results.channel):
             own = self.results[self.results.channel == channel]
             total[channel] = max(np.mean(own.value**2), 1e-3)
-            shared = [np.mean(own.value[lag:] * own.value[:-lag]) for lag in range(1, 6)]
-            lasting[channel] = np.mean(shared)
+            lags = range(1, min(6, len(own.value)))
+            shared = [np.mean(own.value[lag:] * own.value[:-lag]) for lag in lags]
+            lasting[channel] = np.mean(shared or [total[channel] / 2])
         share = (lasting / total).clip(_LEAST_SHARE, 1 - _LEAST_SHARE)
         ages = (_SCORE_AGE, *self.ages)
         scatter, level = np.sqrt(total * (1 - share)), np.sqrt(total * share)

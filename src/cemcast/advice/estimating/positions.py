@@ -1,5 +1,6 @@
 """Where a lever stands on a mill, by the journal and by the samples."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from cemcast.workspace.kept.journal import PlantEvent
 LOOKED_AT = 30  # of the latest samples
 AGREEING = 1.5  # standard errors, within which the means of fewer and of more samples agree
 CONTRADICTING = 3.0  # standard errors, by which samples must miss a logged set point
+UNSEEN_DAYS = 28  # of samples without it, after which a measured value tells nothing of today
 SETTLING_DAYS = 2  # a mill may take so long to reach a new set point
 
 
@@ -21,7 +23,7 @@ class Positions:
 
     column: str
     samples: MillSamples
-    events: list[PlantEvent]
+    events: Sequence[PlantEvent]
     resolution: float
 
     @cached_property
@@ -44,6 +46,8 @@ class Positions:
         days, values = self.samples.day[own], self.measured[own]
         (logged,), (since,) = self._logged(np.array([day]), mill)
         if np.isnan(logged):
+            if self._is_unseen(days, day, mill):
+                return np.nan
             # Where a logged value has come to its end, the mill is back where it was before.
             after = days >= since
             return self._shown(
@@ -53,10 +57,23 @@ class Positions:
         is_contradicted = abs(shown - logged) > CONTRADICTING * error + self.resolution / 2
         return shown if is_contradicted else float(logged)
 
+    def known_or_first(self, day: int, mill: str) -> float:
+        """Where it stood on a day. Before anything told that, it was where it was first known."""
+        if np.isfinite(known := self.on(day, mill)):
+            return known
+        later = (self.samples.mill == mill) & (self.samples.day > day) & np.isfinite(self.measured)
+        firsts = [
+            (event.date.toordinal(), event.set_points[self.column])
+            for event in self._events(mill)
+            if not event.until and day < event.date.toordinal() <= self.samples.as_of.toordinal()
+        ]
+        firsts += zip(self.samples.day[later][:1], self.measured[later][:1], strict=True)
+        return float(min(firsts, key=lambda first: first[0], default=(day, np.nan))[1])
+
     def at_start_of(self, day: int, mill: str) -> float:
         """Where it stood before any set point that was logged for that day."""
         _, (since,) = self._logged(np.array([day]), mill)
-        before = self.on(day - 1, mill) if since == day else np.nan
+        before = self.known_or_first(day - 1, mill) if since == day else np.nan
         return self.on(day, mill) if np.isnan(before) else before
 
     @cached_property
@@ -69,23 +86,29 @@ class Positions:
             is_measured = np.isfinite(values[rows])
             last_measured = np.maximum.accumulate(self.samples.day[rows] * is_measured)
             own = np.where(~is_measured & (since >= last_measured), logged, values[rows])
-            known = np.flatnonzero(np.isfinite(own))
-            before = (np.searchsorted(known, np.arange(len(rows)), side="right") - 1).clip(0)
-            values[rows] = (
-                own[known[before]] if len(known) else self.on(self.samples.as_of.toordinal(), mill)
-            )
+            if np.isnan(own[0]):
+                own[0] = self.known_or_first(self.samples.day[rows[0]], mill)
+            values[rows] = own[np.maximum.accumulate(np.arange(len(rows)) * np.isfinite(own))]
         return values
 
     def _logged(self, days: np.ndarray, mill: str) -> tuple[np.ndarray, np.ndarray]:
         """The logged value on each day or NaN, and the day on which the journal last changed it."""
         values, since = np.full(len(days), np.nan), np.zeros(len(days), int)
-        for event in self.events:
-            if self.column in event.set_points and event.mill in (None, mill):
-                first = event.date.toordinal()
-                ended = event.until.toordinal() + 1 if event.until else days.max() + 1
-                values[(days >= first) & (days < ended)] = event.set_points[self.column]
-                since = np.maximum(since, np.where(days >= ended, ended, first * (days >= first)))
+        for event in self._events(mill):
+            first = event.date.toordinal()
+            ended = event.until.toordinal() + 1 if event.until else days.max() + 1
+            values[(days >= first) & (days < ended)] = event.set_points[self.column]
+            since = np.maximum(since, np.where(days >= ended, ended, first * (days >= first)))
         return values, since
+
+    def _events(self, mill: str) -> list[PlantEvent]:
+        return [e for e in self.events if self.column in e.set_points and e.mill in (None, mill)]
+
+    def _is_unseen(self, measured_on: np.ndarray, day: int, mill: str) -> bool:
+        """Whether the lab had stopped reporting it by a day."""
+        last, days = measured_on.max(initial=0), self.samples.day[self.samples.mill == mill]
+        since = days[(days > last) & (days <= day)]
+        return len(since) > LOOKED_AT and since[-1] - since[0] > UNSEEN_DAYS
 
     def _unlogged(self, days: np.ndarray, values: np.ndarray, mill: str) -> np.ndarray:
         return values[np.isnan(self._logged(days, mill)[0])] if len(days) else values

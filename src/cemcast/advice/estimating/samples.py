@@ -12,7 +12,7 @@ from cemcast.forecast.readiness import MIN_LABELLED
 from cemcast.records.checks.screening import screen
 from cemcast.records.columns import strength, strength_ages
 from cemcast.records.repeats import pair_repeats
-from cemcast.records.timeline import known_by, known_days
+from cemcast.records.timeline import known_by
 from cemcast.settings import Settings
 
 HISTORY = timedelta(days=1100)
@@ -91,17 +91,14 @@ class MillSamples:
 
     @cached_property
     def patience(self) -> int:
-        """The days without news after which the records are stale."""
-        gaps = np.diff(np.unique(self.day))[-60:]
-        return max(FRESH_DAYS, round(MISSED_SAMPLES * np.median(gaps))) if len(gaps) else FRESH_DAYS
+        """The days without a sample after which the records are stale."""
+        return patience(self.day)
 
-    def last_sampled(self, mill: str) -> date:
-        return date.fromordinal(self.day[self.mill == mill][-1])
 
-    def last_tested(self) -> date:
-        """The day on which the latest strength result came."""
-        known = [known_days(self.table, strength(age), {}) for age in self.ages]
-        return date.fromordinal(ordinals(np.transpose(known)[np.isfinite(self.strengths)]).max())
+def patience(days: np.ndarray) -> int:
+    """How many days may go by without what has come on these."""
+    gaps = np.diff(np.unique(days))[-60:]
+    return max(FRESH_DAYS, round(MISSED_SAMPLES * np.median(gaps))) if len(gaps) else FRESH_DAYS
 
 
 def ordinals(days: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from cemcast.advice.estimating.level import Levels, Results
+from cemcast.advice.estimating.samples import HISTORY
 from cemcast.advice.result import Basis, Lever, Trial, TrialPlan
 from cemcast.forecast.models.level.covariance import age_correlation
 from cemcast.learning.estimate import Estimate, Z
@@ -43,20 +44,23 @@ def trials_of(column: str, events: Sequence[PlantEvent]) -> list[PlantEvent]:
 
 
 def tried(
-    lever: Lever, events: Sequence[PlantEvent], levels: Levels, values: np.ndarray, as_of: date
+    lever: Lever, every: Sequence[PlantEvent], levels: Levels, values: np.ndarray, as_of: date
 ) -> Lever:
-    """The lever with its trials read into its effect. `values` are its own in each sample."""
+    """The lever with its trials read into its effect.
+
+    `values` are its own in each sample, and `every` has the trials of all the levers.
+    """
     start = np.array(list(lever.by_age.values()))
     doubt = _doubt(lever) * np.abs(start / start[-1]).clip(0.2)
     precision = np.linalg.inv(
         age_correlation(levels.ages, EARLY_WITH_LATE) * np.outer(doubt, doubt)
     )
     pull, trials = np.zeros(len(start)), []
-    for event in trials_of(lever.column, events):
+    for event in trials_of(lever.column, every):
         during = _during(levels.results, event, levels.mills)
         results = int(levels.results.count[during & (levels.results.channel == len(start))].sum())
         trial = Trial(event.number, event.mill, event.date, last_day(event), results, None)
-        if remark := _unreadable(event, results, levels, as_of):
+        if remark := _confounded(event, every) or _too_few(event, results, levels, as_of):
             trials.append(replace(trial, remark=remark))
         elif reading := _read(event, levels, values, lever.resolution):
             precision, pull = (
@@ -72,24 +76,25 @@ def tried(
         return replace(lever, trials=tuple(trials))
     covariance = np.linalg.inv(precision)
     found = start + covariance @ pull
+    error = np.sqrt(covariance[-1, -1])
     return replace(
         lever,
-        effect=Estimate.normal(found[-1], np.sqrt(covariance[-1, -1])),
+        effect=Estimate.normal(found[-1], error),
+        is_refuted=bool(found[-1] * np.sign(start[-1]) < error),
         by_age=dict(zip(lever.by_age, found.tolist(), strict=True)),
         basis=Basis.TRIAL,
         trials=tuple(trials),
     )
 
 
-def plan_trial(lever: Lever, levels: Levels, now: float) -> TrialPlan | None:
+def plan_trial(lever: Lever, levels: Levels, down: float, up: float) -> TrialPlan | None:
     """The shortest trial that would halve the effect's doubt, or None if none would.
 
-    It goes toward stronger cement if the range has as much room there. The mill is taken to be
-    sampled as often as lately.
+    The lever has room to go so far `down` and `up`. It goes toward stronger cement if that has half
+    as much room. The mill is taken to be sampled as often as lately.
     """
-    stronger = np.sign(lever.effect.value)
-    rooms = {way: max(way * (end - now) for end in lever.range) for way in (stronger, -stronger)}
-    sizes = {way: min(room, LARGEST_MPA / abs(lever.effect.value)) for way, room in rooms.items()}
+    stronger, most = np.sign(lever.effect.value), LARGEST_MPA / abs(lever.effect.value)
+    sizes = {way: min(up if way > 0 else down, most) for way in (stronger, -stronger)}
     way = max(sizes, key=lambda way: sizes[way] * (2 if way == stronger else 1))
     move = float(way * lever.resolution * np.floor(sizes[way] / lever.resolution + 1e-9))
     final = levels.results[levels.results.channel == len(levels.ages)][-60:]
@@ -110,12 +115,27 @@ def _doubt(lever: Lever) -> float:
     return (lever.effect.upper - lever.effect.value) / Z
 
 
-def _unreadable(event: PlantEvent, results: int, levels: Levels, as_of: date) -> str:
+def _confounded(event: PlantEvent, every: Sequence[PlantEvent]) -> str:
+    """Of two trials of one lever on the same days, the one that was logged later counts."""
     if len(event.set_points) > 1:
         return "It moved several levers at once, so their effects can't be told apart."
+    for other in every:
+        shared = min(last_day(event), last_day(other)) - max(event.date, other.date)
+        is_same_mill = None in (event.mill, other.mill) or event.mill == other.mill
+        if is_same_mill and shared >= (last_day(event) - event.date) / 2:
+            if other.set_points.keys() != event.set_points.keys():
+                return "Another lever was tried on those days, so the effects can't be told apart."
+            if other.number > event.number:
+                return f"The trial in entry {other.number} has the same days, and counts instead."
+    return ""
+
+
+def _too_few(event: PlantEvent, results: int, levels: Levels, as_of: date) -> str:
     due = last_day(event) + timedelta(days=levels.ages[-1])
     if results >= FEWEST_RESULTS:
         return ""
+    if last_day(event) < as_of - HISTORY:
+        return "It is over three years old. To go on using what it found, enter that as the effect."
     if due >= as_of:
         return f"Its last {levels.ages[-1]}-day results are due on {day(due, as_of)}."
     return f"Fewer than {FEWEST_RESULTS} of its samples have a {levels.ages[-1]}-day result."

@@ -11,7 +11,7 @@ import pandas as pd
 from cemcast.errors import InputError
 from cemcast.forecast.answering.answers import Band, CuringForecasts, answer
 from cemcast.forecast.answering.reading import Reading
-from cemcast.forecast.beyond.effects import Changes
+from cemcast.forecast.beyond.effects import Changes, Measured
 from cemcast.forecast.known import recent_records, typed_dates
 from cemcast.forecast.models.hybrid import Hybrid
 from cemcast.records.columns import KEY, KNOWN_AT
@@ -32,8 +32,11 @@ class Asked:
     rows: np.ndarray
     as_of: date
 
-    def answer(self, band: Band | None, moves: Mapping[str, float]) -> CuringForecasts:
-        reading, moved = moved_on_purpose(self.reading, self.rows, moves)
+    def answer(
+        self, band: Band | None, moves: Mapping[str, float], measured: Measured | None = None
+    ) -> CuringForecasts:
+        """`measured` effects take the place of the assumed ones, for the moves alone."""
+        reading, moved = moved_on_purpose(self.reading, self.rows, moves, measured or {})
         requests = reading.at_latest_stage(self.rows, self.forecaster.stages, self.as_of)
         return answer(self.forecaster, reading, requests, band, moved)
 
@@ -73,13 +76,13 @@ def among_records(
 
 
 def moved_on_purpose(
-    reading: Reading, rows: np.ndarray, moves: Mapping[str, float]
+    reading: Reading, rows: np.ndarray, moves: Mapping[str, float], measured: Measured
 ) -> tuple[Reading, Changes]:
     """What the moves with a known effect add to these rows, and the reading with the others made.
 
     The records' own slopes judge only the second kind.
     """
-    effects, own = reading.assumptions.effects, reading.screened
+    effects, own = reading.assumptions.effects.with_measured(measured), reading.screened
     levers = {column: value for column, value in moves.items() if effects.of(column)}
     before = own.iloc[rows].reindex(columns=list(levers)).astype(float).fillna(dict(effects.usual))
     for column in before.columns[before.isna().any()]:

@@ -19,6 +19,7 @@ _OTHER_THAN_FILLER = ("fly_ash", "pozzolan", "slag")  # their own figures count 
 
 # By column, the plant's `effect` and `early_effect` in MPa a unit, and the lever's `range`.
 Levers = Mapping[str, Mapping]
+Measured = Mapping[str, Mapping[int, float]]  # by column and age, the MPa a unit
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,21 @@ class Effects:
         if early is None:
             return Effect(base.family, late, late * base.early / base.late)
         return Effect(base.family, late, early / self._strength(EARLY_AGE))
+
+    def with_measured(self, measured: Measured) -> Effects:
+        """The same with what trials have shown, which is met at its first and its last age."""
+        levers = dict(self.levers)
+        for column, by_age in measured.items():
+            ages = [min(by_age), max(by_age)]
+            along = np.interp(np.log(ages), np.log([EARLY_AGE, LATE_AGE]), [0, 1])
+            first, last = (by_age[age] / self._strength(age) for age in ages)
+            slope = (last - first) / np.ptp(along) if np.ptp(along) else 0
+            early, late = last + slope * (np.array([0, 1]) - along[1])
+            levers[column] = {
+                "effect": late * self._strength(LATE_AGE),
+                "early_effect": early * self._strength(EARLY_AGE),
+            }
+        return replace(self, levers=levers)
 
     def between(
         self, columns: Sequence[str], before: np.ndarray, after: np.ndarray, weight: ArrayLike = 1.0

@@ -96,10 +96,10 @@ def _findings(history: SteeredHistory, settings: Settings) -> list[str]:
         *history.chosen,
         f"The advice was to hold {np.mean([mill.is_hold for mill in mills]):.0%} of the time.",
     ]
-    strength, more = history.were[settings.target].mean(), np.zeros(len(_AMOUNTS))
+    more = np.zeros(len(_AMOUNTS))
     for lever in first.levers:
         moved = history.steered[lever.column].mean() - history.were[lever.column].mean()
-        more += moved * np.array(per_unit(lever, strength), float) * list(_AMOUNTS.values())
+        more += moved * np.array(per_unit(lever), float) * list(_AMOUNTS.values())
     for verb, amounts in ("saved", -more), ("taken a further", more):
         if own := [
             f"{rough(x)} {name}" for name, x in zip(_AMOUNTS, amounts, strict=True) if x > 0

@@ -107,7 +107,9 @@ def _compared(name: str, given: pd.DataFrame, first: date, books: Books) -> pd.D
         "SD, MPa": [own.std() for own in results],
     }
     known = MillSamples.of(books.records_of[name], name, books.last_day, books.settings)
-    levers = read_levers(known, name, books.settings)[0] if known.results else []
+    levers = (
+        read_levers(known, name, books.settings, books.store.journal)[0] if known.results else []
+    )
     changes = []
     for lever in levers:
         said = given[given["lever"] == lever.column]
@@ -115,7 +117,7 @@ def _compared(name: str, given: pd.DataFrame, first: date, books: Books) -> pd.D
         shown = [own.reindex(columns=[lever.column])[lever.column].dropna() for own in samples]
         before, after = (own.mean() for own in (shown if all(map(len, shown)) else logged))
         rows[named(lever.column)] = [before, after]
-        rates = per_unit(lever, np.nanmean(known.strengths[:, -1]))
+        rates = per_unit(lever)
         changes.append(np.array(rates, float) * (after - before))
     table = pd.DataFrame.from_dict(rows, "index", float, ["Before", "This period"])
     table["Change"] = table["This period"] - table["Before"]

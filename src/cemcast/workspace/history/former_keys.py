@@ -8,9 +8,12 @@ from pydantic import BaseModel
 
 from cemcast.records.columns import KEY
 from cemcast.records.exclusions import samples_named
+from cemcast.records.joining.names import mills_as_spelt_in
 from cemcast.settings import Exclusion
+from cemcast.workspace.history.days import TableOnDay
 from cemcast.workspace.ledger.notes import DAY, FORMAT_1
 
+TELLING_SAMPLES = 20  # of a mill's latest
 Anchor = tuple[int, str]  # an export and a place in it, which no setting changes
 _TYPES = {"product": "str", "sampled_at": DAY, "sample_id": "str", "until": DAY, "_sample": int}
 
@@ -111,6 +114,18 @@ def former_products(former: pd.DataFrame, present: pd.DataFrame) -> dict[str, li
     for old, moved in gone[::-1].groupby("product", sort=False):
         names.setdefault(moved["new_product"].mode()[0], []).append(str(old))
     return names
+
+
+def present_mill(samples: TableOnDay, name: str) -> str:
+    """What a mill is called now. It was renamed if its last sample and most before it were."""
+    table, entries = samples.table, samples.entries
+    if "mill" not in table:
+        return name
+    own = table[table.index.isin(entries.loc[entries["mill"] == name, "_sample"])]
+    latest = own.sort_values("sampled_at")["mill"].dropna().tail(TELLING_SAMPLES)
+    if latest.empty:
+        return str(mills_as_spelt_in(table, pd.Series([name])).item())
+    return name if latest.iloc[-1] == name or name in set(latest.mode()) else latest.mode()[0]
 
 
 def _periods(entries: pd.DataFrame) -> pd.DataFrame:

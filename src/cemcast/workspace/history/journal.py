@@ -79,14 +79,14 @@ class Journal:
                 marks |= tested_on.between(pd.Timestamp(entry.date), pd.Timestamp(entry.until))
         return marks
 
-    def renamed(self, name: Callable[[str], str]) -> Journal:
-        """The journal with each product under the name that it has now."""
-        return Journal(
-            tuple(
-                entry.model_copy(update={"product": entry.product and name(entry.product)})
-                for entry in self.entries
-            )
-        )
+    def renamed(self, product: Callable[[str], str], mill: Callable[[str], str]) -> Journal:
+        """The journal with each product and mill under the name that it has now."""
+
+        def names(entry: Entry) -> dict[str, str | None]:
+            own = {"mill": entry.mill and mill(entry.mill)} if isinstance(entry, PlantEvent) else {}
+            return {"product": entry.product and product(entry.product), **own}
+
+        return Journal(tuple(entry.model_copy(update=names(entry)) for entry in self.entries))
 
     def _standing[E: Entry](self, kind: type[E]) -> list[E]:
         return [e for e in self.entries if isinstance(e, kind) and e.number not in self.undone]
