@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sys
+import warnings
 from contextlib import suppress
 from io import TextIOWrapper
 from typing import Annotated, cast
@@ -79,6 +80,7 @@ def main() -> None:
     """Run a command. Bad input ends it with one message and exit code 2."""
     gc.set_threshold(50_000)  # the libraries' imports make millions of objects that all stay
     atexit.register(gc.freeze)
+    warnings.simplefilter("ignore", SyntaxWarning)  # a library's, when it is first compiled
     for stream in sys.stdout, sys.stderr:  # Windows would choose a code page without ₃ or Ç
         cast(TextIOWrapper, stream).reconfigure(encoding="utf-8", errors="replace")
     try:
