@@ -67,3 +67,11 @@ def test_the_manual_names_every_setting_and_its_examples_load(load):
 def test_a_missing_settings_file_is_refused_with_the_remedy(tmp_path):
     with pytest.raises(InputError, match="cemcast init"):
         load_settings(str(tmp_path / "cemcast.toml"))
+
+
+def test_an_encoding_given_on_the_spot_changes_no_other_setting(load):
+    loaded = load('[source]\nurl_env = "LIMS"\nquery = "SELECT 1"\ntimeout_seconds = 5')
+    (source,) = loaded.with_encoding("cp1252").source
+    assert dict(source) == dict(loaded.source[0]) | {"encoding": "cp1252"}
+    with pytest.raises(InputError, match=r'--encoding.*"latin-99" is unknown'):
+        loaded.with_encoding("latin-99")

@@ -224,3 +224,15 @@ def test_a_decimal_sample_number_in_a_parquet_file_is_a_whole_number(plant):
     pd.DataFrame(columns).to_parquet(plant.root / "exports/lab.parquet")
     plant.pull("2024-02-01")
     assert plant.records()["sample_id"].tolist() == ["100"]
+
+
+@pytest.mark.parametrize("prefix", ["clinker", "clinker_"])
+def test_a_corrected_measurement_is_listed_under_its_column_in_the_records(tmp_path, prefix):
+    lab = '[[source]]\npath = "exports"\n'
+    kiln = f'[[source]]\nname = "kiln"\npath = "kiln.csv"\nprefix = "{prefix}"\n'
+    plant = Plant(tmp_path, lab + kiln + "[inputs.amps]\nday = 0\n")
+    plant.export("2024-01-01,1,400,40.1,55.2")
+    plant.pull(40, "date,time,free lime,amps\n2024-01-01,06:00,1.2,300\n", "kiln.csv")
+    plant.pull(41, "date,time,free lime,amps\n2024-01-01,06:00,1.3,310\n", "kiln.csv")
+    assert sorted(plant.changes()) == [["amps", "300", "310"], ["clinker_free_lime", "1.2", "1.3"]]
+    assert {"amps", "clinker_free_lime"} <= set(plant.records())

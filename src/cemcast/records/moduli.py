@@ -38,7 +38,8 @@ def add_moduli(records: pd.DataFrame, prefix: str = "") -> pd.DataFrame:
     """
     records = records.copy(deep=False)
     for name, formula in _FORMULAS.items():
-        modulus, oxides = prefix + name, [prefix + oxide for oxide in OXIDES_OF[name]]
+        modulus = prefix + name
+        oxides = [prefix + oxide for oxide in OXIDES_OF[name]]
         if not set(oxides) <= set(records.columns):
             continue
         derived = formula(*(records[oxide] for oxide in oxides))

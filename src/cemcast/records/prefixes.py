@@ -3,8 +3,9 @@
 import re
 from functools import lru_cache
 
-from cemcast.records.columns import strength_age
+from cemcast.records.columns import category_columns, strength_age
 from cemcast.records.quantities import quantity_of
+from cemcast.settings import Settings
 
 # A name such as mpa_per_clinker ends like one of ours, but may have been made from the result.
 _CALCULATED = re.compile(r"(^|_)(per|to|by|over|vs|ratio|mpa|strength\w*|[a-z]{0,2}28d?)_")
@@ -23,6 +24,18 @@ def split_prefix(column: str) -> tuple[str, str]:
             if quantity_of(result) and not strength_age(result) and not _CALCULATED.search(prefix):
                 return prefix, result
     return "", column
+
+
+def with_prefix(column: str, prefix: str | None, settings: Settings) -> str:
+    """The records' name for a column of a source that may have a `prefix`.
+
+    An input that the user has named keeps that name, and so its settings.
+
+    >>> with_prefix("so3", "clinker", Settings()), with_prefix("kiln_amps", "clinker", Settings())
+    ('clinker_so3', 'kiln_amps')
+    """
+    is_ours = quantity_of(column) and column not in category_columns(settings)
+    return f"{prefix}_{column}" if prefix and is_ours else column
 
 
 def is_amount(column: str) -> bool:

@@ -1,6 +1,5 @@
 """The `cemcast.toml` that `init` writes: short, commented, and for the user to correct."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -10,6 +9,7 @@ from cemcast.records.checks.screening import screen
 from cemcast.records.products import designation, other_standard
 from cemcast.records.stages import stages_of
 from cemcast.settings import IGNORE, Settings, Source
+from cemcast.settings.editing import as_written
 
 MIN_RESULTS = 10  # fewer say little about where a plant steers
 BAND_SDS = 2
@@ -53,7 +53,7 @@ def _source(source: Source, mapping: Mapping[str, str], ignored: Iterable[str]) 
 
 def _product(records: pd.DataFrame, name: str) -> list[str]:
     settings = Settings()
-    lines = [f"[products.{_toml(name)}]"]
+    lines = [f"[products.{as_written(name)}]"]
     results = records.reindex(columns=["sampled_at", settings.target]).dropna()
     last_year = results["sampled_at"] > results["sampled_at"].max() - pd.Timedelta(days=365)
     recent = results.loc[last_year, settings.target]
@@ -104,10 +104,5 @@ def _steering(results: pd.Series) -> list[str]:
 
 
 def _line(name: str, value: Any) -> str:
-    key = name if name.isascii() and name.isidentifier() else _toml(name)
-    return f"{key} = {_toml(value)}"
-
-
-def _toml(value: Any) -> str:
-    """A text, number or list as TOML, which writes these as JSON does."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    key = name if name.isascii() and name.isidentifier() else as_written(name)
+    return f"{key} = {as_written(value)}"

@@ -61,7 +61,8 @@ def name_of(place: Place) -> str:
 
 def as_written(value: Any) -> str:
     """A value as the file would write it."""
-    return json.dumps(value, ensure_ascii=False, default=str)
+    # TOML writes texts, numbers and lists as JSON does, but for one control character.
+    return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", "\\u007f")
 
 
 def _as_spelt(given: Mapping[str, Any], place: Place) -> Place:

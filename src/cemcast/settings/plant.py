@@ -4,8 +4,7 @@ import re
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date as Date
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
@@ -54,7 +53,7 @@ class Schedule(Section):
         """The plant's time zone. None stands for the computer's, as it does in `datetime`."""
         return ZoneInfo(self.timezone) if self.timezone else None
 
-    def today(self) -> Date:
+    def today(self) -> date:
         """The date at the plant."""
         return datetime.now(self.zone).date()
 
@@ -184,17 +183,16 @@ class Settings(Section):
         """The settings with every source's CSV files in this encoding, if one is given."""
         if encoding is None:
             return self
-        sources = [source.model_dump(exclude_unset=True) for source in self.source] or [{}]
-        given = {"source": [source | {"encoding": encoding} for source in sources]}
-        return self.model_copy(update={"source": parse_settings(given, "--encoding").source})
+        change = {"encoding": encoding}
+        default = parse_settings({"source": change}, "--encoding").source  # refuses an unknown one
+        sources = tuple(source.model_copy(update=change) for source in self.source)
+        return self.model_copy(update={"source": sources or default})
 
     def following(self, former_names: Mapping[str, Sequence[str]]) -> Self:
         """The settings in which a renamed product has those of its former name, if it has none."""
         products = dict(self.products)
         for name, former in former_names.items():
-            known = [
-                self.product_name(n) for n in (name, *former) if self.product_name(n) in products
-            ]
+            known = [own for own in map(self.product_name, (name, *former)) if own in products]
             if known and known[0] != self.product_name(name):
                 products[name] = products[known[0]].model_copy(update={"aliases": ()})
         return self.model_copy(update={"products": products})

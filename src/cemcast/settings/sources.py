@@ -46,12 +46,16 @@ class Source(Section):
 
     def for_file(self, name: str) -> Self | None:
         """The source with the product that `files` gives a file, or None if it is ignored."""
+        name = name.casefold()
         for pattern, product in self.files.items():
-            if name.casefold() == pattern.casefold() or fnmatch(
-                name.casefold(), pattern.casefold()
-            ):
+            if name == pattern.casefold() or fnmatch(name, pattern.casefold()):
                 return None if product == IGNORE else self.model_copy(update={"product": product})
         return self
+
+    @field_validator("prefix")
+    @classmethod
+    def _without_its_underscore(cls, given: str | None) -> str | None:
+        return given and given.rstrip("_")
 
     @field_validator("days_before")
     @classmethod

@@ -4,16 +4,13 @@ Beside the advice's own columns, each row has the day it was `issued_on`, an `is
 mill's advice, and that mill's latest sample, by which a renamed mill is known again.
 """
 
-from dataclasses import replace
-from datetime import date
-from pathlib import Path
 from uuid import uuid4
 
 import pandas as pd
 
 from cemcast.records.columns import KEY
-from cemcast.workspace.files import RESTORE_OR_DELETE, reading, write_parquet
 from cemcast.workspace.folder import Workspace
+from cemcast.workspace.months import Months, month_of
 from cemcast.workspace.store import Store
 
 FOLDER = "advice"
@@ -23,13 +20,12 @@ _SAID = ["lever", "now", "advised"]
 
 def load_advised(workspace: Workspace, store: Store) -> pd.DataFrame:
     """What was advised by the workspace's day, in order, under today's products and mills."""
-    months = [_read(path, workspace.day) for path in _months(workspace)]
-    if not months:
+    given = Months(workspace, FOLDER).load(lambda month: month <= month_of(workspace.day))
+    if given is None:
         columns = [*MILL, *_SAID, *KEY[1:], "issue"]
         return pd.DataFrame(columns=columns).assign(issued_on=pd.DatetimeIndex([]))
-    given = pd.concat(months, ignore_index=True)
-    names = {name: store.present_name(name) or name for name in given["product"].unique()}
-    return given.assign(product=given["product"].map(names), mill=_present_mills(given, store))
+    given = given.reset_index(drop=True)
+    return store.with_present_products(given).assign(mill=_present_mills(given, store))
 
 
 def keep_advised(workspace: Workspace, store: Store, rows: pd.DataFrame) -> None:
@@ -44,10 +40,8 @@ def keep_advised(workspace: Workspace, store: Store, rows: pd.DataFrame) -> None
         if own[_SAID].to_numpy().tolist() != said.get(mill)
     ]
     if new:
-        workspace.update(last_run=workspace.day)
         added = pd.concat(new).merge(samples.drop_duplicates(MILL, keep="last"), "left", MILL)
-        path = workspace.root / FOLDER / f"{today:%Y-%m}.parquet"
-        write_parquet(path, pd.concat([_read(path), added]) if path.exists() else added)
+        Months(workspace, FOLDER).add(month_of(workspace.day), added)
 
 
 def is_last_of_day(given: pd.DataFrame) -> pd.Series:
@@ -56,8 +50,7 @@ def is_last_of_day(given: pd.DataFrame) -> pd.Series:
 
 def drop_advised_after(workspace: Workspace) -> None:
     """Remove what was advised after the workspace's day."""
-    for path in _months(replace(workspace, day=date.max)):
-        write_parquet(path, _read(path, workspace.day))
+    Months(workspace, FOLDER).drop_later()
 
 
 def _present_mills(given: pd.DataFrame, store: Store) -> pd.Series:
@@ -77,14 +70,3 @@ def _present_mills(given: pd.DataFrame, store: Store) -> pd.Series:
 def _samples(store: Store) -> pd.DataFrame:
     samples = store.records.reindex(columns=[*KEY, "mill"])
     return samples.assign(mill=samples["mill"].astype("str").fillna(""))
-
-
-def _months(workspace: Workspace) -> list[Path]:
-    last = workspace.day.isoformat()[:7]
-    return sorted(path for path in workspace.root.glob(f"{FOLDER}/*.parquet") if path.stem <= last)
-
-
-def _read(path: Path, by: date | None = None) -> pd.DataFrame:
-    with reading(path, RESTORE_OR_DELETE):
-        rows = pd.read_parquet(path)
-    return rows[rows["issued_on"] <= pd.Timestamp(by)] if by else rows

@@ -11,9 +11,10 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.records.columns import KEY, ORDER, strength_age
-from cemcast.records.exports.cleaning import exports_of, read_stack
+from cemcast.records.exports.cleaning import exports_of
 from cemcast.records.exports.export import Export, RawExport, SampleRows
 from cemcast.records.exports.stacks import Stack
+from cemcast.records.exports.tables import read_stack
 from cemcast.records.joining import Measurements, join, mills_as_spelt_in
 from cemcast.records.moduli import add_moduli
 from cemcast.records.sources.contents import read_sheets
@@ -138,6 +139,7 @@ def _source(file: Path, settings: Settings, product: str) -> Source:
 
 
 def _of_product(source: Source, product: str) -> Source:
+    """The source with another default product, which does not count as one that the user set."""
     return Source.model_construct(source.model_fields_set, **dict(source) | {"product": product})
 
 
@@ -156,8 +158,7 @@ def _named(rows: pd.DataFrame, store: Store) -> pd.DataFrame:
     """The rows with their products and mills as the records name them."""
     if "mill" in rows:
         rows = rows.assign(mill=mills_as_spelt_in(store.records, rows["mill"]))
-    names = {name: store.present_name(name) for name in rows["product"].unique()}
-    return rows.assign(product=rows["product"].map(names).astype("str"))
+    return store.with_present_products(rows)
 
 
 def _unusable(rows: pd.DataFrame, store: Store, day: date) -> pd.DataFrame:

@@ -36,15 +36,11 @@ class Fetch:
         """One bad file among good ones is a problem to report, and stops none of them."""
         try:
             if source.query:
-                return self._query(source)
-            files = list_files(self.owners.pattern(source))
+                self._query(source)
+            else:
+                self._files(source)
         except InputError as error:
-            return self.problems.append(str(error))
-        for file in files:
-            owners = self.owners.of(self.owners.path_of(file), source.name) or [source]
-            if owners[0] is source:
-                self._file(file, owners, is_side=False)
-        return None
+            self.problems.append(str(error))
 
     def from_path(self, pattern: str | Path) -> None:
         """Fetch files that were named on the spot. One that is a source's own counts as that."""
@@ -52,21 +48,26 @@ class Fetch:
             owners = self.owners.of(self.owners.path_of(file))
             self._file(file, owners or [self.owners.for_side_file(file)], is_side=not owners)
 
+    def _files(self, source: Source) -> None:
+        for file in list_files(self.owners.pattern(source)):
+            owners = self.owners.of(self.owners.path_of(file), source.name) or [source]
+            if owners[0] is source:
+                self._file(file, owners, is_side=False)
+
     def _file(self, file: Path, owners: list[Source], is_side: bool) -> None:
         if not (owners := [owner for owner in owners if owner.for_file(file.name)]):
-            return None
+            return
         path = self.owners.path_of(file)
         try:
             data = read_bytes(file)
             digest = _digest(data)
-            if is_side or not self._is_entered(owners, path, digest):
-                self._add(
-                    owners[0], path, digest, is_side, content_of(data, path.rpartition("/")[2])
-                )
+            if is_side or not self._skips(owners, path, digest):
+                content = content_of(data, path.rpartition("/")[2])
+                self._add(owners[0], path, digest, is_side, content)
         except InputError as error:
-            return self.problems.append(str(error))
-        self.answered |= {owner.name for owner in owners if not is_side}
-        return None
+            self.problems.append(str(error))
+        else:
+            self.answered |= {owner.name for owner in owners if not is_side}
 
     def _query(self, source: Source) -> None:
         from cemcast.records.sources.database import read_database
@@ -76,11 +77,12 @@ class Fetch:
         since = self.last_pulls.get(source.name) if known and not known.is_refused else None
         content: Content = [read_database(source, since)]
         digest = _digest(b"".join(as_lines(content)))
-        if not self._is_entered([source], path, digest):
+        if not self._skips([source], path, digest):
             self._add(source, path, digest, False, content)
         self.answered.add(source.name)
 
-    def _is_entered(self, owners: list[Source], path: str, digest: str) -> bool:
+    def _skips(self, owners: list[Source], path: str, digest: str) -> bool:
+        """Whether this content has been entered already. If so, it is counted as unchanged."""
         known = (self.files.get((owner.name, path)) for owner in owners)
         is_entered = all(file and file.digest == digest and not file.is_refused for file in known)
         self.unchanged += is_entered

@@ -89,17 +89,15 @@ def read_files(path: str | Path | None, settings: Settings, as_of: date | None =
     store = Store(SavedLedger(ledger, Basis()), settings, as_of or _END_OF_TIME)
     ignored = [header for header in intake.ignored if header not in intake.mapping]
     source = _with_habits(source_for(fetch.deliveries[0].path, settings), ledger)
-    return Files(
-        store, intake.mapping, ignored, source, [*fetch.problems, *intake.refused.values()]
-    )
+    problems = [*fetch.problems, *intake.refused.values()]
+    return Files(store, intake.mapping, ignored, source, problems)
 
 
 def read_undated(file: Path, settings: Settings) -> pd.DataFrame | None:
     """The rows of a file that has no dates, in their order. None if it has dates."""
     source = source_for(file.absolute(), settings)
-    return undated_records(
-        RawExport(file.name, read_sheets(file, source.encoding), source), settings
-    )
+    raw = RawExport(file.name, read_sheets(file, source.encoding), source)
+    return undated_records(raw, settings)
 
 
 def source_for(path: str | Path, settings: Settings) -> Source:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
 
 import numpy as np
+import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.records.exports.export import Export, RawExport
@@ -66,9 +67,7 @@ class Intake:
         self._enter(batches)
 
     def _enter(self, batches: Sequence[Sequence[Delivery]]) -> None:
-        readings = [
-            [r for delivery in batch for r in self._readings(delivery)] for batch in batches
-        ]
+        readings = [list(self._readings(batch)) for batch in batches]
         notes, every = self.ledger.notes, [reading for own in readings for reading in own]
         read, habits = self._read(every, notes.habits)
         if habits != notes.habits and len(batches) > 1:
@@ -112,14 +111,13 @@ class Intake:
                     self.read_as_before += 1
         return pairs
 
-    def _readings(self, delivery: Delivery) -> Iterator[_Reading]:
-        owners, is_side = self.owners.of_kept(delivery.path, delivery.source, delivery.is_side)
-        is_side &= self.has_side_files
-        for owner in owners:
-            if source := owner.for_file(delivery.name):
-                yield _Reading(
-                    delivery, source, is_side, self.ledger.file(source.name, delivery.path)
-                )
+    def _readings(self, deliveries: Iterable[Delivery]) -> Iterator[_Reading]:
+        for delivery in deliveries:
+            owners, is_side = self.owners.of_kept(delivery.path, delivery.source, delivery.is_side)
+            for owner in owners:
+                if source := owner.for_file(delivery.name):
+                    file = self.ledger.file(source.name, delivery.path)
+                    yield _Reading(delivery, source, is_side and self.has_side_files, file)
 
     def _enter_pull(self, outcomes: Sequence[tuple[_Reading, Outcome]]) -> None:
         read = []
@@ -148,14 +146,14 @@ class Intake:
     def _enter_export(self, reading: _Reading, incoming: Incoming, departed: list[int]) -> None:
         """A known copy under a new name changes nothing."""
         notes, digest = self.ledger.notes, reading.delivery.digest
-        file, marks = notes.files[reading.file], [f"{reading.source.name} {digest}"]
-        marks += [f"{marks[0]} as a side file"] * reading.is_side
+        file, as_own = notes.files[reading.file], f"{reading.source.name} {digest}"
+        mark = f"{as_own} as a side file" if reading.is_side else as_own
         file.is_side = reading.is_side
-        if file.digest or notes.digests.isdisjoint(marks):
+        if file.digest or notes.digests.isdisjoint([as_own, mark]):
             samples = self.ledger.enter(incoming, departed)
             if self.wanted and (rows := incoming.export.samples) is not None:
                 self._note_anchors(incoming.arrival.export, rows.place, samples)
-        notes.digests.add(marks[-1])
+        notes.digests.add(mark)
         file.digest, file.is_refused = digest, reading.is_as_before
 
     def _note_anchors(self, export: int, places: np.ndarray, samples: np.ndarray) -> None:
@@ -229,6 +227,6 @@ def _newest(reading: _Reading, export: Export, settings: Settings) -> int:
         newest.append(rows.day[is_real].max())
         for column, cells in rows.cells.items():
             if age := age_of(column, settings.delays):
-                due = rows.day[is_real & (cells == cells) & (cells != "")] + age
+                due = rows.day[is_real & pd.notna(cells) & (cells != "")] + age
                 newest.append(due[due <= today].max(initial=newest[0]))
     return int(max(newest))

@@ -63,7 +63,10 @@ def take_inventory(root: Path) -> None:
 def _is_readable(path: Path) -> bool:
     """Whether a Parquet or JSON file is there up to its end."""
     try:
-        pq.read_metadata(path) if path.suffix == ".parquet" else json.loads(path.read_bytes())
+        if path.suffix == ".parquet":
+            pq.read_metadata(path)
+        else:
+            json.loads(path.read_bytes())
     except FileNotFoundError, ValueError:
         return False
     return True

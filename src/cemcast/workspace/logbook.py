@@ -13,7 +13,7 @@ from cemcast.records.labels import label
 from cemcast.records.parsing.headers import recognise
 from cemcast.records.parsing.set_points import parse_set_points
 from cemcast.records.parsing.vocabulary import fold
-from cemcast.settings.products import Lever
+from cemcast.settings import Lever
 from cemcast.wording import listing
 from cemcast.workspace.kept.journal import (
     Acceptance,
@@ -215,7 +215,7 @@ def _sample(samples: pd.DataFrame, id_: str, product: str | None, day: date | No
     named = named[named["product"] == product] if product else named
     named = named[named["sampled_at"] == pd.Timestamp(day)] if day else named
     if named.empty:
-        which = f"{f' of {product}' * bool(product)}{f' taken on {day}' * bool(day)}"
+        which = (f" of {product}" if product else "") + (f" taken on {day}" if day else "")
         raise InputError(f'--sample: there is no sample "{id_}"{which}. Check its number.')
     if len(named) > 1:
         which = listing([f"{s.product} of {s.sampled_at:%Y-%m-%d}" for s in named.itertuples()])

@@ -43,6 +43,7 @@ def stored_ledger(workspace: Workspace) -> SavedLedger:
     gone too, a person decides.
     """
     root, path = workspace.root, ledger_path(workspace.root)
+    archive = Archive(root)
     if not path.exists() and not (path.parent.exists() and workspace.state.last_pull):
         return SavedLedger(Ledger(), Basis())
     try:
@@ -50,10 +51,11 @@ def stored_ledger(workspace: Workspace) -> SavedLedger:
             raise DamagedFileError(path, REMEDY)
         return SavedLedger(Ledger(), Basis()) if format_1.is_format_1(path) else read_ledger(path)
     except DamagedFileError as error:
-        if not (Archive(root).path.exists() or format_1.kept_path(root).exists()):
+        has_format_1 = format_1.kept_path(root).exists()
+        if not (archive.path.exists() or has_format_1):
             raise
-        if not Archive(root).last_number() and not format_1.kept_path(root).exists():
-            raise DamagedFileError(Archive(root).path, REMEDY) from error
+        if not (archive.last_number() or has_format_1):
+            raise DamagedFileError(archive.path, REMEDY) from error
         notice = f"{error.cause}. It is made anew from the kept exports."
         return SavedLedger(Ledger(), Basis(), (notice,))
 

@@ -13,6 +13,7 @@ from cemcast.records.exclusions import idle_exclusions, withdraw
 from cemcast.records.findings import gather
 from cemcast.records.joining import Joined, Measurements, join
 from cemcast.records.moduli import add_moduli
+from cemcast.records.prefixes import with_prefix
 from cemcast.records.quantities import in_order
 from cemcast.settings import Exclusion, Settings, Source, product_key
 from cemcast.wording import count
@@ -65,6 +66,18 @@ class Store:
         samples[self.settings.target] = samples.get(self.settings.target, float("nan"))
         return join(samples, self.measurements, self.settings)
 
+    @cached_property
+    def measurements(self) -> list[Measurements]:
+        """The tables in the order of their sources. Within one source, the newer leads."""
+        order = {source.name: rank for rank, source in enumerate(self.settings.source)}
+        names, tables = [name for name in reversed(self.views) if name != SAMPLES], []
+        for name in sorted(names, key=lambda name: order.get(self._source(name).name, len(order))):
+            rows, source = self.views[name].table, self._source(name)
+            rows = rows.drop(columns="sample_id").rename(columns={LAB_NUMBER: "sample_id"})
+            rows, shown = self.with_present_products(rows), self._notes(name).name
+            tables.append(Measurements(shown, rows, source.prefix, source.days_before))
+        return [one for one in tables if not any(_has_moved(one, other) for other in tables)]
+
     @property
     def join_lines(self) -> list[str]:
         """A sentence for each table of measurements on how many samples found a match in it."""
@@ -84,9 +97,8 @@ class Store:
         for name, view in self.views.items():
             own, prefix = changes_in(view.entries, self.settings.delays), self._source(name).prefix
             if prefix:
-                own["column"] = own["column"].mask(
-                    own["column"].isin(view.entries), f"{prefix}_" + own["column"]
-                )
+                names = {c: with_prefix(c, prefix, self.settings) for c in view.entries}
+                own["column"] = own["column"].replace(names)
             tables.append(own[own["date"] <= pd.Timestamp(self.day)])
         tables += self.withdrawn.changes
         return pd.concat(tables).sort_values("date", kind="stable", ignore_index=True)[COLUMNS]
@@ -129,12 +141,26 @@ class Store:
         """The store with the entries that have been written since it was loaded."""
         return replace(self, written=load_journal(workspace))
 
+    def present_name(self, product: str) -> str:
+        """The samples' name for a product, which may be given by an alias or a former name."""
+        product = self.settings.product_name(product)
+        for name in self.views[SAMPLES].table["product"].unique():
+            names = name, *self.former_products.get(name, ())
+            if product_key(product) in map(product_key, names):
+                return str(name)
+        return product
+
+    def with_present_products(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows with each product under its present name, and blank where they name none."""
+        names = {name: self.present_name(name) or None for name in rows["product"].unique()}
+        return rows.assign(product=rows["product"].map(names).astype("str"))
+
     def product_called(self, given: str) -> str:
         """The product that a person means, by any spelling, alias or former name."""
         stored = sorted(self.views[SAMPLES].table["product"].unique())
         known = list(dict.fromkeys([*stored, *self.settings.products]))
         if (name := self.present_name(given)) in known:
-            return str(name)
+            return name
         remedy = suggest(given, known) if known else "Pull the records first, with `cemcast run`."
         raise InputError(f'There is no product "{given}". {remedy}')
 
@@ -198,15 +224,6 @@ class Store:
         )
         return former_keys.following(given, self._former_keys, self.views[SAMPLES].table[KEY])
 
-    def present_name(self, product: str) -> str | None:
-        """The samples' name for a product, which may be given by an alias or a former name."""
-        product = self.settings.product_name(product)
-        for name in self.views[SAMPLES].table["product"].unique():
-            names = name, *self.former_products.get(name, ())
-            if product_key(product) in map(product_key, names):
-                return str(name)
-        return product or None
-
     def _notes(self, table: str) -> Table:
         return self.saved.ledger.notes.tables.get(table, Table())
 
@@ -214,21 +231,6 @@ class Store:
         """A table's source as it is set now, or as it last was if it has been removed."""
         then = self._notes(table).source
         return next((source for source in self.settings.source if source.name == then.name), then)
-
-    @cached_property
-    def measurements(self) -> list[Measurements]:
-        """The tables in the order of their sources. Within one source, the newer leads."""
-        order = {source.name: rank for rank, source in enumerate(self.settings.source)}
-        names, tables = [name for name in reversed(self.views) if name != SAMPLES], []
-        for name in sorted(names, key=lambda name: order.get(self._source(name).name, len(order))):
-            rows, source = self.views[name].table, self._source(name)
-            rows = rows.drop(columns="sample_id").rename(columns={LAB_NUMBER: "sample_id"})
-            products = {own: self.present_name(own) for own in rows["product"].unique()}
-            rows = rows.assign(product=rows["product"].map(products).astype("str"))
-            tables.append(
-                Measurements(self._notes(name).name, rows, source.prefix, source.days_before)
-            )
-        return [one for one in tables if not any(_has_moved(one, other) for other in tables)]
 
 
 def _has_moved(table: Measurements, other: Measurements) -> bool:

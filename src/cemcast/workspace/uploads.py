@@ -6,12 +6,17 @@ from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from cemcast.errors import InputError
-from cemcast.records.sources.files import SUFFIXES, would_list
+from cemcast.records.exports.export import RawExport
+from cemcast.records.exports.reading import read_together
+from cemcast.records.sources.contents import read_sheets
+from cemcast.records.sources.files import SUFFIXES, is_glob, would_list
+from cemcast.settings import Source
 from cemcast.workspace.files import replace_file
 from cemcast.workspace.folder import Workspace
 from cemcast.workspace.owners import Owners
 from cemcast.workspace.pull import collect
 from cemcast.workspace.setup import is_demo
+from cemcast.workspace.store import load_store
 
 SIDE_FILES = "uploads"
 LONGEST_NAME = 60  # characters, of up to four bytes each
@@ -50,24 +55,39 @@ def take_in(workspace: Workspace, name: str, content: BinaryIO) -> tuple[Path, b
     if is_demo(root):
         raise InputError("This plant is simulated, and takes no real records. Start your own.")
     owners = Owners(workspace.settings, root)
-    patterns = (owners.pattern(source) for source in owners.sources if source.path)
-    places = ((own, (own if own.is_dir() else own.parent) / name) for own in patterns)
-    listed = (path for own, path in places if would_list(own, path))
-    path = next((path for path in listed if path.parent.resolve().is_relative_to(root)), None)
+    path = _place_at_a_source(owners, name)
     with TemporaryDirectory(prefix=".upload-", dir=root) as scratch:
         save_stream(content, staged := Path(scratch, name))
         readers = owners.of(owners.path_of(path)) if path else []
-        if not readers or owners.for_side_file(staged) in readers:  # it is tried as a side file
-            _require_readable(workspace, staged)
+        try:
+            if not readers or owners.for_side_file(staged) in readers:
+                collect(workspace, str(staged))  # which tries it as a side file
+            else:
+                _read_as(readers[0], staged, workspace)
+        except InputError as error:
+            said = str(error).replace(f"{staged.parent.name}/", "")
+            raise InputError(f"{said}\nThe file was not taken, and nothing has changed.") from None
         place = path or root / SIDE_FILES / name
-        place.parent.mkdir(exist_ok=True)
+        place.parent.mkdir(parents=True, exist_ok=True)
         replace_file(staged, place)
     return place, path is not None
 
 
-def _require_readable(workspace: Workspace, staged: Path) -> None:
-    try:
-        collect(workspace, str(staged))
-    except InputError as error:
-        said = str(error).replace(f"{staged.parent.name}/", "")
-        raise InputError(f"{said}\nThe file was not taken, and nothing has changed.") from None
+def _place_at_a_source(owners: Owners, name: str) -> Path | None:
+    """Where inside the workspace a source would list a file of this name, if any would."""
+    for pattern in (owners.pattern(source) for source in owners.sources if source.path):
+        folders = [pattern] if pattern.is_dir() else pattern.parents
+        folder = next(folder for folder in folders if not is_glob(folder))
+        if would_list(pattern, folder / name) and folder.resolve().is_relative_to(owners.root):
+            return folder / name
+    return None
+
+
+def _read_as(owner: Source, file: Path, workspace: Workspace) -> None:
+    """Refuse a file that its source could not read."""
+    if source := owner.for_file(file.name):
+        raw = RawExport(file.name, read_sheets(file, source.encoding), source)
+        habits = load_store(workspace).saved.ledger.notes.habits
+        (outcome,), _ = read_together([raw], workspace.settings, habits)
+        if isinstance(outcome, InputError):
+            raise outcome

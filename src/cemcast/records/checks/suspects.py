@@ -7,9 +7,10 @@ import pandas as pd
 
 from cemcast.records.checks.scatter import robust_sd
 from cemcast.records.checks.screening import SPREADS, Slips, find_slips, first_slips, without_slips
-from cemcast.records.columns import ORDER, strength_age, value_columns
+from cemcast.records.columns import ORDER, strength_age, strength_ages, value_columns
 from cemcast.records.findings import findings, gather
 from cemcast.records.moduli import oxides_of
+from cemcast.records.quantities import in_order
 from cemcast.records.repeats import pair_repeats
 from cemcast.settings import Settings
 
@@ -60,8 +61,7 @@ def _odd_totals(own: pd.DataFrame) -> Iterator[pd.DataFrame]:
 
 def _misfit_strengths(own: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """A strength that is high or low when the sample's others are not, or that falls with age."""
-    ages = [column for column in own if strength_age(column) and own[column].count()]
-    ages.sort(key=lambda column: strength_age(column) or 0)
+    ages = [column for column in in_order(strength_ages(own)) if own[column].count()]
     strengths = own[ages][own[ages].count(axis=1) > 1]
     if strengths.empty:
         return
@@ -130,19 +130,21 @@ def _is_doubled(records: pd.DataFrame, results: pd.DataFrame, pairs: pd.Series) 
     """Whether each pair has the same results, and one number or else one day, product and mill."""
     later, earlier = results.to_numpy()[pairs.index], results.to_numpy()[pairs]
     shared = ~np.isnan(later - earlier)
-    numbers, days = records["sample_id"].to_numpy(), records["sampled_at"].to_numpy()
+
+    def same(column: str) -> np.ndarray:
+        cells = records[column].to_numpy()
+        return cells[pairs.index] == cells[pairs]
+
     made_up = records["sample_id"].str.match(r"\d{4}-\d\d-\d\d-").to_numpy()
-    products = records["product"].to_numpy()
-    moved = (days[pairs.index] != days[pairs]) | (products[pairs.index] != products[pairs])
     strengths = shared[:, [bool(strength_age(column)) for column in results]].any(axis=1)
-    one_number = (numbers[pairs.index] == numbers[pairs]) | (made_up[pairs.index] & strengths)
+    one_number = same("sample_id") | (made_up[pairs.index] & strengths)
     alike = ((later == earlier) == shared).all(axis=1) & (shared.sum(axis=1) >= 2)
     mills = records.get("mill", pd.Series("", records.index)).fillna("").to_numpy()
     one_mill = (
         (mills[pairs.index] == mills[pairs]) | (mills[pairs.index] == "") | (mills[pairs] == "")
     )
     renumbered = one_mill & strengths & (shared.sum(axis=1) >= 3)
-    return alike & np.where(moved, one_number, renumbered)
+    return alike & np.where(same("sampled_at") & same("product"), renumbered, one_number)
 
 
 def _paired(records: pd.DataFrame, pairs: pd.Series, problem: str, column: str) -> pd.DataFrame:

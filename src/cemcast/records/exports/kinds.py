@@ -19,13 +19,13 @@ def layout_of(table: TableReader, rows: pd.DataFrame, settings: Settings) -> Lay
     has_strengths = len(ages) > 1 or is_flagged or bool(rows[ages].notna().to_numpy().any())
     return Layout(
         source=table.source.name,
-        headers=headers_of(table),
+        headers=_headers_of(table),
         has_strengths=has_strengths,
         has_all_ages=len(ages) > 1 and settings.target in ages,
     )
 
 
-def headers_of(table: TableReader) -> frozenset[str]:
+def _headers_of(table: TableReader) -> frozenset[str]:
     """A table's headers apart from those of its strengths, each as our column if it is read."""
     fields = (f for f in table.all_fields if not (f.is_test or strength_age(f.column)))
     return frozenset(field.column if field.is_read else fold(field.header) for field in fields)
@@ -74,7 +74,7 @@ def may_lack_target(table: TableReader, habits: Habits, settings: Settings) -> b
     unread = {fold(field.header) for field in table.all_fields if not field.is_read}
     unread -= {fold(header) for header in table.source.columns}
     unknown = unread.difference(*(layout.headers for layout in habits.layouts))
-    headers = headers_of(table) - unknown
+    headers = _headers_of(table) - unknown
     if not strength_ages(table.columns):
         return not (unknown and any(layout.headers == headers for layout in habits.layouts))
     if unknown:

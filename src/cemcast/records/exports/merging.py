@@ -85,9 +85,8 @@ def _strangers(shared: pd.DataFrame, values: list[str], rows: pd.DataFrame) -> p
     is_whole = shared.groupby("_group")["_part"].nunique() == 1
     is_mixed = is_whole & (differ >= MIN_RESULTS_ALIKE) & (2 * differ > compared)
     found = shared[shared["_group"].isin(is_mixed.index[is_mixed])]
-    return (
-        found.index[:0] if _are_many(rows, found.index[found.duplicated("_group")]) else found.index
-    )
+    later = found.index[found.duplicated("_group")]
+    return found.index[:0] if _are_many(rows, later) else found.index
 
 
 def _refuse_unclear(rows: pd.DataFrame, unclear: pd.Index) -> None:

@@ -8,10 +8,11 @@ import pandas as pd
 from cemcast.errors import InputError
 from cemcast.records.checks.pooled_products import PooledProductsError
 from cemcast.records.columns import strength_age
-from cemcast.records.exports.cleaning import ReadStack, ReadTable, exports_of, read_stack
+from cemcast.records.exports.cleaning import exports_of
 from cemcast.records.exports.export import Export, RawExport
 from cemcast.records.exports.habits import Habits
 from cemcast.records.exports.stacks import Stack, stacks_of
+from cemcast.records.exports.tables import ReadStack, ReadTable, read_stack
 from cemcast.records.parsing.dates import ANY
 from cemcast.records.parsing.layout import is_number, text_of
 from cemcast.settings import Settings
@@ -47,7 +48,8 @@ def read_together(
                 outcomes |= dict.fromkeys(stack.members, error)
                 is_whole = len(stack) == 1 or isinstance(error, PooledProductsError)
                 failed.append((stack, [] if is_whole else stack.parts()))
-                settled += [(stack, False)] if is_whole else []
+                if is_whole:
+                    settled.append((stack, False))
             else:
                 shown.append(read.habits)
                 settled.append((stack, read.is_evident))
@@ -55,9 +57,9 @@ def read_together(
         if habits == before:
             waiting = [part for _, parts in failed for part in parts]
         else:
-            again = [(s, final) for s, final in settled if not final or _is_torn(s, habits)]
+            again = [s for s, final in settled if not final or _is_torn(s, habits)]
             settled = [(s, final) for s, final in settled if final and not _is_torn(s, habits)]
-            waiting = [stack for stack, _ in again] + [stack for stack, parts in failed if parts]
+            waiting = again + [stack for stack, parts in failed if parts]
     if habits.with_strengths:  # the guesses of this call have all been read again
         guesses = {layout for layout in habits.layouts - earlier if layout.is_guess}
         habits = habits.model_copy(update={"layouts": habits.layouts - guesses})

@@ -23,14 +23,16 @@ def tables_to_read(
     undated: bool = False,
     are_analyses: bool = False,
 ) -> tuple[list[TableReader], dict[str, str]]:
-    """The tables to read, and by name each other sheet with results and why it is left out."""
+    """The tables to read, and by name each other sheet with results and why it is left out.
+
+    With `undated`, a file needs no dates. With `are_analyses`, it needs no strengths either.
+    """
     name, sheets, source = raw.name, raw.sheets, raw.source
     mapper = HeaderMapper(source, settings)
     sheets = [sheet for sheet in sheets if source.sheets.get(sheet.name) != IGNORE]
     tables = [table for sheet in sheets if (table := find_table(sheet, mapper))]
-    hidden = [
-        t.sheet.name for t in tables if t.sheet.is_hidden and t.sheet.name not in source.sheets
-    ]
+    unlisted = [table.sheet for table in tables if table.sheet.name not in source.sheets]
+    hidden = [sheet.name for sheet in unlisted if sheet.is_hidden]
     found = [TableReader(t, mapper, source, settings) for t in tables if t.sheet.name not in hidden]
     if hidden and not any(table.results or table.is_long for table in found):
         raise InputError(

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -60,11 +61,9 @@ class Stack:
         members = list(self.members.items())
         if apart is None:
             apart = np.arange(len(self)) < len(self) // 2
-        groups = [[m for m, mark in zip(members, apart, strict=True) if mark == a] for a in (0, 1)]
-        return [
-            Stack(dict(group), self.heads)
-            for group in ([[member] for member in members] if apart.all() else groups)
-        ]
+        if apart.all():
+            return [Stack(dict([member]), self.heads) for member in members]
+        return [Stack(dict(compress(members, marks)), self.heads) for marks in (~apart, apart)]
 
     def _stacked(self, at: int, head: int | None) -> Sheet:
         first, *others = (raw.sheets[at] for raw in self.members.values())

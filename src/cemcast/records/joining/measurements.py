@@ -6,19 +6,13 @@ from itertools import combinations
 
 import pandas as pd
 
-from cemcast.records.columns import (
-    CATEGORIES,
-    KNOWN_AT,
-    category_columns,
-    strength_age,
-    value_columns,
-)
+from cemcast.records.columns import CATEGORIES, KNOWN_AT, strength_age, value_columns
 from cemcast.records.joining.agreement import disagreement
 from cemcast.records.joining.averaging import Batches, JoinedColumn
 from cemcast.records.joining.matching import NO_PAIRS, by_day, by_number, keys_of
 from cemcast.records.labels import label, with_unit
 from cemcast.records.moduli import add_moduli
-from cemcast.records.quantities import quantity_of
+from cemcast.records.prefixes import with_prefix
 from cemcast.records.timeline import age_of, due_on, known_days
 from cemcast.settings import FILE_NAME, Settings
 from cemcast.wording import listing
@@ -71,14 +65,10 @@ def join(records: pd.DataFrame, tables: Sequence[Measurements], settings: Settin
             if (position, column) not in doubtful:
                 found[column] = found.get(column, offered).filled_from(offered)
     joined = _filled(samples, found, settings)
-    for prefix in dict.fromkeys(_prefix(table) for table in tables if table.prefix):
-        joined = add_moduli(joined, prefix)
+    for prefix in dict.fromkeys(table.prefix for table in tables if table.prefix):
+        joined = add_moduli(joined, f"{prefix}_")
     matches = {offer.name: int(offer.values.notna().any(axis=1).sum()) for offer in offers}
     return Joined(joined.set_axis(records.index), matches, questions)
-
-
-def _prefix(table: Measurements) -> str:
-    return table.prefix.rstrip("_") + "_" if table.prefix else ""
 
 
 def _offer(samples: pd.DataFrame, table: Measurements, settings: Settings) -> _Offer:
@@ -97,9 +87,7 @@ def _offer(samples: pd.DataFrame, table: Measurements, settings: Settings) -> _O
     def averages(pairs: pd.DataFrame) -> dict[str, JoinedColumn]:
         found = {}
         for column in columns if len(pairs) else ():
-            # An input that the user has named keeps that name, and so its settings.
-            is_ours = quantity_of(column) and column not in category_columns(settings)
-            name = _prefix(table) + column if is_ours else column
+            name = with_prefix(column, table.prefix, settings)
             due = due_on(samples, age_of(name, delays)).to_numpy()
             found[name] = batches.average(column, pairs, due, delays)
         return found
@@ -167,9 +155,8 @@ def _filled(
             own = JoinedColumn(samples[column], known_days(samples, column, settings.delays))
             joined = own.filled_from(joined)
         columns[column] = joined.values
-        late = joined.values.notna() & (
-            due_on(samples, age_of(column, settings.delays)) < joined.known
-        )
+        due = due_on(samples, age_of(column, settings.delays))
+        late = joined.values.notna() & (due < joined.known)
         if late.any() or column + KNOWN_AT in samples:
             columns[column + KNOWN_AT] = pd.Series(joined.known).where(late)
     return pd.DataFrame(columns)

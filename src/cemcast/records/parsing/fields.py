@@ -18,7 +18,7 @@ from cemcast.records.parsing.headers import (
     recognise,
     unit_in,
 )
-from cemcast.records.parsing.layout import is_number, text_of
+from cemcast.records.parsing.layout import are_filled, is_number, text_of
 from cemcast.records.parsing.numbers import parse_number
 from cemcast.records.parsing.vocabulary import fold, meaning
 from cemcast.records.prefixes import split_prefix
@@ -138,7 +138,7 @@ def _holds_names(cells: pd.Series) -> bool:
 
 def first_filled(cells: pd.Series) -> pd.Series:
     """Enough of a column's cells to tell what it holds."""
-    return cells[cells.notna() & cells.ne("")].head(200)
+    return cells[are_filled(cells)].head(200)
 
 
 def _by_cells(columns: list[str], cells: pd.Series) -> Meaning | None:

@@ -57,6 +57,11 @@ def text_of(cell: Any) -> str:
     return re.sub(r"""^'(?=[-=+@\d])|^="(.*)"$""", lambda match: match[1] or "", text)
 
 
+def are_filled[Cells: (pd.Series, pd.DataFrame)](cells: Cells) -> Cells:
+    """Mark the cells that hold anything. A sheet's blank cell is "" or missing."""
+    return cells.notna() & cells.ne("")
+
+
 def first_rows(sheet: Sheet) -> dict[int, list[str]]:
     """The filled rows among which the header must be, as text, by row number."""
     rows: dict[int, list[str]] = {}

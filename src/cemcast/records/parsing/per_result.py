@@ -72,9 +72,8 @@ def _with_ages(labels: pd.DataFrame, parts: Mapping[str, Field], sheet: Sheet) -
         return labels
     ageless = [test for test in labels["test"].dropna().unique() if names_strength(test)]
     days = days_to_test(start.cells, parts["tested_at"].cells, sheet.is_1904)
-    return labels.assign(
-        age=texts(days).where(labels["test"].isin(ageless) | ("test" not in parts))
-    )
+    needs_age = labels["test"].isin(ageless) | ("test" not in parts)
+    return labels.assign(age=texts(days).where(needs_age))
 
 
 def _names_tests(names: pd.Series, result: Field, mapper: HeaderMapper) -> bool:
@@ -114,8 +113,8 @@ def _groups(labels: pd.DataFrame, place: str) -> Iterator[tuple[str, str, str, p
             "only the cement's tests."
         )
     for (test, age, unit), rows in groups.groups.items():
-        aged = "" if age in ("", "0") else f" {age}{' d' * age.isdecimal()}"
-        yield test, aged, f" ({unit})" * bool(unit), rows
+        aged = f" {age} d" if age.isdecimal() else f" {age}"
+        yield test, "" if age in ("", "0") else aged, unit and f" ({unit})", rows
 
 
 def _by_test(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cemcast.records.parsing.fields import Field, texts
 from cemcast.records.parsing.headers import TIME_OF_DAY
-from cemcast.records.parsing.layout import SheetTable
+from cemcast.records.parsing.layout import SheetTable, are_filled
 
 _DITTOS = {'"', "”", "“", "„", "″", "〃", "''", '-"-', "-//-", "同上", "то же"}
 _DITTOS |= {spelt for word in ("ditto", "idem", "dito") for spelt in (word, word.title())}
@@ -29,7 +29,7 @@ def without_dittos(table: SheetTable) -> SheetTable:
 def with_dates_filled(table: SheetTable, fields: Sequence[Field]) -> SheetTable:
     """Fill the dates of a file that gives each one once, above rows that have their own names."""
     named = {f.column: f.cells for f in sorted(fields, key=lambda f: -f.rank) if not f.is_test}
-    if "sampled_at" not in named or not (is_blank := _are_blank(named["sampled_at"])).any():
+    if "sampled_at" not in named or not (is_blank := ~are_filled(named["sampled_at"])).any():
         return table
     is_named = pd.Series(False, is_blank.index)
     for column in named.keys() & {"sample_id", "product", "mill", TIME_OF_DAY, *_PARTS}:
@@ -47,12 +47,8 @@ def with_dates_filled(table: SheetTable, fields: Sequence[Field]) -> SheetTable:
     if named.keys() & set(_PARTS):
         shared |= {"sample_id", "mill", TIME_OF_DAY}
     positions = {named[column].name for column in named.keys() & shared} & set(table.cells)
-    marked = {at: follows & _are_blank(table.cells[at]) for at in positions}
+    marked = {at: follows & ~are_filled(table.cells[at]) for at in positions}
     return _copied_down(table, marked if follows.any() else {})
-
-
-def _are_blank(cells: pd.Series) -> pd.Series:
-    return cells.isna() | cells.eq("")
 
 
 def _copied_down(table: SheetTable, marked: dict[int, pd.Series]) -> SheetTable:

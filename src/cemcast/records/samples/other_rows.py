@@ -9,7 +9,7 @@ from cemcast.errors import InputError
 from cemcast.records.findings import RowProblems
 from cemcast.records.parsing.dates import DateColumn
 from cemcast.records.parsing.fields import HeaderMapper
-from cemcast.records.parsing.layout import SheetTable, text_of
+from cemcast.records.parsing.layout import SheetTable, are_filled, text_of
 from cemcast.records.parsing.sheet_names import is_cement
 from cemcast.records.parsing.vocabulary import fold, words
 from cemcast.records.products import strength_class
@@ -114,4 +114,4 @@ def undated_samples(
 
 def _filled(cells: pd.DataFrame, at_least: int) -> pd.DataFrame:
     """The rows with at least so many filled cells."""
-    return cells[(cells.notna() & cells.ne("")).sum(axis=1) >= at_least]
+    return cells[are_filled(cells).sum(axis=1) >= at_least]

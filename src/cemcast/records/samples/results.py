@@ -101,9 +101,8 @@ class Results:
         for results in read:
             field, problems = results.field, results.problems
             if len(rows := field.cells.index.intersection(fractions.get(field.column, []))):
-                self.columns[field.column] = self.columns[field.column].mask(
-                    self._samples.isin(rows)
-                )
+                are_fractions = self._samples.isin(rows)
+                self.columns[field.column] = self.columns[field.column].mask(are_fractions)
                 problems = pd.Series(fraction_rows.PROBLEM, rows).combine_first(problems)
             if field.is_read and len(problems):
                 self.log.append(RowProblems(problems.index, problems, field.column, field.cells))

@@ -51,14 +51,12 @@ def samples_of(rows: pd.DataFrame, files: pd.Series) -> pd.Series:
 
     Without sample numbers, a specimen's number that comes again starts the day's next sample.
     """
-    named = rows.reindex(
-        columns=["sampled_at", "product", "sample_id", "mill", "test", "replicate"]
-    )
+    names = ["sampled_at", "product", "sample_id", "mill", "test", "replicate"]
+    named = rows.reindex(columns=names)
     is_numbered = named["sample_id"].notna()
     if "sampled_at" in rows:
-        named["sampled_at"] = rows["sampled_at"].mask(
-            is_numbered, rows["sampled_at"].dt.normalize()
-        )
+        times = rows["sampled_at"]
+        named["sampled_at"] = times.mask(is_numbered, times.dt.normalize())
     named = named.assign(file=files, mill=named["mill"].mask(is_numbered))
     turn = named.groupby(list(named), dropna=False, sort=False).cumcount().mask(is_numbered, 0)
     keys = named.drop(columns=["test", "replicate"]).assign(turn=turn)

@@ -1,4 +1,4 @@
-"""A simulated plant, for the demo, the tests and the benchmarks.
+"""The usual simulated plant, with every kind of input and drift.
 
 A kiln feeds several cements. Each has chemistry and fineness that wander from day to day. Its
 strength follows from them, from a clinker quality that no analysis shows, from a late gain that
@@ -56,7 +56,8 @@ class _Plant:
 
     def clinker(self, kiln: int) -> tuple[np.ndarray, np.ndarray]:
         """Each day's quality and late gain, in MPa at 28 days."""
-        first, second = self.stream(0, kiln) if kiln else self.stream(0), self.stream(0, kiln, 1)
+        first = self.stream(0, kiln) if kiln else self.stream(0)
+        second = self.stream(0, kiln, 1)
         quality = wander(first.standard_normal(self.days), np.exp(-1 / _QUALITY_DAYS))
         gain = wander(second.standard_normal(self.days), np.exp(-1 / _LATE_GAIN_DAYS))
         return quality, LATE_GAIN * self.lab.noise * gain

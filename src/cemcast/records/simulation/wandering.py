@@ -72,9 +72,7 @@ class WanderingPlant:
         quality += self.scatter * random.standard_normal(len(day))
         off = {c: size * random.standard_normal(len(day)) for c, size in LEVER_SCATTER.items()}
         table = {
-            "sampled_at": (np.datetime64(self.start) + day.astype("m8[D]")).astype(
-                "datetime64[ns]"
-            ),
+            "sampled_at": np.datetime64(self.start, "ns") + day * np.timedelta64(1, "D"),
             "sample_id": [f"W{number:06d}" for number in range(len(day))],
             "product": PRODUCT,
             "mill": [f"Mill {1 + number % self.mills}" for number in range(len(day))],

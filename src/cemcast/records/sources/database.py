@@ -85,7 +85,8 @@ def _address(source: Source, place: str) -> sql.URL:
         url = sql.make_url(address)
     except ArgumentError, ValueError:
         url = None
-    if url is None or "@" in (url.host or "") + (url.database or "") * bool(url.host):
+    # An @ or a / in the password makes its end pass for the host or the database.
+    if url is None or (url.host and "@" in f"{url.host}{url.database}"):
         raise InputError(
             f"{place}: {source.url_env} doesn't hold a database address, {example}. In a "
             "password, write @ as %40 and / as %2F."

@@ -22,6 +22,7 @@ from cemcast.records.sources.sheets import (
 
 _NUMERIC = re.compile(r"[\d.:/ -]+(,\d+)?")
 _END = "end"
+_START = 200_000  # characters, which show the separator and the width
 
 
 def delimited_sheet(data: bytes, place: str, encoding: str) -> Sheet:
@@ -54,15 +55,14 @@ def delimited_sheet(data: bytes, place: str, encoding: str) -> Sheet:
 
 
 def _split(text: str, place: str) -> Sheet:
-    start = text[:200_000]
+    start = text[:_START]
     marks = [mark for mark in "\t;|," if mark in start] or ["\t"]
     delimiter = marks[0] if len(marks) == 1 else max(marks, key=partial(_regularity, start))
     text = _with_dittos_quoted(text, delimiter)
-    check_size(place, text.count("\n"), max(map(len, _rows(text[:200_000], delimiter))))
+    check_size(place, text.count("\n"), max(map(len, _rows(text[:_START], delimiter))))
     once: dict[str, str] = {}  # a cell that recurs is then held in memory once
-    *rows, end = (
-        tuple(map(once.setdefault, r, r, strict=True)) for r in _rows(_marked(text), delimiter)
-    )
+    split = _rows(_marked(text), delimiter)
+    *rows, end = (tuple(map(once.setdefault, row, row, strict=True)) for row in split)
     if end != (_END,):
         raise csv.Error(f"a quote in row {len(rows) + 1} is never closed")
     if '"' in text and any("\n" in cell or "\r" in cell or cell == delimiter for cell in once):

@@ -1,8 +1,8 @@
 """Which files a source's path stands for."""
 
 import glob
-from collections.abc import Sequence
-from fnmatch import fnmatch
+import re
+from os.path import normcase
 from pathlib import Path
 
 from cemcast.errors import InputError
@@ -41,8 +41,10 @@ def would_list(pattern: str | Path, file: Path) -> bool:
     if not is_glob(path):
         return file.parent == path.resolve()
     base, rest = _split(path)
-    base = base.resolve()
-    return file.is_relative_to(base) and _fits(file.relative_to(base).parts, rest.parts)
+    if not file.is_relative_to(base := base.resolve()):
+        return False
+    fitting = glob.translate(normcase(rest), recursive=True)
+    return re.match(fitting, normcase(file.relative_to(base))) is not None
 
 
 def is_glob(path: Path) -> bool:
@@ -60,14 +62,3 @@ def _split(pattern: Path) -> tuple[Path, Path]:
     """A glob's folders that exist, and its rest. "Plant [north]" is a name, not a pattern."""
     base = next(parent for parent in pattern.parents if parent.is_dir())
     return base, pattern.relative_to(base)
-
-
-def _fits(names: Sequence[str], patterns: Sequence[str]) -> bool:
-    """Match the parts of a path against those of a glob, where ** is any number of folders."""
-    if not names or not patterns:
-        return not names and not patterns
-    is_visible = not names[0].startswith(".") or patterns[0].startswith(".")
-    if patterns[0] == "**":
-        rests = [patterns, patterns[1:]] if is_visible else []
-        return _fits(names, patterns[1:]) or any(_fits(names[1:], rest) for rest in rests)
-    return is_visible and fnmatch(names[0], patterns[0]) and _fits(names[1:], patterns[1:])

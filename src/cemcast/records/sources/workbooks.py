@@ -26,6 +26,7 @@ _XLS_FROM_1904 = bytes.fromhex("220002000100 0e000200")  # the record, and the s
 
 
 def workbook_sheets(data: bytes, place: str) -> list[Sheet]:
+    """Each worksheet, with its cells as the user sees them."""
     marks: dict[str, Marks] = defaultdict(Marks)
     is_open_document = b"opendocument" in data[:100]
     if data.startswith(b"PK"):

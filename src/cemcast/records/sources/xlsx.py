@@ -18,7 +18,7 @@ _FORMULA = re.compile(
 )
 
 
-def worksheets(archive: zipfile.ZipFile) -> dict[str, bytes]:
+def _worksheets(archive: zipfile.ZipFile) -> dict[str, bytes]:
     """Each worksheet's XML, by its path."""
     paths = [path for path in archive.namelist() if re.search(r"worksheets/.*\.xml$", path)]
     return {path: archive.read(path) for path in paths}
@@ -30,7 +30,7 @@ def without_strays(data: bytes, place: str) -> bytes:
     Loading takes memory for every cell up to the farthest filled one.
     """
     archive, changed = zipfile.ZipFile(io.BytesIO(data)), {}
-    for path, xml in worksheets(archive).items():
+    for path, xml in _worksheets(archive).items():
         if len(kept := _near_rows(xml)) < len(xml):
             changed[path] = kept
         if far := _FAR_CELL.findall(kept):
@@ -69,7 +69,7 @@ def uncalculated(archive: zipfile.ZipFile) -> dict[str, list[tuple[int, int]]]:
     """
     formulas = {
         path: _FORMULA.findall(xml)
-        for path, xml in worksheets(archive).items()
+        for path, xml in _worksheets(archive).items()
         if b"</f>" in xml or b":f>" in xml
     }
     if not formulas:

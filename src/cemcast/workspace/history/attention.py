@@ -11,13 +11,7 @@ from cemcast.records.columns import FINDING_COLUMNS, KEY
 from cemcast.records.findings import findings
 from cemcast.wording import count, listing
 from cemcast.workspace.history.days import TableOnDay, shown_columns
-from cemcast.workspace.ledger.notes import (
-    Notes,
-    Presence,
-    Question,
-    Table,
-    last_of_each,
-)
+from cemcast.workspace.ledger.notes import Notes, Presence, Question, Table, last_of_each
 
 FAR_APART = np.timedelta64(366, "D")  # from all other samples, a date has a mistyped year
 MOST_STRAYS, MIN_OTHERS = 3, 5
@@ -106,10 +100,8 @@ def held_in(entries: pd.DataFrame, notes: Table) -> Iterator[Held]:
 
 
 def _of_row(question: Question, numbers: list[str]) -> str:
-    day, which = (
-        np.datetime64(int(question.row["_day"]), "D"),
-        listing(numbers).replace(" and ", " or "),
-    )
+    day = np.datetime64(int(question.row["_day"]), "D")
+    which = listing(numbers).replace(" and ", " or ")
     return (
         f"{question.place} ({question.row['_product']}, {day}) is held: it could be sample "
         f"{which}, or a new one. Give it a number or a time in the sheet."

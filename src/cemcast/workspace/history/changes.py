@@ -102,9 +102,8 @@ def _corrections(entries: pd.DataFrame, column: str, delays: Mapping[str, int]) 
     """A first value is no correction, and neither is a change before any run had shown it."""
     given = entries[entries[column].notna()]
     given = given[given.duplicated(["_sample", "_source"], keep=False)]
-    has_had_value = (
-        pd.Series(is_value(given[column]), given.index).groupby(given["_sample"]).cummax()
-    )
+    has_value = pd.Series(is_value(given[column]), given.index)
+    has_had_value = has_value.groupby(given["_sample"]).cummax()
     steps = _steps(given[has_had_value.to_numpy(bool)], column, ["_sample", "_source"])
     due = steps["sampled_at"] + pd.Timedelta(days=age_of(column, delays))
     steps = steps[~(due > steps["_last_run"])]
@@ -122,8 +121,9 @@ def _lines(steps: pd.DataFrame, column: str) -> pd.DataFrame:
 
 
 def as_text(value: object) -> str:
+    """A cell as the list of changes gives it. One that is blank or withdrawn is empty."""
     if isinstance(value, float):
         return f"{value:.10g}" if np.isfinite(value) else ""
-    return (
-        "" if value is pd.NaT else str(value.date() if isinstance(value, pd.Timestamp) else value)
-    )
+    if isinstance(value, pd.Timestamp):
+        return str(value.date())
+    return "" if value is pd.NaT else str(value)

@@ -112,7 +112,7 @@ class TableOnDay:
 
     def _unless_denied(self, entries: np.ndarray, affirms: np.ndarray) -> np.ndarray:
         """Those that affirm. A source that has been removed yields to one that withdraws."""
-        is_removed = self._is_removed[self.voice[entries] % len(self.sources or [0])]
+        is_removed = self._is_removed[self.voice[entries] % max(len(self.sources), 1)]
         if is_removed.any():
             denied = self.sample[entries[~affirms & ~is_removed]]
             affirms = affirms & ~(is_removed & np.isin(self.sample[entries], denied))

@@ -54,12 +54,14 @@ class Delivery:
 
 
 class Archive:
+    """A workspace's kept exports, numbered in the order of their arrival."""
+
     def __init__(self, root: Path) -> None:
         self.path = root / "records" / "exports.db"
 
     def last_number(self) -> int:
-        rows = self._select("SELECT max(number) FROM exports")
-        return rows[0][0] or 0 if rows else 0
+        rows = self._select("SELECT coalesce(max(number), 0) FROM exports")
+        return rows[0][0] if rows else 0
 
     def sources(self) -> list[tuple[Source, float]]:
         """Every way in which a source has been set, the latest first, with its last export."""
@@ -69,13 +71,14 @@ class Archive:
             ends[name] = after
         return found
 
-    def deliveries(self, after: int = 0, latest: date = date.max) -> Iterator[Delivery]:
+    def deliveries(self, after: int, latest: date) -> Iterator[Delivery]:
         """The exports with numbers above a given one, in the order of their arrival."""
         lines: list[bytes] = []
         rows = self._select("SELECT * FROM exports ORDER BY number")
         # A refused export is kept without a run, so its day may lie after the `latest` run's.
-        days = accumulate((date.fromisoformat(row[2]) for row in rows[::-1]), min, initial=latest)
-        for row, day in zip(rows, list(days)[:0:-1], strict=True):
+        # No export then counts as later than that run, or than one that came after it.
+        days = accumulate((min(date.fromisoformat(row[2]), latest) for row in reversed(rows)), min)
+        for row, day in zip(rows, reversed(list(days)), strict=True):
             number, pull, _, last_run, lacking_on, source, path, digest, is_side, is_text = row[:10]
             sequence, _, lengths, new_lines = row[10:]
             with self._reading():
@@ -107,13 +110,11 @@ class Archive:
 
     def take_back(self, today: date, day: date) -> None:
         """Let what was kept as of a day after today have come on `day`."""
+        days = {"today": str(today), "day": str(day)}
         with self._writing() as database:
-            database.execute("UPDATE exports SET day = ? WHERE day > ?", (str(day), str(today)))
-            later = {"today": str(today), "day": str(day)}
-            database.execute("UPDATE exports SET last_run = :day WHERE last_run > :today", later)
-            database.execute(
-                "UPDATE exports SET lacking_on = NULL WHERE lacking_on > :today", later
-            )
+            database.execute("UPDATE exports SET day = :day WHERE day > :today", days)
+            database.execute("UPDATE exports SET last_run = :day WHERE last_run > :today", days)
+            database.execute("UPDATE exports SET lacking_on = NULL WHERE lacking_on > :today", days)
 
     def _select(self, query: str) -> list[tuple]:
         if not self.path.exists():

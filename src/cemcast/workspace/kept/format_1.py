@@ -32,6 +32,7 @@ from cemcast.workspace.ledger.notes import (
     Notes,
     Presence,
     Table,
+    Word,
 )
 
 BACKUP = "backup-format-1"
@@ -68,10 +69,8 @@ def take_back(root: Path, today: date, day: date) -> None:
     if (path := kept_path(root)).exists():
         table = pq.ParquetFile(path).read()
         rows, limit = table.to_pandas(), pd.Timestamp(today)
-        rows["_arrived_on"] = rows["_arrived_on"].mask(
-            rows["_arrived_on"] > limit, pd.Timestamp(day)
-        )
-        rows["_lacking_on"] = rows["_lacking_on"].mask(rows["_lacking_on"] > limit)
+        rows.loc[rows["_arrived_on"] > limit, "_arrived_on"] = pd.Timestamp(day)
+        rows.loc[rows["_lacking_on"] > limit, "_lacking_on"] = pd.NaT
         write_parquet(path, rows, {_NOTES_KEY: table.schema.metadata[_NOTES_KEY]})
 
 
@@ -95,7 +94,7 @@ def read_format_1(path: Path, settings: Settings) -> Ledger:
         _sample=rows.groupby(KEY, sort=False).ngroup(),
         _is_numbered=stems != rows["sampled_at"].dt.strftime("%Y-%m-%d"),
         _time=0,
-        _word=0,
+        _word=Word.SOURCE.value,
         _is_withdrawn=False,
         _pull=(rows["_arrived_on"] - _BEFORE_PULLS).dt.days,
         _export=FORMAT_1,

@@ -1,5 +1,6 @@
 """`journal.jsonl`: what people have done and decided, with who and when. Lines are only added."""
 
+import codecs
 import getpass
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -199,7 +200,7 @@ def _following[AnyEntry: Entry](earlier: list[Entry], entry: AnyEntry) -> AnyEnt
 def _written(root: Path) -> bytes:
     """The file's lines, without the mark that Notepad may put before them."""
     path = root / FILE_NAME
-    return path.read_bytes().removeprefix(b"\xef\xbb\xbf") if path.exists() else b""
+    return path.read_bytes().removeprefix(codecs.BOM_UTF8) if path.exists() else b""
 
 
 @contextmanager

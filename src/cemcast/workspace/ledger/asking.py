@@ -18,7 +18,7 @@ def to_wait(match: Match, loss: Loss, is_cut: bool) -> np.ndarray:
     earlier = losing & (match.voice.presence == Presence.WAITING)
     if is_cut or not loss.is_successor or (losing & ~earlier).sum() > FEW:
         return losing
-    return earlier if losing.sum() > FEW else earlier & False
+    return earlier if losing.sum() > FEW else np.zeros_like(losing)
 
 
 def ask_about_loss(match: Match, loss: Loss, waiting: np.ndarray, arrival: Arrival) -> None:

@@ -14,6 +14,7 @@ from cemcast.records.exports.export import SampleRows
 from cemcast.workspace.ledger.notes import LAB_NUMBER, VOID, Arrival, Presence, Table, Word
 
 NO_DAY = -(10**6)  # of the rows that are kept free for samples to come
+NO_FILE = -1  # of a sample that a source has not given
 PRODUCT, NUMBER, DAY, TIME = range(4)  # the columns of `names`
 
 
@@ -66,6 +67,8 @@ class Block:
 
 
 class Book:
+    """The samples' names, each source's `Voice` on them, and the `blocks` written since."""
+
     def __init__(self, notes: Table, are_samples: bool) -> None:
         self.notes, self.are_samples = notes, are_samples
         self.size = 0
@@ -85,8 +88,9 @@ class Book:
     def voice(self, source: str) -> Voice:
         if source not in self.voices:
             said = np.full((len(self.names), len(self.columns)), np.nan)
-            none = np.zeros(len(self.names), int)
-            self.voices[source] = Voice(said, said.copy(), none - 1, none.astype("int8"))
+            file = np.full(len(self.names), NO_FILE)
+            presence = np.full(len(self.names), Presence.UNSEEN, "int8")
+            self.voices[source] = Voice(said, said.copy(), file, presence)
         return self.voices[source]
 
     def code(self, texts: Iterable[str]) -> np.ndarray:
@@ -137,7 +141,7 @@ class Book:
             for voice in self.voices.values():
                 voice.said = _longer(voice.said, more, np.nan)
                 voice.holds = _longer(voice.holds, more, np.nan)
-                voice.file = _longer(voice.file, more, -1)
+                voice.file = _longer(voice.file, more, NO_FILE)
                 voice.presence = _longer(voice.presence, more, Presence.UNSEEN)
 
     def add_samples(self, samples: int) -> np.ndarray:

@@ -132,16 +132,10 @@ def forget_unshown(match: Match, occasion: Occasion) -> None:
     at = np.flatnonzero(np.isin(match.sample, own))
     at = at[rows.day[at] + occasion.ages(book).max() > last_run]
     is_waiting = rows.day[at, None] + occasion.ages(book) > last_run
-    blank = (
-        is_waiting
-        & rows.has
-        & np.isnan(rows.values[at])
-        & np.isfinite(voice.said[match.sample[at]])
-    )
+    blank = is_waiting & match.blanked(at, match.sample[at])
     at, blank = at[blank.any(axis=1)], blank[blank.any(axis=1)]
-    book.write(
-        match.sample[at], np.where(blank, VOID, np.nan), rows.place[at], match.source, arrival
-    )
+    voids = np.where(blank, VOID, np.nan)
+    book.write(match.sample[at], voids, rows.place[at], match.source, arrival)
     if len(gone := own[~match.is_taken[own] & (book.day[own] > last_run)]):
         withdraw(book, gone, match.files[match.file].name, match.source, arrival)
         match.was_present = np.setdiff1d(match.was_present, gone)

@@ -48,8 +48,11 @@ def book_of(entries: pd.DataFrame, notes: Table, are_samples: bool) -> Book:
 
 def entries_of(book: Book, earlier: pd.DataFrame) -> pd.DataFrame:
     """The earlier entries and the book's new ones, with each sample's file and presence of now."""
-    parts = [earlier] * bool(len(earlier)) + ([_as_entries(book)] if book.blocks else [])
-    entries = pd.concat(parts, ignore_index=True) if parts else earlier.copy()
+    if book.blocks:
+        new = _as_entries(book)
+        entries = pd.concat([earlier, new], ignore_index=True) if len(earlier) else new
+    else:
+        entries = earlier.reset_index(drop=True)
     for column in book.columns.keys() - set(entries):
         entries[column] = pd.Series(dtype="str" if column in book.text_columns else float)
     file, presence = np.zeros(len(entries), "int64"), np.zeros(len(entries), "int8")

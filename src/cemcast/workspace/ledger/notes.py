@@ -132,6 +132,8 @@ class Table(BaseModel):
 
 
 class Notes(BaseModel):
+    """All that a ledger knows besides its entries."""
+
     tables: dict[str, Table] = {}
     files: list[File] = [File(source="", path="")]  # by number
     digests: set[str] = set()  # of the exports that were entered, each after its source's name
@@ -149,7 +151,7 @@ class Ledger:
 
     @property
     def samples(self) -> pd.DataFrame:
-        return self.entries.get(SAMPLES, no_entries())
+        return self.entries[SAMPLES] if SAMPLES in self.entries else no_entries()
 
 
 def no_entries() -> pd.DataFrame:

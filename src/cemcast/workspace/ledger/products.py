@@ -112,8 +112,9 @@ def with_stored_products(book: Book, rows: Rows, files: list[File], file: int) -
         at = np.flatnonzero(match.sample != NEW)
         at = at[book.names[match.sample[at], PRODUCT] == product]
         agree, differ = match.compare.in_pairs(at, match.sample[at])
-        may_differ = (agree > 0) | (len(rows) <= FEW)
-        at = at[(agree > differ) | ((rows.names[at, NUMBER] > 0) & (differ <= may_differ))]
+        may_be_corrected = (agree > 0) | (len(rows) <= FEW)
+        is_near = (differ == 0) | ((differ == 1) & may_be_corrected)
+        at = at[(agree > differ) | ((rows.names[at, NUMBER] > 0) & is_near)]
         products[at] = np.where(products[at], -1, product)
     found = set(products.tolist()) - {0}
     if not found:

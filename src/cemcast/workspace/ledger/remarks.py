@@ -51,7 +51,7 @@ def remark_on_kept(match: Match, samples: np.ndarray) -> None:
     gone = match.was_present[voice.presence[match.was_present] == Presence.ABSENT]
     gone = gone[book.day[gone] >= match.first + (not match.starts_as_before)]
     own = own[voice.presence[samples[own]] == Presence.PRESENT]
-    blank = rows.has & np.isnan(rows.values[own]) & np.isfinite(voice.said[samples[own]])
+    blank = match.blanked(own, samples[own])
     blank &= ~np.isin(samples[own], list(book.notes.findings))[:, None]  # those are listed already
     if len(gone) + blank.any(axis=1).sum() > FEW:
         lacks = f"{count(len(gone), 'row')} and {count(int(blank.sum()), 'value')}"
@@ -85,10 +85,9 @@ def fractions_in(book: Book, rows: Rows, source: str) -> list[tuple[int, str]]:
     is_low = (rows.values > 0) & (rows.values < tiny) & (len(rows) <= FEW)
     for row in np.flatnonzero(is_low.any(axis=1)):
         samples = np.flatnonzero(book.names[:, PRODUCT] == rows.names[row, PRODUCT])[-50:]
-        ratios = {}
-        for (column, at), stored in zip(
-            book.columns.items(), book.known(samples, source).T, strict=True
-        ):
+        known, ratios = book.known(samples, source), {}
+        for column, at in book.columns.items():
+            stored = known[:, at]
             if tiny[at] and rows.values[row, at] > 0 and (stored > 0).sum() >= MIN_USUAL:
                 ratios[column] = np.median(stored[stored > 0]) / rows.values[row, at]
         if ratios and min(ratios.values()) > FAR:

@@ -90,6 +90,11 @@ class Match:
         is_inside = (self.book.day[samples] > self.first) | self.starts_as_before
         return self.is_kin[samples] & is_inside & self.continues
 
+    def blanked(self, rows: np.ndarray, samples: np.ndarray) -> np.ndarray:
+        """Mark the cells that these rows leave blank, though the source gave their samples one."""
+        is_blank = self.rows.has & np.isnan(self.rows.values[rows])
+        return is_blank & np.isfinite(self.voice.said[samples])
+
     def renamings(self, row: int, samples: np.ndarray) -> np.ndarray:
         """In how many of product, date, number, time and mill the row and each sample disagree."""
         own, theirs = self.rows.names[row], self.book.names[samples]

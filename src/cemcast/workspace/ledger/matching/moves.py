@@ -53,10 +53,11 @@ def _take_over(match: Match, rows: np.ndarray, gone: np.ndarray) -> None:
     for row in rows:
         own, alike = match.compare.values[row], np.arange(len(gone))
         filled, differ = np.flatnonzero(~np.isnan(own)), np.zeros(len(gone), int)
+        most_differing = 1 if len(filled) > MANY_VALUES else 0
         for at in filled:  # the candidates dwindle with each value, so a mass move stays quick
             stored = theirs[alike, at]
             differ += (stored != own[at]) & ~np.isnan(stored)
-            is_near = differ <= (len(filled) > MANY_VALUES)
+            is_near = differ <= most_differing
             if not len(alike := alike[is_near]):
                 break
             differ = differ[is_near]

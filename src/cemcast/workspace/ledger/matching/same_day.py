@@ -28,15 +28,12 @@ class SameDay:
         """By the same time, unless another file says other things of it; or by their values."""
 
         def fits(row: int, samples: np.ndarray, like: Likeness) -> np.ndarray:
-            may_differ = (self.voice.file[samples] == self.match.file) | (
-                like.evidence > -SAME_TIME
-            )
+            is_own = self.voice.file[samples] == self.match.file
+            by_time = self._has_its_time(row, samples) & (is_own | (like.evidence > -SAME_TIME))
             is_live = self.book.is_live(samples)
             unchanged = (like.differ == 0) & (is_live | (like.agree > 0))
             corrected = (like.evidence + self._lateness(row) >= SURE) & (like.agree >= like.differ)
-            return (
-                (self._has_its_time(row, samples) & may_differ) | unchanged | (corrected & is_live)
-            )
+            return by_time | unchanged | (corrected & is_live)
 
         self.match.choose(self._options(fits))
 
@@ -54,6 +51,8 @@ class SameDay:
         self.match.choose(self._options(fits))
 
     def hold_doubtful(self) -> None:
+        """A row that may be a correction or a new sample waits for a person to say which."""
+
         def fits(row: int, samples: np.ndarray, like: Likeness) -> np.ndarray:
             return (like.evidence + self._lateness(row) >= DOUBTFUL) & self.book.is_live(samples)
 

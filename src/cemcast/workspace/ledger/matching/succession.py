@@ -65,7 +65,7 @@ def is_old(match: Match, ages: np.ndarray, today: int) -> bool:
     had, due = np.isfinite(stored), due[own]
     lacks = had & np.isnan(values) & (due >= newest)
     early = (lacks & (due > today)).sum()  # one or two results before their day are typing errors
-    lacking = lacks.sum() - early * (early <= FEW)
+    lacking = lacks.sum() - (early if early <= FEW else 0)
     earlier = had & (due < newest)
     if (earlier & ~np.isnan(values)).sum() < NEARLY_ALL * earlier.sum():
         lacking = 0  # it gives only some of each row's cells
@@ -77,7 +77,7 @@ def is_old(match: Match, ages: np.ndarray, today: int) -> bool:
     new_days = rows.day[(match.sample == NEW) & (rows.day <= last)]
     stored_newest = max(due[had & (due <= today)].max(initial=first), *book.day[later], first)
     brings_newer = max(due[brings].max(initial=first), new_days.max(initial=first)) > stored_newest
-    brought = brings.sum() + (new_days >= book.day[samples].min()).sum() * bool(len(later))
+    brought = brings.sum() + ((new_days >= book.day[samples].min()).sum() if len(later) else 0)
     return not brings_newer and lacking + len(later) > brought
 
 
@@ -114,7 +114,7 @@ def loss_of(match: Match, ages: np.ndarray) -> Loss | None:
 
     said = np.where(rows.has, voice.said[shared], np.nan)
     blank = np.zeros(rows.values.shape, bool)
-    blank[own] = np.isfinite(said[: len(own)]) & np.isnan(rows.values[own])
+    blank[own] = match.blanked(own, match.sample[own])
     if rows.is_per_result:  # each cell is a row, and the export may start at a day of testing
         due = rows.day[:, None] + ages
         blank &= is_inner[:, None] & (due > due[np.isfinite(rows.values)].min(initial=10**6))
