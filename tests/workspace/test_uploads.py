@@ -31,7 +31,7 @@ def test_an_upload_goes_into_a_real_folder_whatever_the_sources_path(tmp_path, s
 
 
 @pytest.mark.parametrize("broken", ["", "what,why\nthis,that\n"])
-def test_an_unreadable_upload_does_not_replace_a_second_sources_file(tmp_path, broken):
+def test_an_upload_replaces_a_second_sources_file_only_if_it_can_be_read(tmp_path, broken):
     lab = '[[source]]\npath = "exports"\n'
     kiln = '[[source]]\nname = "kiln"\npath = "kiln.csv"\nprefix = "clinker"\n'
     plant = Plant(tmp_path, lab + kiln)

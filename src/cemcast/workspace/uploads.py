@@ -74,8 +74,12 @@ def take_in(workspace: Workspace, name: str, content: BinaryIO) -> tuple[Path, b
 
 
 def _place_at_a_source(owners: Owners, name: str) -> Path | None:
-    """Where inside the workspace a source would list a file of this name, if any would."""
-    for pattern in (owners.pattern(source) for source in owners.sources if source.path):
+    """Where inside the workspace a source would list a file of this name, if any would.
+
+    A source that asks for such a name, as "kiln*.csv" does, comes before one that takes any.
+    """
+    patterns = [owners.pattern(source) for source in owners.sources if source.path]
+    for pattern in sorted(patterns, key=lambda own: own.is_dir() or not own.stem.strip("*")):
         folders = [pattern] if pattern.is_dir() else pattern.parents
         folder = next(folder for folder in folders if not is_glob(folder))
         if would_list(pattern, folder / name) and folder.resolve().is_relative_to(owners.root):
