@@ -19,8 +19,8 @@ from cemcast.plant.last_runs import NIGHTLY, cause_of, last_runs
 from cemcast.settings import FILE_NAME, Notify, Settings, load_settings
 from cemcast.tasks.result import RunResult
 from cemcast.workspace.folder import Workspace, open_workspace
-from cemcast.workspace.notified import Notified
 from cemcast.workspace.state import read_state
+from cemcast.workspace.told.notified import Notified
 
 if TYPE_CHECKING:
     from apprise import NotifyBase

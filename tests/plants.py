@@ -13,8 +13,8 @@ from cemcast.plant.view import PlantView
 from cemcast.records.simulation import START, as_export, simulate
 from cemcast.registry.versions import Registry
 from cemcast.workspace.folder import open_workspace
-from cemcast.workspace.issued import load_issued
 from cemcast.workspace.store import load_store
+from cemcast.workspace.told.issued import load_issued
 
 PRODUCT = "CEM I 52.5 N"
 # With a 3-day target, a first model needs few days and a verdict few more.

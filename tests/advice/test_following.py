@@ -12,10 +12,10 @@ from cemcast.errors import InputError
 from cemcast.plant.stored import StoredPlant
 from cemcast.reports.periodic.books import a_month, open_books
 from cemcast.reports.periodic.month import month_report
-from cemcast.workspace.advised import drop_advised_after, keep_advised, load_advised
 from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.kept.journal import add_to_journal
 from cemcast.workspace.logbook import Draft, entry_from
+from cemcast.workspace.told.advised import drop_advised_after, keep_advised, load_advised
 
 LEVERS = """
 [products.A]

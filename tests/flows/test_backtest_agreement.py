@@ -8,7 +8,7 @@ from cemcast.flows.nightly import nightly
 from cemcast.records.columns import KEY
 from cemcast.records.simulation import START, Shift, as_export, simulate
 from cemcast.workspace.folder import open_workspace
-from cemcast.workspace.issued import load_issued
+from cemcast.workspace.told.issued import load_issued
 
 # With a 3-day target, first model, alert and a real verdict all fit in a few nights.
 SETTINGS = """

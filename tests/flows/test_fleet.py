@@ -13,7 +13,7 @@ from cemcast.flows.nightly import nightly
 from cemcast.registry.tracking import connect
 from cemcast.registry.versions import Registry
 from cemcast.workspace.folder import open_workspace
-from cemcast.workspace.issued import load_issued
+from cemcast.workspace.told.issued import load_issued
 
 
 @pytest.fixture(scope="module")

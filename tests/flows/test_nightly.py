@@ -11,7 +11,7 @@ from cemcast.forecast.forecaster import Forecaster
 from cemcast.records.simulation import Shift
 from cemcast.tasks import attempts
 from cemcast.tasks.result import RunFailed
-from cemcast.workspace import intake
+from cemcast.workspace.pulling import intake
 
 
 def test_a_night_reads_loads_and_forecasts_each_thing_once(plant, monkeypatch):

@@ -15,8 +15,8 @@ from cemcast.records.columns import KEY
 from cemcast.workspace import files
 from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.history.changes import Changes
-from cemcast.workspace.issued import load_issued
 from cemcast.workspace.kept.archive import Archive
+from cemcast.workspace.told.issued import load_issued
 
 LAST_RUN = date(2023, 11, 7)
 MAIN = "CEM I 52.5 N"

@@ -11,9 +11,9 @@ from plants import load_records
 
 from cemcast.records.columns import KEY
 from cemcast.workspace.folder import open_workspace
-from cemcast.workspace.issued import load_issued
 from cemcast.workspace.state import FORMAT
 from cemcast.workspace.store import load_store
+from cemcast.workspace.told.issued import load_issued
 
 LAST_RUN = date(2023, 11, 7)
 MAIN = "CEM I 52.5 N"

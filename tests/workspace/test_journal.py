@@ -7,7 +7,6 @@ from filelock import FileLock
 from labs import Lab, Plant, as_day
 
 from cemcast.errors import DamagedFileError
-from cemcast.workspace import replay
 from cemcast.workspace.kept.journal import (
     Acknowledgement,
     PlantEvent,
@@ -15,6 +14,7 @@ from cemcast.workspace.kept.journal import (
     add_to_journal,
     read_journal,
 )
+from cemcast.workspace.pulling import replay
 
 
 @pytest.fixture

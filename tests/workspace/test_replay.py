@@ -12,9 +12,9 @@ from pandas.testing import assert_frame_equal
 
 from cemcast.errors import InputError
 from cemcast.records.sources.sheets import as_sheet
-from cemcast.workspace import intake
 from cemcast.workspace.kept.archive import Archive
 from cemcast.workspace.kept.lines import as_lines, from_lines
+from cemcast.workspace.pulling import intake
 
 HEADERS = {"sample_id": "Ref. interne", "product": "Sorte X", "loi": "X1"}
 MAPPED = 'columns = {"Ref. interne" = "sample_id", "Sorte X" = "product", X1 = "loi"}\n'

@@ -16,12 +16,12 @@ from cemcast.records.simulation import PRODUCTS, Cement, Shift, SteeredPlant, as
 from cemcast.records.simulation.wandering import EFFECTS, LEVER_SCATTER
 from cemcast.settings import FILE_NAME, load_settings
 from cemcast.settings.editing import Place, edited
-from cemcast.workspace.advised import keep_advised
 from cemcast.workspace.files import write_atomically
 from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.kept.journal import SettingsChange, add_to_journal
 from cemcast.workspace.setup import DEMO_EXPORT, set_up
 from cemcast.workspace.store import load_store
+from cemcast.workspace.told.advised import keep_advised
 
 HISTORY_DAYS = 600
 NIGHTS = (150, 90, 60, 30, 0)  # days ago; a real plant runs every night

@@ -25,7 +25,7 @@ from cemcast.records.repeats import pair_repeats
 from cemcast.settings import Settings
 from cemcast.wording import listing
 from cemcast.workspace.analyses import UNNAMED, read_analyses
-from cemcast.workspace.issued import load_issued
+from cemcast.workspace.told.issued import load_issued
 
 if TYPE_CHECKING:
     from cemcast.forecast.answering.analyses import Asked

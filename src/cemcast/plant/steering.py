@@ -9,7 +9,7 @@ from cemcast.drift.episodes import Check
 from cemcast.errors import first_line
 from cemcast.plant.last_runs import NIGHTLY, last_runs
 from cemcast.plant.view import PlantView, ProductView
-from cemcast.workspace.advised import keep_advised
+from cemcast.workspace.told.advised import keep_advised
 
 
 def guidance_of(product: ProductView) -> Guidance:

@@ -14,12 +14,12 @@ from cemcast.drift.store import load_episodes, save_episodes
 from cemcast.drift.withdrawn import unless_withdrawn
 from cemcast.forecast.accuracy import score_issued
 from cemcast.night.plant_day import Models, PlantDay
-from cemcast.workspace.advised import load_advised
 from cemcast.workspace.folder import Workspace
 from cemcast.workspace.history.journal import Journal
-from cemcast.workspace.issued import append_issued, load_issued
 from cemcast.workspace.kept.journal import PlantEvent
 from cemcast.workspace.store import Store
+from cemcast.workspace.told.advised import load_advised
+from cemcast.workspace.told.issued import append_issued, load_issued
 
 
 class RenamableModels(Models, Protocol):

@@ -8,13 +8,13 @@ import pandas as pd
 
 from cemcast.drift.store import load_episodes, save_episodes
 from cemcast.plant.concerns.record import set_aside_if_damaged
-from cemcast.workspace.advised import drop_advised_after
 from cemcast.workspace.folder import Workspace
 from cemcast.workspace.inventory import Damage, set_damage_aside
-from cemcast.workspace.issued import drop_issued_after, load_issued
-from cemcast.workspace.migration import migrate
 from cemcast.workspace.pull import take_back_arrivals
+from cemcast.workspace.pulling.migration import migrate
 from cemcast.workspace.store import load_store
+from cemcast.workspace.told.advised import drop_advised_after
+from cemcast.workspace.told.issued import drop_issued_after, load_issued
 
 
 def put_right(workspace: Workspace) -> Damage:

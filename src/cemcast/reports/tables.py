@@ -17,8 +17,8 @@ from cemcast.records.columns import CATEGORIES, KEY, strength_age, strength_ages
 from cemcast.records.labels import label, unit
 from cemcast.records.repeats import pair_repeats
 from cemcast.records.timeline import known_on
-from cemcast.workspace.advised import is_last_of_day, load_advised
 from cemcast.workspace.kept.journal import PlantEvent
+from cemcast.workspace.told.advised import is_last_of_day, load_advised
 
 # New columns go at the end, so that a query which names or counts them keeps working.
 COLUMNS = {

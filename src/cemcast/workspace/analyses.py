@@ -26,7 +26,7 @@ from cemcast.settings import Settings, Source
 from cemcast.wording import count
 from cemcast.workspace.exports import source_for
 from cemcast.workspace.ledger.notes import DAY
-from cemcast.workspace.owners import Owners
+from cemcast.workspace.pulling.owners import Owners
 from cemcast.workspace.store import Store
 
 PASTED, SENT = "The pasted text", "The request"

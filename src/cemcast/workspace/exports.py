@@ -12,12 +12,12 @@ from cemcast.records.exports.export import RawExport
 from cemcast.records.parsing.dates import FORMATS
 from cemcast.records.sources.contents import read_sheets
 from cemcast.settings import Settings, Source
-from cemcast.workspace.deliveries import Fetch
-from cemcast.workspace.intake import Intake
 from cemcast.workspace.kept.ledger_file import Basis, SavedLedger
 from cemcast.workspace.ledger.notes import SAMPLES, Arrival, Ledger
 from cemcast.workspace.ledger.opened import OpenLedger
-from cemcast.workspace.owners import Owners
+from cemcast.workspace.pulling.deliveries import Fetch
+from cemcast.workspace.pulling.intake import Intake
+from cemcast.workspace.pulling.owners import Owners
 from cemcast.workspace.store import Store
 
 MOST_PROBLEMS = 5

@@ -7,20 +7,20 @@ import pandas as pd
 
 from cemcast.errors import InputError
 from cemcast.settings import FILE_NAME
-from cemcast.workspace.deliveries import Fetch
 from cemcast.workspace.folder import Workspace
 from cemcast.workspace.history.changes import Changes, changes_in, count_changes, count_news
 from cemcast.workspace.history.journal import load_journal
-from cemcast.workspace.intake import Intake
 from cemcast.workspace.kept import format_1
 from cemcast.workspace.kept.archive import Archive, Delivery
 from cemcast.workspace.kept.journal import Acceptance, add_to_journal
 from cemcast.workspace.kept.ledger_file import SavedLedger, ledger_path, write_ledger
 from cemcast.workspace.ledger.notes import SAMPLES, Arrival
 from cemcast.workspace.ledger.opened import OpenLedger
-from cemcast.workspace.migration import migrate
-from cemcast.workspace.owners import Owners
-from cemcast.workspace.replay import current_ledger, made_anew, stored_ledger
+from cemcast.workspace.pulling.deliveries import Fetch
+from cemcast.workspace.pulling.intake import Intake
+from cemcast.workspace.pulling.migration import migrate
+from cemcast.workspace.pulling.owners import Owners
+from cemcast.workspace.pulling.replay import current_ledger, made_anew, stored_ledger
 from cemcast.workspace.store import Store
 
 

@@ -27,7 +27,7 @@ from cemcast.workspace.kept.journal import read_answers
 from cemcast.workspace.kept.ledger_file import SavedLedger, ledger_path
 from cemcast.workspace.ledger.matching.match import NEARLY_ALL
 from cemcast.workspace.ledger.notes import LAB_NUMBER, SAMPLES, Table
-from cemcast.workspace.replay import current_ledger, fingerprint, stored_ledger
+from cemcast.workspace.pulling.replay import current_ledger, fingerprint, stored_ledger
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,8 @@ class Store:
     @cached_property
     def journal(self) -> Journal:
         """What people have written, with each product and mill under its present name."""
-        products = {entry.product for entry in self.written.entries if entry.product}
-        names = {p: self.present_name(p) or p for p in products}
         mill = cache(lambda name: former_keys.present_mill(self.views[SAMPLES], name))
-        return self.written.renamed(names.__getitem__, mill)
+        return self.written.renamed(cache(self.present_name), mill)
 
     @cached_property
     def records(self) -> pd.DataFrame:

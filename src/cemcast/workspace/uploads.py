@@ -13,8 +13,8 @@ from cemcast.records.sources.files import SUFFIXES, is_glob, would_list
 from cemcast.settings import Source
 from cemcast.workspace.files import replace_file
 from cemcast.workspace.folder import Workspace
-from cemcast.workspace.owners import Owners
 from cemcast.workspace.pull import collect
+from cemcast.workspace.pulling.owners import Owners
 from cemcast.workspace.setup import is_demo
 from cemcast.workspace.store import load_store
 

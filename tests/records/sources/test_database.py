@@ -14,12 +14,12 @@ from cemcast.errors import InputError
 from cemcast.records.sources import database
 from cemcast.records.sources.database import read_database
 from cemcast.settings import Settings, Source
-from cemcast.workspace.intake import Intake
 from cemcast.workspace.kept.archive import Delivery
 from cemcast.workspace.kept.ledger_file import Basis, SavedLedger
 from cemcast.workspace.ledger.notes import Arrival, Ledger
 from cemcast.workspace.ledger.opened import OpenLedger
-from cemcast.workspace.owners import Owners
+from cemcast.workspace.pulling.intake import Intake
+from cemcast.workspace.pulling.owners import Owners
 from cemcast.workspace.store import Store
 
 LONG = "SELECT * FROM results WHERE sampled >= :since AND test NOT LIKE 'x%'"

@@ -32,8 +32,8 @@ from cemcast.reports.periodic.conformity import conformity_report
 from cemcast.reports.periodic.month import month_report
 from cemcast.reports.periodic.uniformity import uniformity_report
 from cemcast.workspace.folder import open_workspace
-from cemcast.workspace.issued import append_issued
 from cemcast.workspace.kept.journal import Acknowledgement, PlantEvent, Withdrawal, add_to_journal
+from cemcast.workspace.told.issued import append_issued
 
 
 @dataclass(frozen=True)

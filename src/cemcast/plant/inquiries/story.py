@@ -16,9 +16,9 @@ from cemcast.records.columns import KEY, value_columns
 from cemcast.records.timeline import due_on
 from cemcast.workspace.folder import Workspace
 from cemcast.workspace.history.changes import COLUMNS, changes_in
-from cemcast.workspace.issued import load_issued_of
 from cemcast.workspace.ledger.notes import SAMPLES
 from cemcast.workspace.store import Store
+from cemcast.workspace.told.issued import load_issued_of
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,15 @@ import pandas as pd
 from cemcast.records.checks.pooled_products import refuse_pooled
 from cemcast.records.columns import IDENTITY, category_columns, strength, strength_age
 from cemcast.records.findings import RowProblems
-from cemcast.records.parsing.dates import DateColumn, parse_dates, settle, with_times
+from cemcast.records.parsing.date_order import settle
+from cemcast.records.parsing.dates import DateColumn, parse_dates, with_times
 from cemcast.records.parsing.fields import Field, HeaderMapper, texts
 from cemcast.records.parsing.headers import FLEXURAL, LONG_FORM, TIME_OF_DAY
 from cemcast.records.parsing.layout import SheetTable, refuse_uncalculated
-from cemcast.records.parsing.neighbours import fields_of
-from cemcast.records.parsing.per_result import days_to_test
 from cemcast.records.repeats import with_marked_numbers
 from cemcast.records.samples.as_above import with_dates_filled, without_dittos
 from cemcast.records.samples.cut_files import without_cut_end
+from cemcast.records.samples.neighbours import fields_of
 from cemcast.records.samples.off_days import at_nominal_ages, by_actual_age, counted, nominal_age
 from cemcast.records.samples.other_rows import (
     are_footers,
@@ -25,6 +25,7 @@ from cemcast.records.samples.other_rows import (
     refuse_second_table,
     undated_samples,
 )
+from cemcast.records.samples.per_result import days_to_test
 from cemcast.records.samples.results import Results
 from cemcast.records.samples.specimens import samples_of, with_means
 from cemcast.settings import Settings, Source

@@ -18,7 +18,7 @@ from cemcast.reports.periodic.books import Books
 from cemcast.reports.periodic.report import Figures, Part, named
 from cemcast.reports.sheets import Sheet
 from cemcast.wording import capital, day
-from cemcast.workspace.advised import load_advised
+from cemcast.workspace.told.advised import load_advised
 
 BEFORE = timedelta(days=90)
 _COUNTS = ["Days advised", "Days on hold", "Moves", "Followed", "Not followed", "Open"]

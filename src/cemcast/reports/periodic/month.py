@@ -34,7 +34,7 @@ from cemcast.reports.periodic.report import (
 from cemcast.reports.periodic.trend import Trend
 from cemcast.reports.sheets import Sheet
 from cemcast.wording import capital, count
-from cemcast.workspace.issued import load_issued
+from cemcast.workspace.told.issued import load_issued
 
 FEWEST_CHARTED = 3
 _MOVED = timedelta(days=62)  # a forecast is filed under the date that its sample then had

@@ -11,7 +11,7 @@ from cemcast.plant.concerns.running import failure
 from cemcast.plant.steering import steered
 from cemcast.plant.view import PlantView
 from cemcast.reports.advice import mill_line
-from cemcast.workspace.advised import load_advised
+from cemcast.workspace.told.advised import load_advised
 
 MOST_LINES = 15  # besides those that call for action, which are never left out
 LONGEST_LINE = 1500

@@ -12,7 +12,8 @@ from cemcast.errors import InputError
 from cemcast.learning.folds import day_numbers
 from cemcast.records.columns import KNOWN_AT
 from cemcast.records.moduli import OXIDES_OF
-from cemcast.records.parsing.dates import parse_dates, settle
+from cemcast.records.parsing.date_order import settle
+from cemcast.records.parsing.dates import parse_dates
 from cemcast.records.parsing.tables import named_sheet, read_table
 from cemcast.records.sources.contents import read_sheets
 from cemcast.settings import IGNORE, Input, Settings

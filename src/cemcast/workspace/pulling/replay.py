@@ -12,14 +12,14 @@ from cemcast.settings import Settings
 from cemcast.wording import count
 from cemcast.workspace.folder import Workspace
 from cemcast.workspace.history.former_keys import Anchor, carried_over, keys_with_anchors
-from cemcast.workspace.intake import Intake
 from cemcast.workspace.kept import format_1
 from cemcast.workspace.kept.archive import REMEDY, Archive, Delivery
 from cemcast.workspace.kept.journal import read_answers
 from cemcast.workspace.kept.ledger_file import Basis, SavedLedger, ledger_path, read_ledger
 from cemcast.workspace.ledger.notes import Arrival, Ledger
 from cemcast.workspace.ledger.opened import OpenLedger
-from cemcast.workspace.owners import Owners
+from cemcast.workspace.pulling.intake import Intake
+from cemcast.workspace.pulling.owners import Owners
 
 _NOT_READING = {"url_env", "query", "lookback_days", "prefix", "days_before"}
 

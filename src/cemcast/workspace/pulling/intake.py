@@ -19,7 +19,7 @@ from cemcast.workspace.kept.archive import Delivery
 from cemcast.workspace.ledger.matching.match import MIN_SAMPLES
 from cemcast.workspace.ledger.matching.succession import FAR_OFF, span
 from cemcast.workspace.ledger.opened import Incoming, OpenLedger
-from cemcast.workspace.owners import Owners
+from cemcast.workspace.pulling.owners import Owners
 
 BATCH_CELLS = 4_000_000  # read at once, which bounds the memory that many exports take
 _BYTES_A_CELL = 5

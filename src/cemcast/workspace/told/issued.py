@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import pandas as pd
 
 from cemcast.workspace.folder import Workspace
-from cemcast.workspace.months import Months, month_of
+from cemcast.workspace.told.months import Months, month_of
 
 FOLDER = "forecasts"
 RECENT = timedelta(days=2 * 365)  # all that the drift check and the report look at

@@ -20,10 +20,10 @@ from cemcast.records.parsing.fields import (
 from cemcast.records.parsing.headers import BY_XRD, specimen_number, unit_in, vague_kinds
 from cemcast.records.parsing.layout import SheetTable
 from cemcast.records.parsing.numbers import parse_number
-from cemcast.records.parsing.per_result import with_tests
-from cemcast.records.parsing.specimen_columns import with_specimens
 from cemcast.records.parsing.vocabulary import fold, meaning
 from cemcast.records.quantities import CONSTITUENTS
+from cemcast.records.samples.per_result import with_tests
+from cemcast.records.samples.specimen_columns import with_specimens
 from cemcast.settings import IGNORE
 
 Rule = Callable[[list[Field]], dict[str, str]]

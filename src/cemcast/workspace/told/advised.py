@@ -10,8 +10,8 @@ import pandas as pd
 
 from cemcast.records.columns import KEY
 from cemcast.workspace.folder import Workspace
-from cemcast.workspace.months import Months, month_of
 from cemcast.workspace.store import Store
+from cemcast.workspace.told.months import Months, month_of
 
 FOLDER = "advice"
 MILL = ["product", "mill"]

@@ -13,7 +13,7 @@ from cemcast.settings import Source
 from cemcast.workspace.kept.archive import Delivery
 from cemcast.workspace.kept.lines import as_lines
 from cemcast.workspace.ledger.notes import Arrival, File
-from cemcast.workspace.owners import Owners, path_of_query
+from cemcast.workspace.pulling.owners import Owners, path_of_query
 
 
 @dataclass
