@@ -9,12 +9,13 @@ import typer
 
 from cemcast.cli.console import progress_bars, say
 from cemcast.cli.files import say_joins
-from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, Encoding, OutDir, WorkspaceDir, parse_day
+from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, Encoding, OutDir, WorkspaceDir, day_option
 from cemcast.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from cemcast.reports.outputs import Output
     from cemcast.settings import Settings
 
 app = typer.Typer()
@@ -27,10 +28,7 @@ Export = Annotated[
 @app.command()
 def backtest(
     file: Export,
-    start: Annotated[
-        date,
-        typer.Option("--from", parser=parse_day, metavar="YYYY-MM-DD", help="The first night."),
-    ],
+    start: Annotated[date, day_option("--from", "The first night.")],
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="The folder to write to: backtest, or else steering."),
@@ -47,46 +45,49 @@ def backtest(
     as_of: AsOf = None,
 ) -> None:
     """Replay history day by day, and show what cemcast would have said."""
+    from cemcast.reports.outputs import Output
+    from cemcast.workspace.folder import settings_if_any
+
     if steer and stages:
         raise InputError("--stages: the advice reads every age that was tested. Leave it out.")
+    days = None if steer or stages is None else _parse_stages(stages)
+    command, folder = ("backtest --steer", "steering") if steer else ("backtest", "backtest")
+    settings = settings_if_any(workspace).with_encoding(encoding)
+    output = Output(command, out or Path(folder), [file], workspace)
+    output.check_folder()
+    records = _records(file, settings, as_of)
     if steer:
-        _steer(file, start, out or Path("steering"), encoding, workspace, as_of)
-        return
-    out = out or Path("backtest")
+        _steer(records, start, settings, output)
+    else:
+        _replay(records, start, settings, days, output)
+
+
+def _replay(
+    records: pd.DataFrame,
+    start: date,
+    settings: Settings,
+    stages: tuple[int, ...] | None,
+    output: Output,
+) -> None:
     from cemcast.evidence.replay import replay
     from cemcast.reports.evidence.backtest import backtest_files, summarise_backtest
-    from cemcast.reports.outputs import Output
-    from cemcast.workspace.folder import settings_if_any
 
-    days = None if stages is None else _parse_stages(stages)
-    settings = settings_if_any(workspace).with_encoding(encoding)
-    output = Output("backtest", out, [file], workspace)
-    output.check_folder()
-    records = _records(file, settings, as_of)
     with progress_bars():
-        replayed = replay(records, start, settings, days)
+        replayed = replay(records, start, settings, stages)
         output.write_folder(backtest_files(replayed, settings))
     print(summarise_backtest(replayed))
-    say(f"Wrote {out / 'report.html'}, with forecasts.csv and events.csv beside it.")
+    say(f"Wrote {output.path / 'report.html'}, with forecasts.csv and events.csv beside it.")
 
 
-def _steer(
-    file: Path, start: date, out: Path, encoding: str | None, workspace: Path, as_of: date | None
-) -> None:
+def _steer(records: pd.DataFrame, start: date, settings: Settings, output: Output) -> None:
     from cemcast.evidence.steering import steer_history
     from cemcast.reports.evidence.steering import steering_files, summarise_steering
-    from cemcast.reports.outputs import Output
-    from cemcast.workspace.folder import settings_if_any
 
-    settings = settings_if_any(workspace).with_encoding(encoding)
-    output = Output("backtest --steer", out, [file], workspace)
-    output.check_folder()
-    records = _records(file, settings, as_of)
     with progress_bars():
         histories = steer_history(records, start, settings)
         output.write_folder(steering_files(histories, settings))
     print(summarise_steering(histories, settings))
-    say(f"Wrote {out / 'report.html'}, with advice.csv and samples.csv beside it.")
+    say(f"Wrote {output.path / 'report.html'}, with advice.csv and samples.csv beside it.")
 
 
 @app.command()

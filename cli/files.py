@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from datetime import date
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cemcast.cli.console import say
-from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, Encoding, File, WorkspaceDir
+from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, Encoding, WorkspaceDir
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,7 +48,10 @@ def read(
 
 @app.command()
 def init(
-    file: File,
+    file: Annotated[
+        str,
+        typer.Argument(metavar="FILE", help="A CSV, Excel or Parquet file, a folder or a glob."),
+    ],
     encoding: Encoding = None,
     workspace: WorkspaceDir = DEFAULT_WORKSPACE,
     as_of: AsOf = None,
@@ -57,9 +61,7 @@ def init(
     say("Check the columns, the action band and the levers there, then start `cemcast run`.")
 
 
-def set_up_workspace(
-    file: str, workspace: WorkspaceDir, as_of: date | None, encoding: str | None
-) -> Files:
+def set_up_workspace(file: str, workspace: Path, as_of: date | None, encoding: str | None) -> Files:
     from cemcast.advice.proposal import proposed_lines
     from cemcast.settings import FILE_NAME
     from cemcast.workspace.setup import is_demo, set_up

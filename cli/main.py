@@ -12,25 +12,20 @@ from typing import Annotated, cast
 import typer
 
 from cemcast import __version__
-from cemcast.cli import (
+from cemcast.cli import demo, evidence, files, running, serving, web
+from cemcast.cli.console import say
+from cemcast.cli.plant import (
     advice,
     champions,
-    demo,
-    evidence,
     explain,
-    files,
     forecasts,
     journal,
     records,
     reports,
-    running,
-    serving,
     status,
-    study,
     tables,
-    web,
 )
-from cemcast.cli.console import say
+from cemcast.cli.study import commands as study
 from cemcast.errors import InputError, first_line
 
 app = typer.Typer(

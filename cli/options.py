@@ -2,14 +2,18 @@
 
 from datetime import date
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 DEFAULT_WORKSPACE = Path("plant")
 
 
-def parse_day(text: str) -> date:
+def day_option(name: str, description: str) -> Any:
+    return typer.Option(name, parser=_parse_day, metavar="YYYY-MM-DD", help=description)
+
+
+def _parse_day(text: str) -> date:
     try:
         return date.fromisoformat(text)
     except ValueError:
@@ -20,13 +24,13 @@ WorkspaceDir = Annotated[
     Path, typer.Option("--workspace", metavar="DIR", help="The plant's folder.")
 ]
 AsOf = Annotated[
-    date | None,
-    typer.Option(
-        "--as-of",
-        parser=parse_day,
-        metavar="YYYY-MM-DD",
-        help="Ignore what was not known by this day. Today by default.",
-    ),
+    date | None, day_option("--as-of", "Ignore what was not known by this day. Today by default.")
+]
+First = Annotated[date | None, day_option("--from", "The first day sampled.")]
+Last = Annotated[date | None, day_option("--to", "The last day sampled.")]
+Products = Annotated[
+    list[str] | None,
+    typer.Option("--product", metavar="NAME", help="Only this product. It may be repeated."),
 ]
 Encoding = Annotated[
     str | None,
@@ -37,6 +41,3 @@ SetPoints = Annotated[
     typer.Option("--set", metavar="INPUT=VALUE", help="Such as blaine=420,so3=2.9."),
 ]
 OutDir = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the results.")]
-File = Annotated[
-    str, typer.Argument(metavar="FILE", help="A CSV, Excel or Parquet file, a folder or a glob.")
-]

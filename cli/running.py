@@ -102,9 +102,7 @@ def fleet(
         output.check_folder([FILE_NAME])
     # A pattern such as plants/* may take in the page of the last run.
     own = (output.path / FILE_NAME).resolve(), output.path.resolve()
-    plants = [
-        p for p in workspaces if p.resolve() not in own or (p / SETTINGS).exists()
-    ] or workspaces
+    plants = [p for p in workspaces if p.resolve() not in own or (p / SETTINGS).exists()]
     if dask:
         _require_cluster(dask)
     with (
@@ -119,7 +117,7 @@ def fleet(
 
             fleet = fleet.with_options(task_runner=DaskTaskRunner(address=dask))
         try:
-            results = fleet(plants, as_of)
+            results = fleet(plants or workspaces, as_of)
         except FleetFailed as failure:
             results = failure.results
     for root, result in results.items():

@@ -86,9 +86,8 @@ def _shared_mlflow(folder: Path) -> str | None:
     from cemcast.registry.shared import shared_address
     from cemcast.workspace.folder import open_workspace, settings_if_any
 
-    return (
-        shared_address(open_workspace(folder)) if settings_if_any(folder).mlflow.url_env else None
-    )
+    is_shared = settings_if_any(folder).mlflow.url_env
+    return shared_address(open_workspace(folder)) if is_shared else None
 
 
 def wait_forever() -> None:

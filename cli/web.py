@@ -8,6 +8,7 @@ import typer
 from cemcast.cli.console import say
 from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf
 from cemcast.cli.serving import AppPort, until_stopped, wait_forever
+from cemcast.errors import InputError
 
 app = typer.Typer()
 users = typer.Typer(no_args_is_help=True, help="Add, remove and list the app's named users.")
@@ -93,7 +94,6 @@ def list_users(file: UsersFile = DEFAULT_USERS) -> None:
 
 def _plants(given: list[Path] | None) -> list[Path]:
     """A pattern such as plants/* may take in files too. Inside a workspace, that is the default."""
-    from cemcast.errors import InputError
     from cemcast.settings import FILE_NAME
 
     if not given:

@@ -11,11 +11,11 @@ from prefect.client.schemas.objects import FlowRun
 from pydantic import TypeAdapter
 
 from cemcast.errors import InputError
+from cemcast.plant.changing.upkeep import put_right
 from cemcast.plant.concerns.assessing import assess_and_keep
 from cemcast.plant.concerns.concern import Assessment
 from cemcast.plant.last_runs import KILLED, note_run
 from cemcast.plant.steering import keep_advice, require_advice
-from cemcast.plant.upkeep import put_right
 from cemcast.plant.view import PlantView
 from cemcast.reports.plant.morning import publish_page
 from cemcast.reports.plant.summary import run_summary

@@ -10,7 +10,7 @@ import pandas as pd
 from starlette.datastructures import FormData
 
 from cemcast.errors import InputError
-from cemcast.plant.view import ProductView
+from cemcast.plant.product import ProductView
 from cemcast.web.forms import Form
 from cemcast.web.plants import Look
 from cemcast.web.visits import Visit

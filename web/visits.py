@@ -12,7 +12,8 @@ from fastapi.responses import HTMLResponse
 from cemcast import wording
 from cemcast.errors import InputError, suggest
 from cemcast.plant.concerns.concern import Assessment
-from cemcast.plant.view import PlantView, ProductView
+from cemcast.plant.product import ProductView
+from cemcast.plant.view import PlantView
 from cemcast.web.access.sessions import Session
 from cemcast.web.access.users import User
 from cemcast.web.pages import render

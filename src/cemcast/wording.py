@@ -51,3 +51,12 @@ def listing(names: Sequence[str], most: int = 4) -> str:
 def capital(text: str) -> str:
     """Text that starts a sentence. A formula such as SO3 keeps its case."""
     return text[:1].upper() + text[1:]
+
+
+def mill_name(mill: str) -> str:
+    """A mill as it reads inside a sentence.
+
+    >>> mill_name("2"), mill_name("Mill 2"), mill_name("")
+    ('mill 2', 'Mill 2', '')
+    """
+    return f"mill {mill}" if mill and "mill" not in mill.casefold() else mill

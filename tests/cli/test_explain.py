@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 from labs import Plant
 
-from cemcast.cli.explain import explain
+from cemcast.cli.plant.explain import explain
 from cemcast.errors import InputError
 from cemcast.records.simulation import Shift, as_export, simulate
 

@@ -21,7 +21,7 @@ def test_an_event_is_listed_with_its_writer_and_shows_on_the_page(trained, monke
 
 
 def test_a_withdrawal_widens_the_forecasts_and_undoing_it_restores_them(trained, monkeypatch):
-    monkeypatch.setattr("cemcast.cli.journal.PAGE_WAIT", timedelta(0))
+    monkeypatch.setattr("cemcast.cli.plant.journal.PAGE_WAIT", timedelta(0))
     before = trained.table("forecast")
     with FileLock(trained.root / ".lock"):
         assert "A run is under way" in trained.run("log", "Press", *PERIOD).stderr

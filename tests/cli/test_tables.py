@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from labs import Lab, Plant
-from trained_plant import DAY, ONE, Champions, TrainedPlant
+from trained_plant import DAY, FIRST_RUN, ONE, Champions, TrainedPlant
 
 from cemcast.drift.episodes import Episode
 from cemcast.errors import InputError
@@ -69,6 +69,11 @@ def test_a_test_that_has_stopped_has_neither_risen_nor_fallen(trained, tmp_path,
     alerts = [Episode(ONE, check, ("so3",), 1, DAY, DAY, "") for check in ("input", "stopped")]
     monkeypatch.setattr("cemcast.plant.stored.load_episodes", lambda _: alerts)
     assert saved(trained, tmp_path / "bi")["alerts"]["direction"].tolist() == [1, 0]
+
+
+def test_tables_as_of_an_earlier_day_name_no_later_run(trained, tmp_path):
+    trained.run("tables", "--out", tmp_path / "bi", day=DAY - timedelta(days=1))
+    assert pd.read_csv(tmp_path / "bi/plant.csv")["last_run"].item() == str(FIRST_RUN)
 
 
 def test_a_refresh_replaces_the_tables_but_no_file_of_the_users(trained, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from plants import PRODUCT, SETTINGS, day, load_records, view
 
 import cemcast
-from cemcast.cli.advice import advise
+from cemcast.cli.plant.advice import advise
 from cemcast.flows.nightly import nightly
 from cemcast.reports.tables import plant_tables
 from cemcast.tasks.result import RunFailed

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cemcast.errors import InputError
-from cemcast.plant.configuring import ConflictError, change_settings, since_edited_by_hand
+from cemcast.plant.changing.configuring import ConflictError, change_settings, since_edited_by_hand
 from cemcast.settings.editing import edited, value_at
 from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.kept.journal import read_journal, sign_as

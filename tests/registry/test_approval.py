@@ -15,7 +15,7 @@ from cemcast.evidence.replay import replay
 from cemcast.forecast.promotion import candidate as candidates
 from cemcast.night import steps
 from cemcast.night.rollback import roll_back
-from cemcast.plant.approval import approve
+from cemcast.plant.changing.approval import approve
 from cemcast.plant.stored import StoredPlant
 from cemcast.registry.versions import Registry
 from cemcast.workspace.folder import open_workspace

@@ -87,6 +87,7 @@ def test_a_damaged_manifest_vouches_for_nothing():
         (backtest("mine", file="mine/*.csv"), "part of this command's input"),
         (backtest("plant"), "is a workspace"),
         (backtest("plant/records"), "kept for the workspace's own files"),
+        (backtest("plant/advice"), "kept for the workspace's own files"),
         (backtest("plant/workspace.json"), "kept for the workspace's own files"),
         (backtest("plant/cemcast.toml/x"), "is a file"),
     ],

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from apps import DAY, FIRST_RUN, ONE, history
 
-from cemcast.reports.plant.chart import MOST_DOTS, _thinned
+from cemcast.reports.plant.charts.strength import MOST_DOTS, _thinned
 
 OWN = history().query("product == @ONE")
 

@@ -7,20 +7,20 @@ from fastapi import Response
 from cemcast.advice.result import Advice, Lever
 from cemcast.conformity.period import Period
 from cemcast.errors import InputError
-from cemcast.plant.concerns.samples import mill_name
 from cemcast.plant.inquiries.period import USUAL_DAYS, ProductPeriod
-from cemcast.plant.view import ProductView
+from cemcast.plant.product import ProductView
 from cemcast.records.columns import strength_ages
 from cemcast.records.labels import label
 from cemcast.reports.advice import mill_line
 from cemcast.reports.page import Block
 from cemcast.reports.periodic.books import EARLIEST, LATEST
 from cemcast.reports.plant import specification
-from cemcast.reports.plant.chart import strength_chart
+from cemcast.reports.plant.charts.strength import strength_chart
 from cemcast.reports.plant.steering import steering_blocks
 from cemcast.web.forms import Form
 from cemcast.web.queries import once_for, page_of, product_of, query_of, sample_url
 from cemcast.web.visits import Visit, Visiting, plant_router
+from cemcast.wording import mill_name
 
 router = plant_router()
 

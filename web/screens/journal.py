@@ -5,13 +5,13 @@ from dataclasses import replace
 from fastapi import Response
 
 from cemcast.errors import InputError
-from cemcast.plant.concerns.samples import mill_name
 from cemcast.plant.inquiries.what_if import settable
 from cemcast.reports.journal import about_entry
 from cemcast.reports.periodic.report import named
 from cemcast.web.forms import Done, Form, changes
 from cemcast.web.queries import options_called, page_of, query_of
 from cemcast.web.visits import Visit, Visiting, plant_router
+from cemcast.wording import mill_name
 from cemcast.workspace.kept.journal import Entry, EventKind, add_to_journal, only_writer
 from cemcast.workspace.logbook import Draft, can_be_undone, entry_from, undoing
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from fastapi import Response
 
 from cemcast.errors import InputError
-from cemcast.plant.view import ProductView
+from cemcast.plant.product import ProductView
 from cemcast.reports.accuracy import KEY_TO_TERMS, accuracy
 from cemcast.reports.page import Table
 from cemcast.reports.plant.morning import product_state

@@ -4,15 +4,15 @@ from fastapi import Response
 from fastapi.responses import RedirectResponse
 
 from cemcast.errors import InputError
-from cemcast.plant.concerns.samples import mill_name
 from cemcast.plant.inquiries.story import Story, explained_when_awaited
 from cemcast.records.columns import strength_age
 from cemcast.records.labels import with_unit
 from cemcast.registry.versions import Registry
 from cemcast.reports.accuracy import using
-from cemcast.reports.plant import sample as parts
+from cemcast.reports.plant.charts import sample as parts
 from cemcast.web.queries import page_of, query_of, sample_url
 from cemcast.web.visits import Visiting, plant_router
+from cemcast.wording import mill_name
 
 router = plant_router()
 

@@ -9,7 +9,11 @@ from starlette.datastructures import FormData
 
 from cemcast.conformity.requirements import requirements
 from cemcast.errors import InputError
-from cemcast.plant.configuring import change_settings, since_edited_by_hand, written_settings
+from cemcast.plant.changing.configuring import (
+    change_settings,
+    since_edited_by_hand,
+    written_settings,
+)
 from cemcast.plant.inquiries.what_if import settable
 from cemcast.plant.view import PlantView
 from cemcast.records.columns import strength, strength_age, strength_ages

@@ -7,7 +7,6 @@ from fastapi import Response
 from cemcast.advice.result import MillAdvice
 from cemcast.errors import InputError
 from cemcast.plant.concerns import assessing
-from cemcast.plant.concerns.samples import mill_name
 from cemcast.reports import accuracy
 from cemcast.reports.advice import instruction
 from cemcast.reports.plant import morning, verdict
@@ -16,7 +15,7 @@ from cemcast.reports.plant.today import mills_today
 from cemcast.web.forms import Done, Form, changes, journal_change, start_run
 from cemcast.web.plants import Look
 from cemcast.web.visits import Visit, Visiting, plant_router
-from cemcast.wording import capital
+from cemcast.wording import capital, mill_name
 from cemcast.workspace.kept.journal import EventKind, PlantEvent, add_to_journal, only_writer
 from cemcast.workspace.setup import is_demo
 from cemcast.workspace.uploads import take_in

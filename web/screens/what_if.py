@@ -8,19 +8,18 @@ from fastapi import Response
 
 from cemcast.errors import InputError
 from cemcast.plant.asking import Answer
-from cemcast.plant.concerns.samples import mill_name
 from cemcast.plant.inquiries.what_if import WhatIf
 from cemcast.records.labels import label
 from cemcast.records.parsing.set_points import typed_value
 from cemcast.reports.accuracy import using
 from cemcast.reports.periodic.report import named
+from cemcast.reports.plant.charts.sample import Scale
 from cemcast.reports.plant.curing import early
 from cemcast.reports.plant.margin import rough
-from cemcast.reports.plant.sample import Scale
 from cemcast.web.forms import Form
 from cemcast.web.queries import once_for, product_of, query_of
 from cemcast.web.visits import Visiting, plant_router
-from cemcast.wording import capital
+from cemcast.wording import capital, mill_name
 
 router = plant_router()
 

@@ -42,7 +42,8 @@ class LabOffset:
 
     def added(self, records: pd.DataFrame, column: str) -> pd.Series:
         """The MPa that it added to each result in a strength column."""
-        when = due_on(records, 1) + pd.Timedelta(days=-1 if self.by_casting else _age(column) - 1)
+        cast = due_on(records, 1) - pd.Timedelta(days=1)
+        when = cast if self.by_casting else cast + pd.Timedelta(days=_age(column))
         during = when.between(pd.Timestamp(self.since), pd.Timestamp(self.until or when.max()))
         true = (records[column] - self.step.mpa) / (1 + self.step.share)
         return (records[column] - true).where(during, 0)
@@ -122,7 +123,7 @@ def _offset(step: Step, tests: pd.DataFrame, as_of: date, settings: Settings) ->
 
 def _evidence(step: Step, tests: pd.DataFrame) -> str:
     """Which series moved with the step, by at least half as much."""
-    wait = tests["age"] * step.cause.is_by_test_day
+    wait = tests["age"] if step.cause.is_by_test_day else 0
     last = np.inf if step.last is None else step.last
     now, at_first = (
         (tests[cast] + wait).between(step.first, last) for cast in ("cast", "first_cast")

@@ -46,9 +46,8 @@ def readings(records: pd.DataFrame, first: date, last: date, settings: Settings)
     tables = list(_repeats(known.loc[pairs.dropna().index], known.loc[pairs.dropna()], ages))
     for product, own in known.drop(pairs.index).sort_values("cast").groupby("product"):
         tables += _samples(own, REFERENCE if settings.product(product).reference else CEMENT, ages)
-    return pd.concat(tables or [pd.DataFrame(columns=list(_TYPES))], ignore_index=True).astype(
-        _TYPES
-    )
+    table = pd.concat(tables or [pd.DataFrame(columns=list(_TYPES))], ignore_index=True)
+    return table.astype(_TYPES)
 
 
 def _samples(own: pd.DataFrame, kind: str, ages: dict[str, int]) -> Iterator[pd.DataFrame]:
@@ -86,7 +85,9 @@ def _repeats(
     again: pd.DataFrame, first: pd.DataFrame, ages: dict[str, int]
 ) -> Iterator[pd.DataFrame]:
     """Only a repeat that was cast on another day than its sample can tell of a change."""
-    for column, age in ages.items() if len(again) else ():
+    if again.empty:
+        return
+    for column, age in ages.items():
         usual, first_cast = first[column].to_numpy(), first["cast"].to_numpy()
         table = again[["product", "cast"]].assign(
             kind=REPEAT, age=age, first_cast=first_cast, usual=usual

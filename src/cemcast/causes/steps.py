@@ -190,7 +190,7 @@ class _Search:
         means = self.means
         is_cement, is_late = means.kind == CEMENT, means.age == means.age.max()
         even, in_mpa = np.ones(len(means.age)), usual * means.per_mpa
-        patterns = {
+        patterns = {  # a cause's second one is the same MPa at every age
             Cause.PRESS: [even, in_mpa],
             Cause.MORTAR: [even],
             Cause.BAD_DAY: [even],
@@ -199,10 +199,8 @@ class _Search:
         }
         for cause, shapes in patterns.items():
             start, end, prior = self._spans(cause)
-            spans, wait = (
-                (start, end, prior - np.log(len(shapes))),
-                means.age * cause.is_by_test_day,
-            )
+            spans = start, end, prior - np.log(len(shapes))
+            wait = means.age * cause.is_by_test_day
             for at, shape in enumerate(shapes):
                 if shape.any():
                     design = self._design(shape.astype(float), wait)

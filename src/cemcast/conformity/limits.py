@@ -18,7 +18,8 @@ def sample_bounds(limits: Limits) -> Bounds:
 
     The upper characteristic limit is no stand-in, since a tenth of the cement may exceed it.
     """
-    return limits.lower if limits.single_lower is None else limits.single_lower, limits.single_upper
+    lower = limits.lower if limits.single_lower is None else limits.single_lower
+    return lower, limits.single_upper
 
 
 def margin(values: pd.Series, bounds: Bounds) -> pd.Series:
@@ -29,13 +30,6 @@ def margin(values: pd.Series, bounds: Bounds) -> pd.Series:
     """
     lower, upper = np.array(bounds, dtype=float)
     return np.fmin(values - lower, upper - values).round(9)  # a unit's conversion fails nothing
-
-
-def nearer_bound(value: float, bounds: Bounds) -> tuple[str, float]:
-    """The side on which a value is closer to leaving, "below" or "above", and that bound."""
-    sides = [(value - bounds[0], "below", bounds[0])] if bounds[0] is not None else []
-    sides += [(bounds[1] - value, "above", bounds[1])] if bounds[1] is not None else []
-    return min(sides)[1:]
 
 
 def breaches(records: pd.DataFrame, asked: Requirements) -> pd.DataFrame:

@@ -21,6 +21,7 @@ Side = Literal["lower", "upper"]
 EN_197 = "EN 197-1"
 SIDES: tuple[Side, Side] = ("lower", "upper")
 
+_NAMES_EN_197 = re.compile(r"(?<!\d)197(?!\d|\W+[2-9](?!\d))")  # but not EN 197-5, or 1970
 _Place = tuple[str, Side, bool]  # a limit's column and side, and whether it is on each result
 
 
@@ -100,7 +101,7 @@ def requirements(name: str, settings: Settings) -> Requirements:
     if product.reference:
         return Requirements()
     stated, own = (product.standard or "").strip(), _own(product)
-    if stated and not re.search(r"(?<!\d)197(?!\d|\W+[2-9](?!\d))", stated):
+    if stated and not _NAMES_EN_197.search(stated):
         return Requirements(stated, False, _in_order(_for_each_result(own)))
     cement = _fullest([settings.product_name(name), name, *product.aliases])
     if not stated and not (cement and cement.is_cem):

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -24,7 +23,6 @@ from cemcast.records.labels import label, with_unit
 from cemcast.records.repeats import pair_repeats
 from cemcast.settings import Settings
 from cemcast.wording import listing
-from cemcast.workspace.analyses import UNNAMED, read_analyses
 from cemcast.workspace.told.issued import load_issued
 
 if TYPE_CHECKING:
@@ -79,8 +77,10 @@ class Question:
             if not self._asked.has_effect(c)
             and self._with({c: moves[c]})["forecast"].equals(unchanged)
         ]
-        note = "For {}, no effect of such a move in {} is known."
-        return Answer(table, (note.format(self.product.name, listing(idle)),) if idle else ())
+        if not idle:
+            return Answer(table)
+        note = f"For {self.product.name}, no effect of such a move in {listing(idle)} is known."
+        return Answer(table, (note,))
 
     def _with(self, moves: Mapping[str, float]) -> pd.DataFrame:
         band = band_of(self.plant.records, self.product.name, self.plant.settings)
@@ -131,33 +131,6 @@ def issued_forecasts(plant: StoredPlant) -> Answer:
     samples = actuals(plant.records, plant.settings).assign(mill=mills["mill"])
     issued = issued.drop(columns="mill", errors="ignore").merge(samples, on=KEY, how="left")
     return Answer(_in_order(with_risks(issued, plant.settings), *OF_ISSUED))
-
-
-def forecasts_of_file(
-    plant: StoredPlant,
-    path: str | Path,
-    moves: Mapping[str, float],
-    product: str | None = None,
-    encoding: str | None = None,
-) -> Answer:
-    """The forecasts of a file's analyses. `product` is theirs if the file names none."""
-    if not str(path).strip():
-        raise InputError("FILE is empty. Name a file of analyses, or leave it out.")
-    if not plant.records_of:
-        raise InputError(f"The plant has no records by {plant.day}. Give a later day with --as-of.")
-    made = [name for name in plant.records_of if not plant.settings.product(name).reference]
-    only = made[0] if len(made) == 1 else None
-    given = read_analyses(path, plant.store, plant.day, product or only, encoding)
-    rows = given.rows[given.rows["product"] == product] if product else given.rows
-    if rows.empty:
-        raise InputError(f"{path}: it has no row of {product}. Leave out --product.")
-    if rows["product"].eq(UNNAMED).all() and made:
-        raise InputError(
-            f"{path}: it names no product. Add a column for that, or say which with --product: "
-            f"{', '.join(made)}."
-        )
-    answer = forecasts_of(plant, rows, moves)
-    return Answer(answer.rows, (*given.notes, *answer.notes))
 
 
 def forecasts_if_set(
@@ -242,11 +215,11 @@ def latest_of_each_mill(records: pd.DataFrame) -> pd.DataFrame:
 
 
 def _in_words(sample: Mapping[str, Any], moves: Mapping[str, float]) -> str:
-    return "; ".join(
-        f"{label(column)} {'' if pd.isna(now := sample.get(column)) else f'{now:g} '}"
-        f"to {with_unit(f'{value:g}', column)}"
-        for column, value in moves.items()
-    )
+    words = []
+    for column, value in moves.items():
+        now = "" if pd.isna(sample.get(column)) else f"{sample[column]:g} "
+        words.append(f"{label(column)} {now}to {with_unit(f'{value:g}', column)}")
+    return "; ".join(words)
 
 
 def _columns(given: list[str]) -> list[str]:

@@ -38,7 +38,8 @@ def last_runs(workspace: Workspace) -> LastRuns:
     with suppress(OSError, ValueError):  # the next run writes it anew
         noted = LastRuns.model_validate_json(_path(workspace).read_bytes())
         failures = tuple(each for each in noted.failures if each.since <= workspace.day)
-        return LastRuns(failures=failures, notices=noted.notices * (noted.day <= workspace.day))
+        notices = noted.notices if noted.day <= workspace.day else ()
+        return LastRuns(failures=failures, notices=notices)
     return LastRuns()
 
 

@@ -10,7 +10,7 @@ from cemcast.conformity.risks import held_to
 from cemcast.forecast.risk import LIKELY, WORTH_WATCHING, Bounds, chance_outside
 from cemcast.plant.concerns.concern import Level
 
-NEVER = 2.0
+NEVER = 2.0  # no risk is as high
 # By whether a bound is a limit and whether it is the lower one: the risks that call for watching
 # and for action. Cement that is too strong for the band only costs money.
 _THRESHOLDS = {

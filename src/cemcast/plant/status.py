@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from cemcast.plant.concerns.concern import Assessment, Concern
-from cemcast.plant.view import PlantView, ProductView
+from cemcast.plant.product import ProductView
+from cemcast.plant.view import PlantView
 
 
 def plant_status(
@@ -13,7 +14,7 @@ def plant_status(
     """What `cemcast status --json` prints. The plant's own alerts are about its sources."""
     return {
         "as_of": view.as_of,
-        "last_run": view.stored.workspace.state.last_run,
+        "last_run": view.last_run,
         "alerts": _open_alerts(view, ""),
         "products": [
             _product(ProductView(name, view), model_name(name)) for name in view.readiness

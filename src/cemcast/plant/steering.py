@@ -8,7 +8,8 @@ from cemcast.advice.safe_target import SafeTarget
 from cemcast.drift.episodes import Check
 from cemcast.errors import first_line
 from cemcast.plant.last_runs import NIGHTLY, last_runs
-from cemcast.plant.view import PlantView, ProductView
+from cemcast.plant.product import ProductView
+from cemcast.plant.view import PlantView
 from cemcast.workspace.told.advised import keep_advised
 
 

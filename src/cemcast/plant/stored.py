@@ -51,14 +51,7 @@ class StoredPlant(PlantDay):
 
     @cached_property
     def scored(self) -> pd.DataFrame:
-        """A forecast that a faulty test misled says nothing of the model."""
-        issued = self.store.withdrawn.without_misled(self.issued)
-        if (
-            "spreadsheet" in issued
-        ):  # the first release, which had no `outside`, kept a weaker rival
-            is_fair = issued.reindex(columns=["outside"])["outside"].notna()
-            issued = issued.assign(spreadsheet=issued["spreadsheet"].where(is_fair))
-        return score_issued(issued, self.records, self.settings)
+        return score_issued(fit_to_score(self.issued, self.store), self.records, self.settings)
 
     @cached_property
     def episodes(self) -> tuple[Episode, ...]:
@@ -103,3 +96,22 @@ class StoredPlant(PlantDay):
     def _unless_withdrawn(self, episodes: Sequence[Episode]) -> tuple[Episode, ...]:
         """This is never stored, so that an alert comes back if the withdrawal is undone."""
         return tuple(unless_withdrawn(episode, self.journal) for episode in episodes)
+
+
+def fit_to_score(issued: pd.DataFrame, store: Store) -> pd.DataFrame:
+    """The issued forecasts without those that a faulty test misled, and without an unfair rival.
+
+    The first release, whose forecasts have no `outside`, kept a weaker plain regression.
+    """
+    issued = store.withdrawn.without_misled(issued)
+    if "spreadsheet" not in issued:
+        return issued
+    is_fair = issued.reindex(columns=["outside"])["outside"].notna()
+    return issued.assign(spreadsheet=issued["spreadsheet"].where(is_fair))
+
+
+def last_day_of_work(workspace: Workspace, store: Store) -> date | None:
+    """The latest day, up to the workspace's, on which a sample arrived or a forecast was issued."""
+    arrivals = store.saved.ledger.samples["_arrived_on"]
+    days = pd.concat([arrivals, load_issued(workspace, since=date.min)["issued_on"]]).dt.date
+    return max(days[days <= workspace.day], default=None)

@@ -5,9 +5,8 @@ from datetime import date, timedelta
 
 from cemcast.advice.result import Basis, Lever, MillAdvice, SetPoint
 from cemcast.learning.estimate import Estimate
-from cemcast.plant.concerns.samples import mill_name
 from cemcast.records.labels import label, unit, with_unit
-from cemcast.wording import capital, count, day, listing, signed
+from cemcast.wording import capital, count, day, listing, mill_name, signed
 
 _BASES = {
     Basis.ASSUMED: "This is assumed, and has not been tested on this plant.",

@@ -4,7 +4,7 @@ from cemcast.causes.inputs import CHEMISTRY, FINENESS, MILL, cause_of
 from cemcast.causes.period import FEWEST, LAB, REST, Breakdown, Move, Spell
 from cemcast.learning.estimate import Estimate
 from cemcast.records.labels import label, with_unit
-from cemcast.wording import capital, count, day, listing
+from cemcast.wording import capital, count, day, listing, mill_name
 
 NAMED = 0.1  # MPa, from which an input is named beside its part
 MOST_NAMED = 2
@@ -61,8 +61,7 @@ def _line(name: str, hundredths: int, part: Estimate) -> str:
 
 def _move(move: Move) -> str:
     if move.column.startswith(f"{MILL} "):
-        name = move.column.removeprefix(f"{MILL} ")
-        name = name if MILL in name.casefold() else move.column
+        name = mill_name(move.column.removeprefix(f"{MILL} "))
         return f"{name} from {move.before:.0%} to {move.now:.0%} of samples"
     before, now = (f"{v:.0f}" if abs(v) >= 100 else f"{v:.3g}" for v in (move.before, move.now))
     return f"{label(move.column)} from {before} to {with_unit(now, move.column)}"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from cemcast.records.labels import label, with_unit
 from cemcast.records.parsing.set_points import set_points_in_words
+from cemcast.wording import mill_name
 from cemcast.workspace.history.journal import Journal
 from cemcast.workspace.kept.journal import (
     Acknowledgement,
@@ -38,8 +39,7 @@ def about_entry(entry: Entry) -> str:
     match entry:
         case PlantEvent(mill=mill):
             about[0] = f"{entry.date} to {entry.until}" if entry.until else str(entry.date)
-            about += [mill and (mill if "mill" in mill.casefold() else f"mill {mill}")]
-            about += [set_points_in_words(entry.set_points)]
+            about += [mill_name(mill or ""), set_points_in_words(entry.set_points)]
         case Withdrawal():
             about[:2] = f"{entry.date} to {entry.until}", "strength tests withdrawn"
         case ResultWithdrawal(column=column):

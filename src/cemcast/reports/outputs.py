@@ -21,6 +21,7 @@ from cemcast.records.sources.files import would_list
 from cemcast.reports.sheets import check_suffix, table_file
 from cemcast.settings import FILE_NAME, load_settings
 from cemcast.workspace.files import write_atomically
+from cemcast.workspace.folder import APP_FOLDER
 
 PAGE = "report.html"
 WORKBOOK = "report.xlsx"
@@ -53,8 +54,8 @@ _RELEASED_TITLES = {
     "Virtual samples for ": "study augment",
 }
 _WORKSPACE_PARTS = {
-    *("records", "forecasts", "alerts", "concerns", "notifications", "mlflow", "prefect", ".cache"),
-    *(PAGE, FILE_NAME, "workspace.json", "journal.jsonl", "last-failure.log"),
+    *("records", "forecasts", "advice", "alerts", "concerns", "notifications", "mlflow", "prefect"),
+    *(".cache", APP_FOLDER, PAGE, FILE_NAME, "workspace.json", "journal.jsonl", "last-failure.log"),
 }
 
 Manifest = dict[str, dict[str, list[str]]]  # digests, by command and then by file name

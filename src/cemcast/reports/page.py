@@ -89,7 +89,7 @@ class Folded:
     blocks: Sequence[Block]
 
 
-type Block = "str | Heading | Note | Bullets | Tiles | Table | Folded | Plot | Sequence[Plot]"
+type Block = str | Heading | Note | Bullets | Tiles | Table | Folded | Plot | Sequence[Plot]
 
 
 def show(value: Any, spec: str | None = None, digits: int = 2) -> str:

@@ -69,9 +69,7 @@ def plant_tables(view: PlantView) -> dict[str, pd.DataFrame]:
 
 
 def _shaped(rows: pd.DataFrame | Rows, columns: list[str]) -> pd.DataFrame:
-    table = (rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows)).reindex(
-        columns=columns
-    )
+    table = pd.DataFrame(rows).reindex(columns=columns)
     return table.astype(dict.fromkeys(_WHOLE.intersection(columns), "Int64"))
 
 
@@ -97,7 +95,7 @@ def _named(column: str) -> dict[str, str]:
 
 
 def _plant(view: PlantView) -> Rows:
-    days = {"as_of": view.as_of, "last_run": view.stored.workspace.state.last_run}
+    days = {"as_of": view.as_of, "last_run": view.last_run}
     yield {"plant": view.name, **days, "target_age": view.settings.target_age}
 
 
@@ -152,7 +150,7 @@ def _forecasts(records: pd.DataFrame, view: PlantView) -> Iterator[pd.DataFrame]
     issued["issue"] = issued.groupby("sample_key").cumcount() + 1
     shared = issued[issued.columns.intersection(COLUMNS["forecasts"].split())]
     for age in *early_ages(issued), view.settings.target_age:
-        suffix = f"_{age}d" * (age != view.settings.target_age)
+        suffix = "" if age == view.settings.target_age else f"_{age}d"
         own = {name: issued[name + suffix] for name in ("forecast", "lower", "upper", "risk")}
         rows = shared.assign(**own, age=age, actual=issued.get(f"strength_{age}d"))
         rows = rows.dropna(subset="forecast")

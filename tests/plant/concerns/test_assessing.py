@@ -218,7 +218,7 @@ def test_weak_cement_leads_with_the_change_that_caused_it(steady, view_of, drive
         (-0.7, 0, "watch", "is 0.7 lower for it. That effect is assumed"),
         (0.7, 0, "note", "is 0.7 higher for it. That effect is assumed"),
         (0, 0, "note", "No effect is assumed"),
-        (0, -4.0, "act", "is real, expect 51.0 MPa and not 55.0, by an assumed effect"),
+        (0, -4.0, "act", "is real, expect 51.0 MPa and not 55.0"),
     ],
 )
 def test_a_sample_beyond_experience_is_as_urgent_as_its_assumed_effect(
@@ -228,6 +228,13 @@ def test_a_sample_beyond_experience_is_as_urgent_as_its_assumed_effect(
     [(given, text)] = said(remarked(view_of(steady()), S1=odd))
     assert given == level
     assert text.startswith("Sample S1 of 29 Jun: Blaine 250.") and words in text
+
+
+@pytest.mark.parametrize(("column", "basis"), [("blaine", ", by an assumed effect"), ("k2o", "")])
+def test_what_a_slip_would_cost_is_called_assumed_only_if_it_is(steady, view_of, column, basis):
+    odd = {"outside": "9 was set aside", "beyond": column, "assumed": 0, "if_real": -1.0}
+    [(_, text)] = said(remarked(view_of(steady()), S1=odd))
+    assert f"expect 54.0 MPa and not 55.0{basis}. Have the lab check it." in text
 
 
 def test_samples_beyond_experience_are_one_concern_for_each_mill_and_cause(steady, view_of):

@@ -101,6 +101,7 @@ def works(tmp_path_factory):
             made = {"sampled_at": day, "issued_on": day + timedelta(stage), "stage": stage}
             rules = {"spreadsheet": 51.0, "recent_mean": 49.5, "risk": 0.1, "model_version": 1}
             forecast = {"forecast": mpa, "lower": mpa - 3, "upper": mpa + 3}
+            forecast["outside"] = None if day.month == 1 else ""  # as the first release had
             forecasts.append(
                 {k: sample[k] for k in ("product", "sample_id")} | made | forecast | rules
             )

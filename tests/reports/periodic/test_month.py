@@ -106,6 +106,12 @@ def test_the_months_forecasts_are_scored_as_they_were_issued(works, report, shee
     assert f"{held:.0%} ended in range. It takes a period of 56 days" in made.html
 
 
+def test_the_first_releases_weaker_regression_is_no_rival_in_a_month(report):
+    errors = report("month", date(2024, 1, 1), date(2024, 1, 31)).sheets["Forecasts"].frame
+    assert errors["Error"].notna().all() and len(errors) == 3
+    assert errors["A plain regression's error"].isna().all()
+
+
 def test_the_months_concerns_stand_as_at_its_end_each_with_its_own_answer(report):
     rows = figures_of(report("month"), "The period's concerns, as they stood at its end")
     assert [[cell for name, cell in row.items() if name != "Concern"] for row in rows] == [

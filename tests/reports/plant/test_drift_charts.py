@@ -11,7 +11,7 @@ from cemcast.drift.episodes import Episode
 from cemcast.drift.watch import watch
 from cemcast.records.simulation import START, Shift, Stop, simulate
 from cemcast.records.timeline import known_by
-from cemcast.reports.plant.drift_charts import MOST_CHARTS, drift_charts
+from cemcast.reports.plant.charts.drift import MOST_CHARTS, drift_charts
 from cemcast.reports.plant.morning import render_plant
 from cemcast.settings import Settings
 

@@ -9,7 +9,7 @@ from cemcast.drift.episodes import Check, Episode
 from cemcast.events import Kind
 from cemcast.forecast.promotion.history import Decision, History
 from cemcast.records.columns import FINDING_COLUMNS, KEY
-from cemcast.reports.plant.chart import strength_chart
+from cemcast.reports.plant.charts.strength import strength_chart
 from cemcast.reports.plant.morning import render_plant
 from cemcast.settings import Settings
 from cemcast.workspace.history.journal import Journal

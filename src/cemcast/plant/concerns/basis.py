@@ -8,7 +8,8 @@ from cemcast.conformity.samples import counted
 from cemcast.drift.episodes import Check
 from cemcast.plant.concerns.changes import open_alerts
 from cemcast.plant.concerns.concern import Concern, Level, Topic
-from cemcast.plant.view import PlantView, ProductView
+from cemcast.plant.product import ProductView
+from cemcast.plant.view import PlantView
 from cemcast.wording import ago, count, day, listing
 
 UNREAD_DAYS = 3  # so that a lab PC may be off over a weekend

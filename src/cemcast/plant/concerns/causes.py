@@ -6,7 +6,8 @@ from datetime import timedelta
 from cemcast.drift.episodes import Check, Episode
 from cemcast.plant.concerns.changes import open_alerts
 from cemcast.plant.concerns.concern import Concern, Topic
-from cemcast.plant.view import PlantView, ProductView
+from cemcast.plant.product import ProductView
+from cemcast.plant.view import PlantView
 
 DATING_ERROR = timedelta(days=3)  # of the day on which a change began
 

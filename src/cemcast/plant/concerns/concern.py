@@ -78,8 +78,8 @@ class Extent:
 class Concern:
     """One thing that needs attention. A rule finds it, and the record adds the last four fields.
 
-    It stays the same concern while its `key` does. `product` is empty for
-    the whole plant. `title` says it in a few words, and `section` is where the page says more.
+    It stays the same concern while its `key` does. `product` is empty for the whole plant. `title`
+    says it in a few words, and `section` is where the page says more.
     """
 
     level: Level
@@ -105,8 +105,7 @@ class Concern:
     @property
     def line(self) -> str:
         """The concern as a command or a notification tells it."""
-        state = ", worse" if self.has_worsened and not self.acknowledged_by else ""
-        state += ", acknowledged" if self.acknowledged_by else ""
+        state = ", acknowledged" if self.acknowledged_by else ", worse" if self.has_worsened else ""
         about = f"{self.product}: " if self.product else ""
         return f"{self.level.title()}{state} [{self.id}] {about}{self.text}"
 

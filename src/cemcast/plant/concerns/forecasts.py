@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cemcast.forecast.beyond.effects import family
+from cemcast.forecast.beyond.effects import assumed_effect, family
 from cemcast.forecast.risk import LIKELY
 from cemcast.plant.concerns.concern import Concern, Extent, Level, Topic
 from cemcast.plant.concerns.samples import mill_of, odds, sample_name
-from cemcast.plant.view import ProductView
+from cemcast.plant.product import ProductView
 from cemcast.records.columns import KEY
 from cemcast.records.labels import label
 from cemcast.wording import capital, count
@@ -60,9 +60,9 @@ def _sentences(product: ProductView, risks: pd.DataFrame) -> Iterator[str]:
         worst, likely = own.iloc[0], int((own["risk"] >= LIKELY).sum())
         what = f"the {age}-day limit" if is_limit else "the action band"
         fate = f"be too {'weak' if worst['is_weak'] else 'strong'} for {what}"
+        verb = "will probably" if likely else "could"
         if likely in (0, len(own)):
-            head = f"{count(len(own), 'curing sample')} {'will probably' if likely else 'could'}"
-            head = f"{head} {fate}"
+            head = f"{count(len(own), 'curing sample')} {verb} {fate}"
         else:
             head = f"{count(likely, 'curing sample')} will probably {fate}"
             head += f", and {len(own) - likely} more could be"
@@ -73,7 +73,7 @@ def _sentences(product: ProductView, risks: pd.DataFrame) -> Iterator[str]:
         if name != last_named:
             head = f"{head}. {'It' if len(own) == 1 else 'The riskiest'} is {name}"
         elif len(own) == 1:
-            head = f"The same sample {'will probably' if likely else 'could'} {fate}"
+            head = f"The same sample {verb} {fate}"
         else:
             head = f"{head}. The riskiest is the same sample"
         last_named = name
@@ -90,7 +90,7 @@ def _risk(row: Any) -> str:
 def outside_samples(product: ProductView) -> pd.DataFrame:
     """The forecasts beyond experience, with the input in the `lead`, `cause`, `loss`, `level`."""
     rows = product.forecasts[product.forecasts["outside"] != ""]
-    loss = -rows[["assumed", "if_real"]].min(axis=1)
+    loss = _loss(rows)
     levels = np.select([is_grave(rows), loss >= SMALLEST_LOSS], ["act", "watch"], "note")
     leads = [_leading_input(row) for _, row in rows.iterrows()]
     return rows.assign(lead=leads, cause=list(map(family, leads)), loss=loss, level=levels)
@@ -98,8 +98,11 @@ def outside_samples(product: ProductView) -> pd.DataFrame:
 
 def is_grave(forecasts: pd.DataFrame) -> pd.Series:
     """Which forecasts lose so much beyond experience, or by a slip if it is real, as to act on."""
-    loss = -forecasts[["assumed", "if_real"]].min(axis=1)
-    return loss >= GRAVE_SHARE * (forecasts["forecast"] - forecasts["assumed"])
+    return _loss(forecasts) >= GRAVE_SHARE * (forecasts["forecast"] - forecasts["assumed"])
+
+
+def _loss(forecasts: pd.DataFrame) -> pd.Series:
+    return -forecasts[["assumed", "if_real"]].min(axis=1)
 
 
 def _leading_input(row: Any) -> str:
@@ -144,14 +147,16 @@ def _beyond(product: ProductView, worst: Any, samples: int) -> Iterator[str]:
             "records have no such cement."
         )
     if abs(if_real) >= SMALLEST_LOSS:
+        basis = ", by an assumed effect" if any(map(assumed_effect, _set_aside(worst))) else ""
         yield (
             f"If the value that was set aside is real, expect {forecast + if_real:.1f} MPa and not "
-            f"{forecast:.1f}, by an assumed effect. Have the lab check it."
+            f"{forecast:.1f}{basis}. Have the lab check it."
         )
     if max(abs(assumed), abs(if_real)) < SMALLEST_LOSS:
         yield f"No effect is assumed for it, so the forecast of {forecast:.1f} MPa is less sure."
     risks = product.risks.merge(pd.DataFrame([worst[KEY]]).astype(product.risks[KEY].dtypes))
-    for _, risk in risks[risks["is_weak"] & (worst["level"] == Level.ACT)][:1].iterrows():
+    if worst["level"] == Level.ACT and risks["is_weak"].any():
+        risk = risks[risks["is_weak"]].iloc[0]
         yield f"At {count(risk['age'], 'day')}: {_risk(risk)}."
     if samples > 1:
         yield f"It is the worst of {samples} such samples."

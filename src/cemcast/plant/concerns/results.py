@@ -11,12 +11,13 @@ from cemcast.conformity.risks import held_to
 from cemcast.forecast.risk import Bounds
 from cemcast.plant.concerns.concern import Concern, Extent, Level, Topic
 from cemcast.plant.concerns.samples import OLDEST_NEWS, is_news, mill_of, odds, sample_name
-from cemcast.plant.view import ProductView
+from cemcast.plant.product import ProductView
 from cemcast.records.columns import KEY, strength, strength_age
 from cemcast.records.labels import label, with_unit
 from cemcast.wording import capital, count
 
 CHARACTERISTIC_STEP = 0.01  # of its limit: a year's figure moves slowly
+FURTHER_MISS = 2.0  # MPa: a result that misses by so much more is told again
 _BAND = "the edge of the action band"
 
 
@@ -96,7 +97,7 @@ def _missed(product: ProductView, missed: list[tuple[_Line, pd.DataFrame]]) -> C
         mill_of(results),
         cause="measured",
         section="products",
-        extent=Extent(gap / 2, _cases(results) if lead.level is Level.ACT else ()),
+        extent=Extent(gap / FURTHER_MISS, _cases(results) if lead.level is Level.ACT else ()),
         since=results["known_on"].min().date(),
     )
 
@@ -156,12 +157,13 @@ def other_results(product: ProductView) -> Iterator[Concern]:
             f"{sample_name(worst, product.plant.as_of)}, which is {word} "
             f"{with_unit(format(worst['limit'], 'g'), column)}, the limit for a single result."
         )
-        others = f" So it is in {count(len(past) - 1, 'more recent sample')}." * (len(past) > 1)
+        if len(past) > 1:
+            text += f" So it is in {count(len(past) - 1, 'more recent sample')}."
         yield Concern(
             Level.ACT,
             Topic.REQUIREMENT,
             f"{capital(label(column))} {word} the limit",
-            text + others,
+            text,
             product.name,
             mill_of(past),
             cause=f"{column} {side}",
@@ -173,7 +175,9 @@ def other_results(product: ProductView) -> Iterator[Concern]:
 
 def characteristics(product: ProductView) -> Iterator[Concern]:
     """The measured value rules, and the outlook can only add a warning."""
-    for value in product.characteristics if not product.idle else ():
+    if product.idle:
+        return
+    for value in product.characteristics:
         if value.limit is not None and (said := _characteristic(value, value.limit)):
             level, title, text = said
             yield Concern(
@@ -186,7 +190,7 @@ def characteristics(product: ProductView) -> Iterator[Concern]:
                 section="products",
                 extent=Extent(
                     -value.margin / (CHARACTERISTIC_STEP * abs(value.limit) or 1),
-                    ("measured",) * value.failed,
+                    ("measured",) if value.failed else (),
                 ),
             )
 

@@ -7,7 +7,8 @@ from cemcast.events import Kind
 from cemcast.plant.concerns.concern import NEWS_DAYS, Concern, Level, Topic
 from cemcast.plant.concerns.record import concern_id
 from cemcast.plant.last_runs import cause_of
-from cemcast.plant.view import PlantView, ProductView
+from cemcast.plant.product import ProductView
+from cemcast.plant.view import PlantView
 
 
 def failure(problem: str) -> Concern:
@@ -35,9 +36,16 @@ def damage(plant: PlantView) -> Iterator[Concern]:
 
 def awaited_approval(product: ProductView) -> Iterator[Concern]:
     if won := product.history.awaiting:
-        text = f"Version {won.version} forecast better than the model in use, and takes over once "
-        about = "A new model waits for approval", f"{text}you run `cemcast approve`.", product.name
-        yield Concern(Level.WATCH, Topic.APPROVAL, *about, section="models", since=won.day)
+        yield Concern(
+            Level.WATCH,
+            Topic.APPROVAL,
+            "A new model waits for approval",
+            f"Version {won.version} forecast better than the model in use, and takes over once "
+            "you run `cemcast approve`.",
+            product.name,
+            section="models",
+            since=won.day,
+        )
 
 
 def lost_model(product: ProductView) -> Iterator[Concern]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cemcast.plant.concerns.concern import NEWS_DAYS
 from cemcast.plant.view import PlantView
-from cemcast.wording import chance, day
+from cemcast.wording import chance, day, mill_name
 
 OLDEST_NEWS = timedelta(days=35)
 
@@ -23,15 +23,6 @@ def mill_of(samples: pd.DataFrame) -> str:
     """The mill that ground them all, if one did."""
     mills = samples["mill"].unique()
     return str(mills[0]) if len(mills) == 1 else ""
-
-
-def mill_name(mill: str) -> str:
-    """A mill as it reads inside a sentence.
-
-    >>> mill_name("2"), mill_name("Mill 2"), mill_name("")
-    ('mill 2', 'Mill 2', '')
-    """
-    return f"mill {mill}" if mill and "mill" not in mill.casefold() else mill
 
 
 def sample_name(row: Any, today: date) -> str:

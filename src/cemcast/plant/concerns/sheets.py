@@ -8,7 +8,8 @@ from cemcast.conformity import limits
 from cemcast.conformity.risks import held_to
 from cemcast.plant.concerns.concern import NEWS_DAYS, Concern, Level, Topic
 from cemcast.plant.concerns.samples import OLDEST_NEWS, is_news, mill_of, sample_name
-from cemcast.plant.view import PlantView, ProductView
+from cemcast.plant.product import ProductView
+from cemcast.plant.view import PlantView
 from cemcast.records.columns import KEY, strength_age
 from cemcast.records.labels import label
 from cemcast.records.timeline import due_on
@@ -31,8 +32,9 @@ def undated_rows(plant: PlantView) -> Iterator[Concern]:
             f"{row.place}{row.value and f' ({row.value})'} has {row.problem}."
             for row in rows[::-1][:MOST_NAMED].itertuples()
         ]
-        rest = [f"So it is with {count(len(rows) - MOST_NAMED, 'more row')}."]
-        text = " ".join(named + rest * (len(rows) > MOST_NAMED))
+        if len(rows) > MOST_NAMED:
+            named.append(f"So it is with {count(len(rows) - MOST_NAMED, 'more row')}.")
+        text = " ".join(named)
         title = f"{count(len(rows), 'row')} left out for a bad date"
         yield Concern(Level.WATCH, Topic.SUSPECT, title, text, cause="dates", section="cells")
 
@@ -80,11 +82,12 @@ def corrections(product: ProductView) -> Iterator[Concern]:
     fails = bool((margins < 0).any())
     row = changes.loc[margins.idxmin()] if fails else changes.iloc[-1]
     is_old = (plant.as_of - row["sampled_at"].date()).days - row["age"] > OLDEST_NEWS.days
+    before = f"from {row['before']} " if row["before"] else ""
     text = (
         f"The {label(row['column'])} of {sample_name(row, plant.as_of)} was corrected "
-        f"{row['before'] and 'from ' + row['before'] + ' '}to {row['after']} MPa on "
-        f"{day(row['date'], plant.as_of)}{', and now misses its limit' * fails}."
+        f"{before}to {row['after']} MPa on {day(row['date'], plant.as_of)}"
     )
+    text += ", and now misses its limit." if fails else "."
     if len(changes) > 1:
         text += f" `cemcast records --changes` lists {count(len(changes) - 1, 'other')}."
     level = Level.WATCH if fails and is_old else Level.NOTE

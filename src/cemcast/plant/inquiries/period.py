@@ -8,7 +8,7 @@ import pandas as pd
 
 from cemcast.conformity.performance import Performance, performance
 from cemcast.conformity.period import Period
-from cemcast.plant.view import ProductView
+from cemcast.plant.product import ProductView
 from cemcast.records.columns import KEY
 
 USUAL_DAYS = 112

@@ -14,7 +14,8 @@ from cemcast.forecast.aims import levers_of
 from cemcast.forecast.beyond.effects import assumed_effect
 from cemcast.forecast.risk import chance_outside
 from cemcast.plant.asking import Answer, Question, in_full, latest_of_each_mill, with_logged
-from cemcast.plant.view import PlantView, ProductView
+from cemcast.plant.product import ProductView
+from cemcast.plant.view import PlantView
 from cemcast.records.columns import strength_age
 from cemcast.records.labels import label
 from cemcast.records.moduli import oxides_of

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import tomlkit
 
 from cemcast.errors import InputError
-from cemcast.plant.configuring import change_settings
+from cemcast.plant.changing.configuring import change_settings
 from cemcast.records.parsing.headers import recognise
 from cemcast.records.parsing.layout import find_table, first_rows, table_below, text_of
 from cemcast.records.sources.contents import read_sheets

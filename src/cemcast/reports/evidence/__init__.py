@@ -1,4 +1,4 @@
-"""The pages and tables of a backtest and of the published comparison.
+"""The pages and tables of a backtest, of the advice replayed, and of the published comparison.
 
-The commands call each module's `write_…` and `summarise_…`.
+The commands call each module's `…_files` and `summarise_…`.
 """

@@ -120,14 +120,8 @@ def _gains_and_losses(gains: pd.DataFrame, losses: pd.DataFrame) -> list[Block]:
     blend = gains[gains["model"] == BLEND].set_index("split")[list(errors)].rename(columns=errors)
     rise = losses.set_index("model")[list(errors)].rename(columns=errors)
     for column in errors:
-        ends = gains.pop(f"{column}_lower"), gains.pop(f"{column}_upper")
-        gains[column] = list(
-            map(
-                "{} ({} to {})".format,
-                *(c.map(signed) for c in (gains[column], *ends)),
-                strict=True,
-            )
-        )
+        lower, upper = (gains.pop(f"{column}_{end}").map(signed) for end in ("lower", "upper"))
+        gains[column] = gains[column].map(signed) + " (" + lower + " to " + upper + ")"
     return [
         Heading("Gains and losses", 3),
         "Each gain has its 90% range in brackets. One whose range holds zero may be chance.",

@@ -1,4 +1,4 @@
 """The reports for a period: `month`, `conformity` and `uniformity`, each a page and a workbook.
 
-The command opens the `books`, and hands them to one of the three, which gives a `report.Report`.
+Neighbours call `kinds.report_on`, which opens the `books` and hands them to one of the three.
 """

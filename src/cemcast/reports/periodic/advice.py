@@ -117,14 +117,13 @@ def _compared(name: str, given: pd.DataFrame, first: date, books: Books) -> pd.D
         shown = [own.reindex(columns=[lever.column])[lever.column].dropna() for own in samples]
         before, after = (own.mean() for own in (shown if all(map(len, shown)) else logged))
         rows[named(lever.column)] = [before, after]
-        rates = per_unit(lever)
-        changes.append(np.array(rates, float) * (after - before))
+        changes.append(np.array(per_unit(lever), float) * (after - before))
     table = pd.DataFrame.from_dict(rows, "index", float, ["Before", "This period"])
     table["Change"] = table["This period"] - table["Before"]
     totals = np.reshape(changes, (-1, len(_USED))).sum(axis=0)
     for (title, scale), total in zip(_USED.items(), totals, strict=True):
         if np.nan_to_num(total):
             is_assumed = "kWh" in title and any(map(is_kwh_assumed, levers))
-            table.loc[title + " (assumed)" * is_assumed, "Change"] = scale * total
+            table.loc[f"{title} (assumed)" if is_assumed else title, "Change"] = scale * total
     table = table.rename_axis("Figure").reset_index()
     return table.assign(Product=name)[["Product", *table]]

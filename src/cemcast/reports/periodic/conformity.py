@@ -19,6 +19,7 @@ from cemcast.reports.periodic.doubts import doubts_on_the_lab
 from cemcast.reports.periodic.left_out import left_out
 from cemcast.reports.periodic.report import (
     NO_CERTIFICATE,
+    ORIGIN_HEADERS,
     SAMPLE_HEADERS,
     Figures,
     Part,
@@ -275,6 +276,6 @@ def _results(products: Sequence[_Product]) -> pd.DataFrame:
     """Every sample with the results that have limits, so that an auditor can redo the sums."""
     samples = stacked(product.samples for product in products)
     columns = dict.fromkeys(column for product in products for column in product.asked.columns)
-    headers = SAMPLE_HEADERS | {"mill": "Mill", "sample_type": "Sample type"}
+    headers = SAMPLE_HEADERS | ORIGIN_HEADERS
     headers |= {column: named(column) for column in columns}
     return samples.filter(headers).rename(columns=headers)

@@ -38,8 +38,7 @@ def happenings(books: Books) -> tuple[list[Part], dict[str, Sheet]]:
 
 
 def _concerns(books: Books) -> pd.DataFrame:
-    names = {old: name for name, own in books.store.former_products.items() for old in own}
-    record = read_record(books.workspace).renamed(lambda name: names.get(name, name))
+    record = read_record(books.workspace).renamed(books.store.present_name)
     spells = [
         spell
         for spell in record.between(books.period.first, books.period.last)

@@ -11,6 +11,7 @@ from cemcast.conformity.performance import Performance, performance
 from cemcast.conformity.requirements import requirements
 from cemcast.forecast.accuracy import FEWEST_DAYS, score_issued
 from cemcast.forecast.issuing import nothing_issued
+from cemcast.plant.stored import fit_to_score
 from cemcast.records.columns import KEY
 from cemcast.reports.accuracy import KEY_TO_TERMS, accuracy
 from cemcast.reports.page import Heading, Note, Table
@@ -21,6 +22,7 @@ from cemcast.reports.periodic.happenings import happenings
 from cemcast.reports.periodic.left_out import left_out
 from cemcast.reports.periodic.report import (
     NO_CERTIFICATE,
+    ORIGIN_HEADERS,
     SAMPLE_HEADERS,
     Figures,
     Part,
@@ -75,7 +77,7 @@ def month_report(books: Books) -> Report:
     books.refuse_reference()
     issued = load_issued(books.workspace, since=books.period.first - _MOVED)
     issued = books.store.under_present_keys(issued) if len(issued) else nothing_issued()
-    issued = books.store.withdrawn.without_misled(issued)
+    issued = fit_to_score(issued, books.store)
     samples = {name: _with_forecasts(own, issued, books) for name, own in books.samples.items()}
     summary = pd.DataFrame(_summary(name, own, books) for name, own in samples.items())
     mills = [row for name, own in samples.items() for row in _by_mill(name, own, books)]
@@ -241,6 +243,6 @@ def _under(product: str, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _results(samples: pd.DataFrame, books: Books) -> pd.DataFrame:
-    headers = SAMPLE_HEADERS | {"mill": "Mill", "sample_type": "Sample type"}
+    headers = SAMPLE_HEADERS | ORIGIN_HEADERS
     headers |= {books.settings.target: named(books.settings.target), "forecast": "Forecast, MPa"}
     return samples.filter(headers).rename(columns=headers)

@@ -20,6 +20,7 @@ from cemcast.wording import capital, count, day, listing
 NO_CERTIFICATE = "This report is no certificate."
 MOST_LISTED = 40  # single results of one product on the page; the workbook has them all
 SAMPLE_HEADERS = {"product": "Product", "sampled_at": "Sampled", "sample_id": "Sample"}
+ORIGIN_HEADERS = {"mill": "Mill", "sample_type": "Sample type"}
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Figures:
         return cls(title, rows, [name for name in table if name not in formats], list(alarming))
 
 
-type Part = "Block | Figures | Trend"
+type Part = Block | Figures | Trend
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ import pandas as pd
 
 from cemcast.conformity.risks import early_ages
 from cemcast.plant.concerns.forecasts import outside_samples
+from cemcast.plant.product import ProductView
 from cemcast.plant.risks import worst_first
-from cemcast.plant.view import PlantView, ProductView
+from cemcast.plant.view import PlantView
 from cemcast.records.columns import KEY
 from cemcast.records.timeline import due_on
 from cemcast.reports.drivers import drivers, measured_value
@@ -41,11 +42,10 @@ def curing_samples(plant: PlantView) -> Curing:
     at_risk, others = at_risk[:MOST_AT_RISK], others[: max(MOST_LISTED - len(at_risk), 0)]
     listed = pd.concat([at_risk, others])
     reasons, risks = _reasons(plant.explanations, listed), _by_sample(threats.dropna(subset="age"))
-    rows = [
-        row | {"drivers": reasons.get(key, []), "risks": risks.get(key, []), "early": early(row)}
-        for row in listed.to_dict("records")
-        for key in [_key(row)]
-    ]
+    rows = listed.to_dict("records")
+    for row in rows:
+        key = _key(row)
+        row.update(drivers=reasons.get(key, []), risks=risks.get(key, []), early=early(row))
     return Curing(rows[: len(at_risk)], rows[len(at_risk) :], len(every))
 
 

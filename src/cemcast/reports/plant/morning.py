@@ -7,21 +7,21 @@ import pandas as pd
 from cemcast import wording
 from cemcast.plant.concerns.assessing import assess, assess_and_keep
 from cemcast.plant.concerns.concern import Assessment
-from cemcast.plant.concerns.samples import mill_name
+from cemcast.plant.product import ProductView
 from cemcast.plant.steering import keep_advice
-from cemcast.plant.view import PlantView, ProductView
+from cemcast.plant.view import PlantView
 from cemcast.records.labels import label
 from cemcast.reports import accuracy
 from cemcast.reports.drivers import in_words
 from cemcast.reports.journal import entry_in_words
 from cemcast.reports.page import Tiles, render_template
 from cemcast.reports.plant import specification, verdict
-from cemcast.reports.plant.chart import strength_chart
+from cemcast.reports.plant.charts.drift import drift_charts
+from cemcast.reports.plant.charts.strength import strength_chart
 from cemcast.reports.plant.curing import curing_samples
-from cemcast.reports.plant.drift_charts import drift_charts
 from cemcast.reports.plant.steering import steering_blocks
 from cemcast.reports.plant.today import mills_today
-from cemcast.wording import count
+from cemcast.wording import count, mill_name
 from cemcast.workspace.files import write_atomically
 
 RECENT_DAYS = 28

@@ -8,7 +8,7 @@ from cemcast.conformity import limits
 from cemcast.conformity.characteristic import MIN_RESULTS, Characteristic, forecasts_of
 from cemcast.conformity.requirements import Limit
 from cemcast.conformity.samples import counted
-from cemcast.plant.view import ProductView
+from cemcast.plant.product import ProductView
 from cemcast.records.columns import strength_age
 from cemcast.records.labels import label, with_unit
 from cemcast.reports.page import BLANK

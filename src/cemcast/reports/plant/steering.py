@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cemcast.advice.proposal import lever_settings, proposed_levers
-from cemcast.plant.view import ProductView
+from cemcast.plant.product import ProductView
 from cemcast.reports.advice import lever_name, lever_sentences, mill_line
 from cemcast.reports.page import Block, Bullets, Folded, Tiles
 from cemcast.reports.plant.margin import amounts_saved, margin_sentences, rough, saving_sentences

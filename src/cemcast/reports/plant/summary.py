@@ -5,7 +5,8 @@ from typing import Any
 
 from cemcast.forecast.promotion.due import obstacle
 from cemcast.plant.concerns.concern import Assessment, Level, Topic
-from cemcast.plant.view import PlantView, ProductView
+from cemcast.plant.product import ProductView
+from cemcast.plant.view import PlantView
 from cemcast.reports.advice import mill_line
 from cemcast.reports.plant.verdict import tally
 from cemcast.wording import count
@@ -23,29 +24,38 @@ def run_summary(
     A run that `is_repeat` has had no night, and tells of the plant all the same.
     """
     if changes:
-        yield from filter(None, [view and view.stored.store.saved.remade])
+        if view and (remade := view.stored.store.saved.remade):
+            yield remade
         yield from stored_lines(changes)
     if view and (view.night or is_repeat):
-        yield from view.stored.store.join_lines if changes else ()
-        yield from () if assessment else view.notices
-        told = " ".join(concern.text for concern in assessment.concerns) if assessment else ""
-        events, notes = (view.night.events, view.night.notes) if view.night else ((), ())
-        yield from (event.line for event in events if event.detail not in told)
-        yield from notes
-        for product in view.products:
-            if product.readiness.state == "active" or changes:
-                yield f"{product.name}: {_standing(product)}."
-            if product.aims.levers and not product.idle:
-                lines = *map(mill_line, product.advice.mills), *product.advice.needs
-                yield from (f"  {line}" for line in lines)
-        if {product.readiness.state for product in view.products} == {"dormant"}:
-            last = view.records["sampled_at"].max().date()
-            yield f"To try an old export, run it in a new --workspace with --as-of {last}."
+        yield from _plant_lines(view, changes, assessment)
     if assessment:
         yield verdict_line(assessment)
         pressing = assessment.at(Level.ACT, Level.WATCH)
         # The command ends with the failures, in their own words.
         yield from (f"  {each.line}" for each in pressing if each.kind is not Topic.FAILURE)
+
+
+def _plant_lines(
+    view: PlantView, changes: Changes | None, assessment: Assessment | None
+) -> Iterator[str]:
+    if changes:
+        yield from view.stored.store.join_lines
+    if not assessment:  # which would have them among its concerns
+        yield from view.notices
+    told = " ".join(concern.text for concern in assessment.concerns) if assessment else ""
+    events, notes = (view.night.events, view.night.notes) if view.night else ((), ())
+    yield from (event.line for event in events if event.detail not in told)
+    yield from notes
+    for product in view.products:
+        if product.readiness.state == "active" or changes:
+            yield f"{product.name}: {_standing(product)}."
+        if product.aims.levers and not product.idle:
+            lines = *map(mill_line, product.advice.mills), *product.advice.needs
+            yield from (f"  {line}" for line in lines)
+    if {product.readiness.state for product in view.products} == {"dormant"}:
+        last = view.records["sampled_at"].max().date()
+        yield f"To try an old export, run it in a new --workspace with --as-of {last}."
 
 
 def verdict_line(assessment: Assessment) -> str:

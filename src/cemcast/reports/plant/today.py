@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cemcast.plant.concerns.concern import Assessment, Level
-from cemcast.plant.view import ProductView
+from cemcast.plant.product import ProductView
 from cemcast.records.columns import KEY
 from cemcast.reports.advice import instruction, outlook
 from cemcast.reports.plant.curing import Row, early
@@ -68,7 +68,9 @@ def mills_today(product: ProductView, assessment: Assessment) -> Iterator[MillTo
             last["best"] - target if target is not None and pd.notna(last["best"]) else None,
             next((c.level for c in pressing if c.mill in ("", mill)), None),
             _trend(own.dropna(subset="best"), target),
-            *((f"{capital(instruction(told))}.", outlook(told), not told.is_hold) if told else ()),
+            advice=f"{capital(instruction(told))}." if told else "",
+            outlook=outlook(told) if told else "",
+            is_move=bool(told and not told.is_hold),
         )
 
 

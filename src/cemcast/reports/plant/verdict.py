@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from cemcast.plant.concerns.concern import Assessment, Concern, Level, Topic, Verdict
-from cemcast.plant.concerns.samples import mill_name
-from cemcast.wording import count, listing
+from cemcast.wording import count, listing, mill_name
 
 MOST_HEADLINES = 4
 LONGEST_NAMES = 60  # characters, past which the cements are only counted
@@ -32,7 +31,9 @@ def tally(assessment: Assessment) -> str:
         return " ".join(f"{reason}." for reason in reasons)
     seen = sum(bool(concern.acknowledged_by) for concern in acts + watches)
     parts = [f"{len(own)} to {verb}" for own, verb in ((acts, "act on"), (watches, "watch")) if own]
-    return ", ".join(parts + [f"{seen} of them acknowledged"] * bool(seen)) + "."
+    if seen:
+        parts.append(f"{seen} of them acknowledged")
+    return ", ".join(parts) + "."
 
 
 def headlines(assessment: Assessment) -> tuple[list[Headline], int]:
@@ -56,6 +57,7 @@ def _about(concerns: list[Concern]) -> str:
     products = list(dict.fromkeys(concern.product for concern in concerns if concern.product))
     if not products:
         return ""
-    wordings = [place_of(concerns[0])] * (len(concerns) == 1) + [listing(products)]
+    wordings = [place_of(concerns[0])] if len(concerns) == 1 else []
+    wordings.append(listing(products))
     fitting = (text for text in wordings if len(text) <= LONGEST_NAMES)
     return next(fitting, count(len(products), "cement"))

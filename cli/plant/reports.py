@@ -8,25 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cemcast.cli.console import progress_bars, say
-from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, OutDir, WorkspaceDir, parse_day
+from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, First, Last, OutDir, Products, WorkspaceDir
 
 if TYPE_CHECKING:
     from cemcast.reports.periodic.kinds import ReportKind
 
 app = typer.Typer(no_args_is_help=True, help="Write a page and a workbook for a period.")
-
-First = Annotated[
-    date | None,
-    typer.Option("--from", parser=parse_day, metavar="YYYY-MM-DD", help="The first day sampled."),
-]
-Last = Annotated[
-    date | None,
-    typer.Option("--to", parser=parse_day, metavar="YYYY-MM-DD", help="The last day sampled."),
-]
-Products = Annotated[
-    list[str] | None,
-    typer.Option("--product", metavar="NAME", help="Only this product. It may be repeated."),
-]
 
 
 class Unit(StrEnum):

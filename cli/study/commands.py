@@ -7,45 +7,19 @@ import typer
 
 from cemcast.cli.console import progress_bars, say
 from cemcast.cli.options import DEFAULT_WORKSPACE, OutDir
-from cemcast.cli.study_output import naming_file, reader, study_run
+from cemcast.cli.study.options import (
+    AgeColumn,
+    InputColumns,
+    LogWorkspace,
+    ModelDir,
+    SheetName,
+    TableFile,
+)
+from cemcast.cli.study.output import naming_file, reader, study_run
 
 app = typer.Typer(
     no_args_is_help=True, help="Analyse a lab experiment: a small table with no dates."
 )
-
-TableFile = Annotated[
-    Path, typer.Argument(metavar="FILE", help="A table with one header row: CSV or Excel.")
-]
-InputColumns = Annotated[
-    str | None,
-    typer.Option(
-        "--inputs",
-        metavar="C,D",
-        help="The columns to learn from. By default, all that describe the experiment.",
-    ),
-]
-AgeColumn = Annotated[
-    str | None,
-    typer.Option(
-        "--age",
-        metavar="COLUMN",
-        help="The specimen's age, if it is not headed as one. Rows that differ only in age "
-        "share a fold.",
-    ),
-]
-LogWorkspace = Annotated[
-    Path | None,
-    typer.Option(
-        "--workspace", metavar="DIR", help="Log to this plant's MLflow store, not to one in --out."
-    ),
-]
-SheetName = Annotated[
-    str | None,
-    typer.Option(
-        "--sheet", metavar="NAME", help="The sheet to read. By default, one with the named columns."
-    ),
-]
-ModelDir = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `study fit` wrote.")]
 
 
 def _column(description: str) -> Any:

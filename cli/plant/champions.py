@@ -26,7 +26,7 @@ def rollback(
     as_of: AsOf = None,
 ) -> None:
     """Go back to the model that was in use before."""
-    from cemcast.plant.approval import go_back
+    from cemcast.plant.changing.approval import go_back
 
     with _changing_champions(workspace, as_of) as plant:
         say(go_back(plant, product).line)
@@ -41,7 +41,7 @@ def approve(
     as_of: AsOf = None,
 ) -> None:
     """Let a new model that has won replace the one in use."""
-    from cemcast.plant import approval
+    from cemcast.plant.changing import approval
 
     with _changing_champions(workspace, as_of) as plant:
         approval.approve(plant, product)
@@ -51,8 +51,8 @@ def approve(
 def _changing_champions(root: Path, as_of: date | None) -> Iterator[StoredPlant]:
     """Be the plant's writer. Then forecast with the champions that it has, and write its page."""
     from cemcast.night.sequence import directly, run_forecasts
+    from cemcast.plant.changing.upkeep import put_right
     from cemcast.plant.stored import StoredPlant
-    from cemcast.plant.upkeep import put_right
     from cemcast.plant.view import PlantView
     from cemcast.registry.versions import open_registry
     from cemcast.reports.plant.morning import publish_page

@@ -14,7 +14,7 @@ from cemcast.conformity.risks import held_to
 from cemcast.plant.inquiries.story import Story
 from cemcast.records.timeline import due_on
 from cemcast.reports.drivers import drivers, in_words, measured_value
-from cemcast.reports.plant.frame import Frame, Mark, value_ticks
+from cemcast.reports.plant.charts.frame import Frame, Mark, value_ticks
 from cemcast.settings import Settings
 from cemcast.wording import capital
 

@@ -56,7 +56,8 @@ def change_settings(
             raise ConflictError(_conflict({place: now[place] for place in taken}))
         after = edited(text, meant)
         _check(after)
-        write_atomically(path, BOM_UTF8 * before.startswith(BOM_UTF8) + after.encode(), mode)
+        encoding = "utf-8-sig" if before.startswith(BOM_UTF8) else "utf-8"
+        write_atomically(path, after.encode(encoding), mode)
         try:
             return add_to_journal(workspace.root, _entry(workspace, now, meant))
         except Exception:

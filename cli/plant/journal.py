@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cemcast.cli.console import progress_bars, say
-from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, SetPoints, WorkspaceDir, parse_day
+from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, SetPoints, WorkspaceDir, day_option
 from cemcast.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,14 +26,8 @@ def log(
     text: Annotated[
         str | None, typer.Argument(metavar="[TEXT]", help="What happened. Without it, list all.")
     ] = None,
-    first: Annotated[
-        date | None,
-        typer.Option("--date", parser=parse_day, metavar="YYYY-MM-DD", help="Today by default."),
-    ] = None,
-    until: Annotated[
-        date | None,
-        typer.Option(parser=parse_day, metavar="YYYY-MM-DD", help="The last day, if it lasted."),
-    ] = None,
+    first: Annotated[date | None, day_option("--date", "Today by default.")] = None,
+    until: Annotated[date | None, day_option("--until", "The last day, if it lasted.")] = None,
     kind: Annotated[str | None, typer.Option("--kind", metavar="KIND", help=_KINDS)] = None,
     product: Annotated[str | None, typer.Option(metavar="NAME", help="All by default.")] = None,
     mill: Annotated[str | None, typer.Option(metavar="NAME", help="All by default.")] = None,

@@ -44,7 +44,7 @@ def acknowledge(
     as_of: AsOf = None,
 ) -> None:
     """Note that you have seen a concern. It stays visible, and comes back if it worsens."""
-    from cemcast.cli.journal import update_page
+    from cemcast.cli.plant.journal import update_page
     from cemcast.plant.concerns import assessing
     from cemcast.workspace.folder import locked_workspace
 

@@ -4,17 +4,16 @@ import shutil
 from dataclasses import replace
 from datetime import date
 
-import pandas as pd
-
 from cemcast.drift.store import load_episodes, save_episodes
 from cemcast.plant.concerns.record import set_aside_if_damaged
+from cemcast.plant.stored import last_day_of_work
 from cemcast.workspace.folder import Workspace
 from cemcast.workspace.inventory import Damage, set_damage_aside
 from cemcast.workspace.pull import take_back_arrivals
 from cemcast.workspace.pulling.migration import migrate
 from cemcast.workspace.store import load_store
 from cemcast.workspace.told.advised import drop_advised_after
-from cemcast.workspace.told.issued import drop_issued_after, load_issued
+from cemcast.workspace.told.issued import drop_issued_after
 
 
 def put_right(workspace: Workspace) -> Damage:
@@ -34,10 +33,8 @@ def put_right(workspace: Workspace) -> Damage:
 
 def _take_back_the_future(workspace: Workspace, last_run: date) -> str:
     """The registry does the same to its verdicts when it is next settled."""
-    today, store = replace(workspace, day=workspace.today), load_store(workspace)
-    arrivals, issued = store.saved.ledger.samples["_arrived_on"], load_issued(today, since=date.min)
-    days = pd.concat([arrivals, issued["issued_on"]]).dt.date
-    last_real_run = max(days[days <= today.day], default=None)
+    today = replace(workspace, day=workspace.today)
+    last_real_run = last_day_of_work(today, load_store(workspace))
     workspace.require_not_before(last_real_run)
 
     backup = workspace.root / f"backup-{last_run}"

@@ -35,6 +35,7 @@ def forecast(
     With --set, each mill's latest sample is forecast as if it had been made so.
     """
     from cemcast.plant import asking
+    from cemcast.plant.inquiries.sent import forecasts_of_file
     from cemcast.plant.stored import StoredPlant
     from cemcast.plant.view import PlantView
     from cemcast.records.parsing.set_points import parse_set_points
@@ -56,7 +57,7 @@ def forecast(
         name = None if product is None else plant.store.product_called(product)
         moves = parse_set_points(set_points or (), plant.records.columns, plant.settings)
         if file is not None:
-            answer = asking.forecasts_of_file(plant, file, moves, name, encoding)
+            answer = forecasts_of_file(plant, file, moves, name, encoding)
         elif moves:
             answer = asking.forecasts_if_set(plant, moves, name)
         elif every:

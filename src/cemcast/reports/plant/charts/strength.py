@@ -8,9 +8,9 @@ import pandas as pd
 from cemcast.conformity import limits
 from cemcast.forecast.risk import LIKELY, Bounds
 from cemcast.plant.inquiries.period import ProductPeriod
-from cemcast.plant.view import ProductView
+from cemcast.plant.product import ProductView
 from cemcast.records.columns import KEY
-from cemcast.reports.plant.frame import DAY, Frame, Mark, day_ticks, dots, once, value_ticks
+from cemcast.reports.plant.charts.frame import DAY, Frame, Mark, day_ticks, dots, once, value_ticks
 from cemcast.wording import day
 from cemcast.workspace.kept.journal import PlantEvent, Withdrawal
 
@@ -99,11 +99,12 @@ def _events(frame: Frame, asked: ProductPeriod) -> tuple[list[Mark], list[tuple[
     ]
     for entry in entries:
         is_of_tests = not isinstance(entry, PlantEvent) or entry.kind.is_of_the_lab
-        sampled = pd.Timestamp(entry.date) - is_of_tests * plant.settings.target_age * DAY
+        sampled = pd.Timestamp(entry.date) - (plant.settings.target_age if is_of_tests else 0) * DAY
         is_within = frame.first <= sampled <= pd.Timestamp(end) and entry.date <= plant.as_of
         if entry.covers(product.name) and is_within:
-            when = f"{'tests from ' * is_of_tests}{day(entry.date, plant.as_of)}"
-            text = f"{entry.text} ({when}{', withdrawn' * (not isinstance(entry, PlantEvent))})"
+            when = ("tests from " if is_of_tests else "") + day(entry.date, plant.as_of)
+            fate = ", withdrawn" if isinstance(entry, Withdrawal) else ""
+            text = f"{entry.text} ({when}{fate})"
             placed.append((frame.x(pd.Series([min(sampled, frame.last)]))[0], text))
     marks: list[Mark] = []
     notes = []

@@ -9,7 +9,7 @@ import pandas as pd
 from cemcast.drift.episodes import Episode, Shown, Trace
 from cemcast.drift.wording import decimals
 from cemcast.records.labels import label, unit, with_unit
-from cemcast.reports.plant.frame import DAY, Frame, Mark, day_ticks, dots, value_ticks
+from cemcast.reports.plant.charts.frame import DAY, Frame, Mark, day_ticks, dots, value_ticks
 from cemcast.wording import capital, day
 
 MOST_CHARTS = 24
@@ -80,7 +80,7 @@ def _chart(episode: Episode, trace: Trace) -> DriftChart:
         },
         days=day_ticks(frame),
         values=value_ticks(frame, most=5),
-        change=Mark(change, f"{'about ' * trace.gradual}{day(trace.since)}"),
+        change=Mark(change, ("about " if trace.gradual else "") + day(trace.since)),
         band=(learned[1], learned[0]) if learned else None,
         legend=legend,
     )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from cemcast.cli.console import progress_bars, say
 from cemcast.cli.options import DEFAULT_WORKSPACE
-from cemcast.cli.study_log import StudyLog
+from cemcast.cli.study.log import StudyLog
 from cemcast.errors import InputError
 
 if TYPE_CHECKING:

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, WorkspaceDir
-from cemcast.cli.reports import First, Last, Products
+from cemcast.cli.options import DEFAULT_WORKSPACE, AsOf, First, Last, Products, WorkspaceDir
 from cemcast.errors import InputError
 
 if TYPE_CHECKING:

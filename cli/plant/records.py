@@ -61,7 +61,7 @@ def accept(
     as_of: AsOf = None,
 ) -> None:
     """Say yes to a held row or a large withdrawal."""
-    from cemcast.plant.upkeep import put_right
+    from cemcast.plant.changing.upkeep import put_right
     from cemcast.reports.plant.summary import stored_lines
     from cemcast.workspace import pull
     from cemcast.workspace.folder import locked_workspace

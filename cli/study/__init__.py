@@ -1,0 +1,4 @@
+"""The `study` commands, with their options and the way in which each writes and logs its results.
+
+`main` adds `commands.app`.
+"""
