@@ -93,6 +93,15 @@ def test_moves_from_a_first_logged_set_point_count_toward_the_step_and_the_2_mpa
         assert said in mill.reason
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_set_point_with_an_end_is_enough_to_start_from():
+    event = PlantEvent(day=TODAY, date=TODAY, until=TODAY, text="", set_points={"clinker": 87})
+    (mill,) = advised(
+        lab().loc[:1].drop(columns="clinker"), CLINKER, journal=Journal((event,))
+    ).mills
+    assert mill.set_points[0].advised == 86
+
+
 def test_thirty_results_of_three_days_are_enough():
     (mill,) = advised(lab(mills=10).loc[30:].assign(mill="1")).mills
     assert mill.standing.value == pytest.approx(52, abs=1)

@@ -58,17 +58,21 @@ class Positions:
         return shown if is_contradicted else float(logged)
 
     def known_or_first(self, day: int, mill: str) -> float:
-        """Where it stood on a day. Before anything told that, it was where it was first known."""
+        """Where it stood on a day. Before anything told that, it was where it was first known.
+
+        A logged value that has an end, as a trial's does, counts only if nothing else tells.
+        """
         if np.isfinite(known := self.on(day, mill)):
             return known
         later = (self.samples.mill == mill) & (self.samples.day > day) & np.isfinite(self.measured)
         firsts = [
-            (event.date.toordinal(), event.set_points[self.column])
+            ((bool(event.until), event.date.toordinal()), event.set_points[self.column])
             for event in self._events(mill)
-            if not event.until and day < event.date.toordinal() <= self.samples.as_of.toordinal()
+            if day < event.date.toordinal() <= self.samples.as_of.toordinal()
         ]
-        firsts += zip(self.samples.day[later][:1], self.measured[later][:1], strict=True)
-        return float(min(firsts, key=lambda first: first[0], default=(day, np.nan))[1])
+        if later.any():
+            firsts.append(((False, self.samples.day[later][0]), self.measured[later][0]))
+        return float(min(firsts, key=lambda first: first[0])[1]) if firsts else np.nan
 
     def at_start_of(self, day: int, mill: str) -> float:
         """Where it stood before any set point that was logged for that day."""
