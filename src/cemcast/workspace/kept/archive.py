@@ -71,7 +71,7 @@ class Archive:
             ends[name] = after
         return found
 
-    def deliveries(self, after: int, latest: date) -> Iterator[Delivery]:
+    def deliveries(self, after: int = 0, latest: date = date.max) -> Iterator[Delivery]:
         """The exports with numbers above a given one, in the order of their arrival."""
         lines: list[bytes] = []
         rows = self._select("SELECT * FROM exports ORDER BY number")
