@@ -1,4 +1,4 @@
-# The deployments of `cemcast serve`, for a work pool. See docs/operating.md.
+# The deployments of `cemcast serve`, for a work pool. See docs/engineering/servers.md.
 #   prefect work-pool create cemcast --type process
 #   CEMCAST_WORKSPACE=/srv/plants/north prefect deploy --all
 name: cemcast

@@ -1,4 +1,4 @@
-# PostgreSQL, Prefect, MLflow, a worker and the app. See docs/operating.md.
+# PostgreSQL, Prefect, MLflow, a worker and the app. See docs/engineering/servers.md.
 # It needs Compose 2.24 or later. In docker/.env, put each password in 'single quotes',
 # or Compose reads a $ in it as the start of a variable.
 name: cemcast

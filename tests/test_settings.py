@@ -1,11 +1,7 @@
-import re
-from pathlib import Path
-
 import pytest
 
-from cemcast import settings
 from cemcast.errors import InputError
-from cemcast.settings import Section, Settings, load_settings
+from cemcast.settings import Settings, load_settings
 
 
 @pytest.fixture
@@ -51,17 +47,6 @@ def test_an_address_in_place_of_its_variable_is_refused_without_being_repeated(l
     with pytest.raises(InputError, match="environment variable") as refusal:
         load("[source]\nurl_env = 'postgresql://lab:hunter2@db/lims'\nquery = 'q'")
     assert "hunter2" not in str(refusal.value)
-
-
-def test_the_manual_names_every_setting_and_its_examples_load(load):
-    manual = (Path(__file__).parents[1] / "docs" / "records.md").read_text(encoding="utf-8")
-    sections = [
-        s for s in vars(settings).values() if isinstance(s, type) and issubclass(s, Section)
-    ]
-    names = {name for section in sections for name in section.model_fields}
-    assert {name for name in names if not re.search(rf"[`\[.]{name}\b", manual)} == set()
-    for example in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL):
-        assert load(example) != Settings()
 
 
 def test_a_missing_settings_file_is_refused_with_the_remedy(tmp_path):

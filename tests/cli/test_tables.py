@@ -12,7 +12,7 @@ from trained_plant import DAY, FIRST_RUN, ONE, Champions, TrainedPlant
 from cemcast.drift.episodes import Episode
 from cemcast.errors import InputError
 
-MANUAL = (Path(__file__).parents[2] / "docs/tables.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/engineering/tables.md").read_text(encoding="utf-8")
 SECTIONS = dict(re.findall(r"^## ([a-z_]+)\n(.*?)(?=^## |\Z)", MANUAL, re.MULTILINE | re.DOTALL))
 
 

@@ -81,7 +81,7 @@ def proposed_lines(records: pd.DataFrame, product: str) -> list[str]:
         )
         tail = "tonnes_per_year = 400_000  # your own figure, for what a year would save"
         return [f"# {line}" for line in (head, *lines, tail)]
-    return ["# Advice needs a lever, which is an input that the mill sets. See docs/advice.md."]
+    return ["# Advice needs a lever, an input that the mill sets. See docs/plant/advice.md."]
 
 
 def _within_type(

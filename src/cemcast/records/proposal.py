@@ -26,7 +26,7 @@ def propose_settings(
     more: MoreLines | None = None,
 ) -> str:
     """Settings for a source, from its first records and the headers that were and weren't read."""
-    lines = ["# cemcast's settings for this plant. docs/records.md describes them all.", ""]
+    lines = ["# This plant's settings. docs/engineering/settings.md describes them all.", ""]
     lines += _source(source, mapping, ignored)
     screened = screen(records, {})
     for product in sorted(records["product"].unique()):
