@@ -17,7 +17,10 @@ from works import (
     figures_of,
 )
 
+from cemcast.plant.concerns.concern import Concern, Level, Topic
+from cemcast.plant.concerns.record import Record, write_record
 from cemcast.reports.periodic.books import a_month, open_books
+from cemcast.reports.periodic.happenings import happenings
 from cemcast.reports.periodic.month import month_report
 from cemcast.workspace.folder import open_workspace
 from cemcast.workspace.kept.journal import Withdrawal, add_to_journal
@@ -129,3 +132,11 @@ def test_the_month_tells_what_was_done_in_it_and_keeps_text_as_text(report, shee
     assert "press leaked (lab)" in made.html and "new sand" not in made.html
     assert HOSTILE in {row["Product"] for row in sheets["Summary"]} and "<script" not in made.html
     assert "alert" not in report("month", products=("rapid",)).html
+
+
+def test_a_concern_kept_under_another_spelling_is_still_its_products(works, tmp_path):
+    workspace = open_workspace(shutil.copytree(works.root, tmp_path / "plant"), TODAY)
+    weak = Concern(Level.ACT, Topic.WEAK, "Weak", "Too weak.", MAIN.lower())
+    write_record(workspace, Record().follow([weak], JUNE[0], {})[0])
+    _, sheets = happenings(open_books(workspace, a_month, *JUNE, [MAIN]))
+    assert sheets["Concerns"].frame["Product"].tolist() == [MAIN]
