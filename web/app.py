@@ -12,11 +12,13 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from cemcast import __version__
 from cemcast.errors import InputError
-from cemcast.web import api, pages
+from cemcast.web import pages
+from cemcast.web.access import sign_in
 from cemcast.web.access.attempts import Attempts
 from cemcast.web.access.gate import API, Gate
 from cemcast.web.access.policy import Policy
 from cemcast.web.access.sessions import Sessions
+from cemcast.web.api import routes
 from cemcast.web.failures import answer_failure
 from cemcast.web.plants import plants_in
 from cemcast.web.screens import (
@@ -30,7 +32,6 @@ from cemcast.web.screens import (
     run,
     sample,
     settings,
-    sign_in,
     today,
     what_if,
 )
@@ -52,7 +53,7 @@ _ROUTERS = (
     models.router,
     settings.router,
     first_start.router,
-    api.router,
+    routes.router,
 )
 
 

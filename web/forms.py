@@ -21,6 +21,7 @@ from starlette.background import BackgroundTask
 from starlette.datastructures import FormData, UploadFile
 
 from cemcast.errors import InputError
+from cemcast.records.parsing.set_points import typed_value
 from cemcast.web.access.sessions import Notice, Session
 from cemcast.web.pages import LARGEST_UPLOAD
 from cemcast.web.visits import Visit, any_visit, set_up_visit
@@ -51,6 +52,11 @@ class Form:
     def number(self, name: str, label: str) -> float | None:
         """A number, with a decimal point or a decimal comma."""
         return typed_number(self.text(name), label)
+
+    def value(self, name: str, label: str, column: str) -> float | None:
+        """A value of one of the lab's columns, in our unit. An impossible one is refused."""
+        text = self.text(name)
+        return typed_value(text, column, f'{label}: "{text}"') if text else None
 
     def day(self, name: str, label: str) -> date | None:
         try:

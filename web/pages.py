@@ -13,6 +13,7 @@ from jinja2 import ChoiceLoader, PackageLoader
 from cemcast import wording
 from cemcast.records.labels import label, unit
 from cemcast.reports.page import TEMPLATES
+from cemcast.web.remedies import in_the_app
 
 LARGEST_UPLOAD = 100 * 2**20  # bytes
 # The tabs, by the first part of their paths.
@@ -29,8 +30,15 @@ NAVIGATION = {
 _KINDS = {"app.css": "text/css", "app.js": "text/javascript", "icon.svg": "image/svg+xml"}
 _REPORT_STYLES = ("page.css", "plant.css")
 
+
+def _printed(value: object) -> object:
+    """Markup, which is a subclass of str, is printed as it is."""
+    return in_the_app(value) if type(value) is str else value
+
+
 _TEMPLATES = TEMPLATES.overlay(
-    loader=ChoiceLoader([PackageLoader("cemcast.web"), PackageLoader("cemcast.reports")])
+    loader=ChoiceLoader([PackageLoader("cemcast.web"), PackageLoader("cemcast.reports")]),
+    finalize=_printed,
 )
 router = APIRouter(include_in_schema=False)
 
@@ -52,6 +60,7 @@ def render(request: Request, template: str, status: int = 200, /, **context: Any
         "navigation": NAVIGATION,
         "assets": _assets_version(),
         "wording": wording,
+        "in_the_app": in_the_app,
         "label": label,
         "unit": unit,
         "largest_upload": LARGEST_UPLOAD,

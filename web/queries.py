@@ -1,8 +1,6 @@
 """What an address asks for: a cement, a sample, a page of a long list, or a form's fields."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,15 +72,3 @@ def page_of(visit: Visit, rows: pd.DataFrame | Sequence[Any]) -> Page:
         return f"?{url.query}#list" if 1 <= page <= pages else None
 
     return Page(shown, start + 1, len(rows), address(number - 1), address(number + 1))
-
-
-@contextmanager
-def options_called(**labels: str) -> Iterator[None]:
-    """Let a refusal name the form's fields, where it would name a command's options."""
-    try:
-        yield
-    except InputError as error:
-        text = re.sub(
-            r"--(\w+)", lambda m: f"“{labels[m[1]]}”" if m[1] in labels else m[0], str(error)
-        )
-        raise InputError(text) from error

@@ -3,6 +3,7 @@
 All that is known of the latest one is in the plant's `.app/` folder, and so outlasts a restart.
 """
 
+import re
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -22,6 +23,9 @@ from cemcast.workspace.folder import APP_FOLDER, open_workspace
 
 MOST_LINES = 200
 STARTING = timedelta(minutes=1)  # in which a new process takes its lock
+# A library's warnings mean nothing to whoever reads the run's page.
+_BACKGROUND = sys.executable, "-P", "-Wignore", "-m", "cemcast.cli.background"
+_FOR_A_TERMINAL = re.compile(r"^Report: .*|(?<= )\[[a-z-]+-[0-9a-f]{6}\] ", re.MULTILINE)
 
 
 class Outcome(StrEnum):
@@ -95,7 +99,7 @@ class Runs:
             )
             with self._files.log.open("wb") as log:
                 self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "cemcast.cli.background", self._root],
+                    [*_BACKGROUND, self._root],
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
@@ -120,10 +124,11 @@ class Runs:
             return run
 
     def lines(self) -> list[str]:
-        """What the latest run has said."""
+        """What the latest run has said, without its page's path and its concerns' ids."""
         with suppress(OSError):
-            said = self._files.log.read_text("utf-8", errors="replace").splitlines()
-            return [line for line in said if line.strip()][-MOST_LINES:]
+            said = self._files.log.read_text("utf-8", errors="replace")
+            lines = _FOR_A_TERMINAL.sub("", said).splitlines()
+            return [line for line in lines if line.strip()][-MOST_LINES:]
         return []
 
     def _note_killed(self, run: Run) -> None:

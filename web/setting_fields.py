@@ -8,6 +8,8 @@ from typing import Any, Literal
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
 from cemcast.errors import InputError
+from cemcast.records.columns import strength
+from cemcast.records.parsing.set_points import typed_value
 from cemcast.settings.editing import name_of
 from cemcast.web.forms import Form, typed_number
 
@@ -80,8 +82,23 @@ class Field:
             case "pair" if not all(texts):
                 raise InputError(f"{name}: give both ends, or neither.")
             case "pair":
-                return [_number(text, name) for text in texts]
-        return _number(texts[0], name)
+                return [self._number(text, name) for text in texts]
+        return self._number(texts[0], name)
+
+    def _number(self, text: str, name: str) -> float | None:
+        """A strength or an input is read as the lab's are. 400,000 tonnes must not become 400."""
+        match self.place[2:]:
+            case ("target" | "floor" | "band",):
+                number = typed_value(text, strength(28), f'{name}: "{text}"')
+            case ("spec", age, _) if age.isdecimal():
+                number = typed_value(text, strength(int(age)), f'{name}: "{text}"')
+            case ("levers", column, "range"):
+                number = typed_value(text, column.casefold(), f'{name}: "{text}"')
+            case ("tonnes_per_year",) if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
+                raise InputError(f'{name}: write "{text}" with no mark between thousands.')
+            case _:
+                number = typed_number(re.sub(r"\s(?=\d{3}\b)", "", text), name) or 0.0
+        return int(number) if number.is_integer() and not re.search("[.,]", text) else number
 
 
 def fields_in(form: Form) -> list[Field]:
@@ -91,11 +108,3 @@ def fields_in(form: Form) -> list[Field]:
 
 def _text(value: Any) -> str:
     return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
-
-
-def _number(text: str, name: str) -> float | None:
-    """400,000 tonnes must not become 400."""
-    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text) and name == "tonnes_per_year":
-        raise InputError(f'{name}: write "{text}" with no mark between thousands.')
-    number = typed_number(text.replace(" ", ""), name)
-    return int(number) if number is not None and text.lstrip("-").isdecimal() else number

@@ -5,6 +5,8 @@ from contextlib import ExitStack
 
 import pytest
 from apps import DAY, FIRST_RUN, PASSWORD, SETTINGS, Person, history, serving
+from argon2 import PasswordHasher
+from argon2.profiles import CHEAPEST
 from labs import Plant
 from typer.testing import CliRunner
 
@@ -45,9 +47,22 @@ def root(original, tmp_path):
 @pytest.fixture(scope="session")
 def users(tmp_path_factory):
     path = tmp_path_factory.mktemp("users") / "users.toml"
-    for name, role in ("Eda", Role.EDITOR), ("Emre", Role.EDITOR), ("Rana", Role.READER):
-        add_user(path, name, role, PASSWORD)
+    with pytest.MonkeyPatch.context() as patch:  # a hash holds its cost, which each login pays
+        patch.setattr("cemcast.web.access.users._HASHER", PasswordHasher.from_parameters(CHEAPEST))
+        for name, role in ("Eda", Role.EDITOR), ("Emre", Role.EDITOR), ("Rana", Role.READER):
+            add_user(path, name, role, PASSWORD)
     return path
+
+
+@pytest.fixture
+def emailed_page():
+    """Ask for this to have `report.html` made anew after each form, which is slow."""
+
+
+@pytest.fixture(autouse=True)
+def _no_emailed_page(request, monkeypatch):
+    if "emailed_page" not in request.fixturenames:
+        monkeypatch.setattr("cemcast.web.plants.Plant.update_page", lambda _: None)
 
 
 @pytest.fixture

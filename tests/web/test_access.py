@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 from cemcast.cli.main import app as commands
 from cemcast.errors import InputError
 from cemcast.web.access import sessions
+from cemcast.web.access.attempts import Attempts
 from cemcast.web.access.policy import Policy
 from cemcast.web.access.users import Role, add_user, read_users, remove_user
 from cemcast.web.app import create_app
@@ -99,13 +100,22 @@ def test_another_sites_request_is_refused_even_with_a_login(guarded, users, head
     assert editor.get("start", headers=link).status_code == 200
 
 
-def test_after_five_wrong_passwords_even_the_right_one_must_wait(guarded, users):
+def test_after_five_wrong_passwords_that_address_must_wait_and_no_other(guarded, users):
     browser = Person(guarded(users=users))
     tries = [browser.post("/sign-in", data=LOGIN | {"password": "wrong"}) for _ in range(5)]
     assert {answer.status_code for answer in tries} == {401}
     assert browser.post("/sign-in", data=LOGIN).status_code == 429
     assert not is_in(browser)
     assert is_in(Person(browser.app, "Rana"))
+    assert is_in(Person(browser.app, "Eda", client=("192.0.2.7", 1)))
+
+
+def test_one_name_cannot_be_tried_from_address_after_address():
+    attempts = Attempts()
+    for number in range(100):
+        assert attempts.allows("Eda", address := f"192.0.2.{number}")
+        attempts.count_failure("Eda", address)
+    assert not attempts.allows("Eda", "192.0.2.200")
 
 
 def test_one_address_cannot_try_name_after_name(guarded):

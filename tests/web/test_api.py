@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from typer.testing import CliRunner
 
 from cemcast.cli.main import app as commands
-from cemcast.web import shapes
+from cemcast.web.api import shapes
 
 SHAPES = {
     "status": shapes.Status,

@@ -1,5 +1,7 @@
 """In a real browser, by keyboard, at 360 px and with axe."""
 
+import re
+
 from apps import DAY, ONE, assert_usable, history, press, tab_to
 from playwright.sync_api import expect
 from processes import PATIENCE
@@ -36,6 +38,7 @@ def test_a_new_user_gets_from_an_empty_folder_to_advice_by_keyboard(
     expect(page.get_by_role("progressbar").first).to_be_visible()
     page.get_by_text("The run has finished").or_(page.get_by_role("alert")).wait_for()
     assert_usable(page)
+    assert not re.search(r"Warning|report\.html|\[\S+-\w{6}\]", page.locator("main").inner_text())
     press(page, "link", "Go to Today")
 
     expect(page.get_by_text("Raise Blaine from").first).to_be_visible()
@@ -45,14 +48,14 @@ def test_a_new_user_gets_from_an_empty_folder_to_advice_by_keyboard(
     assert list(read_journal(root)[-1].set_points) == ["blaine"]
 
 
-def test_every_screen_is_reached_by_keyboard_and_is_usable(open_app, original, tmp_path):
+def test_every_screen_is_reached_by_keyboard(open_app, original, tmp_path):
+    """`test_screens_in_browser` holds each of the tabs to `assert_usable`."""
     page = open_app(original, tmp_path / "new")
     assert_usable(page)
     press(page, "link", "North works")
     for name in NAVIGATION.values():
         press(page, "link", name)
         expect(page.locator("nav [aria-current=page]").first).to_have_text(name)
-        assert_usable(page)
     press(page, "button", "Sign out")
     expect(page.get_by_label("Token")).to_be_focused()
     assert_usable(page)

@@ -1,6 +1,7 @@
 """The steps of a first start, up to the run. `test_browser` goes on to the advice."""
 
 import re
+from contextlib import nullcontext
 from html import unescape
 
 import pandas as pd
@@ -8,6 +9,8 @@ import pytest
 from apps import DAY, Person, history, words
 
 from cemcast.conformity.requirements import requirements
+from cemcast.deployments.servers import prefect_client
+from cemcast.evidence.demo import Demo
 from cemcast.settings import load_settings
 from cemcast.web.access.policy import Policy
 from cemcast.web.app import create_app
@@ -52,7 +55,8 @@ def test_encoding_dates_columns_class_and_target_are_put_right_from_lists(editor
     )
     shown = go_on(editor, "start/columns", encoding="cp1254")
     assert "Ölçü <i>" in words(shown) and "<i>" not in shown.text
-    assert "could be" in words(go_on(editor, "start/columns"))
+    asked = words(go_on(editor, "start/columns"))
+    assert "could be" in asked and "from the lists" in asked and "cemcast.toml" not in asked
     assert "Samples 48" in words(
         go_on(editor, "start/columns", date_format="%d/%m/%Y", column_2="blaine")
     )
@@ -60,7 +64,7 @@ def test_encoding_dates_columns_class_and_target_are_put_right_from_lists(editor
     assert CEMENT in words(shown) and CEMENT not in shown.text
 
     refused = go_on(editor, "start/cements", target_0="high", class_0="42.5 R")
-    assert "is not a number" in words(refused) and 'value="42.5 R" selected' in refused.text
+    assert "gives no number" in words(refused) and 'value="42.5 R" selected' in refused.text
     assert "lower end first" in words(go_on(editor, "start/cements", **{"blaine-lowest-0": "900"}))
     assert not (root / "cemcast.toml").exists()
 
@@ -80,6 +84,16 @@ def test_a_colleagues_other_file_is_not_confirmed_unseen(editor, awkward):
     address, hidden = editor.form("start/columns", "start/columns")
     Person(editor.app, "Emre").submit("start", "start/file", files={"file": ("b.csv", awkward)})
     assert "somebody else has changed this" in words(editor.post(address, data=hidden))
+
+
+def test_the_demo_opens_even_after_a_file_was_tried(editor, runs_at_once, awkward, monkeypatch):
+    """Its nights are slow, and are left to the command's own test."""
+    monkeypatch.setattr(Demo, "nights", [])
+    monkeypatch.setattr(Demo, "saving", "")
+    monkeypatch.setattr(prefect_client, "local_prefect", nullcontext)
+    editor.submit("start", "start/file", files={"file": ("a.csv", awkward)})
+    assert editor.submit("start", "start/demo").url.path == "/plants/north/run"
+    assert "This plant is simulated" in editor.read("")
 
 
 def test_the_demo_takes_no_real_file_and_can_be_put_aside(root, users, awkward):

@@ -41,7 +41,9 @@ def test_a_suspect_result_is_withdrawn_and_restored_with_reasons_and_names(lab, 
     assert pd.isna(value(lab))
     assert "Withdrawn by Eda: Cracked prism" in words(editor.get(FIND))
     assert "7-day strength 27.5 withdrawn" in editor.read("lab/changes")
-    editor.submit("lab/withdrawn", "journal/undo", {"reason": "It was sound"})
+    reason = "Set band or spec in cemcast.toml --date"  # a person's own words are not reworded
+    assert "Restored" in words(editor.submit("lab/withdrawn", "journal/undo", {"reason": reason}))
+    assert reason in editor.read("journal")
     assert value(lab) == 27.5
     assert [entry.who for entry in lab.store(DAY).journal.entries] == ["Eda", "Eda"]
 
@@ -103,3 +105,9 @@ def test_a_reader_downloads_each_report(reader):
     assert "Basis" in pd.read_excel(io.BytesIO(book.content), sheet_name=None)
     refused = reader.get("reports/download", params={"report": "month", "from": "2020-01-01"})
     assert "choose days within those with “From” and “To”" in words(refused)
+
+
+def test_an_old_export_leads_to_its_history_and_says_why_it_has_no_advice(lab, users):
+    reader = Person(create_app([lab.root], Policy(users=users), DAY.replace(year=2026)), "Rana")
+    assert f"look at the history of {ONE}" in reader.read("")
+    assert "could not be worked out" not in reader.read("cement")

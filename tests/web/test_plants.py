@@ -1,7 +1,7 @@
 """The kept view is never stale, and several plants share one page."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import timedelta
 
 import httpx
@@ -73,7 +73,7 @@ def test_twenty_readers_get_no_error_while_a_night_is_written_and_then_see_it(ro
 
         def read(_):
             seen = {browser.get(today).status_code}
-            while not writing.done():
+            while wait([writing], timeout=1).not_done:
                 seen.add(browser.get(today).status_code)
             return seen
 

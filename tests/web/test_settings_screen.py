@@ -67,7 +67,10 @@ def test_a_refusal_changes_nothing_and_keeps_what_was_typed(root, editor):
     for name, text, said in [
         ("band:0", "70", "write the lower limit first"),
         ("band:1", "", "give both ends"),
-        ("floor", "50 MPa", "is not a number"),
+        ("floor", "5 0", "gives no number"),
+        ("floor", "505", "is impossible"),
+        ("spec.28.lower", "525", "is impossible"),
+        ("levers.blaine.step", "1 0", "is not a number"),
         ("tonnes_per_year", "400,000", "no mark between thousands"),
     ]:
         page = save(editor, target="57", **{name: text})
@@ -97,3 +100,12 @@ def test_a_renamed_cement_goes_on_with_the_table_of_its_former_name(root, editor
     save(editor, editor.get("settings?product=A new name"), floor="54")
     assert list(load_settings(root / "cemcast.toml").products) == [ONE]
     assert aims(root).floor == 54
+
+
+def test_a_levers_range_is_read_in_the_unit_that_it_was_typed_in(root, editor):
+    save(editor, floor="50 MPa", **{"levers.blaine.range:0": "3 500"})
+    assert (aims(root).floor, aims(root).levers["blaine"].range) == (50, (350, 480))
+    save(editor, **{"levers.blaine": "yes"})
+    save(editor, more={"input": "blaine", "low": "3700", "high": "4200", "step": "5"})
+    lever = aims(root).levers["blaine"]
+    assert (lever.range, lever.step) == ((370, 420), 5)

@@ -9,6 +9,7 @@ from plants import snapshot
 
 from cemcast.plant.last_runs import note_run
 from cemcast.records.simulation import as_export
+from cemcast.web.remedies import in_the_app
 from cemcast.web.runs import Runs
 from cemcast.workspace.folder import open_workspace, write_lock
 from cemcast.workspace.kept.journal import read_journal
@@ -34,9 +35,10 @@ def test_today_shows_the_verdict_and_concerns_of_the_one_view(looker):
     status, said = looker.get("/api/status").json(), looker.read("")
     assert status["verdict"].capitalize() in said
     assert status["concerns"]
-    assert all(concern["text"] in said for concern in status["concerns"])
+    assert all(in_the_app(concern["text"]) in said for concern in status["concerns"])
 
 
+@pytest.mark.usefixtures("emailed_page")
 def test_done_logs_the_advised_set_point_with_who_and_when(far_from_target, editor, root):
     row = editor.get("/api/advice").json()[0]
     assert row["advised"] > row["now"]
@@ -60,6 +62,7 @@ def test_a_double_click_does_a_thing_once_and_a_colleague_is_told(far_from_targe
     assert [entry.who for entry in read_journal(root)] == ["Eda"]
 
 
+@pytest.mark.usefixtures("emailed_page")
 def test_a_concern_is_acknowledged_even_during_a_run_and_the_note_stays_text(editor, root):
     note_run(open_workspace(root, DAY), "nightly", [f"{HOSTILE} could not be read."])
     editor.app.state.site.plants["north"].update_page()

@@ -56,7 +56,7 @@ def test_a_move_is_priced_from_where_each_mill_stands(root, reader, app):
         ({"set.blaine": "-20"}, "looks like a change"),
         ({"set.blaine": "520"}, "out of range, 340 to 480"),
         ({"by": "typing", "set.so3": "29"}, "is impossible"),
-        ({"by": "pasting", "pasted": "385\t2.9"}, "The pasted text"),
+        ({"by": "pasting", "pasted": "385\t2.9"}, "header row too"),
         ({"by": "pasting", "pasted": "Product,Blaine\nOther,400"}, "rows of Other are left out"),
         ({"by": "pasting", "pasted": "Blaine,SO3\n" + "400,3\n" * 2000}, "Paste fewer rows"),
     ],

@@ -1,4 +1,4 @@
-"""The limit on wrong passwords: for each name, and for each address whatever names it tries."""
+"""The limits on wrong passwords. A colleague's slips at another computer lock nobody out."""
 
 from threading import Lock
 
@@ -9,8 +9,9 @@ from limits.strategies import MovingWindowRateLimiter
 from cemcast.web.access.users import LONGEST_NAME
 
 PAUSE_MINUTES = 15
-_PER_NAME = RateLimitItemPerMinute(5, PAUSE_MINUTES, namespace="name")
+_PER_PAIR = RateLimitItemPerMinute(5, PAUSE_MINUTES, namespace="pair")
 _PER_ADDRESS = RateLimitItemPerMinute(20, PAUSE_MINUTES, namespace="address")
+_PER_NAME = RateLimitItemPerMinute(100, PAUSE_MINUTES, namespace="name")  # from many addresses
 
 
 class Attempts:
@@ -20,9 +21,13 @@ class Attempts:
         self.one_at_a_time = Lock()
 
     def allows(self, name: str, address: str) -> bool:
-        test = self._limiter.test
-        return test(_PER_NAME, name[:LONGEST_NAME]) and test(_PER_ADDRESS, address)
+        return all(self._limiter.test(*limit) for limit in _limits(name, address))
 
     def count_failure(self, name: str, address: str) -> None:
-        self._limiter.hit(_PER_NAME, name[:LONGEST_NAME])
-        self._limiter.hit(_PER_ADDRESS, address)
+        for limit in _limits(name, address):
+            self._limiter.hit(*limit)
+
+
+def _limits(name: str, address: str) -> list[tuple[RateLimitItemPerMinute, str]]:
+    name = name[:LONGEST_NAME]
+    return [(_PER_PAIR, f"{address} {name}"), (_PER_ADDRESS, address), (_PER_NAME, name)]

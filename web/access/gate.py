@@ -78,7 +78,7 @@ class Gate:
 def token_holder(policy: Policy, token: str | None) -> User | None:
     """Whoever started the app, if this is its token and it has no named users."""
     is_admitted = token and not policy.users and policy.is_token(token)
-    return User(author(), Role.EDITOR, is_local=True) if is_admitted else None
+    return User(author(), Role.EDITOR) if is_admitted else None
 
 
 def _is_from_another_site(request: HTTPConnection) -> bool:

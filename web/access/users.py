@@ -26,12 +26,9 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class User:
-    """Someone who is signed in. Only the holder of the printed link `is_local` to the server."""
-
     name: str
     role: Role
     password_hash: str = field(default="", repr=False)
-    is_local: bool = False
 
     @property
     def can_edit(self) -> bool:

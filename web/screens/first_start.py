@@ -164,14 +164,15 @@ def _cements(visit: Visit, draft: Draft) -> list[Cement]:
 
 
 def _answers(form: Form, number: int, cement: Cement) -> Answers:
-    def figure(name: str, what: str) -> float | None:
-        return form.number(f"{name}-{number}", f"{cement.name}, {what}")
+    def figure(name: str, what: str, column: str = strength(28)) -> float | None:
+        return form.value(f"{name}-{number}", f"{cement.name}, {what}", column)
 
     levers = {}
     for column in cement.levers:
         if form.text(f"{column}-{number}"):
-            ends = ("lowest", "highest", "step")
-            low, high, step = (figure(f"{column}-{end}", label(column)) for end in ends)
+            ends = "lowest", "highest"
+            low, high = (figure(f"{column}-{end}", label(column), column) for end in ends)
+            step = form.number(f"{column}-step-{number}", f"{cement.name}, {label(column)}")
             if None in (low, high, step):
                 raise InputError(f"{cement.name}, {label(column)}: fill in all three figures.")
             levers[column] = {"range": [low, high], "step": step}

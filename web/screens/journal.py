@@ -9,10 +9,17 @@ from cemcast.plant.inquiries.what_if import settable
 from cemcast.reports.journal import about_entry
 from cemcast.reports.periodic.report import named
 from cemcast.web.forms import Done, Form, changes
-from cemcast.web.queries import options_called, page_of, query_of
+from cemcast.web.queries import page_of, query_of
 from cemcast.web.visits import Visit, Visiting, plant_router
 from cemcast.wording import mill_name
-from cemcast.workspace.kept.journal import Entry, EventKind, add_to_journal, only_writer
+from cemcast.workspace.kept.journal import (
+    Entry,
+    EventKind,
+    ResultWithdrawal,
+    Withdrawal,
+    add_to_journal,
+    only_writer,
+)
 from cemcast.workspace.logbook import Draft, can_be_undone, entry_from, undoing
 
 router = plant_router()
@@ -67,17 +74,17 @@ def log(visit: Visit, form: Form) -> Done:
 def undo(visit: Visit, form: Form) -> Done:
     number, workspace = int(form.number("number", "Entry") or 0), visit.plant.workspace_for_entry()
     store = visit.view.stored.store
-    with only_writer(workspace.root), options_called(undo="Undo"):  # lest two people both undo it
+    with only_writer(workspace.root):  # lest two people both undo it
         entry = undoing(
             number, form.text("reason"), store.with_journal_of(workspace), workspace.day
         )
         add_to_journal(workspace.root, entry)
+    if isinstance(store.journal.numbered.get(number), Withdrawal | ResultWithdrawal):
+        return Done("Restored. What was withdrawn counts again, and the journal keeps both steps.")
     return Done(f"Entry {number} no longer counts. It stays in the journal.")
 
 
 def add_entry(visit: Visit, draft: Draft) -> Entry:
     workspace = visit.plant.workspace_for_entry()
-    fields = {"date": "First day", "until": "Last day", "set": "Set point", "kind": "Kind"}
-    with options_called(product="Cement", mill="Mill", **fields):
-        entry = entry_from(draft, visit.view.stored.store, workspace.day)
+    entry = entry_from(draft, visit.view.stored.store, workspace.day)
     return add_to_journal(workspace.root, entry)

@@ -7,7 +7,7 @@ from fastapi import Response
 from cemcast.errors import InputError
 from cemcast.records.labels import label
 from cemcast.web.forms import Done, Form, changes, start_run
-from cemcast.web.queries import options_called, page_of, query_of, sample_url
+from cemcast.web.queries import page_of, query_of, sample_url
 from cemcast.web.screens.journal import add_entry
 from cemcast.web.visits import Visit, Visiting, plant_router
 from cemcast.wording import count
@@ -68,8 +68,7 @@ def withdraw_result(visit: Visit, form: Form) -> Done:
     day, product, number = form.day("day", "day"), form.text("product"), form.text("id")
     draft = Draft(_reason(form), day, product=product, sample=number, result=form.text("column"))
     workspace = visit.plant.workspace_for_entry()
-    with options_called(sample="Sample", result="Result"):
-        entry = entry_from(draft, visit.view.stored.store, workspace.day)
+    entry = entry_from(draft, visit.view.stored.store, workspace.day)
     if not isinstance(entry, ResultWithdrawal) or entry.value != form.number("value", "value"):
         raise InputError("The lab has changed that value meanwhile. Look at it again.")
     entry = add_to_journal(workspace.root, entry)

@@ -8,7 +8,7 @@ from fastapi import Response
 from cemcast.errors import InputError
 from cemcast.reports.outputs import PAGE, WORKBOOK
 from cemcast.reports.periodic.kinds import ReportKind, report_on
-from cemcast.web.queries import options_called, query_of
+from cemcast.web.queries import query_of
 from cemcast.web.visits import Visit, Visiting, plant_router
 
 router = plant_router()
@@ -33,10 +33,9 @@ def download(
 ) -> Response:
     query = query_of(visit)
     try:
-        with options_called(**{"from": "From", "to": "To", "product": "Cement"}):
-            days = query.day("from", "From"), query.day("to", "To")
-            products = [name] if (name := query.text("product")) else []
-            made = report_on(visit.plant.workspace(), report, *days, products, unit)
+        days = query.day("from", "From"), query.day("to", "To")
+        products = [name] if (name := query.text("product")) else []
+        made = report_on(visit.plant.workspace(), report, *days, products, unit)
     except InputError as error:
         return _page(visit, HTTPStatus.UNPROCESSABLE_CONTENT, str(error))
     file, kind = _FILES[form]

@@ -98,15 +98,15 @@ def save(visit: Visit, form: Form) -> Done:
 
 
 def _new_lever(form: Form) -> dict[Place, object]:
-    column, ends = (
-        form.text("input"),
-        [form.number("low", "Lowest"), form.number("high", "Highest")],
-    )
-    if not column and ends == [None, None]:
+    column, step = form.text("input"), form.number("step", "Largest move in a day")
+    given = [column, form.text("low"), form.text("high")]
+    if not any(given) and step is None:
         return {}
-    if not column or None in ends:
+    if not all(given):
         raise InputError("A new lever needs its input, and the lowest and highest value to set.")
-    return {("products", form.text("product"), "levers", column, "range"): ends}
+    ends = [form.value("low", "Lowest", column), form.value("high", "Highest", column)]
+    lever = "products", form.text("product"), "levers", column
+    return {(*lever, "range"): ends, (*lever, "step"): step}
 
 
 def _tables(given: Settings, view: PlantView | None) -> dict[str, str]:

@@ -10,7 +10,6 @@ from cemcast.errors import InputError
 from cemcast.plant.asking import Answer
 from cemcast.plant.inquiries.what_if import WhatIf
 from cemcast.records.labels import label
-from cemcast.records.parsing.set_points import typed_value
 from cemcast.reports.accuracy import using
 from cemcast.reports.periodic.report import named
 from cemcast.reports.plant.charts.sample import Scale
@@ -76,6 +75,8 @@ def _answer(ask: WhatIf, way: str, query: Form) -> Answer | None:
     text = str(query.data.get("pasted", ""))  # with any blank cell at its start
     if len(text) > MOST_PASTED:
         raise InputError(f"That is over {MOST_PASTED:,} characters. Paste fewer rows.")
+    if len(text.strip().splitlines()) == 1:
+        raise InputError("Paste the sheet's header row too, with each analysis in a row below it.")
     return ask.pasted(text) if text.strip() else None
 
 
@@ -85,5 +86,5 @@ def _rows(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def _values(query: Form, columns: Iterable[str]) -> dict[str, float]:
-    typed = {column: text for column in columns if (text := query.text(_VALUE + column))}
-    return {c: typed_value(text, c, f'{capital(label(c))}: "{text}"') for c, text in typed.items()}
+    typed = {c: query.value(_VALUE + c, capital(label(c)), c) for c in columns}
+    return {column: value for column, value in typed.items() if value is not None}

@@ -12,8 +12,8 @@ from cemcast.plant import asking
 from cemcast.plant.inquiries.sent import forecasts_of_rows
 from cemcast.plant.status import plant_status
 from cemcast.plant.steering import require_advice, rows_of
-from cemcast.web import shapes
 from cemcast.web.access.gate import API
+from cemcast.web.api import shapes
 from cemcast.web.plants import Look
 from cemcast.web.visits import site_of
 

@@ -1,0 +1,1 @@
+"""The HTTP interface for programs: its `routes`, and the `shapes` of their answers."""
