@@ -50,7 +50,7 @@ _PHRASES = {
     r"(?<=enter )tonnes_per_year\b": "the tonnes a year",
     r"(?<=each lever's )co2\b": "CO₂",
     r"(?<=correct )sample_type\b": "the sample type",
-    r"^cemcast\.toml, (products\.)?(?!\[)": "",
+    r"^cemcast\.toml, (products\.|(?=.*, levers\.))": "",
     r"^cemcast\.toml says\b": "The settings say",
 }
 _LEVER = re.compile(r"levers\.(\w+) = \{ range = \[(\S+), (\S+)\], step = (\S+) \}")

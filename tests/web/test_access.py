@@ -113,8 +113,8 @@ def test_after_five_wrong_passwords_that_address_must_wait_and_no_other(guarded,
 def test_one_name_cannot_be_tried_from_address_after_address():
     attempts = Attempts()
     for number in range(100):
-        assert attempts.allows("Eda", address := f"192.0.2.{number}")
-        attempts.count_failure("Eda", address)
+        assert attempts.allows("Eda", f"192.0.2.{number}")
+        attempts.count_failure("Eda", f"192.0.2.{number}")
     assert not attempts.allows("Eda", "192.0.2.200")
 
 

@@ -4,7 +4,7 @@ import io
 
 import pandas as pd
 import pytest
-from apps import DAY, ONE, Person, history, words
+from apps import DAY, ONE, SETTINGS, Person, history, words
 from labs import Plant
 
 from cemcast.records.simulation import as_export
@@ -107,7 +107,9 @@ def test_a_reader_downloads_each_report(reader):
     assert "choose days within those with “From” and “To”" in words(refused)
 
 
-def test_an_old_export_leads_to_its_history_and_says_why_it_has_no_advice(lab, users):
-    reader = Person(create_app([lab.root], Policy(users=users), DAY.replace(year=2026)), "Rana")
+def test_an_old_export_leads_to_its_history_and_says_why_it_has_no_advice(tmp_path, users):
+    lab, old = Plant(tmp_path / "north", SETTINGS), history(20, products=1)
+    lab.pull(DAY, as_export(old.assign(sampled_at=old["sampled_at"] - pd.DateOffset(years=7))))
+    reader = Person(create_app([lab.root], Policy(users=users), DAY), "Rana")
     assert f"look at the history of {ONE}" in reader.read("")
-    assert "could not be worked out" not in reader.read("cement")
+    assert "Advice needs recent samples" in reader.read("cement")

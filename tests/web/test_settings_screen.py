@@ -7,8 +7,10 @@ import pytest
 from apps import DAY, ONE, SETTINGS, Person, history, words
 from labs import Plant
 
+from cemcast.errors import InputError
+from cemcast.forecast.aims import levers_of
 from cemcast.records.simulation import as_export
-from cemcast.settings import load_settings
+from cemcast.settings import load_settings, parse_settings
 
 CEMENT = f'products."{ONE}".'
 
@@ -109,3 +111,9 @@ def test_a_levers_range_is_read_in_the_unit_that_it_was_typed_in(root, editor):
     save(editor, more={"input": "blaine", "low": "3700", "high": "4200", "step": "5"})
     lever = aims(root).levers["blaine"]
     assert (lever.range, lever.step) == ((370, 420), 5)
+
+
+def test_a_range_in_another_unit_in_the_file_is_refused_and_never_steered_to():
+    settings = parse_settings({"products": {ONE: {"levers": {"blaine": {"range": [3700, 4200]}}}}})
+    with pytest.raises(InputError, match="range is impossible"):
+        levers_of(ONE, settings)

@@ -90,6 +90,8 @@ def tried_effects(
 
 
 def _obstacle(samples: MillSamples) -> str:
+    if not len(samples.day):
+        return "Advice needs recent samples from the mills, and there are none."
     if samples.results < MIN_LABELLED:
         return (
             f"Advice needs {MIN_LABELLED} {samples.target_age}-day results, and there are "

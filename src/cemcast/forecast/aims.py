@@ -9,6 +9,7 @@ import pandas as pd
 from cemcast.errors import InputError, suggest
 from cemcast.forecast.beyond.effects import assumed_effect
 from cemcast.records.columns import strength_age, strength_ages
+from cemcast.records.labels import label, with_unit
 from cemcast.records.prefixes import split_prefix
 from cemcast.records.quantities import RESULTS, quantity_of
 from cemcast.settings import Settings
@@ -46,6 +47,12 @@ def levers_of(product: str, settings: Settings) -> dict[str, dict[str, Any]]:
             raise InputError(f"{place}: that is no numeric input. {suggest(name, choices)}")
         if lever.early_effect is not None and lever.effect is None and not assumed_effect(column):
             raise InputError(f"{place}: give `effect` too, since none is assumed for this input.")
+        known = column not in own and quantity_of(split_prefix(column)[1])
+        if known and lever.range and (lever.range[0] > known.high or lever.range[1] < known.low):
+            raise InputError(
+                f"{place}: its range is impossible, since {label(column)} runs from {known.low:g} "
+                f"to {with_unit(f'{known.high:g}', column)}. Give the range in that unit."
+            )
         levers[column] = lever.model_dump(mode="json", include=_FORECASTS_READ, exclude_none=True)
     return levers
 

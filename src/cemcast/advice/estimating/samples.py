@@ -86,7 +86,7 @@ class MillSamples:
     def running(self) -> list[str]:
         """The mills that make the product now. A sample with a blank among named mills is none."""
         within = max(RUNNING_DAYS, self.patience * len(set(self.mill[-60:])))
-        lately = sorted(set(self.mill[self.day >= self.day[-1] - within].tolist()))
+        lately = sorted(set(self.mill[self.day >= self.day.max(initial=0) - within].tolist()))
         return [mill for mill in lately if mill] or lately
 
     @cached_property
