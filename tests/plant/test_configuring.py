@@ -96,7 +96,8 @@ def test_of_changes_to_one_setting_at_one_moment_one_stands_and_the_rest_are_ref
 
 def test_a_change_that_a_stale_editor_has_saved_over_is_told_of(plant):
     lever = *CEMENT, "levers", "blaine"
-    for changes in {(*lever, "step"): 5, TARGET: 54}, {lever: None}, {(*lever, "range"): [1, 2]}:
+    ranged = {(*lever, "range"): [380, 440]}
+    for changes in {(*lever, "step"): 5, TARGET: 54}, {lever: None}, ranged:
         change_settings(plant, changes)
     assert since_edited_by_hand(plant) == []
     (plant.root / "cemcast.toml").write_text(text_of(plant).replace("= 54", "= 55.0"))

@@ -15,8 +15,8 @@ from cemcast.records.columns import strength_age
 from cemcast.records.labels import label
 
 # Standard deviations by which a mean must clear a limit on the characteristic value, and one on
-# each result.
-CLEARANCE, SINGLE_CLEARANCE = 2.0, 3.0
+# each result. The first is the factor k at its largest, which is that of 20 results.
+CLEARANCE, SINGLE_CLEARANCE = 2.4, 3.0
 LATEST = 20  # samples that say where a chemical result stands
 SO3_IN_GYPSUM = 0.465
 MOST_GYPSUM = 6.0  # % of the cement, that records which don't report it may leave out

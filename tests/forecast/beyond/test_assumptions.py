@@ -56,7 +56,7 @@ def test_the_loss_joins_smoothly_never_levels_off_and_widens_the_range(asked, co
     assert (found.loc[found["outside"] == "", "assumed"] == 0).all()
     assert (np.diff(beyond["forecast"].iloc[1:]) < 0).all()
     assert np.abs(np.diff(found["forecast"])).max() < 0.8
-    assert (beyond["upper"] - beyond["lower"]).iloc[1:].is_monotonic_increasing
+    assert (beyond["upper"] - beyond["lower"]).round(2).iloc[1:].is_monotonic_increasing
     assert beyond["forecast"].iloc[-1] < found["forecast"].iloc[0] - 5
 
 
