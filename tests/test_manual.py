@@ -127,7 +127,7 @@ def test_every_setting_is_described():
 
 
 def test_every_python_call_and_http_route_is_described():
-    from cemcast.web.api import router
+    from cemcast.web.api.routes import router
 
     told = text_of(ENGINEERING / "programs.md", ENGINEERING / "studies.md")
     assert [name for name in package.__all__ if not re.search(rf"[.`]{name}\b", told)] == []
