@@ -66,11 +66,7 @@ def _slope(column: str, lever: Lever, samples: MillSamples) -> float:
     usual = {name: _latest(samples.values(name)).mean() for name in (column, lever.column)}
     if np.isnan(usual[lever.column]):
         usual[lever.column] = np.mean(lever.range)
-    shares = [
-        np.diff(effect.curve(usual[name] + np.array([0, 0.01]), usual[name], [28])[:, 0]).item()
-        for name, effect in ((lever.column, levers), (column, its))
-    ]
-    return float(np.nan_to_num(shares[0] / shares[1]))
+    return float(np.nan_to_num(levers.slope(usual[lever.column]) / its.slope(usual[column])))
 
 
 def _standing(column: str, mill: Mill, slopes: np.ndarray) -> tuple[float, float]:

@@ -44,6 +44,11 @@ class Effect:
             values = 100 * (values.clip(0) / 100) ** (45 / self.sieve)
         return values[:, None] * size
 
+    def slope(self, usual: float) -> float:
+        """The share of the 28-day strength that one unit more than usual adds."""
+        nudge = 0.01
+        return np.diff(self.curve(usual + np.array([0, nudge]), usual, [LATE_AGE])[:, 0])[0] / nudge
+
 
 @dataclass(frozen=True)
 class Effects:

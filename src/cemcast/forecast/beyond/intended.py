@@ -3,7 +3,7 @@
 import numpy as np
 
 from cemcast.forecast.beyond.assumptions import Assumptions
-from cemcast.forecast.beyond.effects import LATE_AGE, Changes, assumed_effect
+from cemcast.forecast.beyond.effects import Changes, assumed_effect
 from cemcast.records.checks.witnesses import witnesses_of
 from cemcast.records.moduli import oxides_of
 from cemcast.records.quantities import CONSTITUENTS
@@ -46,12 +46,7 @@ def unintended_share(changes: Changes, values: np.ndarray, assumptions: Assumpti
 
 def _per_unit(lever: str, column: str, usual: dict[str, float]) -> float:
     """The most that one unit of a lever moves another input by."""
-    effects = {name: assumed_effect(name) for name in (lever, column)}
-    shares = [
-        np.ptp(effect.curve(usual[name] + np.array([0, 0.01]), usual[name], [LATE_AGE]))
-        for name, effect in effects.items()
-        if effect
-    ]
-    if len(shares) == 2:  # two measures of one thing, so they cost the same strength
-        return float(shares[0] / shares[1])
+    levers, its = assumed_effect(lever), assumed_effect(column)
+    if levers and its:  # two measures of one thing, so they cost the same strength
+        return float(abs(levers.slope(usual[lever]) / its.slope(usual[column])))
     return 1.0 if lever in CONSTITUENTS else usual[column] / max(usual[lever], 1e-9)
